@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-only
+obj-m := lockctl.o
+lockctl-y := $(addprefix module/, budget.o capture.o delay.o dispatch.o hooks.o \
+	main.o netlink.o probes.o reply.o request.o rows.o session.o spincheck.o \
+	stacks.o stamp.o table.o target.o waits.o)
+
+ccflags-y := -I$(src)/include
+# A function tracer must not run inside the probes, which run inside any lock.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)

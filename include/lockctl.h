@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The generic netlink interface of lockctl.ko.
+ *
+ * A capture is one configured measurement. It belongs to the socket that
+ * started it, a socket has at most one, and it ends, delays included, when that
+ * socket closes. No socket can name another's capture. The module cannot be
+ * unloaded while a capture exists.
+ *
+ *	START, then any number of RENEW, DRAIN and GET_STATUS,
+ *	then STOP, a last DRAIN and GET_STATUS, and close().
+ *
+ * Every command needs CAP_SYS_ADMIN in the initial user namespace, both of the
+ * sender and of whoever opened the socket. Refusals carry an extack message.
+ *
+ * Versions: a request's genlmsghdr holds the version that it was written for,
+ * and the module serves every version from 1 up to the family's own. Commands
+ * and attributes are only ever added. The module rejects attributes that it
+ * does not know; a client must skip those that it does not know.
+ *
+ * Integers are in host order and times in nanoseconds. "u32[]" is a binary
+ * attribute that holds a packed array of at least one element. Process and
+ * thread IDs are those of the PID namespace of the task that sent START.
+ */
+#ifndef _UAPI_LOCKCTL_H
+#define _UAPI_LOCKCTL_H
+
+#include <linux/types.h>
+
+#define LOCKCTL_GENL_NAME	"lockctl"
+#define LOCKCTL_GENL_VERSION	1
+
+#define LOCKCTL_MAX_CAPTURES	16
+#define LOCKCTL_MAX_ENTRIES	(1 << 22)
+#define LOCKCTL_MAX_CPUS	8192
+#define LOCKCTL_MAX_TASKS	1024	/* in PIDS, and in TIDS */
+#define LOCKCTL_MAX_LOCKS	4096	/* in LOCKS, and in all DELAYS together */
+#define LOCKCTL_MAX_STACK_DEPTH	128
+#define LOCKCTL_MAX_STACK_SKIP	32
+#define LOCKCTL_MAX_RANGES	1024
+#define LOCKCTL_MAX_DELAYS	64
+#define LOCKCTL_MAX_DELAY_NS	10000000
+#define LOCKCTL_LEASE_MS	2000
+#define LOCKCTL_COMM_LEN	16
+
+/**
+ * enum lockctl_cmd - requests; only START takes attributes
+ * @LOCKCTL_CMD_UNSPEC: not a command
+ * @LOCKCTL_CMD_GET_INFO: replies with &enum lockctl_info_attr. Needs no capture.
+ * @LOCKCTL_CMD_START: takes &enum lockctl_start_attr. Waits that begin after it
+ *	returns are measured. EEXIST: this socket has had its capture. EBUSY: too
+ *	many captures. ESRCH: no such task. ENODEV: CPU offline. EPERM: lockdown.
+ * @LOCKCTL_CMD_RENEW: lets delays go on for LOCKCTL_LEASE_MS from now. START
+ *	grants the first lease.
+ * @LOCKCTL_CMD_DRAIN: a dump, one message of &enum lockctl_row_attr per row,
+ *	of what was measured since the last DRAIN. A key can come many times,
+ *	and the client adds those rows up. If a dump breaks off with an error,
+ *	the next returns the rest of it and nothing newer.
+ * @LOCKCTL_CMD_GET_STATUS: replies with &enum lockctl_status_attr, counted
+ *	from START.
+ * @LOCKCTL_CMD_STOP: ends measuring and delaying, and turns the waits that are
+ *	still open into rows. EALREADY if stopped before.
+ *
+ * The commands that need a capture fail with ENOENT without one.
+ */
+enum lockctl_cmd {
+	LOCKCTL_CMD_UNSPEC,
+	LOCKCTL_CMD_GET_INFO,
+	LOCKCTL_CMD_START,
+	LOCKCTL_CMD_RENEW,
+	LOCKCTL_CMD_DRAIN,
+	LOCKCTL_CMD_GET_STATUS,
+	LOCKCTL_CMD_STOP,
+};
+
+/* A lock type is a sum of these: the flags of a wait's first contention_begin. */
+enum lockctl_type_flag {
+	LOCKCTL_TYPE_SPIN	= 1 << 0,
+	LOCKCTL_TYPE_READ	= 1 << 1,
+	LOCKCTL_TYPE_WRITE	= 1 << 2,
+	LOCKCTL_TYPE_RT		= 1 << 3,
+	LOCKCTL_TYPE_PERCPU	= 1 << 4,
+	LOCKCTL_TYPE_MUTEX	= 1 << 5,
+};
+
+#define LOCKCTL_NR_TYPES	64
+
+enum lockctl_context {
+	LOCKCTL_CONTEXT_TASK,
+	LOCKCTL_CONTEXT_SOFTIRQ,
+	LOCKCTL_CONTEXT_HARDIRQ,
+	LOCKCTL_CONTEXT_NMI,
+};
+
+#define LOCKCTL_NR_CONTEXTS	4
+
+/* What tells rows apart, besides type and context, which always do. */
+enum lockctl_key {
+	LOCKCTL_KEY_LOCK	= 1 << 0,
+	LOCKCTL_KEY_STACK	= 1 << 1,
+	LOCKCTL_KEY_TASK	= 1 << 2,
+};
+
+/* Whether the spinlock slow path fired its tracepoint when tried at load. */
+enum lockctl_spinlocks {
+	LOCKCTL_SPINLOCKS_UNKNOWN,	/* no way to try on this architecture */
+	LOCKCTL_SPINLOCKS_TRACED,
+	LOCKCTL_SPINLOCKS_UNTRACED,
+	LOCKCTL_SPINLOCKS_ABSENT,	/* a uniprocessor kernel */
+};
+
+enum lockctl_info_attr {
+	LOCKCTL_INFO_UNSPEC,
+	LOCKCTL_INFO_PAD,
+	LOCKCTL_INFO_SPINLOCKS,		/* u32, enum lockctl_spinlocks */
+	LOCKCTL_INFO_TEXT_ANCHOR,	/* u64, the address of schedule() */
+	LOCKCTL_INFO_DATA_ANCHOR,	/* u64, the address of init_task */
+	LOCKCTL_INFO_PERCPU_OFFSET,	/* u64, repeated for each possible CPU */
+	LOCKCTL_INFO_CAPTURES,		/* u32, running now; 0: no probe is attached */
+	__LOCKCTL_INFO_COUNT,
+};
+
+/* Kernel text from start up to, but not including, end. */
+struct lockctl_range {
+	__u64 start;
+	__u64 end;
+};
+
+/*
+ * All are optional. A wait is measured if it passes the target (CPUS, and
+ * either of PIDS and TIDS), TYPES and LOCKS when it begins. A wait in interrupt
+ * context belongs to no task. Delays obey the target, but not TYPES or LOCKS.
+ */
+enum lockctl_start_attr {
+	LOCKCTL_START_UNSPEC,
+	LOCKCTL_START_KEY,		/* u32, a sum of enum lockctl_key */
+	LOCKCTL_START_ENTRIES,		/* u32, rows per CPU between drains, and stacks
+					 * in all; by default what fits 1 MiB per CPU
+					 */
+	LOCKCTL_START_CPUS,		/* u32[] */
+	LOCKCTL_START_PIDS,		/* u32[], with present and future descendants */
+	LOCKCTL_START_TIDS,		/* u32[], these threads alone */
+	LOCKCTL_START_TYPES,		/* u64, bit N admits type N */
+	LOCKCTL_START_LOCKS,		/* u64[], addresses; never dereferenced */
+	LOCKCTL_START_STACK_DEPTH,	/* u32, frames kept; 8 by default */
+	LOCKCTL_START_STACK_RANGES,	/* struct lockctl_range[], ascending and
+					 * disjoint: leading frames in them are dropped
+					 */
+	LOCKCTL_START_STACK_SKIP,	/* u32, frames dropped after those */
+	LOCKCTL_START_DELAYS,		/* nested array of enum lockctl_delay_attr */
+	__LOCKCTL_START_COUNT,
+};
+
+/* Busy-wait for NS after each contended, successful acquisition of LOCKS. */
+enum lockctl_delay_attr {
+	LOCKCTL_DELAY_UNSPEC,
+	LOCKCTL_DELAY_NS,		/* u32, required */
+	LOCKCTL_DELAY_LOCKS,		/* u64[], required; each in one delay only */
+	__LOCKCTL_DELAY_COUNT,
+};
+
+enum lockctl_row_attr {
+	LOCKCTL_ROW_UNSPEC,
+	LOCKCTL_ROW_PAD,
+	LOCKCTL_ROW_CATCH_ALL,		/* flag: waits that found the table full; of the
+					 * key, only CONTEXT and OPEN are present
+					 */
+	LOCKCTL_ROW_OPEN,		/* flag: not ended at STOP, and timed up to it */
+	LOCKCTL_ROW_CONTEXT,		/* u32, enum lockctl_context */
+	LOCKCTL_ROW_TYPE,		/* u32 */
+	LOCKCTL_ROW_LOCK,		/* u64, with KEY_LOCK */
+	LOCKCTL_ROW_STACK,		/* u64[], innermost first, with KEY_STACK; absent
+					 * if there was no room or no frame
+					 */
+	LOCKCTL_ROW_TID,		/* u32, with KEY_TASK in task context, like the
+					 * next three; 0 if idle or in another namespace
+					 */
+	LOCKCTL_ROW_START_TIME,		/* u64, tells apart tasks that reuse an ID */
+	LOCKCTL_ROW_EXEC_ID,		/* u32, changes on each exec */
+	LOCKCTL_ROW_COMM,		/* string, any bytes */
+	LOCKCTL_ROW_COUNT,		/* u64 */
+	LOCKCTL_ROW_FAILED,		/* u64, of COUNT: ended without the lock */
+	LOCKCTL_ROW_TOTAL_NS,		/* u64 */
+	LOCKCTL_ROW_MIN_NS,		/* u64 */
+	LOCKCTL_ROW_MAX_NS,		/* u64 */
+	__LOCKCTL_ROW_COUNT,
+};
+
+/*
+ * Why a wait that ended is in no row. Its type is unknown, so these counts obey
+ * the target and LOCKS, but not TYPES.
+ */
+enum lockctl_untimed {
+	LOCKCTL_UNTIMED_NO_BEGIN,	/* it began before the capture */
+	LOCKCTL_UNTIMED_NO_SLOT,	/* too many tasks were asleep on locks */
+	LOCKCTL_UNTIMED_TOO_DEEP,	/* too many spinning waits were nested */
+	LOCKCTL_UNTIMED_RECURSION,	/* it happened inside a probe */
+	__LOCKCTL_UNTIMED_COUNT,
+};
+
+/* Why a delay was not injected. */
+enum lockctl_skip {
+	LOCKCTL_SKIP_BUDGET,
+	LOCKCTL_SKIP_LEASE,
+	LOCKCTL_SKIP_NMI,
+	__LOCKCTL_SKIP_COUNT,
+};
+
+/* Arrays indexed by an enum grow with it. */
+enum lockctl_status_attr {
+	LOCKCTL_STATUS_UNSPEC,
+	LOCKCTL_STATUS_PAD,
+	LOCKCTL_STATUS_ELAPSED_NS,	/* u64, up to now or to STOP */
+	LOCKCTL_STATUS_MEMORY,		/* u64, bytes, with what captures share */
+	LOCKCTL_STATUS_UNTIMED,		/* u64[], by enum lockctl_untimed */
+	LOCKCTL_STATUS_DELAY,		/* nested enum lockctl_injection_attr, repeated
+					 * for each of DELAYS in order
+					 */
+	LOCKCTL_STATUS_OTHER_DELAYS,	/* nested enum lockctl_injection_attr: delays
+					 * that only other captures asked for
+					 */
+	__LOCKCTL_STATUS_COUNT,
+};
+
+/* When several captures delay one acquisition, the longest delay serves all. */
+enum lockctl_injection_attr {
+	LOCKCTL_INJECTION_UNSPEC,
+	LOCKCTL_INJECTION_PAD,
+	LOCKCTL_INJECTION_INJECTED,	/* u64 */
+	LOCKCTL_INJECTION_NS,		/* u64, as measured */
+	LOCKCTL_INJECTION_SKIPPED,	/* u64[], by enum lockctl_skip */
+	__LOCKCTL_INJECTION_COUNT,
+};
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+
+#include "budget.h"
+#include "capture.h"
+#include "dispatch.h"
+#include "probes.h"
+#include "stamp.h"
+#include "waits.h"
+
+struct dispatch dispatch __read_mostly;
+
+/* Serializes starts and stops. Probes never take it. */
+static DEFINE_MUTEX(dispatch_mutex);
+
+static int attach(void)
+{
+	int err = waits_init();
+
+	if (err)
+		return err;
+	stamp_choose_clock();
+	budget_reset();
+	err = probes_attach();
+	if (err)
+		waits_deinit();
+	return err;
+}
+
+static void detach(void)
+{
+	probes_detach();
+	waits_deinit();
+}
+
+static void publish(struct capture *capture)
+{
+	capture->index = ffz(dispatch.running);
+	capture->running = true;
+	capture->started_ns = ktime_get_ns();
+	delays_renew(&capture->delays);
+	target_adopt_descendants(&capture->target);
+
+	dispatch.captures[capture->index] = capture;
+	assign_bit(capture->index, &dispatch.selective, capture_is_selective(capture));
+	assign_bit(capture->index, &dispatch.delaying, capture->delays.nr);
+	/* Pairs with dispatch_running(). */
+	smp_store_release(&dispatch.running, dispatch.running | BIT(capture->index));
+
+	/* A process born meanwhile is on the task list, or else the fork probe sees our bit. */
+	smp_mb();
+	target_adopt_descendants(&capture->target);
+}
+
+int dispatch_start(struct capture *capture)
+{
+	int err = 0;
+
+	mutex_lock(&dispatch_mutex);
+	if (ffz(dispatch.running) >= LOCKCTL_MAX_CAPTURES)
+		err = -EBUSY;
+	else if (!dispatch.running)
+		err = attach();
+	if (!err)
+		publish(capture);
+	mutex_unlock(&dispatch_mutex);
+	return err;
+}
+
+/*
+ * The waiter may be ending this wait right now. It knows by now that the capture
+ * is stopping and goes for the same bit, so exactly one of us counts the wait. No
+ * new wait gets the bit, so winning it also proves that the copy is of one wait.
+ */
+static void collect_open_wait(struct open_wait *wait, void *arg)
+{
+	struct capture *capture = arg;
+	struct open_wait copy;
+	u64 now;
+
+	if (!test_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures))
+		return;
+	copy = data_race(*wait);
+	now = stamp_now();
+	if (test_and_clear_bit(capture->index, &wait->captures)) {
+		preempt_disable();
+		capture_add_open(capture, &copy, stamp_elapsed_ns(copy.start, now));
+		preempt_enable();
+	}
+	/* The next capture with this index did not see the wait begin. */
+	clear_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures);
+}
+
+void dispatch_stop(struct capture *capture)
+{
+	mutex_lock(&dispatch_mutex);
+	WRITE_ONCE(dispatch.running, dispatch.running & ~BIT(capture->index));
+	/* After this, every probe knows that the capture is stopping. */
+	synchronize_rcu_expedited();
+	waits_for_each(collect_open_wait, capture);
+	capture->stopped_ns = ktime_get_ns();
+	/* After this, those that won a wait from us have counted it. */
+	synchronize_rcu_expedited();
+
+	clear_bit(capture->index, &dispatch.delaying);
+	dispatch.captures[capture->index] = NULL;
+	capture->running = false;
+	if (!dispatch.running)
+		detach();
+	mutex_unlock(&dispatch_mutex);
+}

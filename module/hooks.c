@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/printk.h>
+#include <linux/string.h>
+#include <linux/tracepoint.h>
+
+#include "hooks.h"
+
+static const char *const names[NR_HOOKS] = {
+	[HOOK_FORK] = "sched_process_fork",
+	[HOOK_CONTENTION_END] = "contention_end",
+	[HOOK_CONTENTION_BEGIN] = "contention_begin",
+};
+
+static struct tracepoint *tracepoints[NR_HOOKS];
+
+static void remember(struct tracepoint *tracepoint, void *unused)
+{
+	int hook = match_string(names, NR_HOOKS, tracepoint->name);
+
+	if (hook >= 0)
+		tracepoints[hook] = tracepoint;
+}
+
+int hooks_find(void)
+{
+	enum hook hook;
+
+	for_each_kernel_tracepoint(remember, NULL);
+	for (hook = 0; hook < NR_HOOKS; hook++) {
+		if (!tracepoints[hook]) {
+			pr_err("this kernel has no %s tracepoint\n", names[hook]);
+			return -ENOENT;
+		}
+	}
+	return 0;
+}
+
+int hook_attach(enum hook hook, void *probe, void *data)
+{
+	return tracepoint_probe_register(tracepoints[hook], probe, data);
+}
+
+void hook_detach(enum hook hook, void *probe, void *data)
+{
+	tracepoint_probe_unregister(tracepoints[hook], probe, data);
+}

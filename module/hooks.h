@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The tracepoints that lockctl uses, found by name: not every kernel exports them. */
+#ifndef LOCKCTL_HOOKS_H
+#define LOCKCTL_HOOKS_H
+
+enum hook {
+	HOOK_FORK,
+	HOOK_CONTENTION_END,
+	HOOK_CONTENTION_BEGIN,
+	NR_HOOKS,
+};
+
+int hooks_find(void);
+int hook_attach(enum hook hook, void *probe, void *data);
+
+/* The probe may still be running until tracepoint_synchronize_unregister(). */
+void hook_detach(enum hook hook, void *probe, void *data);
+
+#endif

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
+#include "compat.h"
+#include "hooks.h"
+#include "netlink.h"
+#include "session.h"
+#include "spincheck.h"
+
+static int __init lockctl_init(void)
+{
+	int err = hooks_find() ?: spincheck_run() ?: sessions_init();
+
+	if (err)
+		return err;
+	err = family_register();
+	if (err)
+		sessions_deinit();
+	return err;
+}
+
+/* Each session holds a reference on the module, so there is none left. */
+static void __exit lockctl_exit(void)
+{
+	family_unregister();
+	sessions_deinit();
+}
+
+module_init(lockctl_init);
+module_exit(lockctl_exit);
+
+/* No MODULE_ALIAS_GENL_FAMILY(): it would let any user load the module. */
+MODULE_DESCRIPTION("Lock contention measurement and delay injection");
+MODULE_LICENSE("GPL");

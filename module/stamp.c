@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cache.h>
+#include <linux/time64.h>
+
+#include "stamp.h"
+
+u32 stamp_cycle_scale __read_mostly;
+
+void stamp_choose_clock(void)
+{
+	stamp_cycle_scale = 0;
+#ifdef CONFIG_X86
+	/* The scale of a counter below 4 MHz would not fit. */
+	if (!check_tsc_unstable() && tsc_khz >= 4000)
+		stamp_cycle_scale = div_u64((u64)NSEC_PER_MSEC << STAMP_SHIFT, tsc_khz);
+#endif
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The CPUs and tasks that a capture measures and delays. Zeroed, it is all of them. */
+#ifndef LOCKCTL_TARGET_H
+#define LOCKCTL_TARGET_H
+
+#include <linux/sched.h>
+
+#include "lockctl.h"
+#include "table.h"
+
+struct target {
+	unsigned long *cpus;
+	unsigned long *processes;	/* a bit per process ID of the initial namespace */
+	struct table threads;		/* keyed by ID and start time */
+};
+
+/* IDs are the current task's view. -ENODEV: offline; -ESRCH: no such process or thread. */
+int target_set_cpus(struct target *target, const u32 *cpus, unsigned int nr);
+int target_set_processes(struct target *target, const u32 *pids, unsigned int nr);
+int target_set_threads(struct target *target, const u32 *tids, unsigned int nr);
+void target_deinit(struct target *target);
+size_t target_bytes(const struct target *target);
+
+/* Add the living descendants of the target's processes. */
+void target_adopt_descendants(struct target *target);
+
+/* Task context, preemption off. */
+void target_follow_fork(struct target *target, const struct task_struct *parent,
+			const struct task_struct *child);
+
+/* Is what runs here now part of the target? Any context, preemption off. */
+bool target_has_current(const struct target *target, enum lockctl_context context);
+
+static inline bool target_is_everything(const struct target *target)
+{
+	return !target->cpus && !target->processes && !table_exists(&target->threads);
+}
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hash.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/vmalloc.h>
+
+#include "waits.h"
+
+#define BUCKET_WAYS	8
+#define BUCKETS_PER_CPU	256
+#define MAX_BUCKETS	4096
+
+/* All of one task's sleeping waits are in one bucket. They nest on PREEMPT_RT. */
+struct sleeper_bucket {
+	struct task_struct *owner[BUCKET_WAYS];	/* compared, never dereferenced */
+	struct open_wait wait[BUCKET_WAYS];
+	bool refused;				/* someone found it full */
+} ____cacheline_aligned;
+
+struct probe_contexts __percpu *probe_contexts __read_mostly;
+static struct sleeper_bucket *buckets __read_mostly;
+static unsigned int bucket_bits __read_mostly;
+
+static unsigned int nr_buckets(void)
+{
+	return rounddown_pow_of_two(min(num_possible_cpus() * BUCKETS_PER_CPU, MAX_BUCKETS + 0U));
+}
+
+static size_t buckets_bytes(void)
+{
+	return PAGE_ALIGN(nr_buckets() * sizeof(*buckets));
+}
+
+size_t waits_bytes(void)
+{
+	return buckets_bytes() + num_possible_cpus() * sizeof(struct probe_contexts);
+}
+
+int waits_init(void)
+{
+	unsigned int cpu, id;
+
+	bucket_bits = ilog2(nr_buckets());
+	buckets = vzalloc(buckets_bytes());
+	probe_contexts = alloc_percpu(struct probe_contexts);
+	if (!buckets || !probe_contexts) {
+		waits_deinit();
+		return -ENOMEM;
+	}
+	for_each_possible_cpu(cpu)
+		for (id = 0; id < LOCKCTL_NR_CONTEXTS; id++)
+			per_cpu_ptr(probe_contexts, cpu)->of[id].id = id;
+	return 0;
+}
+
+void waits_deinit(void)
+{
+	free_percpu(probe_contexts);
+	probe_contexts = NULL;
+	vfree(buckets);
+	buckets = NULL;
+}
+
+void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
+{
+	unsigned int cpu, i, n;
+
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < LOCKCTL_NR_CONTEXTS; i++)
+			for (n = 0; n < MAX_SPIN_DEPTH; n++)
+				fn(&per_cpu_ptr(probe_contexts, cpu)->of[i].spinning[n], arg);
+	for (i = 0; i < BIT(bucket_bits); i++) {
+		for (n = 0; n < BUCKET_WAYS; n++)
+			fn(&buckets[i].wait[n], arg);
+		cond_resched();
+	}
+}
+
+static struct sleeper_bucket *my_bucket(void)
+{
+	return &buckets[hash_ptr(current, bucket_bits)];
+}
+
+struct open_wait *sleeper_find(unsigned long lock)
+{
+	struct sleeper_bucket *bucket = my_bucket();
+	unsigned int way;
+
+	for (way = 0; way < BUCKET_WAYS; way++)
+		if (READ_ONCE(bucket->owner[way]) == current && bucket->wait[way].lock == lock)
+			return &bucket->wait[way];
+	return NULL;
+}
+
+struct open_wait *sleeper_claim(void)
+{
+	struct sleeper_bucket *bucket = my_bucket();
+	unsigned int way;
+
+	for (way = 0; way < BUCKET_WAYS; way++)
+		if (!READ_ONCE(bucket->owner[way]) && !cmpxchg(&bucket->owner[way], NULL, current))
+			return &bucket->wait[way];
+	WRITE_ONCE(bucket->refused, true);
+	return NULL;
+}
+
+void sleeper_release(struct open_wait *wait)
+{
+	struct sleeper_bucket *bucket = my_bucket();
+
+	/* Pairs with the cmpxchg of the next owner, whose record we must not touch. */
+	smp_store_release(&bucket->owner[wait - bucket->wait], NULL);
+}
+
+bool sleeper_may_have_been_refused(void)
+{
+	return READ_ONCE(my_bucket()->refused);
+}
+
+static void discount(struct open_wait *wait, u64 stamps)
+{
+	WRITE_ONCE(wait->start, wait->start + stamps);
+}
+
+void waits_discount(struct probe_context *context, u64 stamps)
+{
+	struct sleeper_bucket *bucket = my_bucket();
+	unsigned int i;
+
+	for (i = 0; i < context->depth && i < MAX_SPIN_DEPTH; i++)
+		discount(&context->spinning[i], stamps);
+	if (context->id != LOCKCTL_CONTEXT_TASK)
+		return;
+	for (i = 0; i < BUCKET_WAYS; i++)
+		if (READ_ONCE(bucket->owner[i]) == current)
+			discount(&bucket->wait[i], stamps);
+}
