@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make [KDIR=DIR]   lockctl.ko and lockctl; also takes ARCH, CROSS_COMPILE and LLVM
+#   make module       lockctl.ko alone
+#   make user         lockctl alone
+#   make demo         show lockctl at work in a QEMU guest
+#   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug or a tree)
+#   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
+#   make bench        instructions per wait, beside perf
+#   make clean
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNELS ?= 6.12
+BUILD := .build
+
+ifeq ($(origin CC),default)
+ifneq ($(LLVM),)
+CC := $(if $(filter %/,$(LLVM)),$(LLVM))clang$(filter -%,$(LLVM))
+CC += $(if $(CROSS_COMPILE),--target=$(notdir $(CROSS_COMPILE:%-=%)))
+else
+CC := $(CROSS_COMPILE)gcc
+endif
+endif
+
+CFLAGS ?= -O2 -g
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wno-unused-parameter \
+	-Wno-missing-field-initializers -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
+	-Wwrite-strings -Wformat=2 -Wvla
+TOOL_LIBS := -lmnl -ldw -lelf -ljson-c
+TOOL_SOURCES := $(wildcard user/*.c user/*/*.c)
+
+# Objects of different compilers or flags must not end up in one program.
+OBJECTS := $(BUILD)/objects/$(firstword $(shell echo '$(CC) $(CPPFLAGS) $(CFLAGS)' | cksum))
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(OBJECTS)/%.o)
+
+all: module user
+
+module:
+	@test -d '$(KDIR)' || { echo "no kernel build directory at $(KDIR);" \
+		"set KDIR, or run 'make demo' to try lockctl in a guest" >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+user: lockctl
+
+lockctl: $(OBJECTS)/lockctl FORCE
+	@cmp -s $< $@ || cp -f $< $@
+
+$(OBJECTS)/lockctl: $(TOOL_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+$(OBJECTS)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+demo lint bench:
+	@scripts/$@
+
+test:
+	@tests/run $(KERNELS)
+
+clean:
+	rm -rf $(BUILD) lockctl lockctl.ko lockctl.mod* lockctl.o Module.symvers modules.order \
+		.*.cmd .*.o module/*.o module/.*.cmd
+
+include tests/programs.mk
+-include $(TOOL_OBJECTS:.o=.d)
+
+.PHONY: all module user demo test lint bench clean FORCE
+.DELETE_ON_ERROR:

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* perf's names for the lock types of lockctl.h. A set of types has bit N for type N. */
+#ifndef BASE_LOCKTYPE_H
+#define BASE_LOCKTYPE_H
+
+#include "base/error.h"
+
+/* With its mode: "rwsem:R". */
+const char *locktype_name(u32 type);
+
+/* Without: "rwsem". */
+const char *locktype_family(u32 type);
+
+/* The most exact name that fits all of @types, or "mixed". */
+const char *locktype_describe(u64 types);
+
+/* Add the types that @name stands for to @types. */
+int locktype_parse(const char *name, u64 *types, struct error *err);
+
+#endif

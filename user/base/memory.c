@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+void *must_have(void *pointer)
+{
+	if (!pointer) {
+		fputs("lockctl: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return pointer;
+}
+
+void *xzalloc(size_t size)
+{
+	return must_have(calloc(1, size ?: 1));
+}
+
+char *xstrdup(const char *text)
+{
+	return must_have(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return must_have(text);
+}
+
+void *array_grow(void *array, size_t count, size_t size)
+{
+	/* The capacity is the next power of two, so it need not be stored. */
+	if (!(count & (count - 1)))
+		array = must_have(reallocarray(array, count ? 2 * count : 1, size));
+	memset((char *)array + count * size, 0, size);
+	return array;
+}
+
+bool u32_list_has(const struct u32_list *list, u32 value)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i] == value)
+			return true;
+	return false;
+}
+
+void string_list_deinit(struct string_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+}

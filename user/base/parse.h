@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers, times and lists as people type them. */
+#ifndef BASE_PARSE_H
+#define BASE_PARSE_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* All of @text, without sign or space. @base is 10, or 16 with an optional 0x. */
+bool parse_u64(const char *text, int base, u64 *value);
+
+int parse_number(const char *text, u32 least, u32 most, u32 *value, struct error *err);
+
+/* Such as 250us or 1.5s. A bare number counts units of @bare_ns. */
+int parse_time(const char *text, u64 bare_ns, u64 *ns, struct error *err);
+
+/* Append the items of a comma list, without the spaces around them. None may be empty. */
+int parse_list(const char *text, struct string_list *list, struct error *err);
+
+/* Append CPUs such as 0,4-7, each only once. */
+int parse_cpus(const char *text, struct u32_list *cpus, struct error *err);
+
+#endif

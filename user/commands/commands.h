@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each takes its own name as argv[0], and returns the exit status. */
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+int contention_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+
+/* "lockctl lock ...", as perf spells it. */
+int perf_lock_main(int argc, char **argv);
+
+#endif

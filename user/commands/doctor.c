@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/escape.h"
+#include "commands/commands.h"
+#include "commands/options.h"
+#include "commands/output.h"
+#include "health/health.h"
+#include "render/jsonout.h"
+#include "symbols/kallsyms.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_SKIP,	/* could not be checked */
+	VERDICT_WARN,	/* lockctl works, but sees less */
+	VERDICT_FAIL,
+};
+
+static const char *const verdict_names[] = { "ok", "skip", "warn", "fail" };
+
+/* What earlier checks found out for later ones. */
+struct patient {
+	struct symtab kallsyms;
+	struct link link;
+	struct module_info info;
+	bool have_kallsyms;
+	bool have_info;
+};
+
+static enum verdict conclude(struct error *finding, enum verdict verdict, const char *message)
+{
+	error_set(finding, STATUS_DONE, "%s", message);
+	return verdict;
+}
+
+static enum verdict examine_privileges(struct patient *patient, struct error *finding)
+{
+	return check_privileges(finding) ? VERDICT_FAIL :
+	       conclude(finding, VERDICT_OK, "CAP_SYS_ADMIN in the initial user namespace");
+}
+
+static enum verdict examine_lockdown(struct patient *patient, struct error *finding)
+{
+	return check_lockdown(finding) ? VERDICT_FAIL :
+	       conclude(finding, VERDICT_OK, "no confidentiality lockdown is reported");
+}
+
+static enum verdict examine_config(struct patient *patient, struct error *finding)
+{
+	if (kallsyms_read(&patient->kallsyms, PROC_KALLSYMS, finding))
+		return VERDICT_FAIL;
+	patient->have_kallsyms = true;
+	if (check_config(&patient->kallsyms, finding))
+		return VERDICT_FAIL;
+	if (!symtab_in_image(&patient->kallsyms, DATA_ANCHOR))
+		return conclude(finding, VERDICT_WARN, NO_VARIABLES_MESSAGE);
+	return conclude(finding, VERDICT_OK,
+			"modules, netlink, stack traces, lock tracepoints, KALLSYMS_ALL");
+}
+
+static enum verdict examine_kptr_restrict(struct patient *patient, struct error *finding)
+{
+	if (!patient->have_kallsyms)
+		return conclude(finding, VERDICT_SKIP, "needs " PROC_KALLSYMS);
+	return kallsyms_check_addresses(&patient->kallsyms, PROC_KALLSYMS, finding) ? VERDICT_FAIL :
+	       conclude(finding, VERDICT_OK, PROC_KALLSYMS " shows addresses");
+}
+
+static enum verdict examine_module(struct patient *patient, struct error *finding)
+{
+	if (check_privileges(finding) || check_lockdown(finding))
+		return conclude(finding, VERDICT_SKIP, "needs privileges, and no lockdown");
+	if (connect_to_module(&patient->link, &patient->info, finding))
+		return VERDICT_FAIL;
+	patient->have_info = true;
+	error_set(finding, STATUS_DONE, "loaded, ABI version %u, captures running: %u",
+		  patient->link.version, patient->info.captures);
+	return VERDICT_OK;
+}
+
+static enum verdict examine_spinlocks(struct patient *patient, struct error *finding)
+{
+	if (!patient->have_info)
+		return conclude(finding, VERDICT_SKIP, "needs the module");
+	if (patient->info.spinlocks == LOCKCTL_SPINLOCKS_ABSENT)
+		return conclude(finding, VERDICT_OK, "a uniprocessor kernel never waits for one");
+	return check_spinlocks(patient->info.spinlocks, finding) ? VERDICT_WARN :
+	       conclude(finding, VERDICT_OK, "traced, once three CPUs contend for one");
+}
+
+static enum verdict examine_pmu(struct patient *patient, struct error *finding)
+{
+	return check_pmu(finding) ? VERDICT_WARN :
+	       conclude(finding, VERDICT_OK, "cycles can be sampled");
+}
+
+static const struct examination {
+	const char *name;
+	enum verdict (*run)(struct patient *patient, struct error *finding);
+} examinations[] = {
+	{ "privileges", examine_privileges },
+	{ "lockdown", examine_lockdown },
+	{ "config", examine_config },
+	{ "kptr_restrict", examine_kptr_restrict },
+	{ "module", examine_module },
+	{ "spinlocks", examine_spinlocks },
+	{ "pmu", examine_pmu },
+};
+
+struct doctor_settings {
+	const char *output;
+	bool json;
+	bool quiet;
+};
+
+static const struct option_spec options[] = {
+	{ 'q', "quiet", NULL, "leave out what is in order",
+	  .kind = OPTION_FLAG, .offset = offsetof(struct doctor_settings, quiet) },
+	{ 0, "json", NULL, "print JSON",
+	  .kind = OPTION_FLAG, .offset = offsetof(struct doctor_settings, json) },
+	{ 0, "output", "FILE", "write the results to FILE",
+	  .kind = OPTION_TEXT, .offset = offsetof(struct doctor_settings, output) },
+};
+
+static const struct command_syntax syntax = {
+	.name = "doctor",
+	.synopsis = "[OPTIONS]\n\n"
+		"Say what lockctl can and cannot do on this kernel, and how to fix each gap.",
+	.example = "lockctl doctor",
+	.options = options,
+	.nr_options = ARRAY_SIZE(options),
+};
+
+static void print_finding(FILE *out, const char *name, enum verdict verdict, const char *message)
+{
+	char *text __autofree = escape_for_terminal(message);
+
+	fprintf(out, "%-4s  %-13s  %s\n", verdict_names[verdict], name, text);
+}
+
+static void add_finding(struct json_object *checks, const char *name, enum verdict verdict,
+			const char *message)
+{
+	struct json_object *check = json_add(checks, NULL, json_object_new_object());
+
+	json_add_text(check, "name", name);
+	json_add_text(check, "status", verdict_names[verdict]);
+	json_add_text(check, "message", message);
+}
+
+/* Returns whether any check failed. */
+static bool examine(FILE *out, const struct doctor_settings *settings)
+{
+	struct json_object *root = settings->json ? json_object_new_object() : NULL;
+	struct json_object *checks = root ? json_add(root, "checks", json_object_new_array()) : NULL;
+	struct patient patient = {};
+	bool failed = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(examinations); i++) {
+		struct error finding;
+		enum verdict verdict = examinations[i].run(&patient, &finding);
+
+		failed |= verdict == VERDICT_FAIL;
+		if (root)
+			add_finding(checks, examinations[i].name, verdict, finding.message);
+		else if (verdict != VERDICT_OK || !settings->quiet)
+			print_finding(out, examinations[i].name, verdict, finding.message);
+	}
+	if (root)
+		json_print(out, root);
+	link_close(&patient.link);
+	module_info_deinit(&patient.info);
+	symtab_deinit(&patient.kallsyms);
+	return failed;
+}
+
+/* Returns the exit status, or -1. */
+static int run(int argc, char **argv, struct error *err)
+{
+	struct doctor_settings settings = {};
+	int first = options_parse(&syntax, argc, argv, &settings, err);
+	struct output output;
+	bool failed;
+
+	if (first < 0)
+		return -1;
+	if (first < argc)
+		return fail_usage(err, "doctor takes no argument such as '%s'", argv[first]);
+	if (output_open(&output, settings.output, stdout, err))
+		return -1;
+	failed = examine(output_begin(&output), &settings);
+	return output_finish(&output, err) ?: failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	struct error err;
+	int status = run(argc, argv, &err);
+
+	if (status >= 0)
+		return status;
+	complain("%s", err.message);
+	return err.status;
+}

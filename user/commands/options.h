@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A command's options as a table, from which come both parsing and --help. */
+#ifndef COMMANDS_OPTIONS_H
+#define COMMANDS_OPTIONS_H
+
+#include "base/error.h"
+
+enum option_kind {
+	OPTION_FLAG,		/* sets a bool */
+	OPTION_TEXT,		/* sets a const char * */
+	OPTION_NUMBER,		/* sets a u32 */
+	OPTION_LIST,		/* appends the items of a comma list to a struct string_list */
+	OPTION_CALL,		/* calls a function with the argument */
+	OPTION_CALL_EACH,	/* calls it with each item of a comma list */
+};
+
+struct option_spec {
+	char letter;		/* 0 if it has only a long name */
+	const char *name;
+	const char *argument;	/* its name in the help; NULL if there is none */
+	const char *help;	/* NULL to leave it out */
+	enum option_kind kind;
+	size_t offset;		/* of the variable within the settings */
+	u32 least, most;
+	int (*call)(void *settings, const char *argument, struct error *err);
+};
+
+struct command_syntax {
+	const char *name;
+	const char *synopsis;	/* what follows the name, and a description */
+	const char *example;
+	const struct option_spec *options;
+	size_t nr_options;
+};
+
+/*
+ * Returns the index of the first word that is not an option, or -1. Prints the
+ * help and exits if that is asked for.
+ */
+int options_parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
+		  struct error *err);
+
+#endif

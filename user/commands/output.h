@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where results go. A file is opened before the measurement, so that a bad path
+ * wastes none, and emptied only after it, so that a failed one destroys nothing.
+ */
+#ifndef COMMANDS_OUTPUT_H
+#define COMMANDS_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* Closed when zeroed. */
+struct output {
+	FILE *stream;
+	const char *path;	/* NULL for a standard stream */
+};
+
+/* Opens @path, or takes @standard if that is NULL. */
+int output_open(struct output *output, const char *path, FILE *standard, struct error *err);
+
+/* The stream to write the results to. */
+FILE *output_begin(struct output *output);
+
+/* Fails if anything could not be written. */
+int output_finish(struct output *output, struct error *err);
+void output_deinit(struct output *output);
+
+#endif

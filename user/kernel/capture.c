@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/genetlink.h>
+
+#include "kernel/capture.h"
+
+void capture_config_deinit(struct capture_config *config)
+{
+	free(config->cpus.items);
+	free(config->pids.items);
+	free(config->tids.items);
+	free(config->locks.items);
+	free(config->ranges.items);
+	for (size_t i = 0; i < config->nr_delays; i++)
+		free(config->delays[i].locks.items);
+}
+
+static int read_info_attr(const struct nlattr *attr, void *data)
+{
+	struct module_info *info = data;
+	u64 value = attr_number(attr);
+
+	switch (mnl_attr_get_type(attr)) {
+	case LOCKCTL_INFO_SPINLOCKS:
+		info->spinlocks = value;
+		break;
+	case LOCKCTL_INFO_CAPTURES:
+		info->captures = value;
+		break;
+	case LOCKCTL_INFO_TEXT_ANCHOR:
+		info->anchors.text = value;
+		break;
+	case LOCKCTL_INFO_DATA_ANCHOR:
+		info->anchors.data = value;
+		break;
+	case LOCKCTL_INFO_PERCPU_OFFSET:
+		*append(&info->percpu_offsets) = value;
+		break;
+	}
+	return MNL_CB_OK;
+}
+
+static int read_info(const struct nlmsghdr *message, void *info)
+{
+	return mnl_attr_parse(message, sizeof(struct genlmsghdr), read_info_attr, info);
+}
+
+int module_get_info(struct link *link, struct module_info *info)
+{
+	*info = (struct module_info){};
+	return link_send(link, link_request(link, LOCKCTL_CMD_GET_INFO), read_info, info);
+}
+
+void module_info_deinit(struct module_info *info)
+{
+	free(info->percpu_offsets.items);
+}
+
+static void put_if_set(struct nlmsghdr *request, enum lockctl_start_attr type, u32 value)
+{
+	if (value)
+		mnl_attr_put_u32(request, type, value);
+}
+
+static void put_array(struct nlmsghdr *request, unsigned int type, const void *items, size_t size)
+{
+	if (size)
+		mnl_attr_put(request, type, size, items);
+}
+
+#define put_list(request, type, list) ({						\
+	__typeof__(list) list_ = (list);						\
+	put_array(request, type, list_->items, list_->count * sizeof(*list_->items));	\
+})
+
+static void put_delays(struct nlmsghdr *request, const struct capture_config *config)
+{
+	struct nlattr *list = mnl_attr_nest_start(request, LOCKCTL_START_DELAYS);
+
+	for (size_t i = 0; i < config->nr_delays; i++) {
+		struct nlattr *delay = mnl_attr_nest_start(request, i + 1);
+
+		mnl_attr_put_u32(request, LOCKCTL_DELAY_NS, config->delays[i].ns);
+		put_list(request, LOCKCTL_DELAY_LOCKS, &config->delays[i].locks);
+		mnl_attr_nest_end(request, delay);
+	}
+	mnl_attr_nest_end(request, list);
+}
+
+int capture_start(struct link *link, const struct capture_config *config)
+{
+	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_START);
+
+	put_if_set(request, LOCKCTL_START_KEY, config->key);
+	put_if_set(request, LOCKCTL_START_ENTRIES, config->entries);
+	put_if_set(request, LOCKCTL_START_STACK_DEPTH, config->stack_depth);
+	put_if_set(request, LOCKCTL_START_STACK_SKIP, config->stack_skip);
+	if (config->types)
+		mnl_attr_put_u64(request, LOCKCTL_START_TYPES, config->types);
+	put_list(request, LOCKCTL_START_CPUS, &config->cpus);
+	put_list(request, LOCKCTL_START_PIDS, &config->pids);
+	put_list(request, LOCKCTL_START_TIDS, &config->tids);
+	put_list(request, LOCKCTL_START_LOCKS, &config->locks);
+	put_list(request, LOCKCTL_START_STACK_RANGES, &config->ranges);
+	if (config->nr_delays)
+		put_delays(request, config);
+	return link_send(link, request, NULL, NULL);
+}
+
+int capture_renew(struct link *link)
+{
+	return link_send(link, link_request(link, LOCKCTL_CMD_RENEW), NULL, NULL);
+}
+
+int capture_stop(struct link *link)
+{
+	return link_send(link, link_request(link, LOCKCTL_CMD_STOP), NULL, NULL);
+}
+
+static void read_key(struct recording *recording, const struct nlattr **attrs, struct row_key *key)
+{
+	u64 frames[LOCKCTL_MAX_STACK_DEPTH];
+	size_t depth = attr_copy(attrs[LOCKCTL_ROW_STACK], frames, sizeof(frames)) / sizeof(u64);
+
+	if (depth)
+		key->stack = recording_stack(recording, frames, depth);
+	if (attrs[LOCKCTL_ROW_LOCK])
+		key->lock = recording_lock(recording, attr_number(attrs[LOCKCTL_ROW_LOCK]));
+	key->task.tid = attr_number(attrs[LOCKCTL_ROW_TID]);
+	key->task.start_time = attr_number(attrs[LOCKCTL_ROW_START_TIME]);
+	key->task.exec_id = attr_number(attrs[LOCKCTL_ROW_EXEC_ID]);
+	attr_copy(attrs[LOCKCTL_ROW_COMM], key->task.comm, sizeof(key->task.comm) - 1);
+	key->type = attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES;
+	key->context = attr_number(attrs[LOCKCTL_ROW_CONTEXT]) % LOCKCTL_NR_CONTEXTS;
+	key->open = attrs[LOCKCTL_ROW_OPEN];
+	key->catch_all = attrs[LOCKCTL_ROW_CATCH_ALL];
+}
+
+static int read_row(const struct nlmsghdr *message, void *recording)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	struct row row = {};
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	read_key(recording, attrs, &row.key);
+	row.sums.count = attr_number(attrs[LOCKCTL_ROW_COUNT]);
+	row.sums.failed = attr_number(attrs[LOCKCTL_ROW_FAILED]);
+	row.sums.total_ns = attr_number(attrs[LOCKCTL_ROW_TOTAL_NS]);
+	row.sums.min_ns = attr_number(attrs[LOCKCTL_ROW_MIN_NS]);
+	row.sums.max_ns = attr_number(attrs[LOCKCTL_ROW_MAX_NS]);
+	recording_add(recording, &row);
+	return MNL_CB_OK;
+}
+
+int capture_drain(struct link *link, struct recording *recording)
+{
+	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_DRAIN);
+
+	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	return link_send(link, request, read_row, recording);
+}
+
+static void read_injection(const struct nlattr *nest, struct injection *injection)
+{
+	const struct nlattr *attrs[__LOCKCTL_INJECTION_COUNT];
+
+	attrs_of_nest(nest, attrs, ARRAY_SIZE(attrs));
+	injection->injected = attr_number(attrs[LOCKCTL_INJECTION_INJECTED]);
+	injection->injected_ns = attr_number(attrs[LOCKCTL_INJECTION_NS]);
+	attr_copy(attrs[LOCKCTL_INJECTION_SKIPPED], injection->skipped, sizeof(injection->skipped));
+}
+
+struct status_reader {
+	struct recording *recording;
+	size_t delays_read;
+};
+
+static int read_status_attr(const struct nlattr *attr, void *data)
+{
+	struct status_reader *reader = data;
+	struct recording *recording = reader->recording;
+
+	switch (mnl_attr_get_type(attr)) {
+	case LOCKCTL_STATUS_ELAPSED_NS:
+		recording->elapsed_ns = attr_number(attr);
+		break;
+	case LOCKCTL_STATUS_MEMORY:
+		recording->kernel_bytes = attr_number(attr);
+		break;
+	case LOCKCTL_STATUS_UNTIMED:
+		attr_copy(attr, recording->untimed, sizeof(recording->untimed));
+		break;
+	case LOCKCTL_STATUS_OTHER_DELAYS:
+		read_injection(attr, &recording->other_delays);
+		break;
+	case LOCKCTL_STATUS_DELAY:
+		if (reader->delays_read < recording->delays.count)
+			read_injection(attr, &recording->delays.items[reader->delays_read++].result);
+		break;
+	}
+	return MNL_CB_OK;
+}
+
+static int read_status(const struct nlmsghdr *message, void *recording)
+{
+	struct status_reader reader = { .recording = recording };
+
+	return mnl_attr_parse(message, sizeof(struct genlmsghdr), read_status_attr, &reader);
+}
+
+int capture_get_status(struct link *link, struct recording *recording)
+{
+	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_status, recording);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's commands. Each returns as link_send() does. */
+#ifndef KERNEL_CAPTURE_H
+#define KERNEL_CAPTURE_H
+
+#include "kernel/link.h"
+#include "recording/recording.h"
+#include "symbols/plumbing.h"
+
+struct module_info {
+	enum lockctl_spinlocks spinlocks;
+	u32 captures;
+	struct anchors anchors;
+	struct u64_list percpu_offsets;
+};
+
+struct capture_delay {
+	u32 ns;
+	struct u64_list locks;
+};
+
+/* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */
+struct capture_config {
+	u32 key;
+	u32 entries;
+	u32 stack_depth;
+	u32 stack_skip;
+	u64 types;
+	struct u32_list cpus;
+	struct u32_list pids;
+	struct u32_list tids;
+	struct u64_list locks;
+	struct range_list ranges;
+	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
+	size_t nr_delays;
+};
+
+void capture_config_deinit(struct capture_config *config);
+
+int module_get_info(struct link *link, struct module_info *info);
+void module_info_deinit(struct module_info *info);
+
+int capture_start(struct link *link, const struct capture_config *config);
+int capture_renew(struct link *link);
+int capture_stop(struct link *link);
+
+/* Add the new rows to @recording, without names. */
+int capture_drain(struct link *link, struct recording *recording);
+
+/* Set the counters of @recording, whose delays are those of the config, in order. */
+int capture_get_status(struct link *link, struct recording *recording);
+
+#endif

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "commands/commands.h"
+
+static const struct command {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "contention", contention_main, "measure waits for kernel locks, and inject delays" },
+	{ "con", contention_main, "short for contention" },
+	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention" },
+	{ "doctor", doctor_main, "say what this kernel can show, and how to fix each gap" },
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("usage: lockctl COMMAND [OPTIONS]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-12s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n'lockctl COMMAND --help' lists the options.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_usage(stderr);
+		return STATUS_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_usage(stdout);
+		return STATUS_DONE;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].main(argc - 1, argv + 1);
+	complain("no command '%s'; see 'lockctl --help'", argv[1]);
+	return STATUS_USAGE;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "health/health.h"
+#include "measure/measure.h"
+#include "measure/naming.h"
+
+/* Often enough to keep the tables small and the lease far from its end. */
+#define DRAIN_INTERVAL_NS	(200 * NSEC_PER_MSEC)
+#define CHILD_GRACE_NS		(2 * NSEC_PER_SEC)
+#define NEVER			(~0ULL)
+
+int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err)
+{
+	const struct module_info *info = &measurement->info;
+
+	measurement->plan = plan;
+	if (plan->command && child_find(&measurement->child, plan->command[0], err))
+		return -1;
+	if (plan_check_targets(plan, err) ||
+	    connect_to_module(&measurement->link, &measurement->info, err))
+		return -1;
+	if (plan_needs_symbols(plan) &&
+	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
+			 &info->percpu_offsets, err))
+		return -1;
+	return plan_resolve(plan, &measurement->symbols, err);
+}
+
+void measure_deinit(struct measurement *measurement)
+{
+	link_close(&measurement->link);
+	child_deinit(&measurement->child);
+	symbols_deinit(&measurement->symbols);
+	module_info_deinit(&measurement->info);
+}
+
+static u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* Signals stay blocked and are fetched, so none can slip in between a check and a sleep. */
+static void awaited_signals(sigset_t *signals)
+{
+	sigemptyset(signals);
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGTERM);
+	sigaddset(signals, SIGCHLD);
+}
+
+/* Returns true, with the details in @stop, if the signal that came asks us to stop. */
+static bool await_signal(u64 until, siginfo_t *stop)
+{
+	u64 ns = until - min_u64(until, now_ns());
+	struct timespec timeout = {
+		.tv_sec = (time_t)(ns / NSEC_PER_SEC),
+		.tv_nsec = (long)(ns % NSEC_PER_SEC),
+	};
+	sigset_t signals;
+	siginfo_t info;
+
+	awaited_signals(&signals);
+	if (sigtimedwait(&signals, &info, &timeout) < 0 || info.si_signo == SIGCHLD)
+		return false;
+	*stop = info;
+	return true;
+}
+
+static int fail_request(const struct link *link, const char *doing, struct error *err)
+{
+	return fail(err, "cannot %s the capture: %s", doing, link->refusal);
+}
+
+static int watch(struct measurement *measurement, struct recording *recording, siginfo_t *stop,
+		 struct error *err)
+{
+	const struct plan *plan = measurement->plan;
+	u64 deadline = plan->duration_ns ? now_ns() + plan->duration_ns : NEVER;
+	struct link *link = &measurement->link;
+
+	while (!await_signal(min_u64(deadline, now_ns() + DRAIN_INTERVAL_NS), stop)) {
+		if (now_ns() >= deadline ||
+		    (plan->command ? child_has_exited(&measurement->child) :
+				     plan_targets_are_gone(plan)))
+			break;
+		if ((plan->delays.count && capture_renew(link)) || capture_drain(link, recording))
+			return fail_request(link, "read", err);
+	}
+	return 0;
+}
+
+static int finish_capture(struct link *link, struct recording *recording, struct error *err)
+{
+	if (capture_stop(link))
+		return fail_request(link, "stop", err);
+	if (capture_drain(link, recording) || capture_get_status(link, recording))
+		return fail_request(link, "read", err);
+	return 0;
+}
+
+/* We give the command a moment to go, but never hang on one that will not. */
+static void end_child(struct measurement *measurement, siginfo_t *stop)
+{
+	struct child *child = &measurement->child;
+	u64 until = now_ns() + CHILD_GRACE_NS;
+
+	if (!child->pid || child->held || (child->exited && !stop->si_signo))
+		return;
+	measurement->ended_child = true;
+	/* A terminal's Ctrl-C has reached the command already. */
+	if (!child_has_exited(child) && stop->si_code != SI_KERNEL)
+		kill(child->pid, stop->si_signo ?: SIGTERM);
+	while (!child_has_exited(child) && now_ns() < until)
+		await_signal(until, stop);
+}
+
+static int start(struct measurement *measurement, const sigset_t *child_mask, struct error *err)
+{
+	struct child *child = &measurement->child;
+	struct plan *plan = measurement->plan;
+
+	if (plan->command &&
+	    child_fork(child, plan->command, child_mask, plan->command_output_to_stderr, err))
+		return -1;
+	if (plan_follows_command(plan))
+		*append(&plan->config.pids) = child->pid;
+	if (capture_start(&measurement->link, &plan->config))
+		return fail_request(&measurement->link, "start", err);
+	return plan->command ? child_release(child, err) : 0;
+}
+
+static void describe_capture(const struct measurement *measurement, struct recording *recording)
+{
+	const struct plan *plan = measurement->plan;
+
+	recording->key = plan->config.key;
+	recording->spinlocks = measurement->info.spinlocks;
+	for (size_t i = 0; i < plan->delays.count; i++)
+		*append(&recording->delays) = (struct delay){
+			.lock = xstrdup(plan->delays.items[i].lock),
+			.ns = plan->delays.items[i].ns,
+		};
+}
+
+int measure_run(struct measurement *measurement, struct recording *recording, struct error *err)
+{
+	sigset_t signals, original;
+	siginfo_t stop = {};
+	int ret;
+
+	/* If it came to us ignored, there would be no exit status to collect. */
+	signal(SIGCHLD, SIG_DFL);
+	awaited_signals(&signals);
+	sigprocmask(SIG_BLOCK, &signals, &original);
+
+	describe_capture(measurement, recording);
+	ret = start(measurement, &original, err) ?:
+	      watch(measurement, recording, &stop, err) ?:
+	      finish_capture(&measurement->link, recording, err);
+	link_close(&measurement->link);
+	end_child(measurement, &stop);
+	if (!ret && recording->key & (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK))
+		name_recording(recording, &measurement->symbols);
+
+	/* An impatient second Ctrl-C must not cost the results. */
+	while (await_signal(0, &stop))
+		;
+	sigprocmask(SIG_SETMASK, &original, NULL);
+	return ret;
+}
+
+int measure_command_status(const struct measurement *measurement, struct error *err)
+{
+	const struct child *child = &measurement->child;
+	int status = child->wait_status;
+
+	if (!child->exited || measurement->ended_child)
+		return STATUS_DONE;
+	if (WIFSIGNALED(status)) {
+		error_set(err, STATUS_FAILED, "'%s' was killed by signal %d (%s)", child->name,
+			  WTERMSIG(status), strsignal(WTERMSIG(status)));
+		return 128 + WTERMSIG(status);
+	}
+	error_set(err, STATUS_FAILED, "'%s' exited with status %d", child->name,
+		  WEXITSTATUS(status));
+	return WEXITSTATUS(status);
+}

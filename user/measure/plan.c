@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "measure/plan.h"
+#include "symbols/lockname.h"
+
+void plan_deinit(struct plan *plan)
+{
+	capture_config_deinit(&plan->config);
+	string_list_deinit(&plan->locks);
+	delay_list_deinit(&plan->delays);
+}
+
+static bool thread_exists(u32 tid)
+{
+	return !kill((pid_t)tid, 0) || errno == EPERM;
+}
+
+enum process_state {
+	PROCESS_ALIVE,
+	PROCESS_GONE,
+	PROCESS_IS_THREAD,
+};
+
+/* A pidfd, unlike kill(), knows a zombie from the living. */
+static enum process_state process_state(u32 pid)
+{
+	struct pollfd exited = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+	bool is_thread = exited.fd < 0 && (errno == EINVAL || errno == ENOENT);
+	bool gone;
+
+	if (exited.fd < 0)
+		return !thread_exists(pid) ? PROCESS_GONE :
+		       is_thread ? PROCESS_IS_THREAD : PROCESS_ALIVE;
+	gone = poll(&exited, 1, 0) > 0;
+	close(exited.fd);
+	return gone ? PROCESS_GONE : PROCESS_ALIVE;
+}
+
+/* Without sysfs, the module's own refusal has to do. */
+static int check_cpus(const struct u32_list *cpus, struct error *err)
+{
+	char *text __autofree = read_file("/sys/devices/system/cpu/online", NULL);
+	struct u32_list online = {};
+	int ret = 0;
+
+	if (text && !parse_cpus(text, &online, err))
+		for (size_t i = 0; !ret && i < cpus->count; i++)
+			if (!u32_list_has(&online, cpus->items[i]))
+				ret = fail(err, "CPU %u is not online; the online CPUs are %.*s",
+					   cpus->items[i], (int)strcspn(text, "\n"), text);
+	free(online.items);
+	return ret;
+}
+
+int plan_check_targets(const struct plan *plan, struct error *err)
+{
+	const struct capture_config *config = &plan->config;
+
+	for (size_t i = 0; i < config->pids.count; i++) {
+		u32 pid = config->pids.items[i];
+		enum process_state state = process_state(pid);
+
+		if (state == PROCESS_GONE)
+			return fail(err, "no process with ID %u is running", pid);
+		if (state == PROCESS_IS_THREAD)
+			return fail(err, "%u is a thread, not a process; use --tid", pid);
+	}
+	for (size_t i = 0; i < config->tids.count; i++)
+		if (!thread_exists(config->tids.items[i]))
+			return fail(err, "no thread with ID %u is running", config->tids.items[i]);
+	return config->cpus.count ? check_cpus(&config->cpus, err) : 0;
+}
+
+bool plan_targets_are_gone(const struct plan *plan)
+{
+	const struct capture_config *config = &plan->config;
+
+	for (size_t i = 0; i < config->pids.count; i++)
+		if (process_state(config->pids.items[i]) != PROCESS_GONE)
+			return false;
+	for (size_t i = 0; i < config->tids.count; i++)
+		if (thread_exists(config->tids.items[i]) &&
+		    process_state(config->tids.items[i]) != PROCESS_GONE)
+			return false;
+	return config->pids.count || config->tids.count;
+}
+
+bool plan_follows_command(const struct plan *plan)
+{
+	return plan->command && !plan->all_cpus && !plan->config.cpus.count &&
+	       !plan->config.pids.count && !plan->config.tids.count;
+}
+
+bool plan_needs_symbols(const struct plan *plan)
+{
+	return plan->config.key & (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK) || plan->locks.count ||
+	       plan->delays.count || plan->source.vmlinux || plan->source.kallsyms;
+}
+
+static bool share_a_lock(const struct u64_list *a, const struct u64_list *b)
+{
+	for (size_t i = 0; i < a->count; i++)
+		for (size_t j = 0; j < b->count; j++)
+			if (a->items[i] == b->items[j])
+				return true;
+	return false;
+}
+
+static int resolve_delays(struct plan *plan, const struct symbols *symbols, struct error *err)
+{
+	struct capture_config *config = &plan->config;
+	const struct delay *asked = plan->delays.items;
+	size_t nr_locks = 0;
+
+	for (size_t i = 0; i < plan->delays.count; i++) {
+		struct capture_delay *delay = &config->delays[config->nr_delays++];
+
+		delay->ns = asked[i].ns;
+		if (lockname_resolve(symbols, asked[i].lock, &delay->locks, err))
+			return -1;
+		nr_locks += delay->locks.count;
+		if (nr_locks > LOCKCTL_MAX_LOCKS)
+			return fail(err, "-J names more than %d locks", LOCKCTL_MAX_LOCKS);
+		for (size_t j = 0; j < i; j++)
+			if (share_a_lock(&config->delays[j].locks, &delay->locks))
+				return fail_usage(err, "'%s' and '%s' are one lock; give it one delay",
+						  asked[j].lock, asked[i].lock);
+	}
+	return 0;
+}
+
+int plan_resolve(struct plan *plan, const struct symbols *symbols, struct error *err)
+{
+	struct capture_config *config = &plan->config;
+
+	for (size_t i = 0; i < plan->locks.count; i++)
+		if (lockname_resolve(symbols, plan->locks.items[i], &config->locks, err))
+			return -1;
+	if (config->locks.count > LOCKCTL_MAX_LOCKS)
+		return fail(err, "-L names more than %d locks", LOCKCTL_MAX_LOCKS);
+	if (config->key & LOCKCTL_KEY_STACK)
+		plumbing_ranges(&symbols->table, plan->fixed_skip ? PLUMBING_TRACING : PLUMBING_ALL,
+				&config->ranges);
+	if (config->ranges.count > LOCKCTL_MAX_RANGES)
+		return fail(err, "the symbols hold more than %d locking functions; use --stack-skip",
+			    LOCKCTL_MAX_RANGES);
+	return resolve_delays(plan, symbols, err);
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/escape.h"
+#include "render/notes.h"
+#include "render/words.h"
+
+static void print_delay(FILE *out, const struct delay *delay, const char *mark)
+{
+	char *lock __autofree = escape_for_terminal(delay->lock);
+	const struct injection *result = &delay->result;
+
+	fprintf(out, "%sdelay of %s on %s: %llu injected (%s), %llu skipped", mark,
+		time_in_prose(delay->ns).text, lock, result->injected,
+		time_in_prose(result->injected_ns).text, injection_skipped(result));
+	for (size_t i = 0; i < ARRAY_SIZE(result->skipped); i++)
+		if (result->skipped[i])
+			fprintf(out, " (%llu %s)", result->skipped[i], skip_reasons[i].meaning);
+	fputc('\n', out);
+}
+
+void print_delays(FILE *out, const struct report *report, const char *mark)
+{
+	const struct delay_list *delays = &report->recording->delays;
+
+	for (size_t i = 0; i < delays->count; i++)
+		print_delay(out, &delays->items[i], mark);
+}
+
+void print_footer(FILE *out, const struct report *report, const char *mark)
+{
+	const struct tally *total = &report->total;
+
+	fprintf(out, "%stotal: %llu waits (%llu failed, %llu open), %s of waiting in %s\n", mark,
+		fields[FIELD_CONTENDED].value(total), total->ended.failed, total->open.count,
+		time_in_prose(fields[FIELD_WAIT_TOTAL].value(total)).text,
+		time_in_prose(report->recording->elapsed_ns).text);
+	for (size_t i = 0; i < NR_LOSSES; i++)
+		fprintf(out, "%slost: %-10s %8llu  %s\n", mark, loss_reasons[i].name,
+			report->lost[i], loss_reasons[i].meaning);
+}
+
+static const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+void list_caveats(const struct report *report, struct string_list *caveats)
+{
+	const struct injection *others = &report->recording->other_delays;
+
+	for (size_t i = 0; i < NR_LOSSES; i++)
+		if (report->lost[i])
+			*append(caveats) = xasprintf("%llu wait%s %s", report->lost[i],
+						     plural(report->lost[i]),
+						     loss_reasons[i].meaning);
+	if (report->unfiltered)
+		*append(caveats) = xasprintf("%llu wait%s left out, with no stack for -S to match",
+					     report->unfiltered, plural(report->unfiltered));
+	if (others->injected)
+		*append(caveats) = xasprintf("other captures slowed the kernel with %llu delay%s (%s)",
+					     others->injected, plural(others->injected),
+					     time_in_prose(others->injected_ns).text);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a report says besides its lines, in text and CSV. Each line starts with @mark. */
+#ifndef RENDER_NOTES_H
+#define RENDER_NOTES_H
+
+#include <stdio.h>
+
+#include "query/query.h"
+
+/* How much each delay did. */
+void print_delays(FILE *out, const struct report *report, const char *mark);
+
+/* The totals, and every loss counter. */
+void print_footer(FILE *out, const struct report *report, const char *mark);
+
+/* Append a sentence for each thing that makes the lines less than the whole truth. */
+void list_caveats(const struct report *report, struct string_list *caveats);
+
+#endif

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "symbols/plumbing.h"
+
+static const char *const tracing_prefixes[] = {
+	"__traceiter_contention_",
+	"trace_contention_",
+	"__do_trace_contention_",
+	"stack_trace_save",
+	"arch_stack_walk",
+	NULL,
+};
+
+/* Locking code that some architectures, versions or configs leave outside the sections. */
+static const char *const locking_prefixes[] = {
+	"do_raw_spin_lock", "do_raw_read_lock", "do_raw_write_lock",
+	"_raw_spin_lock", "_raw_read_lock", "_raw_write_lock",
+	"queued_spin_lock", "queued_read_lock", "queued_write_lock",
+	"native_queued_spin_lock", "__pv_queued_spin_lock",
+	"mutex_lock", "__mutex_lock", "_mutex_lock", "ww_mutex_lock", "__ww_mutex_lock",
+	"rwsem_down_", "down_read", "down_write", "_down_write", "__down_read", "__down_write",
+	"percpu_down_", "__percpu_down_",
+	"rt_mutex_lock", "rt_mutex_slowlock", "__rt_mutex_slowlock", "rtlock_slowlock",
+	"rt_spin_lock", "rt_read_lock", "rt_write_lock", "rwbase_", "__rwbase_",
+	NULL,
+};
+
+static bool has_prefix(const char *name, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (name[0] == (*prefixes)[0] && name[1] == (*prefixes)[1] &&
+		    !strncmp(name, *prefixes, strlen(*prefixes)))
+			return true;
+	return false;
+}
+
+static bool is_plumbing(const struct symbol *symbol, enum plumbing which)
+{
+	return symbol->kind == SYMBOL_TEXT && !symbol->module &&
+	       (has_prefix(symbol->name, tracing_prefixes) ||
+		(which == PLUMBING_ALL && has_prefix(symbol->name, locking_prefixes)));
+}
+
+static void add_range(struct range_list *ranges, u64 start, u64 end)
+{
+	if (start < end)
+		*append(ranges) = (struct lockctl_range){ .start = start, .end = end };
+}
+
+static void add_section(struct range_list *ranges, const struct symtab *symtab,
+			const char *start_name, const char *end_name)
+{
+	const struct symbol *start = symtab_in_image(symtab, start_name);
+	const struct symbol *end = symtab_in_image(symtab, end_name);
+
+	if (start && end)
+		add_range(ranges, start->address, end->address);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct lockctl_range *a = left, *b = right;
+
+	return compare_u64(a->start, b->start);
+}
+
+static void merge_ranges(struct range_list *ranges)
+{
+	struct lockctl_range *last = ranges->items;
+
+	if (!ranges->count)
+		return;
+	qsort(ranges->items, ranges->count, sizeof(*ranges->items), compare_ranges);
+	for (size_t i = 1; i < ranges->count; i++) {
+		if (ranges->items[i].start > last->end)
+			*++last = ranges->items[i];
+		else if (ranges->items[i].end > last->end)
+			last->end = ranges->items[i].end;
+	}
+	ranges->count = last - ranges->items + 1;
+}
+
+void plumbing_ranges(const struct symtab *symtab, enum plumbing which, struct range_list *ranges)
+{
+	if (which == PLUMBING_ALL) {
+		add_section(ranges, symtab, "__lock_text_start", "__lock_text_end");
+		add_section(ranges, symtab, "__sched_text_start", "__sched_text_end");
+	}
+	for (size_t i = 0; i < symtab->count; i++) {
+		const struct symbol *symbol = &symtab->items[i];
+
+		if (is_plumbing(symbol, which))
+			add_range(ranges, symbol->address, symbol->address + symbol->size);
+	}
+	merge_ranges(ranges);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The code that lies on a waiter's stack between the tracepoint and the lock's caller. */
+#ifndef SYMBOLS_PLUMBING_H
+#define SYMBOLS_PLUMBING_H
+
+#include "lockctl.h"
+#include "symbols/symtab.h"
+
+struct range_list {
+	struct lockctl_range *items;
+	size_t count;
+};
+
+enum plumbing {
+	PLUMBING_TRACING,	/* up to the function that fired the tracepoint */
+	PLUMBING_ALL,		/* locking and scheduler text as well */
+};
+
+/* Fill the empty @ranges, ascending and disjoint. */
+void plumbing_ranges(const struct symtab *symtab, enum plumbing which, struct range_list *ranges);
+
+#endif

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "symbols/symtab.h"
+
+#define SMALLEST_PAGE	4096
+
+/* How many labels inside one object we look past. */
+#define MAX_INNER_LABELS	16
+
+void symtab_deinit(struct symtab *symtab)
+{
+	string_list_deinit(&symtab->storage);
+	free(symtab->items);
+	*symtab = (struct symtab){};
+}
+
+const char *symbol_module(const struct symbol *symbol)
+{
+	return symbol->module ?: "vmlinux";
+}
+
+const struct symbol *symtab_next_named(const struct symtab *symtab, const char *name,
+				       const struct symbol *previous)
+{
+	for (size_t i = previous ? previous - symtab->items + 1 : 0; i < symtab->count; i++)
+		if (symtab->items[i].name[0] == name[0] && !strcmp(symtab->items[i].name, name))
+			return &symtab->items[i];
+	return NULL;
+}
+
+const struct symbol *symtab_in_image(const struct symtab *symtab, const char *name)
+{
+	const struct symbol *symbol = NULL;
+
+	do {
+		symbol = symtab_next_named(symtab, name, symbol);
+	} while (symbol && symbol->module);
+	return symbol;
+}
+
+static void keep_only(struct symtab *symtab, bool (*wanted)(const struct symbol *symbol))
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < symtab->count; i++)
+		if (wanted(&symtab->items[i]))
+			symtab->items[kept++] = symtab->items[i];
+	symtab->count = kept;
+}
+
+static bool is_in_module(const struct symbol *symbol)
+{
+	return symbol->module;
+}
+
+static bool is_in_image(const struct symbol *symbol)
+{
+	return !symbol->module;
+}
+
+static bool is_text_or_in_module(const struct symbol *symbol)
+{
+	return symbol->module || symbol->kind == SYMBOL_TEXT;
+}
+
+void symtab_drop_image(struct symtab *symtab)
+{
+	keep_only(symtab, is_in_module);
+}
+
+void symtab_take(struct symtab *symtab, struct symtab *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		*append(symtab) = from->items[i];
+	for (size_t i = 0; i < from->storage.count; i++)
+		*append(&symtab->storage) = from->storage.items[i];
+	from->storage.count = 0;
+	symtab_deinit(from);
+}
+
+/* x86 before 6.15 numbers its per-CPU variables from 0, wherever the kernel is. */
+static bool is_zero_based(const struct symbol *symbol, u64 text)
+{
+	return symbol->address >> 63 != text >> 63;
+}
+
+int symtab_relocate(struct symtab *symtab, const struct anchors *running, const char *path,
+		    struct error *err)
+{
+	const struct symbol *text = symtab_in_image(symtab, TEXT_ANCHOR);
+	const struct symbol *data = symtab_in_image(symtab, DATA_ANCHOR);
+	u64 slide;
+
+	if (!text)
+		return fail(err, "%s has no symbol '" TEXT_ANCHOR "', so it is not a whole kernel's",
+			    path);
+	slide = running->text - text->address;
+	if (slide % SMALLEST_PAGE || (data && data->address + slide != running->data))
+		return fail(err, "%s is not of the running kernel: its symbols lie elsewhere", path);
+	if (slide)
+		keep_only(symtab, is_in_image);
+	for (size_t i = 0; i < symtab->count; i++)
+		if (!is_zero_based(&symtab->items[i], running->text))
+			symtab->items[i].address += slide;
+	return 0;
+}
+
+static void mark_percpu(struct symtab *symtab)
+{
+	const struct symbol *first = symtab_in_image(symtab, "__per_cpu_start");
+	const struct symbol *end = symtab_in_image(symtab, "__per_cpu_end");
+	const struct symbol *text = symtab_in_image(symtab, TEXT_ANCHOR);
+
+	for (size_t i = 0; first && end && text && i < symtab->count; i++) {
+		struct symbol *symbol = &symtab->items[i];
+
+		if ((symbol->address >= first->address && symbol->address < end->address) ||
+		    (symbol->module && is_zero_based(symbol, text->address)))
+			symbol->kind = SYMBOL_PERCPU;
+	}
+}
+
+/* Of several names for one address the best comes last: not the linker's, and public. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return compare_u64(a->address, b->address) ?:
+	       compare_u64(strspn(b->name, "_"), strspn(a->name, "_")) ?:
+	       compare_u64(a->global, b->global) ?:
+	       strcmp(b->name, a->name);
+}
+
+static u64 guess_size(const struct symbol *symbol, const struct symbol *next)
+{
+	u64 gap = next ? next->address - symbol->address : ~0ULL;
+	bool neighbours = next && !strcmp(symbol_module(symbol), symbol_module(next)) &&
+			  (symbol->kind == SYMBOL_PERCPU) == (next->kind == SYMBOL_PERCPU) &&
+			  symbol->address >> 63 == next->address >> 63;
+
+	if (!symbol->module)
+		return neighbours ? gap : 0;
+	if (neighbours && symbol->kind == next->kind)
+		return gap;
+	/* It ends a part of a module. A guard page lies between that and anything else. */
+	return min_u64(gap, 2ULL * SMALLEST_PAGE - symbol->address % SMALLEST_PAGE);
+}
+
+void symtab_finish(struct symtab *symtab)
+{
+	const struct symbol *next = NULL;
+
+	/* Without CONFIG_KALLSYMS_ALL, the few data symbols would name all that follows them. */
+	if (!symtab_in_image(symtab, DATA_ANCHOR))
+		keep_only(symtab, is_text_or_in_module);
+	if (!symtab->count)
+		return;
+	mark_percpu(symtab);
+	qsort(symtab->items, symtab->count, sizeof(*symtab->items), compare_symbols);
+	for (size_t i = symtab->count; i--;) {
+		struct symbol *symbol = &symtab->items[i];
+
+		if (i + 1 < symtab->count && symbol[1].address != symbol->address)
+			next = &symbol[1];
+		if (!symbol->sized)
+			symbol->size = guess_size(symbol, next);
+	}
+}
+
+const struct symbol *symtab_at(const struct symtab *symtab, u64 address)
+{
+	size_t low = 0, high = symtab->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symtab->items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= low && back <= MAX_INNER_LABELS; back++) {
+		const struct symbol *symbol = &symtab->items[low - back];
+
+		if (address - symbol->address < symbol->size)
+			return symbol;
+	}
+	return NULL;
+}

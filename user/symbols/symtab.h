@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Kernel symbols, by address and by name. */
+#ifndef SYMBOLS_SYMTAB_H
+#define SYMBOLS_SYMTAB_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum symbol_kind {
+	SYMBOL_TEXT,
+	SYMBOL_DATA,
+	SYMBOL_PERCPU,		/* its address plus a CPU's offset is that CPU's copy */
+};
+
+struct symbol {
+	u64 address;
+	u64 size;
+	const char *name;
+	const char *module;	/* NULL in the kernel image */
+	enum symbol_kind kind;
+	bool global;
+	bool sized;		/* the file gave the size, be it 0 */
+};
+
+/* Empty when zeroed. Loaders append, and symtab_finish() makes it searchable. */
+struct symtab {
+	struct symbol *items;
+	size_t count;
+	struct string_list storage;	/* what the names point into */
+};
+
+/* The addresses that the running kernel has for two symbols. */
+struct anchors {
+	u64 text;
+	u64 data;
+};
+
+#define TEXT_ANCHOR	"schedule"
+#define DATA_ANCHOR	"init_task"
+
+/* For a table that lacks DATA_ANCHOR. */
+#define NO_VARIABLES_MESSAGE \
+	"kallsyms lists no variables; build the kernel with CONFIG_KALLSYMS_ALL, or pass --vmlinux"
+
+void symtab_finish(struct symtab *symtab);
+void symtab_deinit(struct symtab *symtab);
+
+/*
+ * Move the kernel image's symbols, which came from @path, to where KASLR put
+ * them. If they had to move, the file's module symbols are of another boot and
+ * are dropped. Before symtab_finish().
+ */
+int symtab_relocate(struct symtab *symtab, const struct anchors *running, const char *path,
+		    struct error *err);
+
+/* Keep only the symbols of modules. Before symtab_finish(). */
+void symtab_drop_image(struct symtab *symtab);
+
+/* Move all of @from, which is left empty, into @symtab. Before symtab_finish(). */
+void symtab_take(struct symtab *symtab, struct symtab *from);
+
+/* The symbol that holds @address, or NULL. */
+const struct symbol *symtab_at(const struct symtab *symtab, u64 address);
+
+/* The next symbol called @name after @previous, which is NULL at first. */
+const struct symbol *symtab_next_named(const struct symtab *symtab, const char *name,
+				       const struct symbol *previous);
+
+/* The first symbol of the kernel image called @name, or NULL. */
+const struct symbol *symtab_in_image(const struct symtab *symtab, const char *name);
+
+/* "vmlinux" for the kernel image. */
+const char *symbol_module(const struct symbol *symbol);
+
+#endif
