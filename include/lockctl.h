@@ -54,8 +54,8 @@
  *	grants the first lease.
  * @LOCKCTL_CMD_DRAIN: a dump, one message of &enum lockctl_row_attr per row,
  *	of what was measured since the last DRAIN. A key can come many times,
- *	and the client adds those rows up. If a dump breaks off with an error,
- *	the next returns the rest of it and nothing newer.
+ *	and the client adds those rows up. Rows are sent once, so read up to
+ *	NLMSG_DONE, which carries any error, with a buffer of at least 32 KiB.
  * @LOCKCTL_CMD_GET_STATUS: replies with &enum lockctl_status_attr, counted
  *	from START.
  * @LOCKCTL_CMD_STOP: ends measuring and delaying, and turns the waits that are
@@ -117,6 +117,9 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_DATA_ANCHOR,	/* u64, the address of init_task */
 	LOCKCTL_INFO_PERCPU_OFFSET,	/* u64, repeated for each possible CPU */
 	LOCKCTL_INFO_CAPTURES,		/* u32, running now; 0: no probe is attached */
+	LOCKCTL_INFO_EVERY_MUTEX,	/* flag: mutexes have no fast path, as under lockdep,
+					 * so each acquisition is a wait
+					 */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -151,7 +154,7 @@ enum lockctl_start_attr {
 	__LOCKCTL_START_COUNT,
 };
 
-/* Busy-wait for NS after each contended, successful acquisition of LOCKS. */
+/* Busy-wait for NS after each wait for LOCKS that was timed and got the lock. */
 enum lockctl_delay_attr {
 	LOCKCTL_DELAY_UNSPEC,
 	LOCKCTL_DELAY_NS,		/* u32, required */
@@ -173,7 +176,7 @@ enum lockctl_row_attr {
 					 * if there was no room or no frame
 					 */
 	LOCKCTL_ROW_TID,		/* u32, with KEY_TASK in task context, like the
-					 * next three; 0 if idle or in another namespace
+					 * next three; 0 if it has none in the namespace
 					 */
 	LOCKCTL_ROW_START_TIME,		/* u64, tells apart tasks that reuse an ID */
 	LOCKCTL_ROW_EXEC_ID,		/* u32, changes on each exec */
@@ -187,8 +190,8 @@ enum lockctl_row_attr {
 };
 
 /*
- * Why a wait that ended is in no row. Its type is unknown, so these counts obey
- * the target and LOCKS, but not TYPES.
+ * Why a wait is in no row. An end does not tell its type, so these counts obey the
+ * target and LOCKS, but not TYPES.
  */
 enum lockctl_untimed {
 	LOCKCTL_UNTIMED_NO_BEGIN,	/* it began before the capture */

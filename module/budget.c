@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/atomic.h>
 #include <linux/hash.h>
+#include <linux/ktime.h>
 #include <linux/minmax.h>
 #include <linux/percpu.h>
-#include <linux/string.h>
-#include <linux/time64.h>
 
 #include "budget.h"
 
@@ -19,17 +18,7 @@
 /* Locks that collide share an account, which errs on the safe side. */
 static atomic64_t lock_accounts[1 << LOCK_HASH_BITS];
 static DEFINE_PER_CPU(atomic64_t, cpu_account);
-static atomic64_t spin_account;
-
-void budget_reset(void)
-{
-	unsigned int cpu;
-
-	memset(lock_accounts, 0, sizeof(lock_accounts));
-	for_each_possible_cpu(cpu)
-		atomic64_set(per_cpu_ptr(&cpu_account, cpu), 0);
-	atomic64_set(&spin_account, 0);
-}
+static atomic64_t machine_account;
 
 static bool charge(atomic64_t *account, s64 now, s64 cost)
 {
@@ -44,18 +33,19 @@ static bool charge(atomic64_t *account, s64 now, s64 cost)
 	return true;
 }
 
-bool budget_spend(unsigned long lock, bool spinning, u64 now_ns, u64 ns)
+bool budget_spend(unsigned long lock, bool stalls_cpus, u64 ns)
 {
 	atomic64_t *const accounts[] = {
 		this_cpu_ptr(&cpu_account),
 		&lock_accounts[hash_long(lock, LOCK_HASH_BITS)],
-		spinning ? &spin_account : NULL,
+		stalls_cpus ? &machine_account : NULL,
 	};
+	s64 now = ktime_get_mono_fast_ns();
 	s64 cost = ns + DIV_ROUND_UP(ns, 3);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(accounts) && accounts[i]; i++)
-		if (!charge(accounts[i], now_ns, cost))
+		if (!charge(accounts[i], now, cost))
 			goto refund;
 	return true;
 

@@ -3,19 +3,16 @@
  * How much delay the machine can take, over all captures.
  *
  * Delays may fill three quarters of the time of each lock and of each CPU. Those
- * on spinning locks also share one such allowance for the whole machine: their
- * waiters burn a CPU too, often with interrupts off, so a few locks delayed in
- * turn could otherwise stall every CPU while each stayed within its own budget.
+ * that keep other CPUs spinning also share one such allowance for the whole
+ * machine: a few locks delayed in turn could otherwise stall every CPU, often with
+ * interrupts off, while each stayed within its own budget.
  */
 #ifndef LOCKCTL_BUDGET_H
 #define LOCKCTL_BUDGET_H
 
 #include <linux/types.h>
 
-/* Only while no probe is attached. */
-void budget_reset(void);
-
 /* Pay for a delay of @ns on this CPU, if it can be afforded. Any context, preemption off. */
-bool budget_spend(unsigned long lock, bool spinning, u64 now_ns, u64 ns);
+bool budget_spend(unsigned long lock, bool stalls_cpus, u64 ns);
 
 #endif

@@ -54,7 +54,9 @@ static size_t fixed_bytes(const struct capture *capture)
 static void choose_capacities(const struct capture *capture, u32 *rows, u32 *stacks)
 {
 	size_t buffers = 2 * num_possible_cpus();
-	size_t allowed = (size_t)num_possible_cpus() * DEFAULT_BYTES_PER_CPU;
+	/* A small guest can have hundreds of possible CPUs. */
+	size_t allowed = min_t(size_t, (size_t)num_possible_cpus() * DEFAULT_BYTES_PER_CPU,
+			       (size_t)si_mem_available() * PAGE_SIZE / 8);
 	size_t spent = fixed_bytes(capture) + buffers * sizeof(struct row_buffer);
 	size_t left = allowed - min(allowed, spent);
 	size_t for_stacks = 0;

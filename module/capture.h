@@ -31,6 +31,7 @@ struct capture {
 	bool running;
 	u64 started_ns;
 	u64 stopped_ns;
+	u64 stop_stamp;
 	size_t bytes;
 
 	struct delays delays;

@@ -22,14 +22,17 @@
 #error "lockctl needs CONFIG_NET"
 #endif
 
-#ifdef CONFIG_QUEUED_SPINLOCKS
+#if defined(CONFIG_QUEUED_SPINLOCKS) || defined(CONFIG_PPC_QUEUED_SPINLOCKS)
+#define COMPAT_QUEUED_SPINLOCKS
+
 /* Take @lock the way that a third contender would. */
 static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
 {
-#if defined(CONFIG_PPC) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
-	queued_spin_lock_slowpath(lock);
-#else
+#ifdef CONFIG_QUEUED_SPINLOCKS
 	queued_spin_lock_slowpath(lock, _Q_LOCKED_VAL | _Q_PENDING_VAL);
+#else
+	/* powerpc has had its own since 6.2. */
+	queued_spin_lock_slowpath(lock);
 #endif
 }
 #endif

@@ -33,7 +33,7 @@ void delays_deinit(struct delays *delays)
 
 void delays_renew(struct delays *delays)
 {
-	WRITE_ONCE(delays->renewed, stamp_now());
+	WRITE_ONCE(delays->lease_end_ns, ktime_get_ns() + LOCKCTL_LEASE_MS * NSEC_PER_MSEC);
 }
 
 int delays_add_lock(struct delays *delays, struct delay *delay, u64 lock)
@@ -82,8 +82,7 @@ static struct delay *wanted_delay(struct capture *capture, enum lockctl_context 
 		return NULL;
 	if (context == LOCKCTL_CONTEXT_NMI)
 		return skip(entry->delay, LOCKCTL_SKIP_NMI);
-	if (stamp_elapsed_ns(READ_ONCE(delays->renewed), stamp_now()) >
-	    LOCKCTL_LEASE_MS * NSEC_PER_MSEC)
+	if (ktime_get_mono_fast_ns() > READ_ONCE(delays->lease_end_ns))
 		return skip(entry->delay, LOCKCTL_SKIP_LEASE);
 	return entry->delay;
 }
@@ -138,7 +137,8 @@ void delay_new_holder(struct probe_context *context, unsigned long lock, bool sp
 	}
 	if (!any)
 		return;
-	if (budget_spend(lock, spinning, stamp_to_ns(stamp_now()), longest)) {
+	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
+	if (budget_spend(lock, spinning || irqs_disabled(), longest)) {
 		inject(context, running, wanted, longest);
 		return;
 	}

@@ -21,7 +21,7 @@ struct delay {
 
 struct delays {
 	struct table locks;
-	u64 renewed;			/* the stamp at which the lease began */
+	u64 lease_end_ns;		/* monotonic time, which no suspend resets */
 	unsigned int nr;
 	struct delay list[LOCKCTL_MAX_DELAYS];
 	struct injection others;	/* what only other captures asked for */

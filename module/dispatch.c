@@ -2,7 +2,6 @@
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
 
-#include "budget.h"
 #include "capture.h"
 #include "dispatch.h"
 #include "probes.h"
@@ -21,7 +20,6 @@ static int attach(void)
 	if (err)
 		return err;
 	stamp_choose_clock();
-	budget_reset();
 	err = probes_attach();
 	if (err)
 		waits_deinit();
@@ -77,15 +75,13 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 {
 	struct capture *capture = arg;
 	struct open_wait copy;
-	u64 now;
 
 	if (!test_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures))
 		return;
 	copy = data_race(*wait);
-	now = stamp_now();
 	if (test_and_clear_bit(capture->index, &wait->captures)) {
 		preempt_disable();
-		capture_add_open(capture, &copy, stamp_elapsed_ns(copy.start, now));
+		capture_add_open(capture, &copy, stamp_elapsed_ns(copy.start, capture->stop_stamp));
 		preempt_enable();
 	}
 	/* The next capture with this index did not see the wait begin. */
@@ -96,10 +92,11 @@ void dispatch_stop(struct capture *capture)
 {
 	mutex_lock(&dispatch_mutex);
 	WRITE_ONCE(dispatch.running, dispatch.running & ~BIT(capture->index));
+	capture->stop_stamp = stamp_now();
+	capture->stopped_ns = ktime_get_ns();
 	/* After this, every probe knows that the capture is stopping. */
 	synchronize_rcu_expedited();
 	waits_for_each(collect_open_wait, capture);
-	capture->stopped_ns = ktime_get_ns();
 	/* After this, those that won a wait from us have counted it. */
 	synchronize_rcu_expedited();
 

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/security.h>
 #include <net/genetlink.h>
+#include <net/sock.h>
 
 #include "dispatch.h"
 #include "netlink.h"
@@ -17,7 +18,7 @@ static int check_request(const struct sk_buff *request, const struct nlmsghdr *h
 {
 	const struct genlmsghdr *genl = nlmsg_data(header);
 
-	if (!netlink_capable(request, CAP_SYS_ADMIN)) {
+	if (!sk_capable(NETLINK_CB(request).sk, CAP_SYS_ADMIN)) {
 		NL_SET_ERR_MSG(extack, "needs CAP_SYS_ADMIN in the initial user namespace");
 		return -EPERM;
 	}
@@ -117,23 +118,6 @@ static int control(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-static int drain_start(struct netlink_callback *cb)
-{
-	int err = check_request(cb->skb, cb->nlh, cb->extack);
-	struct session *session;
-	struct capture *capture;
-
-	if (err)
-		return err;
-	session = lock_own_session(cb->skb, cb->extack);
-	if (!session)
-		return -ENOENT;
-	capture = session_capture(session);
-	rows_flip(&capture->rows, capture->running);
-	session_unlock(session);
-	return 0;
-}
-
 static int put_row_message(struct sk_buff *skb, const struct netlink_callback *cb,
 			   const struct capture *capture, const struct row *row)
 {
@@ -150,17 +134,26 @@ static int put_row_message(struct sk_buff *skb, const struct netlink_callback *c
 	return 0;
 }
 
-/* The cursor lives in the capture, so a reader that gives up leaves nothing to undo. */
+/*
+ * The cursor lives in the capture, so a reader that gives up leaves nothing to undo.
+ * The first part does the work of a .start callback, which has no extack on 6.1.
+ */
 static int drain(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct session *session = lock_own_session(cb->skb, cb->extack);
+	bool first_part = !cb->args[0]++;
+	int err = first_part ? check_request(cb->skb, cb->nlh, cb->extack) : 0;
+	struct session *session;
 	struct capture *capture;
 	struct row row;
-	int err = 0;
 
+	if (err)
+		return err;
+	session = lock_own_session(cb->skb, cb->extack);
 	if (!session)
 		return -ENOENT;
 	capture = session_capture(session);
+	if (first_part)
+		rows_flip(&capture->rows, capture->running);
 	while (!err && rows_peek(&capture->rows, &row)) {
 		err = put_row_message(skb, cb, capture, &row);
 		if (!err)
@@ -183,7 +176,7 @@ static const struct genl_ops operations[] = {
 		.maxattr = ARRAY_SIZE(request_policy) - 1,
 	},
 	{ .cmd = LOCKCTL_CMD_RENEW, .doit = control },
-	{ .cmd = LOCKCTL_CMD_DRAIN, .start = drain_start, .dumpit = drain },
+	{ .cmd = LOCKCTL_CMD_DRAIN, .dumpit = drain },
 	{ .cmd = LOCKCTL_CMD_GET_STATUS, .doit = control },
 	{ .cmd = LOCKCTL_CMD_STOP, .doit = control },
 };

@@ -40,6 +40,15 @@ static __always_inline bool is_reader_writer(const struct open_wait *wait)
 	return wait->type & (LCB_F_READ | LCB_F_WRITE);
 }
 
+static noinline void count_untimed(const struct probe_context *context, unsigned long captures,
+				   unsigned long lock, enum lockctl_untimed reason)
+{
+	unsigned int i;
+
+	for_each_capture_index(i, captures)
+		capture_count_untimed(dispatch.captures[i], context->id, lock, reason);
+}
+
 /* Returns the captures among @selective that do not want the wait. */
 static noinline unsigned long select_wait(struct probe_context *context, struct open_wait *wait,
 					  unsigned long selective)
@@ -60,44 +69,47 @@ static noinline unsigned long select_wait(struct probe_context *context, struct 
 	return refusing;
 }
 
-static __always_inline void open_wait(struct probe_context *context, struct open_wait *wait,
-				      unsigned long lock, unsigned int type, bool inner)
-{
-	unsigned long running = dispatch_running();
-	unsigned long counting = inner ? 0 : running;
-	unsigned long selective = counting & READ_ONCE(dispatch.selective);
+/* Where a wait that begins is kept. */
+struct record {
+	struct open_wait *wait;		/* NULL if there is nothing to keep, or no room */
+	bool inner;			/* part of the enclosing wait, so that nobody counts it */
+};
 
+static __always_inline void open_wait(struct probe_context *context, struct record record,
+				      unsigned long lock, unsigned int type)
+{
+	unsigned long seen = dispatch_running(), counting = seen, selective;
+	struct open_wait *wait = record.wait;
+
+	/* Not even a capture that starts later must take it for a wait that it missed. */
+	if (unlikely(record.inner)) {
+		seen = WAIT_COUNTED_MASK;
+		counting = 0;
+	}
+	selective = counting & READ_ONCE(dispatch.selective);
 	wait->lock = lock;
 	wait->type = type;
 	wait->context = context->id;
 	wait->tid = current->pid;
 	if (selective)
 		counting &= ~select_wait(context, wait, selective);
-	WRITE_ONCE(wait->captures, running << WAIT_SEEN_SHIFT | counting);
+	WRITE_ONCE(wait->captures, seen << WAIT_SEEN_SHIFT | counting);
 	WRITE_ONCE(wait->start, stamp_now());
 }
 
-static noinline void begin_nested_spin(struct probe_context *context, unsigned int depth,
-				       unsigned long lock, unsigned int type)
-{
-	struct open_wait *outer;
-
-	if (depth >= MAX_SPIN_DEPTH)
-		return;
-	outer = &context->spinning[depth - 1];
-	open_wait(context, outer + 1, lock, type,
-		  is_reader_writer(outer) && lock == outer->lock + RWLOCK_INNER_OFFSET);
-}
-
-static __always_inline void begin_spin(struct probe_context *context, unsigned long lock,
-				       unsigned int type)
+static struct record spinner_record(struct probe_context *context, unsigned long lock)
 {
 	unsigned int depth = context->depth++;
+	struct open_wait *outer;
 
-	if (likely(!depth))
-		open_wait(context, &context->spinning[0], lock, type, false);
-	else
-		begin_nested_spin(context, depth, lock, type);
+	if (!depth)
+		return (struct record){ context->spinning };
+	if (depth >= MAX_SPIN_DEPTH)
+		return (struct record){};
+	outer = &context->spinning[depth - 1];
+	return (struct record){
+		outer + 1, is_reader_writer(outer) && lock == outer->lock + RWLOCK_INNER_OFFSET,
+	};
 }
 
 static bool is_inner_rt_mutex(unsigned long lock, unsigned int type)
@@ -110,32 +122,62 @@ static bool is_inner_rt_mutex(unsigned long lock, unsigned int type)
 	return outer && outer->type & LCB_F_RT && is_reader_writer(outer);
 }
 
-static noinline void begin_sleep(struct probe_context *context, unsigned long lock,
-				 unsigned int type)
+/*
+ * A mutex begins again each time that it changes between spinning and sleeping.
+ * Even if we missed its first begin, timing it from here would be wrong.
+ */
+static bool is_repeated_begin(const struct open_wait *wait, unsigned int type)
+{
+	return type & LCB_F_MUTEX && (!(type & LCB_F_SPIN) || !task_is_running(current) ||
+				      (wait && wait->tid == current->pid));
+}
+
+static struct record sleeper_record(const struct probe_context *context, unsigned long lock,
+				    unsigned int type)
 {
 	struct open_wait *wait = sleeper_find(lock);
 	bool inner;
 
-	/* A mutex begins again each time that it changes between spinning and sleeping. */
-	if (wait && type & LCB_F_MUTEX && wait->tid == current->pid)
-		return;
-	/* A mutex's first begin has LCB_F_SPIN, so we have missed that one. */
-	if (type == LCB_F_MUTEX)
-		return;
-	inner = is_inner_rt_mutex(lock, type);
-	/* A record that is already there is of a wait that never reported its end. */
+	if (is_repeated_begin(wait, type))
+		return (struct record){};
+	/* Any other record that is there is of a wait that never reported its end. */
 	if (unlikely(wait))
 		xchg(&wait->captures, 0);
-	else
-		wait = sleeper_claim();
-	if (wait)
-		open_wait(context, wait, lock, type, inner);
+	inner = is_inner_rt_mutex(lock, type);
+	wait = wait ?: sleeper_claim();
+	/* Now, since a pile-up like this may well outlast the capture. */
+	if (unlikely(!wait) && !inner)
+		count_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_NO_SLOT);
+	return (struct record){ wait, inner };
 }
 
-static __always_inline bool stays_on_cpu(const struct probe_context *context, unsigned int type)
+static __always_inline bool is_spinning(unsigned int type)
 {
-	return (type & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN ||
-	       context->id != LOCKCTL_CONTEXT_TASK;
+	return (type & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN;
+}
+
+static noinline struct record find_record(struct probe_context *context, unsigned long lock,
+					  unsigned int type)
+{
+	if (is_spinning(type) || context->id != LOCKCTL_CONTEXT_TASK)
+		return spinner_record(context, lock);
+	return sleeper_record(context, lock, type);
+}
+
+static __always_inline void begin_wait(struct probe_context *context, unsigned long lock,
+				       unsigned int type)
+{
+	struct record record;
+
+	/* The commonest case, apart so that it is compiled with constants. */
+	if (likely(is_spinning(type) && !context->depth)) {
+		context->depth = 1;
+		open_wait(context, (struct record){ context->spinning }, lock, type);
+		return;
+	}
+	record = find_record(context, lock, type);
+	if (record.wait)
+		open_wait(context, record, lock, type);
 }
 
 /*
@@ -159,58 +201,44 @@ static __always_inline void leave(struct probe_context *context)
 
 static void probe_begin(void *unused, void *lock, unsigned int flags)
 {
-	unsigned int type = flags % LOCKCTL_NR_TYPES;
 	struct probe_context *context;
 
 	preempt_disable_notrace();
 	context = this_probe_context();
 	if (enter(context)) {
-		if (likely(stays_on_cpu(context, type)))
-			begin_spin(context, (unsigned long)lock, type);
-		else
-			begin_sleep(context, (unsigned long)lock, type);
+		begin_wait(context, (unsigned long)lock, flags % LOCKCTL_NR_TYPES);
 		leave(context);
 	}
 	preempt_enable_notrace();
 }
 
-static noinline void count_untimed(const struct probe_context *context, unsigned long captures,
-				   unsigned long lock, enum lockctl_untimed reason)
+static noinline void count_for_all(const struct probe_context *context, struct open_wait *wait,
+				   u64 ns, bool failed)
 {
-	unsigned int i;
-
-	for_each_capture_index(i, captures)
-		capture_count_untimed(dispatch.captures[i], context->id, lock, reason);
-}
-
-/* Captures have started or stopped during @wait. Returns those that count it. */
-static noinline unsigned long settle(const struct probe_context *context, struct open_wait *wait,
-				     unsigned long captures, unsigned long running)
-{
-	unsigned long counting = captures & WAIT_COUNTED_MASK;
+	unsigned long running = dispatch_running();
+	unsigned long captures = READ_ONCE(wait->captures);
 	unsigned int i;
 
 	count_untimed(context, running & ~(captures >> WAIT_SEEN_SHIFT), wait->lock,
 		      LOCKCTL_UNTIMED_NO_BEGIN);
 	/* A capture that is stopping may take the wait first: see collect_open_wait(). */
-	for_each_capture_index(i, counting & ~running)
-		if (!test_and_clear_bit(i, &wait->captures))
-			counting &= ~BIT(i);
-	return counting;
+	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)
+		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
+			capture_add_ended(dispatch.captures[i], wait, ns, failed);
 }
 
 static __always_inline void close_wait(const struct probe_context *context, struct open_wait *wait,
 				       u64 now, bool failed)
 {
 	u64 ns = stamp_elapsed_ns(wait->start, now);
-	unsigned long running = dispatch_running();
+	bool alone = dispatch_running() == BIT(0);
 	unsigned long captures = READ_ONCE(wait->captures);
-	unsigned int i;
 
-	if (unlikely(captures >> WAIT_SEEN_SHIFT != running))
-		captures = settle(context, wait, captures, running);
-	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)
-		capture_add_ended_inline(dispatch.captures[i], wait, ns, failed);
+	/* Mostly there is one capture, and it has been running since before the wait. */
+	if (likely(alone && captures == (BIT(WAIT_SEEN_SHIFT) | BIT(0))))
+		capture_add_ended_inline(dispatch.captures[0], wait, ns, failed);
+	else if (!alone || captures != BIT(WAIT_SEEN_SHIFT))
+		count_for_all(context, wait, ns, failed);
 	WRITE_ONCE(wait->captures, 0);
 }
 
@@ -227,8 +255,8 @@ static enum ended end_untimed(const struct probe_context *context, unsigned long
 	return ENDED_UNTIMED;
 }
 
-static noinline enum ended end_sleep(const struct probe_context *context, unsigned long lock,
-				     u64 now, bool failed)
+static enum ended end_sleep(const struct probe_context *context, unsigned long lock, u64 now,
+			    bool failed)
 {
 	struct open_wait *wait;
 
@@ -236,28 +264,37 @@ static noinline enum ended end_sleep(const struct probe_context *context, unsign
 		return end_untimed(context, lock, LOCKCTL_UNTIMED_NO_BEGIN);
 	wait = sleeper_find(lock);
 	if (!wait)
-		return end_untimed(context, lock, sleeper_may_have_been_refused() ?
-				   LOCKCTL_UNTIMED_NO_SLOT : LOCKCTL_UNTIMED_NO_BEGIN);
+		return sleeper_end_refusal() ? ENDED_UNTIMED :
+		       end_untimed(context, lock, LOCKCTL_UNTIMED_NO_BEGIN);
 	close_wait(context, wait, now, failed);
 	sleeper_release(wait);
 	return ENDED_SLEEP;
 }
 
 /* The end does not say the lock's type, but a spinning wait is always the innermost. */
+static noinline enum ended end_any_wait(struct probe_context *context, unsigned long lock, u64 now,
+					bool failed)
+{
+	unsigned int depth = context->depth;
+
+	if (!depth || (depth <= MAX_SPIN_DEPTH && context->spinning[depth - 1].lock != lock))
+		return end_sleep(context, lock, now, failed);
+	context->depth--;
+	if (depth > MAX_SPIN_DEPTH)
+		return end_untimed(context, lock, LOCKCTL_UNTIMED_TOO_DEEP);
+	close_wait(context, &context->spinning[depth - 1], now, failed);
+	return ENDED_SPIN;
+}
+
 static __always_inline enum ended end_wait(struct probe_context *context, unsigned long lock,
 					   bool failed)
 {
-	unsigned int depth = context->depth;
 	u64 now = stamp_now();
 
-	if (unlikely(depth > MAX_SPIN_DEPTH)) {
-		context->depth--;
-		return end_untimed(context, lock, LOCKCTL_UNTIMED_TOO_DEEP);
-	}
-	if (!depth || context->spinning[depth - 1].lock != lock)
-		return end_sleep(context, lock, now, failed);
-	context->depth--;
-	close_wait(context, &context->spinning[depth - 1], now, failed);
+	if (unlikely(context->depth != 1 || context->spinning[0].lock != lock || failed))
+		return end_any_wait(context, lock, now, failed);
+	context->depth = 0;
+	close_wait(context, context->spinning, now, false);
 	return ENDED_SPIN;
 }
 

@@ -32,6 +32,8 @@ int reply_put_info(struct sk_buff *skb)
 	      nla_put_u32(skb, LOCKCTL_INFO_CAPTURES, hweight_long(dispatch_running())) ?:
 	      put_info_u64(skb, LOCKCTL_INFO_TEXT_ANCHOR, (unsigned long)schedule) ?:
 	      put_info_u64(skb, LOCKCTL_INFO_DATA_ANCHOR, (unsigned long)&init_task);
+	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC))
+		err = err ?: nla_put_flag(skb, LOCKCTL_INFO_EVERY_MUTEX);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET,
 					  (unsigned long)per_cpu_ptr((char __percpu *)NULL, cpu));

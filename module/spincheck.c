@@ -16,7 +16,7 @@ enum lockctl_spinlocks spincheck_result(void)
 	return result;
 }
 
-#ifdef CONFIG_QUEUED_SPINLOCKS
+#ifdef COMPAT_QUEUED_SPINLOCKS
 
 /* Any context. */
 static void notice_begin(void *our_lock, void *lock, unsigned int flags)

@@ -2,7 +2,6 @@
 #include <linux/bsearch.h>
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <linux/stacktrace.h>
 #include <linux/string.h>
 
 #include "stacks.h"
@@ -49,7 +48,7 @@ static bool is_leading_frame(const struct stacks *stacks, unsigned long return_a
 				sizeof(*stacks->ranges), compare_to_range);
 }
 
-static unsigned int count_lead(const struct stacks *stacks, const struct unwound *unwound)
+unsigned int stacks_count_lead(const struct stacks *stacks, const struct unwound *unwound)
 {
 	unsigned int lead = 0;
 
@@ -58,33 +57,11 @@ static unsigned int count_lead(const struct stacks *stacks, const struct unwound
 	return min_t(unsigned int, lead + stacks->skip, MAX_STACK_LEAD);
 }
 
-/* Inline, since each frame of ours is one more to unwind. */
-static __always_inline void unwind(struct unwound *unwound, unsigned int frames)
+u32 stacks_store(struct stacks *stacks, struct unwound *unwound, unsigned int lead)
 {
-	if (frames <= unwound->asked)
-		return;
-	unwound->asked = frames;
-	unwound->found = stack_trace_save(unwound->frames, frames, 0);
-}
-
-/*
- * Unwinding is most of the cost of a wait and grows with each frame, but how
- * many frames lead up to the caller is known only afterwards. So ask for as many
- * as this lock type has needed so far, and go again if that was too few.
- */
-u32 stacks_intern(struct stacks *stacks, struct unwound *unwound, unsigned int type)
-{
-	unsigned int expected = READ_ONCE(stacks->lead[type]);
-	unsigned int lead, i;
 	const u64 *entry;
+	unsigned int i;
 
-	unwind(unwound, expected + stacks->depth);
-	lead = count_lead(stacks, unwound);
-	if (unlikely(lead > expected)) {
-		unwind(unwound, MAX_STACK_LEAD + stacks->depth);
-		lead = count_lead(stacks, unwound);
-		WRITE_ONCE(stacks->lead[type], lead);
-	}
 	if (lead >= unwound->found)
 		return NO_STACK;
 	for (i = unwound->found; i < lead + stacks->depth; i++)

@@ -6,6 +6,8 @@
 #ifndef LOCKCTL_STACKS_H
 #define LOCKCTL_STACKS_H
 
+#include <linux/stacktrace.h>
+
 #include "lockctl.h"
 #include "table.h"
 
@@ -39,10 +41,43 @@ static inline struct table_shape stacks_shape(const struct stacks *stacks)
 int stacks_set_ranges(struct stacks *stacks, const void *ranges, unsigned int nr);
 void stacks_deinit(struct stacks *stacks);
 
-/* The ID of the current stack, or NO_STACK. Any context, preemption off. */
-u32 stacks_intern(struct stacks *stacks, struct unwound *unwound, unsigned int type);
-
 /* Sets @frames and returns their number. */
 unsigned int stacks_frames(const struct stacks *stacks, u32 id, const u64 **frames);
+
+/* The halves of stacks_intern() that need not be inline. */
+unsigned int stacks_count_lead(const struct stacks *stacks, const struct unwound *unwound);
+u32 stacks_store(struct stacks *stacks, struct unwound *unwound, unsigned int lead);
+
+static __always_inline void unwind_at_least(struct unwound *unwound, unsigned int frames)
+{
+	if (frames <= unwound->asked)
+		return;
+	unwound->asked = frames;
+	unwound->found = stack_trace_save(unwound->frames, frames, 0);
+}
+
+/*
+ * The ID of the current stack, or NO_STACK. Any context, preemption off.
+ *
+ * Unwinding is most of the cost of a wait and grows with each frame, ours too,
+ * which is why this is inline. How many frames lead up to the caller is known only
+ * afterwards, so ask for as many as this lock type has needed so far, and go again
+ * if that was too few.
+ */
+static __always_inline u32 stacks_intern(struct stacks *stacks, struct unwound *unwound,
+					 unsigned int type)
+{
+	unsigned int expected = READ_ONCE(stacks->lead[type]);
+	unsigned int lead;
+
+	unwind_at_least(unwound, expected + stacks->depth);
+	lead = stacks_count_lead(stacks, unwound);
+	if (unlikely(lead > expected)) {
+		unwind_at_least(unwound, MAX_STACK_LEAD + stacks->depth);
+		lead = stacks_count_lead(stacks, unwound);
+		WRITE_ONCE(stacks->lead[type], lead);
+	}
+	return stacks_store(stacks, unwound, lead);
+}
 
 #endif

@@ -15,7 +15,7 @@
 struct sleeper_bucket {
 	struct task_struct *owner[BUCKET_WAYS];	/* compared, never dereferenced */
 	struct open_wait wait[BUCKET_WAYS];
-	bool refused;				/* someone found it full */
+	atomic_t refused;			/* open waits that found it full */
 } ____cacheline_aligned;
 
 struct probe_contexts __percpu *probe_contexts __read_mostly;
@@ -101,7 +101,7 @@ struct open_wait *sleeper_claim(void)
 	for (way = 0; way < BUCKET_WAYS; way++)
 		if (!READ_ONCE(bucket->owner[way]) && !cmpxchg(&bucket->owner[way], NULL, current))
 			return &bucket->wait[way];
-	WRITE_ONCE(bucket->refused, true);
+	atomic_inc(&bucket->refused);
 	return NULL;
 }
 
@@ -113,9 +113,9 @@ void sleeper_release(struct open_wait *wait)
 	smp_store_release(&bucket->owner[wait - bucket->wait], NULL);
 }
 
-bool sleeper_may_have_been_refused(void)
+bool sleeper_end_refusal(void)
 {
-	return READ_ONCE(my_bucket()->refused);
+	return atomic_add_unless(&my_bucket()->refused, -1, 0);
 }
 
 static void discount(struct open_wait *wait, u64 stamps)

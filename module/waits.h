@@ -62,7 +62,9 @@ void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg);
 struct open_wait *sleeper_find(unsigned long lock);
 struct open_wait *sleeper_claim(void);
 void sleeper_release(struct open_wait *wait);
-bool sleeper_may_have_been_refused(void);
+
+/* For an end that has no record: is it that of a wait for which sleeper_claim() failed? */
+bool sleeper_end_refusal(void);
 
 /*
  * Take @stamps out of each wait that encloses the present moment in @context.
