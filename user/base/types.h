@@ -15,7 +15,9 @@ typedef __u64 u64;
 #endif
 #define BIT_ULL(n)		(1ULL << (n))
 
+#ifndef __printf
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
+#endif
 #define __cleanup(function)	__attribute__((__cleanup__(function)))
 
 #define NSEC_PER_USEC		1000ULL

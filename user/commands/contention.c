@@ -20,7 +20,7 @@ static bool has_target(const struct plan *plan)
 	       plan->command || plan->duration_ns;
 }
 
-static void warn_before(const struct measurement *measurement)
+static void warn_of_blind_spots(const struct measurement *measurement)
 {
 	const struct plan *plan = measurement->plan;
 	u64 types = plan->config.types ?: ~0ULL;
@@ -31,18 +31,20 @@ static void warn_before(const struct measurement *measurement)
 	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) &&
 	    check_spinlocks(measurement->info.spinlocks, &problem))
 		complain("warning: %s", problem.message);
+	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
+	    check_mutexes(&measurement->info, &problem))
+		complain("warning: %s", problem.message);
 	if (plan->config.key & LOCKCTL_KEY_LOCK &&
 	    !symtab_in_image(&measurement->symbols.table, DATA_ANCHOR))
 		complain("warning: " NO_VARIABLES_MESSAGE);
-	if (!plan->command && !plan->duration_ns && isatty(STDERR_FILENO))
-		complain("measuring until Ctrl-C");
 }
 
-static void warn_after(const struct measurement *measurement, const struct report *report)
+static void warn(const struct measurement *measurement, const struct report *report)
 {
 	struct string_list caveats __cleanup(string_list_deinit) = {};
 	const struct child *child = &measurement->child;
 
+	warn_of_blind_spots(measurement);
 	list_caveats(report, &caveats);
 	for (size_t i = 0; i < caveats.count; i++)
 		complain("warning: %s", caveats.items[i]);
@@ -55,19 +57,13 @@ static int print_results(const struct contention_settings *settings,
 			 struct output *output, struct error *err)
 {
 	struct report report __cleanup(report_deinit) = {};
-	FILE *out = output_begin(output);
 
 	query_run(&settings->query, recording, &report);
-	if (settings->json)
-		render_json(out, &report);
-	else if (settings->style.separator)
-		render_csv(out, &report, &settings->style);
-	else
-		render_text(out, &report, &settings->style);
+	render(output_begin(output), &report, &settings->style);
 	if (output_finish(output, err))
 		return -1;
 	if (!settings->style.quiet)
-		warn_after(measurement, &report);
+		warn(measurement, &report);
 	return 0;
 }
 
@@ -86,9 +82,10 @@ static int measure_and_print(struct contention_settings *settings, FILE *standar
 		complain_as_csv_notes();
 	/* What a program will parse must not be mixed with the command's own output. */
 	settings->plan.command_output_to_stderr =
-		output.stream == stdout && (settings->json || settings->style.separator);
-	if (!settings->style.quiet)
-		warn_before(&measurement);
+		output.stream == stdout && (settings->style.json || settings->style.separator);
+	if (!settings->style.quiet && !settings->plan.command && !settings->plan.duration_ns &&
+	    isatty(STDERR_FILENO))
+		complain("measuring until Ctrl-C");
 	if (measure_run(&measurement, &recording, err) ||
 	    print_results(settings, &measurement, &recording, &output, err))
 		return -1;

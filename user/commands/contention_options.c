@@ -144,7 +144,7 @@ static const struct option_spec options[] = {
 	{ 'q', "quiet", NULL, "print the lines only, and no warnings", FLAG(style.quiet) },
 	{ 'v', "verbose", NULL, "print stacks, totals and losses", FLAG(style.verbose) },
 	{ 'x', "field-separator", "SEP", "print CSV", CALL(set_separator) },
-	{ 0, "json", NULL, "print JSON", FLAG(json) },
+	{ 0, "json", NULL, "print JSON", FLAG(style.json) },
 	{ 0, "output", "FILE", "write the results to FILE", TEXT(output) },
 
 	{ 'M', "map-nr-entries", "N", "keep N rows per CPU, and N stacks",
@@ -181,7 +181,7 @@ static int check_conflicts(const struct contention_settings *settings, struct er
 {
 	if (settings->by_lock && settings->by_task)
 		return fail_usage(err, "-l and -t are different groupings; choose one");
-	if (settings->json && settings->style.separator)
+	if (settings->style.json && settings->style.separator)
 		return fail_usage(err, "--json and -x are different formats; choose one");
 	if (settings->plan.source.vmlinux && settings->plan.source.kallsyms)
 		return fail_usage(err, "--vmlinux and --kallsyms are both sources of symbols; choose one");

@@ -12,7 +12,6 @@ struct contention_settings {
 	struct query query;
 	struct style style;
 	const char *output;
-	bool json;
 	bool by_lock;
 	bool by_task;
 	bool live;		/* perf's -b */

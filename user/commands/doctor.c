@@ -86,6 +86,14 @@ static enum verdict examine_spinlocks(struct patient *patient, struct error *fin
 	       conclude(finding, VERDICT_OK, "traced, once three CPUs contend for one");
 }
 
+static enum verdict examine_mutexes(struct patient *patient, struct error *finding)
+{
+	if (!patient->have_info)
+		return conclude(finding, VERDICT_SKIP, "needs the module");
+	return check_mutexes(&patient->info, finding) ? VERDICT_WARN :
+	       conclude(finding, VERDICT_OK, "traced only when contended");
+}
+
 static enum verdict examine_pmu(struct patient *patient, struct error *finding)
 {
 	return check_pmu(finding) ? VERDICT_WARN :
@@ -102,6 +110,7 @@ static const struct examination {
 	{ "kptr_restrict", examine_kptr_restrict },
 	{ "module", examine_module },
 	{ "spinlocks", examine_spinlocks },
+	{ "mutexes", examine_mutexes },
 	{ "pmu", examine_pmu },
 };
 

@@ -80,6 +80,14 @@ int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err)
 #endif
 }
 
+int check_mutexes(const struct module_info *info, struct error *err)
+{
+	if (info->every_mutex)
+		return fail(err,
+			    "under lockdep each mutex acquisition counts as a wait, contended or not; build the kernel without CONFIG_DEBUG_LOCK_ALLOC");
+	return 0;
+}
+
 int check_config(const struct symtab *kallsyms, struct error *err)
 {
 	static const struct {

@@ -23,6 +23,9 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_INFO_SPINLOCKS:
 		info->spinlocks = value;
 		break;
+	case LOCKCTL_INFO_EVERY_MUTEX:
+		info->every_mutex = true;
+		break;
 	case LOCKCTL_INFO_CAPTURES:
 		info->captures = value;
 		break;

@@ -9,6 +9,7 @@
 
 struct module_info {
 	enum lockctl_spinlocks spinlocks;
+	bool every_mutex;
 	u32 captures;
 	struct anchors anchors;
 	struct u64_list percpu_offsets;

@@ -10,9 +10,13 @@
 struct style {
 	struct columns columns;
 	const char *separator;	/* of CSV */
+	bool json;
 	bool quiet;		/* lines only */
 	bool verbose;		/* with the loss footer */
 };
+
+/* In the format that @style asks for. */
+void render(FILE *out, const struct report *report, const struct style *style);
 
 void render_text(FILE *out, const struct report *report, const struct style *style);
 void render_csv(FILE *out, const struct report *report, const struct style *style);
