@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Paths and helpers that every host script shares. Source it.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Downloads and kernel builds outlive any one checkout.
+CACHE=${LOCKCTL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lockctl}
+BUILD=$TOP/.build
+export TOP CACHE BUILD
+
+# Debian keeps modprobe and bpftool out of an ordinary user's PATH.
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+usage_error() {
+	say "$@"
+	exit 2
+}
+
+# quietly LOG COMMAND...: show the command's output only if it fails.
+quietly() {
+	local log=$1
+
+	shift
+	"$@" >"$log" 2>&1 && return
+	tail -n 40 "$log" >&2
+	die "'$1' failed; the whole log is in $log"
+}
+
+# A make of another project must not inherit the variables given to ours.
+foreign_make() {
+	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS make -j"$(nproc)" "$@"
+}
+
+is_debian_12() {
+	grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# kernel_build_dir NAME|TREE: the directory that modules are built against.
+kernel_build_dir() {
+	local dir
+
+	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ ^(6\.12|6\.1|debug)$ ]]; }; then
+		[ -f "$1/.config" ] || die "$1 is not a configured kernel build directory"
+		[ -f "$1/Module.symvers" ] || die "$1 is not built; run 'make bzImage modules' there"
+		realpath "$1"
+	else
+		[[ $1 =~ ^(6\.12|6\.1|debug)$ ]] ||
+			usage_error "no kernel named '$1'; give 6.12, 6.1, debug or a build directory"
+		dir=$("$TOP/scripts/kernel" "$1") && echo "$dir/build"
+	fi
+}
