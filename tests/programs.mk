@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds the test programs for tests/run, which sets KSELFTEST to the directory of
+# kselftest_harness.h. Part of the top Makefile.
+
+TEST_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Itests -Wall -Werror -g -O1 \
+	-isystem $(KSELFTEST)
+TOOL_PARTS := $(filter-out user/main.c,$(TOOL_SOURCES))
+
+# Without PIE, because older ASan runtimes clash with newer kernels' address randomization.
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pie
+UNIT_OBJECTS := $(TOOL_PARTS:%.c=$(BUILD)/unit/%.o)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
+
+$(BUILD)/unit/%.o: %.c Makefile tests/programs.mk
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(UNIT_TESTS): %: %.o $(UNIT_OBJECTS)
+	$(CC) $(SANITIZE) -no-pie -o $@ $^ $(TOOL_LIBS)
+
+GUEST_OBJECTS := $(BUILD)/guest/tests/selftests/helpers.o $(TOOL_PARTS:%.c=$(OBJECTS)/%.o)
+GUEST_TESTS := $(patsubst %.c,$(BUILD)/guest/%,$(wildcard tests/selftests/*_test.c))
+
+$(BUILD)/guest/%.o: %.c Makefile tests/programs.mk
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -MMD -MP -c -o $@ $<
+
+$(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
+	$(CC) -pthread -o $@ $^ $(TOOL_LIBS)
+
+test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
+
+-include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
+
+.PHONY: test-programs

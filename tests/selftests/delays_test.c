@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Delays hit what they should, are accounted for, and cannot wedge the machine. */
+#include <time.h>
+
+#include "harness.h"
+#include "helpers.h"
+#include "lockctl.h"
+
+static u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* The least time that the fixture takes is certain; the most is not. */
+static u64 time_fixture(const char *command)
+{
+	u64 start = now_ns();
+
+	fixture("%s", command);
+	return now_ns() - start;
+}
+
+TEST(several_locks_at_once)
+{
+	struct job job = capture_begin("-a -J 2ms@fixture_cells,500us@fixture_cells+4 -J 900@fixture_cells+8");
+	u64 took = time_fixture("script b0:1 e0:0 b0:1 e0:0 b4:33 e4:0 b8:2 e8:0 b12:1 e12:0");
+	struct json_object *report = capture_end(job);
+	static const u64 counts[] = { 2, 1, 1 }, each_ns[] = { 2000000, 500000, 900 };
+
+	EXPECT_LE(4500000, took);
+	ASSERT_EQ(3, length(report, "delays"));
+	for (int i = 0; i < 3; i++) {
+		struct json_object *delay = at(report, xasprintf("delays.%d", i));
+
+		EXPECT_EQ(counts[i], number(delay, "injected"));
+		EXPECT_LE(counts[i] * each_ns[i], number(delay, "injected_ns"));
+		EXPECT_EQ(0, number(delay, "skipped"));
+	}
+	EXPECT_STREQ("fixture_cells+4", text(report, "delays.1.lock"));
+}
+
+/* The sums of the waits and of the delays must fit the elapsed time side by side. */
+TEST(not_counted_in_the_delayed_tasks_own_waits)
+{
+	static const char *const scripts[] = {
+		"script b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0",
+		"script b4:33 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 e4:0",
+		"script b4:1 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 b0:1 e0:0 e4:0",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++) {
+		struct job job = capture_begin("-al -L fixture_cells,fixture_cells+4 -J 10ms@fixture_cells");
+		u64 took = time_fixture(scripts[i]);
+		struct json_object *report = capture_end(job);
+
+		EXPECT_EQ(5, number(report, "delays.0.injected"));
+		EXPECT_GE(took + took / 100, number(report, "rows.0.wait_total") +
+					     number(report, "delays.0.injected_ns"));
+	}
+}
+
+TEST(only_for_the_target)
+{
+	struct job others = capture_begin("-J 1ms@fixture_cells");
+	struct job cpu = capture_begin("-C 1 -J 1ms@fixture_cells+4");
+
+	pin_to_cpu(0);
+	fixture("script b0:1 e0:0 b4:1 e4:0");
+	pin_to_cpu(1);
+	fixture("script b4:1 e4:0");
+	EXPECT_EQ(0, number(capture_end(others), "delays.0.injected"));
+	EXPECT_EQ(1, number(capture_end(cpu), "delays.0.injected"));
+}
+
+TEST(also_for_a_lock_that_is_not_shown)
+{
+	struct json_object *report = measure("-L fixture_mutex -J 1us@fixture_cells " RUN(BLIP));
+
+	EXPECT_EQ(0, length(report, "rows"));
+	EXPECT_EQ(1, number(report, "delays.0.injected"));
+}
+
+TEST(only_for_real_owners)
+{
+	/* A failure, a success, and then the semaphore's own spinlock. */
+	struct json_object *report = measure("-J 1us@fixture_cells "
+					     RUN("script b0:0 e0:-4 b0:0 e0:0 b0:1 e0:0"));
+
+	EXPECT_EQ(1, number(report, "delays.0.injected"));
+}
+
+TEST(in_interrupts_but_never_in_nmi)
+{
+	struct json_object *report = measure("-a -J 1ms@fixture_cells "
+		RUN("script s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )"));
+
+	EXPECT_EQ(2, number(report, "delays.0.injected"));
+	EXPECT_EQ(1, number(report, "delays.0.skipped"));
+	EXPECT_EQ(1, number(report, "delays.0.skipped_by.nmi"));
+}
+
+TEST(captures_share_one_delay_and_all_are_told)
+{
+	struct job brief = capture_begin("-a -J 1ms@fixture_cells");
+	struct job lengthy = capture_begin("-a -J 3ms@fixture_cells");
+	struct job bystander = capture_begin("-at");
+	struct result told;
+	u64 ns;
+
+	fixture(BLIP);
+	ns = number(capture_end(brief), "delays.0.injected_ns");
+	EXPECT_LE(3000000, ns);
+	EXPECT_EQ(ns, number(capture_end(lengthy), "delays.0.injected_ns"));
+	told = job_finish(bystander);
+	EXPECT_EQ(1, number(told.json, "other_delays.injected"));
+	EXPECT_EQ(ns, number(told.json, "other_delays.injected_ns"));
+	EXPECT_HAS(told.err, "other captures slowed the kernel with 1 delay");
+}
+
+#define REQUESTS	400
+
+/*
+ * Ask for delays back to back. One CPU alternates between two locks; of two, CPU N
+ * uses lock N * @stride. Returns how many were injected beyond the budget.
+ */
+static long overspend(int type, int nr_cpus, int stride, struct json_object **delays)
+{
+	struct job job = capture_begin("-a -J 10ms@fixture_cells,10ms@fixture_cells+4");
+	u64 start = now_ns(), took, injected;
+	pid_t pids[2];
+
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		pids[cpu] = fork();
+		if (pids[cpu])
+			continue;
+		pin_to_cpu(cpu);
+		for (int i = 0; i < REQUESTS; i++) {
+			int offset = 4 * (nr_cpus == 1 ? i % 2 : cpu * stride);
+
+			fixture("blip %d %d", offset, type);
+		}
+		_exit(0);
+	}
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		reap(pids[cpu]);
+	took = now_ns() - start;
+	*delays = at(capture_end(job), "delays");
+	injected = number(*delays, "0.injected") + number(*delays, "1.injected");
+	return (long)injected - (long)((took + 100 * NSEC_PER_MSEC) * 3 / 4 / (10 * NSEC_PER_MSEC));
+}
+
+FIXTURE(budget) {};
+FIXTURE_SETUP(budget) {}
+FIXTURE_TEARDOWN(budget) {}
+
+FIXTURE_VARIANT(budget) {
+	int type;
+	int nr_cpus;
+	int stride;
+};
+
+FIXTURE_VARIANT_ADD(budget, of_a_cpu) { LOCKCTL_TYPE_READ, 1, 0 };
+FIXTURE_VARIANT_ADD(budget, of_a_lock) { LOCKCTL_TYPE_READ, 2, 0 };
+FIXTURE_VARIANT_ADD(budget, of_all_spinlocks) { LOCKCTL_TYPE_SPIN, 2, 1 };
+
+TEST_F_TIMEOUT(budget, holds_and_counts_what_it_skips, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *delays;
+	long excess = overspend(variant->type, variant->nr_cpus, variant->stride, &delays);
+	u64 injected = number(delays, "0.injected") + number(delays, "1.injected");
+	u64 skipped = number(delays, "0.skipped") + number(delays, "1.skipped");
+
+	EXPECT_GE(1, excess);
+	EXPECT_LE(7, injected);
+	EXPECT_LT(0, number(delays, "0.skipped_by.budget") + number(delays, "1.skipped_by.budget"));
+	EXPECT_EQ(variant->nr_cpus * REQUESTS, injected + skipped);
+}
+
+TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
+{
+	struct job job = capture_begin("-a -J 1us@fixture_cells");
+	struct json_object *report;
+
+	usleep(LOCKCTL_LEASE_MS * 1200);
+	fixture(BLIP);
+	kill(job.pid, SIGSTOP);
+	waitpid(job.pid, NULL, WUNTRACED);
+	usleep(LOCKCTL_LEASE_MS * 1100);
+	fixture("script b0:1 e0:0 b0:1 e0:0");
+	kill(job.pid, SIGCONT);
+	report = capture_end(job);
+	EXPECT_EQ(1, number(report, "delays.0.injected"));
+	EXPECT_EQ(2, number(report, "delays.0.skipped_by.lease"));
+}
+
+TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
+{
+	struct job job = capture_begin("-al -L runqueues -J 10ms@runqueues");
+	struct job load = job_start("stress-ng -q --switch 8 --pipe 4 --yield 4 --fork 2 -t 200");
+	struct json_object *report;
+
+	sleep(10);
+	kill(job.pid, SIGINT);
+	report = capture_end(job);
+	kill(load.pid, SIGINT);
+	job_finish(load);
+	EXPECT_LT(0, number(report, "delays.0.injected"));
+	EXPECT_STREQ("runqueues", text(report, "rows.0.symbol"));
+}
+
+TEST_HARNESS_MAIN

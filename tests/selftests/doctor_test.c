@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Doctor finds each gap, and the other commands say the same when they hit it. */
+#include <sys/mount.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+static struct json_object *finding(const struct result *doctor, const char *name)
+{
+	for (size_t i = 0; i < length(doctor->json, "checks"); i++) {
+		struct json_object *check = at(doctor->json, xasprintf("checks.%zu", i));
+
+		if (!strcmp(text(check, "name"), name))
+			return check;
+	}
+	give_up("doctor has no check named %s", name);
+}
+
+/* With each command behind @prefix. */
+static void expect_failure(struct __test_metadata *_metadata, const char *prefix, const char *name,
+			   const char *fix)
+{
+	struct result doctor = run("%s lockctl doctor --json", prefix);
+	struct result contention = run("%s lockctl contention true", prefix);
+	const char *message = text(finding(&doctor, name), "message");
+
+	EXPECT_EQ(1, doctor.status);
+	EXPECT_STREQ("fail", text(finding(&doctor, name), "status"));
+	EXPECT_HAS(message, fix);
+	EXPECT_EQ(1, contention.status);
+	EXPECT_STREQ(xasprintf("lockctl: %s\n", message), contention.err);
+}
+
+TEST(healthy_guest)
+{
+	static const char *const names[] = {
+		"privileges", "lockdown", "config", "kptr_restrict", "module", "spinlocks",
+	};
+	struct result doctor = run("lockctl doctor --json");
+
+	EXPECT_EQ(0, doctor.status);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		EXPECT_STREQ("ok", text(finding(&doctor, names[i]), "status"));
+	/* Only a hypervisor can give a guest a PMU. */
+	EXPECT_STREQ(access("/sys/bus/event_source/devices/cpu", F_OK) ? "warn" : "ok",
+		     text(finding(&doctor, "pmu"), "status"));
+	EXPECT_EQ(length(doctor.json, "checks"), count_lines(run("lockctl doctor").out));
+}
+
+TEST(lockdep_is_pointed_out)
+{
+	bool lockdep = !access("/proc/lockdep", F_OK);
+	struct result doctor = run("lockctl doctor --json");
+	struct result result = run("lockctl con --json -L fixture_mutex " RUN("hammer mutex 3 0"));
+
+	EXPECT_STREQ(lockdep ? "warn" : "ok", text(finding(&doctor, "mutexes"), "status"));
+	EXPECT_EQ(lockdep, !!strstr(result.err, "under lockdep"));
+	EXPECT_EQ(lockdep ? 3 : 0, number(result.json, "total.contended"));
+}
+
+TEST(ordinary_user)
+{
+	ASSERT_EQ(0, setuid(65534));
+	expect_failure(_metadata, "", "privileges", "run lockctl as root");
+}
+
+TEST(user_namespace)
+{
+	expect_failure(_metadata, "unshare -r", "privileges", "initial user namespace");
+}
+
+TEST(kptr_restrict)
+{
+	write_file("/proc/sys/kernel/kptr_restrict", "2");
+	expect_failure(_metadata, "", "kptr_restrict", "sysctl kernel.kptr_restrict=1");
+	EXPECT_EQ(0, run("lockctl contention -t true").status);
+	write_file("/proc/sys/kernel/kptr_restrict", "0");
+}
+
+TEST(module_is_loaded_if_installed)
+{
+	ASSERT_EQ(0, run("rmmod lockctl").status);
+	expect_failure(_metadata, "", "module", "run 'insmod lockctl.ko'");
+
+	ASSERT_EQ(0, run("sh -ec 'to=/lib/modules/$(uname -r); mkdir -p $to; cp lockctl.ko $to; "
+			 "echo lockctl.ko: >$to/modules.dep'").status);
+	EXPECT_EQ(0, run("lockctl contention -t true").status);
+	EXPECT_EQ(0, access("/sys/module/lockctl", F_OK));
+}
+
+/* Last, because there is no way back. */
+TEST(lockdown)
+{
+	write_file("/sys/kernel/security/lockdown", "confidentiality");
+	expect_failure(_metadata, "", "lockdown", "boot without lockdown=confidentiality");
+
+	/* Now only the module can tell. */
+	ASSERT_EQ(0, umount("/sys/kernel/security"));
+	expect_failure(_metadata, "", "module", "boot without lockdown=confidentiality");
+}
+
+TEST_HARNESS_MAIN

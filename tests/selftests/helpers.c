@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "helpers.h"
+
+#define MAX_LOGGED_LINES	120
+
+#define format_arguments(format) ({			\
+	va_list arguments_;				\
+	char *text_;					\
+							\
+	va_start(arguments_, format);			\
+	if (vasprintf(&text_, format, arguments_) < 0)	\
+		text_ = NULL;				\
+	va_end(arguments_);				\
+	(char *)must_have(text_);			\
+})
+
+static void log_lines(const char *mark, const char *output)
+{
+	char *rest = xstrdup(output), *line;
+
+	for (int n = 0; n < MAX_LOGGED_LINES && (line = strsep(&rest, "\n")); n++)
+		if (*line)
+			printf("# %s %s\n", mark, escape_for_terminal(line));
+	fflush(stdout);
+}
+
+void give_up(const char *format, ...)
+{
+	log_lines("!", format_arguments(format));
+	_exit(EXIT_FAILURE);
+}
+
+struct job job_start(const char *format, ...)
+{
+	const char *command = format_arguments(format);
+	struct job job = {
+		.out = memfd_create("out", MFD_CLOEXEC),
+		.err = memfd_create("err", MFD_CLOEXEC),
+	};
+	int input[2];
+
+	log_lines("$", command);
+	/* A command and its children share these, and only appending is atomic. */
+	if (fcntl(job.out, F_SETFL, O_APPEND) || fcntl(job.err, F_SETFL, O_APPEND) ||
+	    pipe2(input, O_CLOEXEC))
+		give_up("cannot set up a job: %m");
+	job.pid = fork();
+	if (!job.pid) {
+		dup2(input[0], STDIN_FILENO);
+		dup2(job.out, STDOUT_FILENO);
+		dup2(job.err, STDERR_FILENO);
+		execl("/bin/sh", "sh", "-c", xasprintf("exec %s", command), NULL);
+		_exit(127);
+	}
+	close(input[0]);
+	job.input = input[1];
+	return job;
+}
+
+static char *contents(int fd)
+{
+	return must_have(read_file(xasprintf("/proc/self/fd/%d", fd), NULL));
+}
+
+static struct json_object *parse_json(const char *output)
+{
+	struct json_tokener *tokener = json_tokener_new();
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	return json_tokener_parse_ex(tokener, output, strlen(output) + 1);
+}
+
+struct result job_finish(struct job job)
+{
+	struct result result;
+	int status;
+
+	close(job.input);
+	if (waitpid(job.pid, &status, 0) != job.pid)
+		give_up("cannot wait for a job: %m");
+	result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	result.out = contents(job.out);
+	result.err = contents(job.err);
+	result.json = parse_json(result.out);
+	log_lines("1", result.json ? xasprintf("%.3000s", json_object_get_string(result.json)) :
+				     result.out);
+	log_lines("2", result.err);
+	return result;
+}
+
+struct json_object *capture_end(struct job job)
+{
+	struct result result = job_finish(job);
+
+	if (result.status || !result.json)
+		give_up("lockctl exited with %d, or printed no JSON", result.status);
+	return result.json;
+}
+
+struct json_object *measure(const char *format, ...)
+{
+	return capture_end(job_start("lockctl contention --json %s", format_arguments(format)));
+}
+
+struct job capture_begin(const char *format, ...)
+{
+	struct job job = job_start("lockctl contention --json %s -- sh -c 'echo armed; exec cat'",
+				   format_arguments(format));
+
+	wait_until(*contents(job.err));
+	if (!strstr(contents(job.err), "armed"))
+		give_up("lockctl did not start: %s", contents(job.err));
+	return job;
+}
+
+void write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0755);
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0 || close(fd))
+		give_up("cannot write '%s' to %s: %m", text, path);
+}
+
+void fixture(const char *format, ...)
+{
+	write_file(FIXTURE_FILE, format_arguments(format));
+}
+
+void pin_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		give_up("cannot run on CPU %d: %m", cpu);
+}
+
+pid_t sleep_at_gate(void)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		/* The input of running captures must close when the test closes it. */
+		close_range(STDERR_FILENO + 1, ~0U, 0);
+		fixture("pass");
+		_exit(0);
+	}
+	wait_until(strstr(read_file(xasprintf("/proc/%d/wchan", pid), NULL) ?: "", "pass_gate"));
+	return pid;
+}
+
+void reap(pid_t pid)
+{
+	if (waitpid(pid, NULL, 0) != pid)
+		give_up("cannot wait for %d: %m", pid);
+}
+
+struct json_object *at(struct json_object *object, const char *path)
+{
+	char *rest = xstrdup(path), *step;
+
+	while (object && (step = strsep(&rest, ".")))
+		object = json_object_is_type(object, json_type_array) ?
+			 json_object_array_get_idx(object, atoi(step)) :
+			 json_object_object_get(object, step);
+	if (!object)
+		give_up("the JSON has no %s", path);
+	return object;
+}
+
+static struct json_object *typed(struct json_object *object, const char *path, enum json_type type)
+{
+	if (!json_object_is_type(at(object, path), type))
+		give_up("%s is not of type %s", path, json_type_to_name(type));
+	return at(object, path);
+}
+
+u64 number(struct json_object *object, const char *path)
+{
+	return json_object_get_int64(typed(object, path, json_type_int));
+}
+
+const char *text(struct json_object *object, const char *path)
+{
+	return json_object_get_string(typed(object, path, json_type_string));
+}
+
+size_t length(struct json_object *object, const char *path)
+{
+	return json_object_array_length(typed(object, path, json_type_array));
+}
+
+struct json_object *row_with(struct json_object *report, const char *key, const char *prefix)
+{
+	struct json_object *found = NULL;
+
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = json_object_array_get_idx(at(report, "rows"), i);
+
+		if (strncmp(json_object_get_string(at(row, key)), prefix, strlen(prefix)))
+			continue;
+		if (found)
+			give_up("more than one row has a %s of %s", key, prefix);
+		found = row;
+	}
+	if (!found)
+		give_up("no row has a %s of %s", key, prefix);
+	return found;
+}
+
+u64 losses(struct json_object *report)
+{
+	u64 sum = 0;
+
+	json_object_object_foreach(at(report, "lost"), reason, count) {
+		(void)reason;
+		sum += json_object_get_uint64(count);
+	}
+	return sum;
+}
+
+size_t count_lines(const char *output)
+{
+	size_t lines = 0;
+
+	for (; *output; output++)
+		lines += *output == '\n';
+	return lines;
+}

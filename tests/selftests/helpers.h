@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the guest tests share. They drive the real lockctl, and log each command
+ * and its output as KTAP diagnostics. Each test is a process of its own that soon
+ * exits, so nothing here is freed, and a helper that cannot go on fails the test.
+ */
+#ifndef HELPERS_H
+#define HELPERS_H
+
+#include <json-c/json.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define FIXTURE_FILE	"/sys/kernel/debug/lockctl_fixture"
+
+/* A fixture command as a statement of a shell script, and as a command of its own. */
+#define DO(command)	"echo \"" command "\" >" FIXTURE_FILE
+#define RUN(command)	"sh -c '" DO(command) "'"
+
+/* One spinlock wait on fixture_cells that costs no time. */
+#define BLIP		"script b0:1 e0:0"
+
+struct job {
+	pid_t pid;
+	int input;
+	int out;
+	int err;
+};
+
+struct result {
+	int status;			/* 128 + N for signal N */
+	char *out;
+	char *err;
+	struct json_object *json;	/* if @out is exactly one JSON value */
+};
+
+_Noreturn void give_up(const char *format, ...) __printf(1, 2);
+
+/* Start a command line, with the shell replaced by its first program. */
+struct job job_start(const char *format, ...) __printf(1, 2);
+
+/* Close its stdin and wait for it. */
+struct result job_finish(struct job job);
+
+#define run(...)	job_finish(job_start(__VA_ARGS__))
+
+/* "lockctl contention --json ...", which must succeed. */
+struct json_object *measure(const char *format, ...) __printf(1, 2);
+
+/* The same in the background. It has armed on return, and runs until capture_end(). */
+struct job capture_begin(const char *format, ...) __printf(1, 2);
+struct json_object *capture_end(struct job job);
+
+void fixture(const char *format, ...) __printf(1, 2);
+void write_file(const char *path, const char *text);
+void pin_to_cpu(int cpu);
+
+/* A process that is asleep at the closed fixture gate on return. */
+pid_t sleep_at_gate(void);
+void reap(pid_t pid);
+
+/* Poll until @condition holds. The harness's timeout ends a wait in vain. */
+#define wait_until(condition) ({ while (!(condition)) usleep(10000); })
+
+/* The member at a path such as "rows.0.contended", which must exist. */
+struct json_object *at(struct json_object *object, const char *path);
+u64 number(struct json_object *object, const char *path);
+const char *text(struct json_object *object, const char *path);
+size_t length(struct json_object *object, const char *path);
+
+/* The row whose @key starts with @prefix. There must be exactly one. */
+struct json_object *row_with(struct json_object *report, const char *key, const char *prefix);
+
+/* The sum of all loss counters. */
+u64 losses(struct json_object *report);
+
+size_t count_lines(const char *output);
+
+#endif

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ABI as include/lockctl.h describes it, from a client of our own. */
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/genetlink.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+#include "helpers.h"
+#include "kernel/capture.h"
+
+FIXTURE(abi) {
+	struct link link;
+};
+
+FIXTURE_SETUP(abi)
+{
+	ASSERT_EQ(0, link_open(&self->link));
+}
+
+FIXTURE_TEARDOWN(abi)
+{
+	link_close(&self->link);
+}
+
+#define ABI_TEST(name)	TEST_F_TIMEOUT(abi, name, TEST_TIMEOUT_DEFAULT)
+
+static struct nlmsghdr *request_for(struct link *link, enum lockctl_cmd command)
+{
+	struct nlmsghdr *request = link_request(link, command);
+
+	if (command == LOCKCTL_CMD_DRAIN)
+		request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	return request;
+}
+
+static int ask(struct link *link, enum lockctl_cmd command)
+{
+	return link_send(link, request_for(link, command), NULL, NULL);
+}
+
+#define for_each_command(command) \
+	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_STOP; (command)++)
+
+ABI_TEST(versions)
+{
+	static const int unknown[] = { 0, LOCKCTL_GENL_VERSION + 1 };
+
+	EXPECT_EQ(LOCKCTL_GENL_VERSION, self->link.version);
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
+		struct nlmsghdr *request = request_for(&self->link, LOCKCTL_CMD_START);
+
+		((struct genlmsghdr *)mnl_nlmsg_get_payload(request))->version = unknown[i];
+		EXPECT_EQ(-EPROTONOSUPPORT, link_send(&self->link, request, NULL, NULL));
+		EXPECT_HAS(self->link.refusal, "ABI version");
+	}
+}
+
+ABI_TEST(commands_out_of_order)
+{
+	for (int command = LOCKCTL_CMD_RENEW; command <= LOCKCTL_CMD_STOP; command++) {
+		EXPECT_EQ(-ENOENT, ask(&self->link, command));
+		EXPECT_STREQ("this socket has no capture", self->link.refusal);
+	}
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_START));
+	EXPECT_EQ(-EEXIST, ask(&self->link, LOCKCTL_CMD_START));
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_STOP));
+	EXPECT_EQ(-EALREADY, ask(&self->link, LOCKCTL_CMD_STOP));
+	EXPECT_EQ(-EALREADY, ask(&self->link, LOCKCTL_CMD_RENEW));
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_DRAIN));
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_GET_STATUS));
+	EXPECT_EQ(-EOPNOTSUPP, ask(&self->link, 99));
+}
+
+ABI_TEST(unknown_attributes_are_rejected)
+{
+	static const int types[] = { 0, __LOCKCTL_START_COUNT, 999 };
+
+	for_each_command(command) {
+		for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+			struct nlmsghdr *request = request_for(&self->link, command);
+
+			mnl_attr_put_u32(request, types[i], 1);
+			EXPECT_EQ(-EINVAL, link_send(&self->link, request, NULL, NULL));
+		}
+	}
+}
+
+ABI_TEST(bad_values_are_refused_with_a_reason)
+{
+	static const struct {
+		int type;
+		size_t size;
+		u64 data[4];
+		int error;
+	} cases[] = {
+		{ LOCKCTL_START_KEY, 4, { 8 }, EINVAL },
+		{ LOCKCTL_START_KEY, 8, { 1 }, EINVAL },
+		{ LOCKCTL_START_ENTRIES, 4, { 0 }, ERANGE },
+		{ LOCKCTL_START_ENTRIES, 4, { LOCKCTL_MAX_ENTRIES + 1 }, ERANGE },
+		{ LOCKCTL_START_ENTRIES, 4, { LOCKCTL_MAX_ENTRIES }, E2BIG },
+		{ LOCKCTL_START_CPUS, 0, {}, EINVAL },
+		{ LOCKCTL_START_CPUS, 4, { ~0U }, ENODEV },
+		{ LOCKCTL_START_PIDS, 4, { ~0U }, ESRCH },
+		{ LOCKCTL_START_PIDS, 6, { 1 }, EINVAL },
+		{ LOCKCTL_START_TIDS, 4, { 0 }, ESRCH },
+		{ LOCKCTL_START_LOCKS, 12, {}, EINVAL },
+		{ LOCKCTL_START_STACK_DEPTH, 4, { 0 }, ERANGE },
+		{ LOCKCTL_START_STACK_DEPTH, 4, { LOCKCTL_MAX_STACK_DEPTH + 1 }, ERANGE },
+		{ LOCKCTL_START_STACK_SKIP, 4, { LOCKCTL_MAX_STACK_SKIP + 1 }, ERANGE },
+		{ LOCKCTL_START_STACK_RANGES, 16, { 9, 9 }, EINVAL },
+		{ LOCKCTL_START_STACK_RANGES, 32, { 1, 9, 8, 20 }, EINVAL },
+		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 0, {}, EINVAL },
+		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
+		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 8, { 0x80010040 }, EINVAL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct nlmsghdr *request = request_for(&self->link, LOCKCTL_CMD_START);
+
+		mnl_attr_put(request, cases[i].type, cases[i].size, cases[i].data);
+		EXPECT_EQ(-cases[i].error, link_send(&self->link, request, NULL, NULL))
+			TH_LOG("case %zu", i);
+		EXPECT_STRNE(strerror(cases[i].error), self->link.refusal);
+	}
+}
+
+ABI_TEST(kernel_enforces_the_limits_of_delays)
+{
+	u64 lock = 4096;
+	struct capture_config config = {
+		.delays = { { LOCKCTL_MAX_DELAY_NS + 1, { &lock, 1 } }, { 1, { &lock, 1 } } },
+		.nr_delays = 1,
+	};
+
+	EXPECT_EQ(-ERANGE, capture_start(&self->link, &config));
+	EXPECT_STREQ("a delay can be at most 10 ms", self->link.refusal);
+	config.delays[0].ns--;
+	config.nr_delays++;
+	EXPECT_EQ(-EINVAL, capture_start(&self->link, &config));
+	EXPECT_STREQ("a lock is given two delays", self->link.refusal);
+	config.nr_delays--;
+	EXPECT_EQ(0, capture_start(&self->link, &config));
+}
+
+ABI_TEST(largest_request)
+{
+	struct capture_config config = { .key = LOCKCTL_KEY_STACK, .nr_delays = LOCKCTL_MAX_DELAYS };
+	struct recording recording = {};
+
+	for (u64 i = 0; i < LOCKCTL_MAX_LOCKS; i++) {
+		*append(&config.locks) = 4 * i;
+		*append(&config.delays[i % LOCKCTL_MAX_DELAYS].locks) = 4 * i;
+	}
+	for (u64 i = 0; i < LOCKCTL_MAX_RANGES; i++)
+		*append(&config.ranges) = (struct lockctl_range){ i, i + 1 };
+	for (int i = 0; i < LOCKCTL_MAX_TASKS; i++) {
+		*append(&config.pids) = 1;
+		*append(&config.tids) = 1;
+	}
+	for (int i = 0; i < LOCKCTL_MAX_CPUS; i++)
+		*append(&config.cpus) = 0;
+	EXPECT_EQ(0, capture_start(&self->link, &config));
+	EXPECT_EQ(0, capture_get_status(&self->link, &recording));
+}
+
+static u64 sweep_waits(const struct recording *recording)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < recording->rows.count; i++) {
+		const struct row *row = recording->rows.items[i];
+
+		if (row->key.lock && row->key.lock->address >> 32 == 0xffff8000)
+			count += row->sums.count;
+	}
+	return count;
+}
+
+static const struct capture_config full_key = {
+	.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK,
+	.entries = 4000,
+};
+
+ABI_TEST(dump_comes_in_parts_and_returns_each_wait_once)
+{
+	struct recording first = {}, second = {};
+
+	ASSERT_EQ(0, capture_start(&self->link, &full_key));
+	fixture("sweep 3000");
+	EXPECT_EQ(0, capture_drain(&self->link, &first));
+	fixture("sweep 5");
+	EXPECT_EQ(0, capture_drain(&self->link, &second));
+	EXPECT_EQ(3000, sweep_waits(&first));
+	EXPECT_EQ(5, sweep_waits(&second));
+}
+
+static u32 running_captures(struct link *link)
+{
+	struct module_info info;
+
+	if (module_get_info(link, &info))
+		give_up("no info: %s", link->refusal);
+	return info.captures;
+}
+
+ABI_TEST(socket_closed_in_the_middle_of_a_dump)
+{
+	struct nlmsghdr *request;
+	struct link reader;
+
+	ASSERT_EQ(0, link_open(&reader));
+	ASSERT_EQ(0, capture_start(&reader, &full_key));
+	fixture("sweep 3000");
+	request = request_for(&reader, LOCKCTL_CMD_DRAIN);
+	ASSERT_LT(0, mnl_socket_sendto(reader.socket, request, request->nlmsg_len));
+	EXPECT_EQ(1, running_captures(&self->link));
+	link_close(&reader);
+	EXPECT_EQ(0, running_captures(&self->link));
+}
+
+ABI_TEST(captures_are_limited_and_private)
+{
+	struct link links[LOCKCTL_MAX_CAPTURES];
+
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
+		ASSERT_EQ(0, link_open(&links[i]));
+		ASSERT_EQ(0, ask(&links[i], LOCKCTL_CMD_START));
+	}
+	EXPECT_EQ(-ENOENT, ask(&self->link, LOCKCTL_CMD_STOP));
+	EXPECT_EQ(-EBUSY, ask(&self->link, LOCKCTL_CMD_START));
+	EXPECT_STREQ("16 captures already run", self->link.refusal);
+	link_close(&links[5]);
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_START));
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		link_close(&links[i]);
+	EXPECT_EQ(1, running_captures(&self->link));
+}
+
+/* Each stop lands among waits that are beginning and ending. */
+ABI_TEST(captures_start_and_stop_under_load)
+{
+	struct job load = job_start("stress-ng -q --pipe 2 --fork 2 -t 200");
+
+	ASSERT_EQ(0, capture_start(&self->link, &full_key));
+	for (int i = 0; i < 30; i++) {
+		struct recording recording = {};
+		struct link link;
+
+		ASSERT_EQ(0, link_open(&link));
+		ASSERT_EQ(0, capture_start(&link, &full_key));
+		fixture("sweep 20");
+		ASSERT_EQ(0, capture_stop(&link));
+		ASSERT_EQ(0, capture_drain(&link, &recording));
+		EXPECT_EQ(20, sweep_waits(&recording));
+		link_close(&link);
+	}
+	kill(load.pid, SIGINT);
+	job_finish(load);
+}
+
+static int become_nobody(void)
+{
+	return setuid(65534);
+}
+
+static int enter_user_namespace(void)
+{
+	return unshare(CLONE_NEWUSER | CLONE_NEWNET);
+}
+
+static int drop_sys_admin(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	syscall(SYS_capget, &header, sets);
+	sets[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+	return syscall(SYS_capset, &header, sets);
+}
+
+FIXTURE(outsider) {};
+FIXTURE_SETUP(outsider) {}
+FIXTURE_TEARDOWN(outsider) {}
+
+FIXTURE_VARIANT(outsider) {
+	int (*demote)(void);
+};
+
+FIXTURE_VARIANT_ADD(outsider, ordinary_user) { become_nobody };
+FIXTURE_VARIANT_ADD(outsider, root_of_a_user_namespace) { enter_user_namespace };
+FIXTURE_VARIANT_ADD(outsider, all_but_sys_admin) { drop_sys_admin };
+
+TEST_F_TIMEOUT(outsider, is_refused_every_command, TEST_TIMEOUT_DEFAULT)
+{
+	struct link inherited, own;
+
+	ASSERT_EQ(0, link_open(&inherited));
+	ASSERT_EQ(0, ask(&inherited, LOCKCTL_CMD_START));
+	ASSERT_EQ(0, variant->demote());
+	ASSERT_EQ(0, link_open(&own));
+	for_each_command(command) {
+		EXPECT_EQ(-EPERM, ask(&inherited, command));
+		EXPECT_EQ(-EPERM, ask(&own, command));
+		EXPECT_HAS(own.refusal, "CAP_SYS_ADMIN");
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Only the waits of the chosen tasks, CPUs, types and locks are counted. */
+#include <pthread.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+#define CELLS	"-L fixture_cells "
+
+static u64 total(struct json_object *report)
+{
+	return number(report, "total.contended");
+}
+
+TEST(command_is_followed_through_fork_exec_and_orphaning)
+{
+	struct json_object *report;
+
+	unlink("/tmp/done");
+	write_file("/tmp/orphan", "#!/bin/sh\nwhile [ -e /proc/$1 ]; do usleep 10000; done\n"
+		   DO(BLIP) "\n: >/tmp/done\n");
+	write_file("/tmp/family", "#!/bin/sh\n" DO(BLIP) "\n(" DO(BLIP) ")\n"
+		   "sh -c '/tmp/orphan $$ &'\nuntil [ -e /tmp/done ]; do usleep 10000; done\n");
+	report = measure("-t " CELLS "/tmp/family");
+	EXPECT_EQ(3, total(report));
+	EXPECT_EQ(3, length(report, "rows"));
+	EXPECT_EQ(1, number(row_with(report, "comm", "orphan"), "contended"));
+}
+
+TEST(command_alone_unless_widened)
+{
+	struct job narrow = capture_begin(CELLS), wide = capture_begin("-a " CELLS);
+
+	fixture(BLIP);
+	EXPECT_EQ(0, total(capture_end(narrow)));
+	EXPECT_EQ(1, total(capture_end(wide)));
+}
+
+static void *blip_twice(void *unused)
+{
+	fixture(BLIP);
+	fixture(BLIP);
+	return NULL;
+}
+
+static void blip_in_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, blip_twice, NULL);
+	pthread_join(thread, NULL);
+}
+
+TEST(process_has_its_threads_and_old_and_new_children)
+{
+	struct job old_child = job_start("sh -c 'read -r _; " DO(BLIP) "'");
+	struct job process = capture_begin("-p %d " CELLS, getpid());
+	struct job thread = capture_begin("--tid %d " CELLS, getpid());
+
+	fixture(BLIP);
+	blip_in_thread();
+	job_finish(old_child);
+	run(RUN(BLIP));
+	EXPECT_EQ(5, total(capture_end(process)));
+	EXPECT_EQ(1, total(capture_end(thread)));
+}
+
+TEST(other_processes_are_left_out)
+{
+	struct job target = job_start("sh -c 'read -r _; " DO(BLIP) "'");
+	struct job job = capture_begin("-t -p %d " CELLS, target.pid);
+	struct json_object *report;
+
+	fixture(BLIP);
+	job_finish(target);
+	report = capture_end(job);
+	ASSERT_EQ(1, total(report));
+	EXPECT_EQ(target.pid, number(report, "rows.0.pid"));
+}
+
+/* PID allocation wraps to 300, so a small pid_max brings any ID round again. */
+static void blip_as(pid_t wanted)
+{
+	pid_t pid;
+
+	do {
+		pid = fork();
+		if (!pid) {
+			if (getpid() == wanted)
+				fixture(BLIP);
+			_exit(0);
+		}
+		reap(pid);
+	} while (wanted ? pid != wanted : pid < 310);
+}
+
+TEST(reused_pid_is_another_task)
+{
+	struct job target, narrow, wide;
+	struct json_object *report;
+
+	blip_as(0);
+	target = job_start("sh -c 'read -r _; " DO(BLIP) "'");
+	narrow = capture_begin("-p %d " CELLS, target.pid);
+	wide = capture_begin("-at " CELLS);
+	job_finish(target);
+	write_file("/proc/sys/kernel/pid_max", xasprintf("%d", wide.pid + 10));
+	blip_as(target.pid);
+	write_file("/proc/sys/kernel/pid_max", "32768");
+
+	EXPECT_EQ(1, total(capture_end(narrow)));
+	report = capture_end(wide);
+	ASSERT_EQ(2, length(report, "rows"));
+	EXPECT_EQ(target.pid, number(report, "rows.0.pid"));
+	EXPECT_EQ(target.pid, number(report, "rows.1.pid"));
+}
+
+TEST(pids_are_those_of_the_callers_namespace)
+{
+	struct result result = run("unshare -pf lockctl contention --json -t " CELLS RUN(BLIP));
+
+	ASSERT_EQ(0, result.status);
+	EXPECT_EQ(2, number(result.json, "rows.0.pid"));
+}
+
+TEST(cpus)
+{
+	struct job job = capture_begin("-C 1,3 " CELLS);
+
+	for (int cpu = 0; cpu < 4; cpu++) {
+		pin_to_cpu(cpu);
+		for (int n = 0; n < 1 << cpu; n++)
+			fixture(BLIP);
+	}
+	EXPECT_EQ(2 + 8, total(capture_end(job)));
+}
+
+TEST(cpu_that_comes_online_is_measured)
+{
+	struct job job;
+
+	write_file("/sys/devices/system/cpu/cpu3/online", "0");
+	job = capture_begin("-a " CELLS);
+	write_file("/sys/devices/system/cpu/cpu3/online", "1");
+	pin_to_cpu(3);
+	fixture(BLIP);
+	EXPECT_EQ(1, total(capture_end(job)));
+}
+
+TEST(interrupt_belongs_to_the_cpu_and_not_to_the_task)
+{
+	struct job task = capture_begin("-p %d " CELLS, getpid());
+	struct job cpu = capture_begin("-t -C 2 " CELLS);
+	struct json_object *report;
+
+	pin_to_cpu(2);
+	fixture("script b0:1 e0:0 s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )");
+	EXPECT_EQ(1, total(capture_end(task)));
+	report = capture_end(cpu);
+	EXPECT_EQ(4, total(report));
+	EXPECT_EQ(1, number(row_with(report, "pid", xasprintf("%d", getpid())), "contended"));
+	EXPECT_EQ(-1, number(row_with(report, "comm", "(softirq)"), "pid"));
+	EXPECT_EQ(-1, number(row_with(report, "comm", "(hardirq)"), "pid"));
+	EXPECT_EQ(-1, number(row_with(report, "comm", "(nmi)"), "pid"));
+}
+
+TEST(types)
+{
+	struct job writers = capture_begin("-at -Y rwsem:W,mutex-spin " CELLS);
+	struct job rwsems = capture_begin("-at -Y rwsem " CELLS);
+	struct json_object *report;
+
+	fixture("script b0:1 e0:0 b0:2 e0:0 b0:2 e0:0 b0:4 e0:0 b0:33 b0:32 e0:0 b0:5 e0:0");
+	report = capture_end(writers);
+	EXPECT_EQ(2, total(report));
+	EXPECT_EQ(0, losses(report));
+	EXPECT_EQ(3, total(capture_end(rwsems)));
+}
+
+TEST(every_form_of_lock_name)
+{
+	struct json_object *report = measure("-l -L lockctl_fixture:fixture_cells+0x8 "
+					     RUN("script b4:1 e4:0 b8:1 e8:0"));
+	const char *address = text(report, "rows.0.address");
+
+	ASSERT_EQ(1, total(report));
+	EXPECT_EQ(1, total(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address)));
+	EXPECT_EQ(1, total(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address + 2)));
+}
+
+TEST(stack_filter_in_each_view)
+{
+	struct job by_caller = capture_begin("-a -L fixture_rwsem -S nothing,by_detour");
+	struct job by_task = capture_begin("-at -L fixture_rwsem -S by_detour");
+
+	fixture("contend rwsem:R 2 1");
+	fixture("detour rwsem:R 3 1");
+	EXPECT_EQ(3, total(capture_end(by_caller)));
+	EXPECT_EQ(3, total(capture_end(by_task)));
+}
+
+TEST_HARNESS_MAIN

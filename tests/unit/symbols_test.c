@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading symbols, and going between locks' names and addresses. */
+#include "symbols/kallsyms.h"
+#include "symbols/lockname.h"
+#include "symbols/plumbing.h"
+#include "symbols/symbols.h"
+#include "symbols/vmlinux.h"
+#include "unit.h"
+
+#define TEXT	0xffffffff81000000ULL
+#define DATA	0xffffffff82000000ULL
+#define MODULE	0xffffffffc0000000ULL
+#define CPU_0	0xffff888000100000ULL
+#define CPU_1	0xffff888000200000ULL
+
+static const char kallsyms[] =
+	"0000000000000000 A __per_cpu_start\n"
+	"0000000000000100 A runqueues\n"
+	"0000000000000200 A __per_cpu_end\n"
+	"ffffffff81000000 T _stext\n"
+	"ffffffff81000000 T copy_process\n"
+	"ffffffff81000100 T __traceiter_contention_begin\n"
+	"ffffffff81000140 T do_raw_spin_lock\n"
+	"ffffffff81000200 t both\n"
+	"ffffffff81000300 T __sched_text_start\n"
+	"ffffffff81000300 T schedule\n"
+	"ffffffff81000380 T mutex_lock\n"
+	"ffffffff81000400 T __sched_text_end\n"
+	"ffffffff81000500 T __lock_text_start\n"
+	"ffffffff81000600 T __lock_text_end\n"
+	"ffffffff82000000 D __start_init_task\n"
+	"ffffffff82000000 D init_task\n"
+	"ffffffff82000100 D tasklist_lock\n"
+	"ffffffff82000140 d face\n"
+	"ffffffff82000180 d twin\n"
+	"ffffffff820001c0 d twin\n"
+	"ffffffff82000200 b shared\n"
+	"ffffffff82000240 b both\n"
+	"ffffffff82000280 B _end\n"
+	"ffffffffc0000040 b shared\t[my_mod]\n"
+	"ffffffffc0000000 t work\t[my_mod]\n";
+
+static int parse(struct symtab *symtab, const char *text, struct error *err)
+{
+	return kallsyms_parse(symtab, xstrdup(text), strlen(text), "FILE", err);
+}
+
+static struct symbols sample(void)
+{
+	struct symbols symbols = {};
+	struct error err;
+
+	if (parse(&symbols.table, kallsyms, &err))
+		abort();
+	symtab_finish(&symbols.table);
+	*append(&symbols.percpu_offsets) = CPU_0;
+	*append(&symbols.percpu_offsets) = CPU_1;
+	return symbols;
+}
+
+#define SAMPLE(name)	struct symbols name __cleanup(symbols_deinit) = sample()
+
+UNIT(names_paste_back)
+{
+	static const struct {
+		u64 address;
+		const char *name;
+	} cases[] = {
+		{ DATA, "init_task" },
+		{ DATA + 0x100, "tasklist_lock" },
+		{ DATA + 0x104, "tasklist_lock+0x4" },
+		{ DATA + 0x140, "face" },
+		{ DATA + 0x180, "vmlinux:twin#1" },
+		{ DATA + 0x1c8, "vmlinux:twin#2+0x8" },
+		{ DATA + 0x200, "vmlinux:shared" },
+		{ DATA + 0x240, "both" },
+		{ MODULE + 0x40, "my_mod:shared" },
+		{ CPU_0 + 0x110, "runqueues+0x10" },
+	};
+	SAMPLE(symbols);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct u64_list addresses = {};
+		struct error err;
+
+		EXPECT_NEW_STRING(cases[i].name, lockname_of(&symbols, cases[i].address));
+		ASSERT_EQ(0, lockname_resolve(&symbols, cases[i].name, &addresses, &err));
+		EXPECT_EQ(cases[i].address, addresses.items[0]);
+		free(addresses.items);
+	}
+}
+
+UNIT(what_is_in_no_variable_has_no_name)
+{
+	static const u64 addresses[] = {
+		0x4000, CPU_1 + 0x200, CPU_1 + 0x90000, TEXT + 8, DATA + 0x1000, MODULE + 0x2000,
+	};
+	SAMPLE(symbols);
+
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
+		EXPECT_NEW_STRING("(null)", lockname_of(&symbols, addresses[i]));
+}
+
+UNIT(other_forms_of_lock)
+{
+	static const char *const names[] = {
+		"runqueues", "0xffff888000000040", "ffff888000000040+16", "my-mod:shared",
+	};
+	static const u64 expected[] = {
+		CPU_0 + 0x100, CPU_1 + 0x100, 0xffff888000000040, 0xffff888000000050, MODULE + 0x40,
+	};
+	struct u64_list addresses = {};
+	struct error err;
+	SAMPLE(symbols);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		ASSERT_EQ(0, lockname_resolve(&symbols, names[i], &addresses, &err));
+	ASSERT_EQ(ARRAY_SIZE(expected), addresses.count);
+	EXPECT_EQ(0, memcmp(expected, addresses.items, sizeof(expected)));
+	free(addresses.items);
+}
+
+UNIT(bad_locks)
+{
+	static const char *const cases[][2] = {
+		{ "tasklst_lock", "no lock named 'tasklst_lock'; did you mean 'tasklist_lock'?" },
+		{ "TaskList_Lock", "did you mean 'tasklist_lock'?" },
+		{ "tasklist", "did you mean 'tasklist_lock'?" },
+		{ "decade", "no lock named 'decade'" },
+		{ "other:shared", "no lock named 'other:shared'" },
+		{ "twin#3", "no lock named 'twin#3'" },
+		{ "twin", "choose from vmlinux:twin#1, vmlinux:twin#2" },
+		{ "shared", "choose from vmlinux:shared, my_mod:shared" },
+		{ "schedule", "is a function" },
+		{ "0xffffffff81000010", "is a function" },
+		{ "0x1000", "not a kernel address" },
+		{ "tasklist_lock+64", "beyond tasklist_lock, which has 64 bytes" },
+		{ "tasklist_lock+2", "not aligned" },
+		{ "tasklist_lock+", "the offset in" },
+		{ "tasklist_lock+-4", "the offset in" },
+		{ "my_mod:", "is not [MODULE:]SYMBOL" },
+		{ "+4", "is not [MODULE:]SYMBOL" },
+	};
+	SAMPLE(symbols);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct u64_list addresses = {};
+		struct error err = {};
+
+		EXPECT_EQ(-1, lockname_resolve(&symbols, cases[i][0], &addresses, &err));
+		EXPECT_HAS(err.message, cases[i][1]);
+	}
+}
+
+UNIT(address_that_two_modules_had_in_turn_has_no_name)
+{
+	struct error err;
+	SAMPLE(symbols);
+
+	ASSERT_EQ(0, parse(&symbols.later_modules, "ffffffffc0000040 b heir [next]\n"
+			   "ffffffffc0100000 b fresh [next]\n", &err));
+	symtab_finish(&symbols.later_modules);
+	EXPECT_NEW_STRING("(null)", lockname_of(&symbols, MODULE + 0x40));
+	EXPECT_NEW_STRING("fresh", lockname_of(&symbols, MODULE + 0x100000));
+}
+
+UNIT(kallsyms_without_variables_names_no_lock)
+{
+	struct symbols symbols __cleanup(symbols_deinit) = {};
+	struct u64_list addresses = {};
+	struct error err;
+
+	ASSERT_EQ(0, parse(&symbols.table, "ffffffff81000000 T schedule\n"
+			   "ffffffff81900000 D __stop_notes\nffffffff83000000 T _sinittext\n", &err));
+	symtab_finish(&symbols.table);
+	EXPECT_NEW_STRING("(null)", lockname_of(&symbols, DATA));
+	EXPECT_EQ(-1, lockname_resolve(&symbols, "tasklist_lock", &addresses, &err));
+	EXPECT_HAS(err.message, "CONFIG_KALLSYMS_ALL");
+	EXPECT_EQ(0, lockname_resolve(&symbols, "ffffffff82000000", &addresses, &err));
+	free(addresses.items);
+}
+
+UNIT(plumbing)
+{
+	static const struct lockctl_range all[] = {
+		{ TEXT + 0x100, TEXT + 0x200 }, { TEXT + 0x300, TEXT + 0x400 },
+		{ TEXT + 0x500, TEXT + 0x600 },
+	};
+	struct range_list ranges = {}, tracing = {};
+	SAMPLE(symbols);
+
+	plumbing_ranges(&symbols.table, PLUMBING_ALL, &ranges);
+	ASSERT_EQ(ARRAY_SIZE(all), ranges.count);
+	EXPECT_EQ(0, memcmp(all, ranges.items, sizeof(all)));
+	plumbing_ranges(&symbols.table, PLUMBING_TRACING, &tracing);
+	ASSERT_EQ(1, tracing.count);
+	EXPECT_EQ(TEXT + 0x140, tracing.items[0].end);
+	free(ranges.items);
+	free(tracing.items);
+}
+
+UNIT(kallsyms_off_a_serial_console)
+{
+	struct symtab symtab __cleanup(symtab_deinit) = {};
+	struct error err;
+
+	ASSERT_EQ(0, parse(&symtab, "\xef\xbb\xbf" "ffffffff81000000 T a\r\n\r\n# note\n"
+			   "  FFFFFFFFC0000000  b  b  [m] \r", &err));
+	ASSERT_EQ(2, symtab.count);
+	EXPECT_STREQ("a", symtab.items[0].name);
+	EXPECT_STREQ("m", symtab.items[1].module);
+}
+
+UNIT(bad_kallsyms)
+{
+	static const char *const cases[][2] = {
+		{ "", "FILE has no symbols" },
+		{ "1 T a\n\n2 T\n", "FILE: line 3 is not" },
+		{ "xyz T a\n", "line 1" },
+		{ "1 TT a\n", "line 1" },
+		{ "1 T a [cut\n", "line 1" },
+		{ "0 T a\n0 D b\n", "kptr_restrict" },
+	};
+	struct symtab binary __cleanup(symtab_deinit) = {};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct symtab symtab __cleanup(symtab_deinit) = {};
+
+		EXPECT_EQ(-1, parse(&symtab, cases[i][0], &err) ?:
+			      kallsyms_check_addresses(&symtab, "FILE", &err));
+		EXPECT_HAS(err.message, cases[i][1]);
+	}
+	EXPECT_EQ(-1, kallsyms_read(&binary, "/proc/self/exe", &err));
+	EXPECT_HAS(err.message, "NUL bytes");
+}
+
+UNIT(relocation)
+{
+	const u64 slide = 0x1e00000;
+	struct anchors running = { TEXT + 0x300 + slide, DATA + slide + 64 };
+	struct symtab symtab __cleanup(symtab_deinit) = {};
+	struct error err;
+
+	ASSERT_EQ(0, parse(&symtab, kallsyms, &err));
+	EXPECT_EQ(-1, symtab_relocate(&symtab, &running, "FILE", &err));
+	EXPECT_HAS(err.message, "not of the running kernel");
+
+	running.data = DATA + slide;
+	ASSERT_EQ(0, symtab_relocate(&symtab, &running, "FILE", &err));
+	EXPECT_EQ(DATA + 0x100 + slide, symtab_in_image(&symtab, "tasklist_lock")->address);
+	EXPECT_EQ(0x100, symtab_in_image(&symtab, "runqueues")->address);
+	EXPECT_EQ(NULL, symtab_next_named(&symtab, "work", NULL));
+}
+
+/* These make this program pass for a vmlinux. */
+long init_task[4];
+
+void schedule(void)
+{
+}
+
+UNIT(elf_symbols_with_a_slide)
+{
+	const u64 slide = 0x200000, data = (u64)init_task + slide;
+	const struct anchors running = { (u64)schedule + slide, data };
+	struct symtab symtab __cleanup(symtab_deinit) = {};
+	struct error err;
+
+	ASSERT_EQ(0, vmlinux_read(&symtab, "/proc/self/exe", &(struct build_id){}, &err));
+	ASSERT_EQ(0, symtab_relocate(&symtab, &running, "FILE", &err));
+	symtab_finish(&symtab);
+	EXPECT_STREQ("init_task", symtab_at(&symtab, data + 24)->name);
+	EXPECT_EQ(sizeof(init_task), symtab_at(&symtab, data)->size);
+	EXPECT_EQ(SYMBOL_TEXT, symtab_at(&symtab, running.text)->kind);
+}
+
+UNIT(bad_vmlinux)
+{
+	static const char *const cases[][2] = {
+		{ "/proc/self/exe", "the build IDs differ" },
+		{ "/etc/passwd", "not an ELF file" },
+		{ "/dev/null", "not a regular file" },
+		{ "/no/such/file", "No such file" },
+	};
+	static const u32 notes[] = { 4, 1, 1, 0, 0, 4, 4, 3, 0x00554e47, 0xaabbccdd };
+	struct symtab symtab __cleanup(symtab_deinit) = {};
+	struct build_id running;
+	struct error err;
+
+	build_id_from_notes(&running, notes, sizeof(notes) - 1);
+	EXPECT_EQ(0, running.size);
+	build_id_from_notes(&running, notes, sizeof(notes));
+	ASSERT_EQ(4, running.size);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		EXPECT_EQ(-1, vmlinux_read(&symtab, cases[i][0], &running, &err));
+		EXPECT_HAS(err.message, cases[i][1]);
+	}
+}
+
+TEST_HARNESS_MAIN
