@@ -136,7 +136,6 @@ static u64 guess_size(const struct symbol *symbol, const struct symbol *next)
 {
 	u64 gap = next ? next->address - symbol->address : ~0ULL;
 	bool neighbours = next && !strcmp(symbol_module(symbol), symbol_module(next)) &&
-			  (symbol->kind == SYMBOL_PERCPU) == (next->kind == SYMBOL_PERCPU) &&
 			  symbol->address >> 63 == next->address >> 63;
 
 	if (!symbol->module)
