@@ -52,6 +52,13 @@ $(OBJECTS)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# For scripts/lint.
+tidy: $(TOOL_SOURCES:%=tidy/%)
+
+tidy/%: %
+	clang-tidy --quiet $< -- $(TOOL_FLAGS) -fno-caret-diagnostics
+	$(CC) $(TOOL_FLAGS) $(CFLAGS) -Werror -S -o /dev/null $<
+
 demo lint bench:
 	@scripts/$@
 
@@ -65,5 +72,5 @@ clean:
 include tests/programs.mk
 -include $(TOOL_OBJECTS:.o=.d)
 
-.PHONY: all module user demo test lint bench clean FORCE
+.PHONY: all module user demo test lint tidy bench clean FORCE
 .DELETE_ON_ERROR:

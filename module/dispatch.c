@@ -78,6 +78,7 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 
 	if (!test_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures))
 		return;
+	/* Torn only if the wait ends meanwhile, and then the bit is gone. */
 	copy = data_race(*wait);
 	if (test_and_clear_bit(capture->index, &wait->captures)) {
 		preempt_disable();

@@ -4,14 +4,23 @@
 #define HARNESS_H
 
 #include <kselftest_harness.h>
+#include <stdbool.h>
 
 /* Emulating KASAN on more CPUs than the host has is slow. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	240
 
-#define EXPECT_HAS(text, part) \
-	EXPECT_TRUE(strstr(text, part)) TH_LOG("missing: %s", part)
-#define EXPECT_LACKS(text, part) \
-	EXPECT_FALSE(strstr(text, part)) TH_LOG("unwanted: %s", part)
+/* A variant on one line. */
+#define VARIANT(fixture, name, ...)	FIXTURE_VARIANT_ADD(fixture, name) { __VA_ARGS__ }
+
+#define EXPECT_HAS(text, part)		EXPECT_PRESENCE(true, text, part)
+#define EXPECT_LACKS(text, part)	EXPECT_PRESENCE(false, text, part)
+
+#define EXPECT_PRESENCE(present, text, part) do {				\
+	const char *part_ = (part);						\
+										\
+	EXPECT_EQ(present, !!strstr(text, part_))				\
+		TH_LOG("looked for: %s", part_);				\
+} while (0)
 
 #endif

@@ -22,7 +22,7 @@ FIXTURE_VARIANT(refusal) {
 	const char *message;
 };
 
-#define REFUSAL(name, ...)	FIXTURE_VARIANT_ADD(refusal, name) { __VA_ARGS__ }
+#define REFUSAL(name, ...)	VARIANT(refusal, name, __VA_ARGS__)
 
 REFUSAL(delay_without_lock, "-J 5@", 2, "'5@' is not TIME@LOCK");
 REFUSAL(delay_too_long, "-J 11ms@x", 2, "at most 10ms");
@@ -131,8 +131,8 @@ TEST(signal_is_passed_on_to_the_command)
 	struct job job;
 
 	unlink("/tmp/ready");
-	job = job_start("lockctl con --json -t sh -c "
-			"'trap \"echo told; exit 3\" TERM; : >/tmp/ready; while :; do usleep 9999; done'");
+	job = job_start("lockctl con --json -t sh -c '%s'",
+			"trap \"echo told; exit 3\" TERM; : >/tmp/ready; while :; do usleep 9999; done");
 	wait_until(!access("/tmp/ready", F_OK));
 	kill(job.pid, SIGTERM);
 	result = job_finish(job);

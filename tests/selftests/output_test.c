@@ -44,8 +44,8 @@ TEST(stack_skip_counts_from_the_tracepoint)
 
 TEST(perf_spelling_prints_to_stderr)
 {
-	struct result result = run("lockctl lock con -abl -E 1 -q -f -L fixture_cells "
-				   "sh -c 'echo mine; " DO(BLIP) "'");
+	struct result result = run("lockctl lock con -abl -E 1 -q -f -L fixture_cells sh -c '%s'",
+				   "echo mine; " DO(BLIP));
 
 	EXPECT_EQ(0, result.status);
 	EXPECT_STREQ("mine\n", result.out);

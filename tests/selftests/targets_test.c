@@ -7,7 +7,7 @@
 
 #define CELLS	"-L fixture_cells "
 
-static u64 total(struct json_object *report)
+static u64 nr_waits(struct json_object *report)
 {
 	return number(report, "total.contended");
 }
@@ -22,7 +22,7 @@ TEST(command_is_followed_through_fork_exec_and_orphaning)
 	write_file("/tmp/family", "#!/bin/sh\n" DO(BLIP) "\n(" DO(BLIP) ")\n"
 		   "sh -c '/tmp/orphan $$ &'\nuntil [ -e /tmp/done ]; do usleep 10000; done\n");
 	report = measure("-t " CELLS "/tmp/family");
-	EXPECT_EQ(3, total(report));
+	EXPECT_EQ(3, nr_waits(report));
 	EXPECT_EQ(3, length(report, "rows"));
 	EXPECT_EQ(1, number(row_with(report, "comm", "orphan"), "contended"));
 }
@@ -32,8 +32,8 @@ TEST(command_alone_unless_widened)
 	struct job narrow = capture_begin(CELLS), wide = capture_begin("-a " CELLS);
 
 	fixture(BLIP);
-	EXPECT_EQ(0, total(capture_end(narrow)));
-	EXPECT_EQ(1, total(capture_end(wide)));
+	EXPECT_EQ(0, nr_waits(capture_end(narrow)));
+	EXPECT_EQ(1, nr_waits(capture_end(wide)));
 }
 
 static void *blip_twice(void *unused)
@@ -61,8 +61,8 @@ TEST(process_has_its_threads_and_old_and_new_children)
 	blip_in_thread();
 	job_finish(old_child);
 	run(RUN(BLIP));
-	EXPECT_EQ(5, total(capture_end(process)));
-	EXPECT_EQ(1, total(capture_end(thread)));
+	EXPECT_EQ(5, nr_waits(capture_end(process)));
+	EXPECT_EQ(1, nr_waits(capture_end(thread)));
 }
 
 TEST(other_processes_are_left_out)
@@ -74,7 +74,7 @@ TEST(other_processes_are_left_out)
 	fixture(BLIP);
 	job_finish(target);
 	report = capture_end(job);
-	ASSERT_EQ(1, total(report));
+	ASSERT_EQ(1, nr_waits(report));
 	EXPECT_EQ(target.pid, number(report, "rows.0.pid"));
 }
 
@@ -108,7 +108,7 @@ TEST(reused_pid_is_another_task)
 	blip_as(target.pid);
 	write_file("/proc/sys/kernel/pid_max", "32768");
 
-	EXPECT_EQ(1, total(capture_end(narrow)));
+	EXPECT_EQ(1, nr_waits(capture_end(narrow)));
 	report = capture_end(wide);
 	ASSERT_EQ(2, length(report, "rows"));
 	EXPECT_EQ(target.pid, number(report, "rows.0.pid"));
@@ -132,7 +132,7 @@ TEST(cpus)
 		for (int n = 0; n < 1 << cpu; n++)
 			fixture(BLIP);
 	}
-	EXPECT_EQ(2 + 8, total(capture_end(job)));
+	EXPECT_EQ(2 + 8, nr_waits(capture_end(job)));
 }
 
 TEST(cpu_that_comes_online_is_measured)
@@ -144,7 +144,7 @@ TEST(cpu_that_comes_online_is_measured)
 	write_file("/sys/devices/system/cpu/cpu3/online", "1");
 	pin_to_cpu(3);
 	fixture(BLIP);
-	EXPECT_EQ(1, total(capture_end(job)));
+	EXPECT_EQ(1, nr_waits(capture_end(job)));
 }
 
 TEST(interrupt_belongs_to_the_cpu_and_not_to_the_task)
@@ -155,9 +155,9 @@ TEST(interrupt_belongs_to_the_cpu_and_not_to_the_task)
 
 	pin_to_cpu(2);
 	fixture("script b0:1 e0:0 s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )");
-	EXPECT_EQ(1, total(capture_end(task)));
+	EXPECT_EQ(1, nr_waits(capture_end(task)));
 	report = capture_end(cpu);
-	EXPECT_EQ(4, total(report));
+	EXPECT_EQ(4, nr_waits(report));
 	EXPECT_EQ(1, number(row_with(report, "pid", xasprintf("%d", getpid())), "contended"));
 	EXPECT_EQ(-1, number(row_with(report, "comm", "(softirq)"), "pid"));
 	EXPECT_EQ(-1, number(row_with(report, "comm", "(hardirq)"), "pid"));
@@ -172,9 +172,9 @@ TEST(types)
 
 	fixture("script b0:1 e0:0 b0:2 e0:0 b0:2 e0:0 b0:4 e0:0 b0:33 b0:32 e0:0 b0:5 e0:0");
 	report = capture_end(writers);
-	EXPECT_EQ(2, total(report));
+	EXPECT_EQ(2, nr_waits(report));
 	EXPECT_EQ(0, losses(report));
-	EXPECT_EQ(3, total(capture_end(rwsems)));
+	EXPECT_EQ(3, nr_waits(capture_end(rwsems)));
 }
 
 TEST(every_form_of_lock_name)
@@ -183,9 +183,9 @@ TEST(every_form_of_lock_name)
 					     RUN("script b4:1 e4:0 b8:1 e8:0"));
 	const char *address = text(report, "rows.0.address");
 
-	ASSERT_EQ(1, total(report));
-	EXPECT_EQ(1, total(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address)));
-	EXPECT_EQ(1, total(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address + 2)));
+	ASSERT_EQ(1, nr_waits(report));
+	EXPECT_EQ(1, nr_waits(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address)));
+	EXPECT_EQ(1, nr_waits(measure("-L %s " RUN("script b4:1 e4:0 b8:1 e8:0"), address + 2)));
 }
 
 TEST(stack_filter_in_each_view)
@@ -195,8 +195,8 @@ TEST(stack_filter_in_each_view)
 
 	fixture("contend rwsem:R 2 1");
 	fixture("detour rwsem:R 3 1");
-	EXPECT_EQ(3, total(capture_end(by_caller)));
-	EXPECT_EQ(3, total(capture_end(by_task)));
+	EXPECT_EQ(3, nr_waits(capture_end(by_caller)));
+	EXPECT_EQ(3, nr_waits(capture_end(by_task)));
 }
 
 TEST_HARNESS_MAIN

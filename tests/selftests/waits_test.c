@@ -17,10 +17,8 @@ FIXTURE_VARIANT(real) {
 	const char *caller;
 };
 
-#define REAL_LOCK(name, type_name, family_name, variable)			\
-	FIXTURE_VARIANT_ADD(real, name) {					\
-		type_name, family_name, "fixture_" variable, "take_" #name "+0x",	\
-	}
+#define REAL_LOCK(name, type_name, family_name, variable) \
+	VARIANT(real, name, type_name, family_name, "fixture_" variable, "take_" #name "+0x")
 
 REAL_LOCK(spinlock, "spinlock", "spinlock", "spinlock");
 REAL_LOCK(rwlock_r, "rwlock:R", "rwlock", "rwlock");
@@ -190,8 +188,9 @@ TEST(nesting_beyond_the_limit_is_counted_as_lost)
 
 TEST(sleeper_without_a_slot_is_counted_as_lost)
 {
-	struct json_object *report = play("", "b20:2 b24:2 b28:2 b32:2 b36:2 b40:2 b44:2 b48:2 "
-		"b0:2 e0:0 e48:0 e44:0 e40:0 e36:0 e32:0 e28:0 e24:0 e20:0 b0:2 e0:0");
+	const char *fill = "b20:2 b24:2 b28:2 b32:2 b36:2 b40:2 b44:2 b48:2";
+	const char *empty = "e48:0 e44:0 e40:0 e36:0 e32:0 e28:0 e24:0 e20:0";
+	struct json_object *report = play("", xasprintf("%s b0:2 e0:0 %s b0:2 e0:0", fill, empty));
 
 	EXPECT_EQ(1, number(report, "total.contended"));
 	EXPECT_EQ(1, number(report, "lost.no_slot"));

@@ -30,9 +30,12 @@ UNIT(missing_option_is_named)
 		for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 			if (i != missing)
 				append(&symtab)->name = cases[i][0];
-		ASSERT_EQ(missing < ARRAY_SIZE(cases) ? -1 : 0, check_config(&symtab, &err));
-		if (missing < ARRAY_SIZE(cases))
+		if (missing == ARRAY_SIZE(cases)) {
+			EXPECT_EQ(0, check_config(&symtab, &err));
+		} else {
+			ASSERT_EQ(-1, check_config(&symtab, &err));
 			EXPECT_HAS(err.message, cases[missing][1]);
+		}
 	}
 }
 

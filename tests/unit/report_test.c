@@ -46,7 +46,7 @@ static struct recording sample(void)
 			.sums = waits[i].sums,
 		};
 
-		strcpy(row.key.task.comm, waits[i].comm);
+		snprintf(row.key.task.comm, sizeof(row.key.task.comm), "%s", waits[i].comm);
 		recording_add(&recording, &row);
 	}
 	label(&recording.locks, TASKLIST, "tasklist_lock");

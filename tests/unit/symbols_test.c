@@ -204,7 +204,7 @@ UNIT(kallsyms_off_a_serial_console)
 	struct symtab symtab __cleanup(symtab_deinit) = {};
 	struct error err;
 
-	ASSERT_EQ(0, parse(&symtab, "\xef\xbb\xbf" "ffffffff81000000 T a\r\n\r\n# note\n"
+	ASSERT_EQ(0, parse(&symtab, "\357\273\277ffffffff81000000 T a\r\n\r\n# note\n"
 			   "  FFFFFFFFC0000000  b  b  [m] \r", &err));
 	ASSERT_EQ(2, symtab.count);
 	EXPECT_STREQ("a", symtab.items[0].name);

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Sums up a tally of ktap.awk: lists what did not pass, and fails if anything failed or nothing ran.
+
+{
+	count[$1]++
+}
+
+$1 != "passed:"
+
+END {
+	printf "%d passed, %d failed\n", count["passed:"], count["failed:"]
+	exit count["failed:"] || !count["passed:"]
+}
