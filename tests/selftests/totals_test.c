@@ -68,7 +68,7 @@ FIXTURE_VARIANT_ADD(workload, fork) {
 };
 
 FIXTURE_VARIANT_ADD(workload, rename) {
-	"-Y mutex -S lock_rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "lock_rename",
+	"-Y mutex -S rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "rename",
 };
 
 FIXTURE_VARIANT_ADD(workload, mutex) {
