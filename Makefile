@@ -4,7 +4,7 @@
 #   make module       lockctl.ko alone
 #   make user         lockctl alone
 #   make demo         show lockctl at work in a QEMU guest
-#   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug or a tree)
+#   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest or a tree)
 #   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
 #   make bench        instructions per wait, beside perf
 #   make clean

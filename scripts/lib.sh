@@ -46,15 +46,15 @@ is_debian_12() {
 
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
-	local dir
+	local dir names='^(6\.12|6\.1|debug|newest)$'
 
-	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ ^(6\.12|6\.1|debug)$ ]]; }; then
+	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ $names ]]; }; then
 		[ -f "$1/.config" ] || die "$1 is not a configured kernel build directory"
 		[ -f "$1/Module.symvers" ] || die "$1 is not built; run 'make bzImage modules' there"
 		realpath "$1"
 	else
-		[[ $1 =~ ^(6\.12|6\.1|debug)$ ]] ||
-			usage_error "no kernel named '$1'; give 6.12, 6.1, debug or a build directory"
+		[[ $1 =~ $names ]] ||
+			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest or a tree"
 		dir=$("$TOP/scripts/kernel" "$1") && echo "$dir/build"
 	fi
 }
