@@ -44,6 +44,15 @@ is_debian_12() {
 	grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
 }
 
+# Before 8.1, a CPU of QEMU's emulator can go on running code that another has patched. Linux
+# patches itself whenever a static key changes, so now and then a guest dies of "Oops: int3".
+is_sound_qemu() {
+	local version
+
+	version=$("$1" --version | awk 'NR == 1 { print $4 }')
+	[ -n "$version" ] && printf '%s\n' 8.1 "$version" | sort -CV
+}
+
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
 	local dir names='^(6\.12|6\.1|debug|newest)$'
