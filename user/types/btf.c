@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Opening a file checks that its records lie within it. What they refer to is checked when it
+ * is used, since little of it ever is. A type_ref is a file and a type ID as seen from there.
+ */
+#include <byteswap.h>
+#include <linux/btf.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "types/btf.h"
+
+#define CUT	"is cut short"
+#define CORRUPT	"is corrupt"
+
+struct btf_file {
+	struct btf_file *base;		/* of a module, whose IDs and strings follow its base's */
+	char *data;
+	const char *strings;
+	u32 strings_size;
+	struct u32_list records;	/* where in @data each type is */
+};
+
+struct btf_source {
+	struct source source;
+	struct btf_file **items;	/* the kernel's first */
+	size_t count;
+};
+
+/* What follows a struct btf_type: so many bytes, and so many for each of its vlen. */
+static const struct {
+	unsigned char fixed, each;
+	enum type_kind kind;
+} kinds[] = {
+	[BTF_KIND_INT]		= { sizeof(u32) },
+	[BTF_KIND_PTR]		= {},
+	[BTF_KIND_ARRAY]	= { sizeof(struct btf_array), 0, TYPE_ARRAY },
+	[BTF_KIND_STRUCT]	= { 0, sizeof(struct btf_member), TYPE_STRUCT },
+	[BTF_KIND_UNION]	= { 0, sizeof(struct btf_member), TYPE_UNION },
+	[BTF_KIND_ENUM]		= { 0, sizeof(struct btf_enum) },
+	[BTF_KIND_FWD]		= {},
+	[BTF_KIND_TYPEDEF]	= { .kind = TYPE_ALIAS },
+	[BTF_KIND_VOLATILE]	= { .kind = TYPE_ALIAS },
+	[BTF_KIND_CONST]	= { .kind = TYPE_ALIAS },
+	[BTF_KIND_RESTRICT]	= { .kind = TYPE_ALIAS },
+	[BTF_KIND_FUNC]		= {},
+	[BTF_KIND_FUNC_PROTO]	= { 0, sizeof(struct btf_param) },
+	[BTF_KIND_VAR]		= { sizeof(struct btf_var) },
+	[BTF_KIND_DATASEC]	= { 0, sizeof(struct btf_var_secinfo) },
+	[BTF_KIND_FLOAT]	= {},
+	[BTF_KIND_DECL_TAG]	= { sizeof(struct btf_decl_tag) },
+	[BTF_KIND_TYPE_TAG]	= { .kind = TYPE_ALIAS },
+	[BTF_KIND_ENUM64]	= { 0, sizeof(struct btf_enum64) },
+};
+
+/* Newer kernels widen both fields into bits that the macros of older headers mask off. */
+static u32 kind_of(const struct btf_type *record)
+{
+	return (record->info >> 24) & 0x7f;
+}
+
+static u32 vlen_of(const struct btf_type *record)
+{
+	return record->info & 0xffffff;
+}
+
+static u32 first_id(const struct btf_file *file)
+{
+	return 1 + (file->base ? file->base->records.count : 0);
+}
+
+/* Moves @ref to the file that has the type, so that the kernel's cannot refer to a module's. */
+static const struct btf_type *find_record(struct type_ref *ref)
+{
+	struct btf_file *file = ref->place;
+	u32 index;
+
+	if (file->base && ref->number < first_id(file))
+		file = file->base;
+	ref->place = file;
+	index = ref->number - first_id(file);
+	if (index >= file->records.count)
+		return NULL;
+	return (const void *)(file->data + file->records.items[index]);
+}
+
+static const char *find_string(const struct btf_file *file, u32 offset)
+{
+	if (file->base && offset < file->base->strings_size)
+		file = file->base;
+	else if (file->base)
+		offset -= file->base->strings_size;
+	return offset < file->strings_size ? file->strings + offset : NULL;
+}
+
+static bool describe(struct source *source, struct type_ref ref, struct type *type)
+{
+	const struct btf_type *record = find_record(&ref);
+
+	*type = (struct type){ .name = "" };
+	if (!record)
+		return !ref.number;	/* void */
+	type->kind = kinds[kind_of(record)].kind;
+	if (type->kind == TYPE_ARRAY) {
+		const struct btf_array *array = (const void *)(record + 1);
+
+		type->length = array->nelems;
+		type->target = (struct type_ref){ ref.place, array->type };
+	} else if (type->kind == TYPE_ALIAS) {
+		type->target = (struct type_ref){ ref.place, record->type };
+	} else if (type->kind != TYPE_OTHER) {
+		type->size = record->size;
+	}
+	if (kind_of(record) != BTF_KIND_TYPE_TAG)
+		type->name = find_string(ref.place, record->name_off);
+	return type->name;
+}
+
+static bool list_members(struct source *source, struct type_ref ref, struct member_list *list)
+{
+	const struct btf_type *record = find_record(&ref);
+	const struct btf_member *members;
+
+	if (!record)
+		return false;
+	members = (const void *)(record + 1);
+	for (u32 i = 0; i < vlen_of(record); i++) {
+		const char *name = find_string(ref.place, members[i].name_off);
+		u32 bits = members[i].offset;
+
+		if (!name)
+			return false;
+		if (BTF_INFO_KFLAG(record->info))
+			bits = BTF_MEMBER_BIT_OFFSET(bits);
+		*append(list) = (struct member){ name, bits / 8, { ref.place, members[i].type } };
+	}
+	return true;
+}
+
+/* This and the next two return what is wrong, or NULL. */
+static const char *check_header(const struct btf_header *header, size_t size)
+{
+	if (size >= sizeof(header->magic) && header->magic != BTF_MAGIC)
+		return header->magic == bswap_16(BTF_MAGIC) ? "is for the other byte order" :
+							      "has a wrong magic number";
+	if (size < sizeof(*header))
+		return CUT;
+	if (header->version != BTF_VERSION)
+		return "is of an unknown version";
+	if (header->hdr_len < sizeof(*header) || (header->hdr_len + header->type_off) % sizeof(u32))
+		return CORRUPT;
+	if ((u64)header->hdr_len + header->type_off + header->type_len > size ||
+	    (u64)header->hdr_len + header->str_off + header->str_len > size)
+		return CUT;
+	return NULL;
+}
+
+static const char *find_records(struct btf_file *file, u64 at, u64 end)
+{
+	while (at + sizeof(struct btf_type) <= end) {
+		const struct btf_type *record = (const void *)(file->data + at);
+		u32 kind = kind_of(record);
+
+		if (kind == BTF_KIND_UNKN || file->records.count == BTF_MAX_TYPE)
+			return CORRUPT;
+		if (kind >= ARRAY_SIZE(kinds))
+			return "has a kind of type that is unknown to this lockctl";
+		*append(&file->records) = at;
+		at += sizeof(*record) + kinds[kind].fixed + (u64)kinds[kind].each * vlen_of(record);
+	}
+	return at == end ? NULL : CORRUPT;
+}
+
+static const char *parse(struct btf_file *file, size_t size)
+{
+	const struct btf_header *header = (const void *)file->data;
+	const char *problem = check_header(header, size);
+	u64 start;
+
+	if (problem)
+		return problem;
+	file->strings = file->data + header->hdr_len + header->str_off;
+	file->strings_size = header->str_len;
+	if (file->strings_size && file->strings[file->strings_size - 1])
+		return CORRUPT;
+	if (!file->base && (!file->strings_size || file->strings[0]))
+		return "is corrupt, or is a module's";
+	start = (u64)header->hdr_len + header->type_off;
+	return find_records(file, start, start + header->type_len);
+}
+
+static void define_structures(struct btf_file *file, struct catalog *catalog, u64 file_number)
+{
+	for (u32 i = 0; i < file->records.count; i++) {
+		const struct btf_type *record = (const void *)(file->data + file->records.items[i]);
+		struct type_ref ref = { file, first_id(file) + i };
+
+		/* No two records are taken for copies: BTF has had those removed. */
+		if (kind_of(record) == BTF_KIND_STRUCT)
+			catalog_define(catalog, find_string(file, record->name_off) ?: "", ref,
+				       file_number << 32 | i);
+	}
+}
+
+static void free_file(struct btf_file *file)
+{
+	free(file->records.items);
+	free(file->data);
+	free(file);
+}
+
+static const char *add_file(struct btf_source *btf, struct catalog *catalog, void *data,
+			    size_t size)
+{
+	struct btf_file *file = xzalloc(sizeof(*file));
+	const char *problem;
+
+	file->base = btf->count ? btf->items[0] : NULL;
+	file->data = data;
+	problem = parse(file, size);
+	if (problem) {
+		free_file(file);
+		return problem;
+	}
+	define_structures(file, catalog, btf->count);
+	*append(btf) = file;
+	return NULL;
+}
+
+static void destroy(struct source *source)
+{
+	struct btf_source *btf = (struct btf_source *)source;
+
+	for (size_t i = 0; i < btf->count; i++)
+		free_file(btf->items[i]);
+	free(btf->items);
+	free(btf);
+}
+
+int btf_open(struct source **source, struct catalog *catalog, void *data, size_t size,
+	     const char *path, struct error *err)
+{
+	struct btf_source *btf = xzalloc(sizeof(*btf));
+	const char *problem = add_file(btf, catalog, data, size);
+
+	if (problem) {
+		free(btf);
+		return fail(err, "the BTF in %s %s", path, problem);
+	}
+	btf->source = (struct source){ describe, list_members, destroy };
+	*source = &btf->source;
+	return 0;
+}
+
+void btf_add_module(struct source *source, struct catalog *catalog, void *data, size_t size)
+{
+	add_file((struct btf_source *)source, catalog, data, size);
+}

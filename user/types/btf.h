@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads BTF. Both functions take over @data, which is from malloc(), even when they fail. */
+#ifndef TYPES_BTF_H
+#define TYPES_BTF_H
+
+#include "base/error.h"
+#include "types/catalog.h"
+
+/* The kernel's own types, whose structures are added to @catalog. @path is for messages. */
+int btf_open(struct source **source, struct catalog *catalog, void *data, size_t size,
+	     const char *path, struct error *err);
+
+/* A module's split BTF, on top of what btf_open() gave. A bad one adds nothing. */
+void btf_add_module(struct source *source, struct catalog *catalog, void *data, size_t size);
+
+#endif

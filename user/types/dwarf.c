@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A type_ref is the address of a DIE in libdw's copy of its section, or NULL for void. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "base/memory.h"
+#include "types/dwarf.h"
+
+struct dwarf_source {
+	struct source source;
+	Dwarf *dwarf;
+};
+
+static bool find_die(struct source *source, struct type_ref ref, Dwarf_Die *die)
+{
+	return dwarf_die_addr_die(((struct dwarf_source *)source)->dwarf, ref.place, die);
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, DW_AT_name, &attribute)) ?: "";
+}
+
+static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
+}
+
+static bool find_target(Dwarf_Die *die, struct type_ref *ref)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die target;
+
+	*ref = (struct type_ref){};
+	if (!dwarf_attr(die, DW_AT_type, &attribute))
+		return true;
+	if (!dwarf_formref_die(&attribute, &target))
+		return false;
+	/* A stand-in for a type that has a unit of its own. */
+	if (dwarf_attr(&target, DW_AT_signature, &attribute) &&
+	    !dwarf_formref_die(&attribute, &target))
+		return false;
+	ref->place = target.addr;
+	return true;
+}
+
+/* All dimensions together. One without a bound wraps around to 0. */
+static bool find_length(Dwarf_Die *array, u64 *length)
+{
+	Dwarf_Die range;
+	int ret;
+
+	*length = 1;
+	for (ret = dwarf_child(array, &range); !ret; ret = dwarf_siblingof(&range, &range)) {
+		u64 count = number_of(&range, DW_AT_upper_bound, ~0ULL) + 1;
+
+		if (__builtin_mul_overflow(*length, number_of(&range, DW_AT_count, count), length))
+			return false;
+	}
+	return ret > 0;
+}
+
+static bool find_offset(Dwarf_Die *member, u64 *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *steps;
+	size_t count;
+
+	/* Members of unions have none. */
+	*offset = 0;
+	if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
+		return true;
+	*offset = number_of(member, DW_AT_data_member_location, ~0ULL);
+	if (*offset != ~0ULL)
+		return true;
+	/* DWARF 2 has an expression instead. */
+	if (dwarf_getlocation(&attribute, &steps, &count) || count != 1 ||
+	    steps->atom != DW_OP_plus_uconst)
+		return false;
+	*offset = steps->number;
+	return true;
+}
+
+static bool describe(struct source *source, struct type_ref ref, struct type *type)
+{
+	Dwarf_Die die;
+	int tag;
+
+	*type = (struct type){ .name = "" };
+	if (!ref.place)
+		return true;
+	if (!find_die(source, ref, &die))
+		return false;
+	tag = dwarf_tag(&die);
+	switch (tag) {
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+		type->kind = tag == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
+		type->name = name_of(&die);
+		type->size = number_of(&die, DW_AT_byte_size, 0);
+		return true;
+	case DW_TAG_array_type:
+		type->kind = TYPE_ARRAY;
+		return find_length(&die, &type->length) && find_target(&die, &type->target);
+	case DW_TAG_typedef:
+	case DW_TAG_const_type:
+	case DW_TAG_volatile_type:
+	case DW_TAG_restrict_type:
+	case DW_TAG_atomic_type:
+		type->kind = TYPE_ALIAS;
+		type->name = name_of(&die);
+		return find_target(&die, &type->target);
+	default:
+		return tag != DW_TAG_invalid;
+	}
+}
+
+static bool list_members(struct source *source, struct type_ref ref, struct member_list *list)
+{
+	Dwarf_Die die;
+	int ret;
+
+	if (!find_die(source, ref, &die))
+		return false;
+	for (ret = dwarf_child(&die, &die); !ret; ret = dwarf_siblingof(&die, &die)) {
+		struct member *member;
+
+		if (dwarf_tag(&die) != DW_TAG_member)
+			continue;
+		member = append(list);
+		member->name = name_of(&die);
+		if (!find_offset(&die, &member->offset) || !find_target(&die, &member->type))
+			return false;
+	}
+	return ret > 0;
+}
+
+/*
+ * A header's structure comes again in every unit that includes it. Size and line tell the
+ * copies from namesakes; the file would too, but only after parsing each unit's line table.
+ */
+static void define_structure(Dwarf_Die *die, struct catalog *catalog)
+{
+	u64 size = number_of(die, DW_AT_byte_size, ~0ULL);
+
+	/* A mere declaration has no size. */
+	if (size != ~0ULL)
+		catalog_define(catalog, name_of(die), (struct type_ref){ die->addr },
+			       size << 32 ^ number_of(die, DW_AT_decl_line, 0));
+}
+
+static bool define_structures(Dwarf *dwarf, struct catalog *catalog)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	int ret;
+
+	while (!(ret = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
+		for (ret = dwarf_child(&die, &die); !ret; ret = dwarf_siblingof(&die, &die))
+			if (dwarf_tag(&die) == DW_TAG_structure_type)
+				define_structure(&die, catalog);
+		if (ret < 0)
+			break;
+	}
+	return ret > 0 && catalog->entries.count;
+}
+
+static void destroy(struct source *source)
+{
+	dwarf_end(((struct dwarf_source *)source)->dwarf);
+	free(source);
+}
+
+struct source *dwarf_source_open(struct Elf *elf, struct catalog *catalog)
+{
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	struct dwarf_source *reader;
+
+	if (!dwarf || !define_structures(dwarf, catalog)) {
+		catalog_deinit(catalog);
+		*catalog = (struct catalog){};
+		dwarf_end(dwarf);
+		return NULL;
+	}
+	reader = xzalloc(sizeof(*reader));
+	*reader = (struct dwarf_source){ { describe, list_members, destroy }, dwarf };
+	return &reader->source;
+}

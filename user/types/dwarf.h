@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads DWARF, through libdw. */
+#ifndef TYPES_DWARF_H
+#define TYPES_DWARF_H
+
+#include <libelf.h>
+
+#include "types/catalog.h"
+
+/*
+ * Add the structures of @elf, which must outlast the result, to the empty @catalog. NULL, and
+ * @catalog still empty, if it describes none or cannot be read to its end.
+ */
+struct source *dwarf_source_open(struct Elf *elf, struct catalog *catalog);
+
+#endif

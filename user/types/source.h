@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What BTF and DWARF have in common, as far as finding locks needs it. */
+#ifndef TYPES_SOURCE_H
+#define TYPES_SOURCE_H
+
+#include "base/types.h"
+
+/* With its NUL. No kernel comes near it; it keeps a corrupt string table cheap to use. */
+#define TYPE_NAME_SIZE	256
+
+/* Means something only to the source that gave it out. */
+struct type_ref {
+	void *place;
+	u32 number;
+};
+
+enum type_kind {
+	TYPE_OTHER,	/* cannot hold a lock */
+	TYPE_ALIAS,	/* a typedef, or a qualifier, which has no name */
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION,
+};
+
+/* Names, here and in members, are never NULL and last as long as the source. */
+struct type {
+	enum type_kind kind;
+	const char *name;
+	u64 size;		/* of a structure or union */
+	u64 length;		/* of an array; 0 if it is flexible */
+	struct type_ref target;	/* of an alias or array */
+};
+
+struct member {
+	const char *name;
+	u64 offset;		/* in bytes, and of no use for a bit field */
+	struct type_ref type;
+};
+
+struct member_list {
+	struct member *items;
+	size_t count;
+};
+
+/* A reader embeds this as its first member. Its functions return false on corrupt data. */
+struct source {
+	bool (*describe)(struct source *source, struct type_ref ref, struct type *type);
+	/* Only for what describe() has called a structure or union. */
+	bool (*list_members)(struct source *source, struct type_ref ref, struct member_list *list);
+	void (*destroy)(struct source *source);
+};
+
+#endif
