@@ -73,15 +73,15 @@ static u32 first_id(const struct btf_file *file)
 static const struct btf_type *find_record(struct type_ref *ref)
 {
 	struct btf_file *file = ref->place;
-	u32 index;
+	u32 slot;
 
 	if (file->base && ref->number < first_id(file))
 		file = file->base;
 	ref->place = file;
-	index = ref->number - first_id(file);
-	if (index >= file->records.count)
+	slot = ref->number - first_id(file);
+	if (slot >= file->records.count)
 		return NULL;
-	return (const void *)(file->data + file->records.items[index]);
+	return (const void *)(file->data + file->records.items[slot]);
 }
 
 static const char *find_string(const struct btf_file *file, u32 offset)
@@ -189,7 +189,7 @@ static const char *parse(struct btf_file *file, size_t size)
 	return find_records(file, start, start + header->type_len);
 }
 
-static void define_structures(struct btf_file *file, struct catalog *catalog, u64 file_number)
+static void define_structures(struct btf_file *file, struct type_index *index, u64 file_number)
 {
 	for (u32 i = 0; i < file->records.count; i++) {
 		const struct btf_type *record = (const void *)(file->data + file->records.items[i]);
@@ -197,8 +197,8 @@ static void define_structures(struct btf_file *file, struct catalog *catalog, u6
 
 		/* No two records are taken for copies: BTF has had those removed. */
 		if (kind_of(record) == BTF_KIND_STRUCT)
-			catalog_define(catalog, find_string(file, record->name_off) ?: "", ref,
-				       file_number << 32 | i);
+			type_index_define(index, find_string(file, record->name_off) ?: "", ref,
+					  file_number << 32 | i);
 	}
 }
 
@@ -209,7 +209,7 @@ static void free_file(struct btf_file *file)
 	free(file);
 }
 
-static const char *add_file(struct btf_source *btf, struct catalog *catalog, void *data,
+static const char *add_file(struct btf_source *btf, struct type_index *index, void *data,
 			    size_t size)
 {
 	struct btf_file *file = xzalloc(sizeof(*file));
@@ -222,7 +222,7 @@ static const char *add_file(struct btf_source *btf, struct catalog *catalog, voi
 		free_file(file);
 		return problem;
 	}
-	define_structures(file, catalog, btf->count);
+	define_structures(file, index, btf->count);
 	*append(btf) = file;
 	return NULL;
 }
@@ -237,11 +237,11 @@ static void destroy(struct source *source)
 	free(btf);
 }
 
-int btf_open(struct source **source, struct catalog *catalog, void *data, size_t size,
+int btf_open(struct source **source, struct type_index *index, void *data, size_t size,
 	     const char *path, struct error *err)
 {
 	struct btf_source *btf = xzalloc(sizeof(*btf));
-	const char *problem = add_file(btf, catalog, data, size);
+	const char *problem = add_file(btf, index, data, size);
 
 	if (problem) {
 		free(btf);
@@ -252,7 +252,7 @@ int btf_open(struct source **source, struct catalog *catalog, void *data, size_t
 	return 0;
 }
 
-void btf_add_module(struct source *source, struct catalog *catalog, void *data, size_t size)
+void btf_add_module(struct source *source, struct type_index *index, void *data, size_t size)
 {
-	add_file((struct btf_source *)source, catalog, data, size);
+	add_file((struct btf_source *)source, index, data, size);
 }

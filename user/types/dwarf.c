@@ -144,17 +144,17 @@ static bool list_members(struct source *source, struct type_ref ref, struct memb
  * A header's structure comes again in every unit that includes it. Size and line tell the
  * copies from namesakes; the file would too, but only after parsing each unit's line table.
  */
-static void define_structure(Dwarf_Die *die, struct catalog *catalog)
+static void define_structure(Dwarf_Die *die, struct type_index *index)
 {
 	u64 size = number_of(die, DW_AT_byte_size, ~0ULL);
 
 	/* A mere declaration has no size. */
 	if (size != ~0ULL)
-		catalog_define(catalog, name_of(die), (struct type_ref){ die->addr },
-			       size << 32 ^ number_of(die, DW_AT_decl_line, 0));
+		type_index_define(index, name_of(die), (struct type_ref){ die->addr },
+				  size << 32 ^ number_of(die, DW_AT_decl_line, 0));
 }
 
-static bool define_structures(Dwarf *dwarf, struct catalog *catalog)
+static bool define_structures(Dwarf *dwarf, struct type_index *index)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -163,11 +163,11 @@ static bool define_structures(Dwarf *dwarf, struct catalog *catalog)
 	while (!(ret = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
 		for (ret = dwarf_child(&die, &die); !ret; ret = dwarf_siblingof(&die, &die))
 			if (dwarf_tag(&die) == DW_TAG_structure_type)
-				define_structure(&die, catalog);
+				define_structure(&die, index);
 		if (ret < 0)
 			break;
 	}
-	return ret > 0 && catalog->entries.count;
+	return ret > 0 && index->entries.count;
 }
 
 static void destroy(struct source *source)
@@ -176,14 +176,14 @@ static void destroy(struct source *source)
 	free(source);
 }
 
-struct source *dwarf_source_open(struct Elf *elf, struct catalog *catalog)
+struct source *dwarf_source_open(struct Elf *elf, struct type_index *index)
 {
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	struct dwarf_source *reader;
 
-	if (!dwarf || !define_structures(dwarf, catalog)) {
-		catalog_deinit(catalog);
-		*catalog = (struct catalog){};
+	if (!dwarf || !define_structures(dwarf, index)) {
+		type_index_deinit(index);
+		*index = (struct type_index){};
 		dwarf_end(dwarf);
 		return NULL;
 	}

@@ -5,12 +5,12 @@
 
 #include <libelf.h>
 
-#include "types/catalog.h"
+#include "types/index.h"
 
 /*
- * Add the structures of @elf, which must outlast the result, to the empty @catalog. NULL, and
- * @catalog still empty, if it describes none or cannot be read to its end.
+ * Add the structures of @elf, which must outlast the result, to the empty @index. NULL, and
+ * @index still empty, if it describes none or cannot be read to its end.
  */
-struct source *dwarf_source_open(struct Elf *elf, struct catalog *catalog);
+struct source *dwarf_source_open(struct Elf *elf, struct type_index *index);
 
 #endif

@@ -21,7 +21,7 @@
 
 struct types {
 	struct source *source;
-	struct catalog catalog;
+	struct type_index index;
 	Elf *elf;
 	u64 spent;	/* of TOTAL_ALLOWANCE */
 	u64 btf_size;	/* read so far */
@@ -71,7 +71,7 @@ static void add_module(struct types *types, const char *directory, const char *n
 	char *data = read_btf(types, path, &size, &ignored);
 
 	if (data)
-		btf_add_module(types->source, &types->catalog, data, size);
+		btf_add_module(types->source, &types->index, data, size);
 }
 
 /* Modules come and go meanwhile, so none of this is an error. */
@@ -93,7 +93,7 @@ static int load_directory(struct types *types, const char *directory, struct err
 	size_t size;
 	char *data = read_btf(types, path, &size, err);
 
-	if (!data || btf_open(&types->source, &types->catalog, data, size, path, err))
+	if (!data || btf_open(&types->source, &types->index, data, size, path, err))
 		return -1;
 	add_modules(types, directory);
 	return 0;
@@ -129,7 +129,7 @@ static int load_btf_section(struct types *types, const char *path, struct error 
 		return fail(err, "the BTF in %s is too large", path);
 	/* The section need not be aligned in the file. */
 	copy = memcpy(xzalloc(section->d_size), section->d_buf, section->d_size);
-	return btf_open(&types->source, &types->catalog, copy, section->d_size, path, err);
+	return btf_open(&types->source, &types->index, copy, section->d_size, path, err);
 }
 
 static int load_elf(struct types *types, const char *path, struct error *err)
@@ -149,7 +149,7 @@ static int load_elf(struct types *types, const char *path, struct error *err)
 		return fail(err, "%s is not an ELF file; give the uncompressed vmlinux", path);
 	/* Until it is linked, an object's DWARF has the wrong names. */
 	if (header.e_type != ET_REL)
-		types->source = dwarf_source_open(types->elf, &types->catalog);
+		types->source = dwarf_source_open(types->elf, &types->index);
 	return types->source ? 0 : load_btf_section(types, path, err);
 }
 
@@ -178,7 +178,7 @@ void types_free(struct types *types)
 {
 	if (!types)
 		return;
-	catalog_deinit(&types->catalog);
+	type_index_deinit(&types->index);
 	if (types->source)
 		types->source->destroy(types->source);
 	elf_end(types->elf);
@@ -186,7 +186,7 @@ void types_free(struct types *types)
 }
 
 /* The layout that all the definitions of @entry have, or NULL. */
-static struct layout *agreed_layout(struct source *source, const struct catalog_entry *entry,
+static struct layout *agreed_layout(struct source *source, const struct index_entry *entry,
 				    u64 *allowance)
 {
 	struct layout *layout = layout_build(source, entry->items[0].type, allowance);
@@ -205,11 +205,11 @@ static struct layout *agreed_layout(struct source *source, const struct catalog_
 
 const struct layout *types_layout(struct types *types, const char *name)
 {
-	struct catalog_entry *entry;
+	struct index_entry *entry;
 
 	if (!types)
 		return NULL;
-	entry = catalog_get(&types->catalog, name);
+	entry = type_index_get(&types->index, name);
 	if (!entry->settled && entry->count) {
 		u64 granted = min_u64(NAME_ALLOWANCE, TOTAL_ALLOWANCE - types->spent);
 		u64 left = granted;

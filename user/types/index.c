@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "types/catalog.h"
+#include "types/index.h"
 #include "types/layout.h"
 
 /* Each module can bring its own copy of a structure. A name with more is given up on. */
@@ -10,30 +10,30 @@
 
 static int compare_entries(const void *a, const void *b)
 {
-	const struct catalog_entry *left = a, *right = b;
+	const struct index_entry *left = a, *right = b;
 
 	return strcmp(left->name, right->name);
 }
 
-struct catalog_entry *catalog_get(struct catalog *catalog, const char *name)
+struct index_entry *type_index_get(struct type_index *index, const char *name)
 {
-	struct catalog_entry key = { .name = (char *)name }, *entry;
-	size_t before = catalog->entries.count;
+	struct index_entry key = { .name = (char *)name }, *entry;
+	size_t before = index->entries.count;
 
-	entry = set_add(&catalog->entries, &key, sizeof(key), compare_entries);
-	if (catalog->entries.count != before)
+	entry = set_add(&index->entries, &key, sizeof(key), compare_entries);
+	if (index->entries.count != before)
 		entry->name = xstrdup(name);
 	return entry;
 }
 
-void catalog_define(struct catalog *catalog, const char *name, struct type_ref type,
-		    u64 fingerprint)
+void type_index_define(struct type_index *index, const char *name, struct type_ref type,
+		       u64 fingerprint)
 {
-	struct catalog_entry *entry;
+	struct index_entry *entry;
 
 	if (!*name || strnlen(name, TYPE_NAME_SIZE) == TYPE_NAME_SIZE)
 		return;
-	entry = catalog_get(catalog, name);
+	entry = type_index_get(index, name);
 	for (size_t i = 0; i < entry->count; i++)
 		if (entry->items[i].fingerprint == fingerprint)
 			return;
@@ -43,14 +43,14 @@ void catalog_define(struct catalog *catalog, const char *name, struct type_ref t
 		*append(entry) = (struct definition){ type, fingerprint };
 }
 
-void catalog_deinit(struct catalog *catalog)
+void type_index_deinit(struct type_index *index)
 {
-	for (size_t i = 0; i < catalog->entries.count; i++) {
-		struct catalog_entry *entry = catalog->entries.items[i];
+	for (size_t i = 0; i < index->entries.count; i++) {
+		struct index_entry *entry = index->entries.items[i];
 
 		layout_free(entry->layout);
 		free(entry->items);
 		free(entry->name);
 	}
-	set_deinit(&catalog->entries);
+	set_deinit(&index->entries);
 }

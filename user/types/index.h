@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Structures by name: where each is defined, and what has been worked out about it. */
-#ifndef TYPES_CATALOG_H
-#define TYPES_CATALOG_H
+#ifndef TYPES_INDEX_H
+#define TYPES_INDEX_H
 
 #include "base/set.h"
 #include "types/source.h"
@@ -11,7 +11,7 @@ struct definition {
 	u64 fingerprint;
 };
 
-struct catalog_entry {
+struct index_entry {
 	char *name;
 	struct definition *items;
 	size_t count;
@@ -20,17 +20,17 @@ struct catalog_entry {
 };
 
 /* Empty when zeroed. */
-struct catalog {
+struct type_index {
 	struct set entries;
 };
 
 /* An unknown @name gets an entry with no definitions. */
-struct catalog_entry *catalog_get(struct catalog *catalog, const char *name);
+struct index_entry *type_index_get(struct type_index *index, const char *name);
 
 /* Of the definitions of one name with equal fingerprints, only the first is kept. */
-void catalog_define(struct catalog *catalog, const char *name, struct type_ref type,
-		    u64 fingerprint);
+void type_index_define(struct type_index *index, const char *name, struct type_ref type,
+		       u64 fingerprint);
 
-void catalog_deinit(struct catalog *catalog);
+void type_index_deinit(struct type_index *index);
 
 #endif
