@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m := lockctl.o
-lockctl-y := $(addprefix module/, budget.o capture.o delay.o dispatch.o hooks.o \
-	main.o netlink.o probes.o reply.o request.o rows.o session.o spincheck.o \
-	stacks.o stamp.o table.o target.o waits.o)
+lockctl-y := $(addprefix module/, account.o budget.o capture.o classes.o delay.o \
+	dispatch.o holders.o hooks.o main.o matcher.o netlink.o owner.o probes.o ranges.o \
+	reply.o request.o rows.o session.o slab.o spincheck.o stacks.o stamp.o table.o \
+	target.o waits.o)
 
 ccflags-y := -I$(src)/include
 # A function tracer must not run inside the probes, which run inside any lock.

@@ -35,6 +35,8 @@
 #define LOCKCTL_MAX_CPUS	8192
 #define LOCKCTL_MAX_TASKS	1024	/* in PIDS, and in TIDS */
 #define LOCKCTL_MAX_LOCKS	4096	/* in LOCKS, and in all DELAYS together */
+#define LOCKCTL_MAX_CGROUPS	1024
+#define LOCKCTL_MAX_CLASSES	256	/* in CLASSES, and in all DELAYS together */
 #define LOCKCTL_MAX_STACK_DEPTH	128
 #define LOCKCTL_MAX_STACK_SKIP	32
 #define LOCKCTL_MAX_RANGES	1024
@@ -42,6 +44,11 @@
 #define LOCKCTL_MAX_DELAY_NS	10000000
 #define LOCKCTL_LEASE_MS	2000
 #define LOCKCTL_COMM_LEN	16
+#define LOCKCTL_CACHE_LEN	40	/* a slab cache's name is cut to fit, with its NUL */
+#define LOCKCTL_CALLER_FRAMES	3
+
+/* The caches that kmalloc() shares among all kinds of object have names that start so. */
+#define LOCKCTL_SHARED_CACHE	"kmalloc-"
 
 /**
  * enum lockctl_cmd - requests; only START takes attributes
@@ -94,12 +101,37 @@ enum lockctl_context {
 
 #define LOCKCTL_NR_CONTEXTS	4
 
-/* What tells rows apart, besides type and context, which always do. */
+/**
+ * enum lockctl_key - what tells rows apart, besides type and context, which always do
+ * @LOCKCTL_KEY_LOCK: the lock's address
+ * @LOCKCTL_KEY_STACK: the waiter's stack
+ * @LOCKCTL_KEY_TASK: the waiter
+ * @LOCKCTL_KEY_CLASS: the slab cache that holds the lock, and its offset in the object
+ * @LOCKCTL_KEY_CGROUP: the waiter's cgroup, in the version 2 hierarchy
+ * @LOCKCTL_KEY_OWNER: who held the lock when the wait began
+ * @LOCKCTL_KEY_OWNER_STACK: a stack in which that task held or released the lock
+ *	during the wait. Needs OWNER. It costs the owner an unwinding, and often an
+ *	interrupt, inside its critical section.
+ * @LOCKCTL_KEY_LENGTH: the wait's length, to the three leading bits
+ */
 enum lockctl_key {
 	LOCKCTL_KEY_LOCK	= 1 << 0,
 	LOCKCTL_KEY_STACK	= 1 << 1,
 	LOCKCTL_KEY_TASK	= 1 << 2,
+	LOCKCTL_KEY_CLASS	= 1 << 3,
+	LOCKCTL_KEY_CGROUP	= 1 << 4,
+	LOCKCTL_KEY_OWNER	= 1 << 5,
+	LOCKCTL_KEY_OWNER_STACK	= 1 << 6,
+	LOCKCTL_KEY_LENGTH	= 1 << 7,
 };
+
+enum lockctl_owner {
+	LOCKCTL_OWNER_UNKNOWN,		/* the lock keeps no owner, or had none just then */
+	LOCKCTL_OWNER_TASK,
+	LOCKCTL_OWNER_READERS,
+};
+
+#define LOCKCTL_NR_OWNERS	3
 
 /* Whether the spinlock slow path fired its tracepoint when tried at load. */
 enum lockctl_spinlocks {
@@ -120,6 +152,12 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_EVERY_MUTEX,	/* flag: mutexes have no fast path, as under lockdep,
 					 * so each acquisition is a wait
 					 */
+	LOCKCTL_INFO_SLAB_CLASSES,	/* flag: slab objects can be told by their cache */
+	LOCKCTL_INFO_MMAP_LOCK,		/* u32, its offset in struct mm_struct */
+	LOCKCTL_INFO_SIGLOCK,		/* u32, its offset in struct sighand_struct */
+	LOCKCTL_INFO_RQ_LOCK,		/* u32, its offset in struct rq, if that is known */
+	LOCKCTL_INFO_ZONE_LOCK,		/* u64, repeated for each zone that has memory */
+	LOCKCTL_INFO_RELEASES,		/* flag: the kernel has lock:contended_release */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -130,9 +168,10 @@ struct lockctl_range {
 };
 
 /*
- * All are optional. A wait is measured if it passes the target (CPUS, and
- * either of PIDS and TIDS), TYPES and LOCKS when it begins. A wait in interrupt
- * context belongs to no task. Delays obey the target, but not TYPES or LOCKS.
+ * All are optional. A wait is measured if, when it begins, it passes the target
+ * (CPUS, CGROUPS, and either of PIDS and TIDS), TYPES, and either of LOCKS and
+ * CLASSES. A wait in interrupt context belongs to no task and no cgroup. Delays
+ * obey the target, but no other filter.
  */
 enum lockctl_start_attr {
 	LOCKCTL_START_UNSPEC,
@@ -149,16 +188,38 @@ enum lockctl_start_attr {
 	LOCKCTL_START_STACK_RANGES,	/* struct lockctl_range[], ascending and
 					 * disjoint: leading frames in them are dropped
 					 */
-	LOCKCTL_START_STACK_SKIP,	/* u32, frames dropped after those */
+	LOCKCTL_START_STACK_SKIP,	/* u32, frames of a waiter dropped after those */
 	LOCKCTL_START_DELAYS,		/* nested array of enum lockctl_delay_attr */
+	LOCKCTL_START_CLASSES,		/* nested array of enum lockctl_class_attr */
+	LOCKCTL_START_CGROUPS,		/* u64[], version 2 IDs, with their descendants */
+	LOCKCTL_START_MIN_WAIT_NS,	/* u64, shorter waits are left out */
 	__LOCKCTL_START_COUNT,
 };
 
-/* Busy-wait for NS after each wait for LOCKS that was timed and got the lock. */
+/* Locks in slab objects, present and future. One of CACHE and SHARED_SIZE is required. */
+enum lockctl_class_attr {
+	LOCKCTL_CLASS_UNSPEC,
+	LOCKCTL_CLASS_CACHE,		/* string */
+	LOCKCTL_CLASS_SHARED_SIZE,	/* u32, any shared cache of this object size */
+	LOCKCTL_CLASS_OFFSET,		/* u32, of the lock in its object */
+	LOCKCTL_CLASS_TYPES,		/* u64, bit N admits type N */
+	LOCKCTL_CLASS_CALLERS,		/* struct lockctl_range[], ascending and disjoint:
+					 * one of the first LOCKCTL_CALLER_FRAMES frames
+					 * that a stack would keep is in them
+					 */
+	__LOCKCTL_CLASS_COUNT,
+};
+
+/*
+ * Busy-wait for NS after each wait for LOCKS or CLASSES that was timed and got the
+ * lock. One of the two is required. An address has precedence over a class, and an
+ * earlier class over a later one.
+ */
 enum lockctl_delay_attr {
 	LOCKCTL_DELAY_UNSPEC,
 	LOCKCTL_DELAY_NS,		/* u32, required */
-	LOCKCTL_DELAY_LOCKS,		/* u64[], required; each in one delay only */
+	LOCKCTL_DELAY_LOCKS,		/* u64[], each in one delay only */
+	LOCKCTL_DELAY_CLASSES,		/* nested array of enum lockctl_class_attr */
 	__LOCKCTL_DELAY_COUNT,
 };
 
@@ -186,12 +247,37 @@ enum lockctl_row_attr {
 	LOCKCTL_ROW_TOTAL_NS,		/* u64 */
 	LOCKCTL_ROW_MIN_NS,		/* u64 */
 	LOCKCTL_ROW_MAX_NS,		/* u64 */
+	LOCKCTL_ROW_SLEEP_NS,		/* u64, of TOTAL_NS: not known to be spinning */
+	LOCKCTL_ROW_LONGEST_START_NS,	/* u64, from START to when the longest wait began */
+	LOCKCTL_ROW_LONGEST_TID,	/* u32, its task, in task context */
+	LOCKCTL_ROW_LONGEST_COMM,	/* string, likewise */
+	LOCKCTL_ROW_CACHE,		/* string, with KEY_CLASS for a lock in a slab
+					 * object, like the next two
+					 */
+	LOCKCTL_ROW_OBJECT_SIZE,	/* u32 */
+	LOCKCTL_ROW_OFFSET,		/* u32 */
+	LOCKCTL_ROW_NO_CLASS,		/* flag: there was no room for those three */
+	LOCKCTL_ROW_SIGHTING,		/* flag: no waits, only a sample of who takes a lock
+					 * in a shared cache. Comes with KEY_CLASS but not
+					 * KEY_STACK. It has TYPE, CACHE and STACK, and
+					 * LOCK with KEY_LOCK.
+					 */
+	LOCKCTL_ROW_CGROUP,		/* u64, with KEY_CGROUP in task context */
+	LOCKCTL_ROW_OWNER,		/* u32, enum lockctl_owner, with KEY_OWNER */
+	LOCKCTL_ROW_OWNER_TID,		/* these four are as for the waiter, if a task owns */
+	LOCKCTL_ROW_OWNER_START_TIME,
+	LOCKCTL_ROW_OWNER_EXEC_ID,
+	LOCKCTL_ROW_OWNER_COMM,
+	LOCKCTL_ROW_OWNER_STACK,	/* u64[], with KEY_OWNER_STACK, if one was caught */
+	LOCKCTL_ROW_FLOOR_NS,		/* u64, with KEY_LENGTH: the length of these waits,
+					 * with all but its three leading bits cleared
+					 */
 	__LOCKCTL_ROW_COUNT,
 };
 
 /*
  * Why a wait is in no row. An end does not tell its type, so these counts obey the
- * target and LOCKS, but not TYPES.
+ * target, LOCKS and the place that CLASSES give, but not types, callers or MIN_WAIT_NS.
  */
 enum lockctl_untimed {
 	LOCKCTL_UNTIMED_NO_BEGIN,	/* it began before the capture */
@@ -222,6 +308,7 @@ enum lockctl_status_attr {
 	LOCKCTL_STATUS_OTHER_DELAYS,	/* nested enum lockctl_injection_attr: delays
 					 * that only other captures asked for
 					 */
+	LOCKCTL_STATUS_ENTRIES,		/* u32, the rows that a CPU can hold between drains */
 	__LOCKCTL_STATUS_COUNT,
 };
 

@@ -3,6 +3,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "capture.h"
 
@@ -17,13 +18,16 @@ struct capture *capture_alloc(u32 key)
 	if (!capture)
 		return NULL;
 	capture->untimed = alloc_percpu(struct untimed_counts);
-	if (!capture->untimed) {
+	if (!capture->untimed || classes_get()) {
+		free_percpu(capture->untimed);
 		kfree(capture);
 		return NULL;
 	}
 	capture->lock_mask = key & LOCKCTL_KEY_LOCK ? U64_MAX : 0;
-	capture->stack_mask = key & LOCKCTL_KEY_STACK ? U32_MAX : 0;
-	capture->by_task = key & LOCKCTL_KEY_TASK;
+	capture->kind_mask = KIND_TYPE | KIND_CONTEXT | (key & LOCKCTL_KEY_STACK ? KIND_STACK : 0) |
+			     (key & LOCKCTL_KEY_CLASS ? KIND_CLASS : 0) |
+			     (key & LOCKCTL_KEY_OWNER ? KIND_OWNER : 0);
+	capture->key = key;
 	capture->types = U64_MAX;
 	capture->stacks.depth = DEFAULT_STACK_DEPTH;
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -37,7 +41,10 @@ void capture_free(struct capture *capture)
 	delays_deinit(&capture->delays);
 	target_deinit(&capture->target);
 	table_deinit(&capture->locks);
+	matchers_deinit(&capture->classes);
+	vfree(capture->holder_notes);
 	put_pid_ns(capture->pid_ns);
+	classes_put();
 	free_percpu(capture->untimed);
 	kfree(capture);
 }
@@ -46,9 +53,20 @@ void capture_free(struct capture *capture)
 static size_t fixed_bytes(const struct capture *capture)
 {
 	return sizeof(*capture) + num_possible_cpus() * sizeof(struct untimed_counts) +
-	       waits_bytes() + target_bytes(&capture->target) + table_bytes(&capture->locks) +
-	       table_bytes(&capture->delays.locks) +
-	       capture->stacks.nr_ranges * sizeof(struct lockctl_range);
+	       waits_bytes() + classes_bytes() + target_bytes(&capture->target) +
+	       table_bytes(&capture->locks) + matchers_bytes(&capture->classes) +
+	       table_bytes(&capture->delays.locks) + matchers_bytes(&capture->delays.classes) +
+	       ranges_bytes(&capture->stacks.plumbing) +
+	       (capture->key & LOCKCTL_KEY_OWNER_STACK ? HOLDER_NOTES_BYTES : 0);
+}
+
+/* How many sixths of the memory for tables go to stacks. */
+static unsigned int sixths_for_stacks(u32 key)
+{
+	if (!(key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER_STACK)))
+		return key & LOCKCTL_KEY_CLASS ? 1 : 0;
+	/* Rows are drained and stacks are not, so stacks come first, unless each has many rows. */
+	return key == LOCKCTL_KEY_STACK ? 4 : 2;
 }
 
 static void choose_capacities(const struct capture *capture, u32 *rows, u32 *stacks)
@@ -59,54 +77,73 @@ static void choose_capacities(const struct capture *capture, u32 *rows, u32 *sta
 			       (size_t)si_mem_available() * PAGE_SIZE / 8);
 	size_t spent = fixed_bytes(capture) + buffers * sizeof(struct row_buffer);
 	size_t left = allowed - min(allowed, spent);
-	size_t for_stacks = 0;
+	size_t for_stacks = min_t(size_t, left * sixths_for_stacks(capture->key) / 6,
+				  MAX_DEFAULT_STACK_BYTES);
 
-	/* Rows are drained and stacks are not, so stacks need the room more. */
-	if (capture->stack_mask)
-		for_stacks = min_t(size_t, left * 2 / 3, MAX_DEFAULT_STACK_BYTES);
 	*stacks = table_capacity_for(stacks_shape(&capture->stacks), for_stacks);
-	*rows = table_capacity_for(rows_shape(capture->by_task), (left - for_stacks) / buffers);
+	*rows = table_capacity_for(rows_shape(capture->key), (left - for_stacks) / buffers);
+}
+
+static enum account_path choose_path(const struct capture *capture)
+{
+	const u32 in_short_key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_CLASS;
+
+	if (capture->min_wait_ns || capture->key & ~(in_short_key | LOCKCTL_KEY_TASK))
+		return PATH_GENERAL;
+	return capture->key & LOCKCTL_KEY_TASK ? PATH_TASK : PATH_SHORT;
 }
 
 int capture_alloc_tables(struct capture *capture, u32 entries)
 {
-	struct table_shape row = rows_shape(capture->by_task);
+	struct table_shape row = rows_shape(capture->key);
 	struct table_shape stack = stacks_shape(&capture->stacks);
+	bool has_stacks = sixths_for_stacks(capture->key);
 	u32 rows = entries, stacks = entries;
 	int err;
 
+	capture->path = choose_path(capture);
 	if (!entries)
 		choose_capacities(capture, &rows, &stacks);
 	capture->bytes = fixed_bytes(capture) + rows_bytes_for(row, rows);
-	if (capture->stack_mask)
+	if (has_stacks)
 		capture->bytes += table_bytes_for(stack, stacks);
 	/* A mistyped size must end in an error, not in the OOM killer. */
 	if (capture->bytes >> PAGE_SHIFT > si_mem_available() / 2)
 		return -E2BIG;
 
+	if (capture->key & LOCKCTL_KEY_OWNER_STACK) {
+		capture->holder_notes = vzalloc(HOLDER_NOTES_BYTES);
+		if (!capture->holder_notes)
+			return -ENOMEM;
+	}
 	err = rows_init(&capture->rows, row, rows);
-	if (!err && capture->stack_mask)
+	if (!err && has_stacks)
 		err = table_init(&capture->stacks.table, stack, stacks, NUMA_NO_NODE);
 	return err;
 }
 
+static bool filters_locks(const struct capture *capture)
+{
+	return table_exists(&capture->locks) || capture->classes.nr;
+}
+
 bool capture_is_selective(const struct capture *capture)
 {
-	return capture->stack_mask || capture->types != U64_MAX ||
-	       table_exists(&capture->locks) || !target_is_everything(&capture->target);
+	return capture->key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER) ||
+	       capture->types != U64_MAX || filters_locks(capture) || capture->delays.nr ||
+	       !target_is_everything(&capture->target);
 }
 
-static bool admits_any_type(const struct capture *capture, enum lockctl_context context, u64 lock)
+static bool admits_lock(const struct capture *capture, const struct subject *subject)
 {
-	if (table_exists(&capture->locks) && !table_find_inline(&capture->locks, &lock, 1))
-		return false;
-	return target_has_current(&capture->target, context);
+	if (table_exists(&capture->locks) && table_find_inline(&capture->locks, &subject->lock, 1))
+		return true;
+	return !filters_locks(capture) || matchers_find(&capture->classes, subject);
 }
 
-bool capture_admits(const struct capture *capture, enum lockctl_context context, u64 lock,
-		    unsigned int type)
+bool capture_admits(const struct capture *capture, const struct subject *subject)
 {
-	return capture->types & BIT_ULL(type) && admits_any_type(capture, context, lock);
+	return capture->types & BIT_ULL(subject->type) && admits_lock(capture, subject);
 }
 
 void capture_count_untimed(struct capture *capture, enum lockctl_context context, u64 lock,
@@ -114,7 +151,8 @@ void capture_count_untimed(struct capture *capture, enum lockctl_context context
 {
 	struct untimed_counts *counts = this_cpu_ptr(capture->untimed);
 
-	if (admits_any_type(capture, context, lock))
+	if (target_has_current(&capture->target, context) &&
+	    admits_lock(capture, &(struct subject){ .lock = lock }))
 		atomic64_inc(&counts->by_reason[reason]);
 }
 
@@ -126,49 +164,4 @@ u64 capture_untimed(const struct capture *capture, enum lockctl_untimed reason)
 	for_each_possible_cpu(cpu)
 		sum += atomic64_read(&per_cpu_ptr(capture->untimed, cpu)->by_reason[reason]);
 	return sum;
-}
-
-static __always_inline void identify(const struct capture *capture, struct task_struct *task,
-				     struct row_task *id)
-{
-	id->start_time = task->start_time;
-	id->exec_id = task->self_exec_id;
-	/* An exiting task loses its struct pid before its last wait, but keeps the number. */
-	if (likely(capture->pid_ns == &init_pid_ns))
-		id->tid = task->pid;
-	else
-		id->tid = pid_nr_ns(READ_ONCE(task->thread_pid), capture->pid_ns);
-	memcpy(id->comm, task->comm, sizeof(id->comm));
-}
-
-void capture_add_ended(struct capture *capture, const struct open_wait *wait, u64 ns, bool failed)
-{
-	struct row_key key = {
-		.lock = wait->lock & capture->lock_mask,
-		.kind = capture_key_kind(capture, wait),
-	};
-	struct row_sums *sums = NULL;
-
-	if (capture->by_task) {
-		if (likely(wait->context == LOCKCTL_CONTEXT_TASK))
-			identify(capture, current, &key.task);
-		sums = rows_find(&capture->rows, (const u64 *)&key, LONG_KEY_WORDS);
-	}
-	row_sums_add(sums ?: rows_insert(&capture->rows, &key), ns, failed);
-}
-
-void capture_add_open(struct capture *capture, const struct open_wait *wait, u64 ns)
-{
-	struct row_key key = {
-		.lock = wait->lock & capture->lock_mask,
-		.kind = capture_key_kind(capture, wait) | KIND_OPEN,
-	};
-	struct task_struct *task;
-
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(wait->tid, &init_pid_ns), PIDTYPE_PID);
-	if (task && wait->context == LOCKCTL_CONTEXT_TASK)
-		identify(capture, task, &key.task);
-	rcu_read_unlock();
-	row_sums_add(rows_insert(&capture->rows, &key), ns, false);
 }

@@ -4,7 +4,9 @@
 #define LOCKCTL_CAPTURE_H
 
 #include "delay.h"
+#include "holders.h"
 #include "lockctl.h"
+#include "matcher.h"
 #include "rows.h"
 #include "stacks.h"
 #include "target.h"
@@ -14,23 +16,35 @@ struct untimed_counts {
 	atomic64_t by_reason[__LOCKCTL_UNTIMED_COUNT];
 };
 
+/* The common keys have code of their own. */
+enum account_path {
+	PATH_SHORT,
+	PATH_TASK,
+	PATH_GENERAL,
+};
+
 struct capture {
 	u64 lock_mask;			/* all ones if the key has the lock, else 0 */
-	u32 stack_mask;			/* likewise */
-	bool by_task;
+	u64 kind_mask;			/* likewise, for the fields that a wait brings along */
+	u32 key;			/* a sum of enum lockctl_key */
+	enum account_path path;
+	unsigned int index;		/* its place in the dispatcher while it runs */
 	struct rows rows;
 
 	u64 types;
-	struct table locks;		/* absent: every lock */
+	u64 min_wait_ns;
+	struct table locks;		/* without these and @classes: every lock */
+	struct matchers classes;
 	struct target target;
 	struct stacks stacks;
+	struct holder_note *holder_notes;
 	struct pid_namespace *pid_ns;
 	struct untimed_counts __percpu *untimed;
 
-	unsigned int index;		/* its place in the dispatcher while it runs */
 	bool running;
 	u64 started_ns;
 	u64 stopped_ns;
+	u64 start_stamp;
 	u64 stop_stamp;
 	size_t bytes;
 
@@ -49,38 +63,9 @@ bool capture_is_selective(const struct capture *capture);
 
 u64 capture_untimed(const struct capture *capture, enum lockctl_untimed reason);
 
-/* These run with preemption off: the last for a stopping capture, the others in any context. */
-bool capture_admits(const struct capture *capture, enum lockctl_context context, u64 lock,
-		    unsigned int type);
+/* These run in any context, with preemption off. The first leaves the target to the caller. */
+bool capture_admits(const struct capture *capture, const struct subject *subject);
 void capture_count_untimed(struct capture *capture, enum lockctl_context context, u64 lock,
 			   enum lockctl_untimed reason);
-void capture_add_ended(struct capture *capture, const struct open_wait *wait, u64 ns, bool failed);
-void capture_add_open(struct capture *capture, const struct open_wait *wait, u64 ns);
-
-static __always_inline u64 capture_key_kind(const struct capture *capture,
-					    const struct open_wait *wait)
-{
-	return FIELD_PREP(KIND_TYPE, wait->type) | FIELD_PREP(KIND_CONTEXT, wait->context) |
-	       FIELD_PREP(KIND_STACK, wait->stack[capture->index] & capture->stack_mask);
-}
-
-/* capture_add_ended() with the commonest case inline: a short key whose row exists. */
-static __always_inline void capture_add_ended_inline(struct capture *capture,
-						     const struct open_wait *wait, u64 ns,
-						     bool failed)
-{
-	if (likely(!capture->by_task)) {
-		const u64 key[SHORT_KEY_WORDS] = {
-			wait->lock & capture->lock_mask, capture_key_kind(capture, wait),
-		};
-		struct row_sums *sums = rows_find(&capture->rows, key, SHORT_KEY_WORDS);
-
-		if (likely(sums)) {
-			row_sums_add(sums, ns, failed);
-			return;
-		}
-	}
-	capture_add_ended(capture, wait, ns, failed);
-}
 
 #endif

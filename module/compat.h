@@ -4,6 +4,7 @@
 #define LOCKCTL_COMPAT_H
 
 #include <linux/spinlock.h>
+#include <linux/stacktrace.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
@@ -34,6 +35,45 @@ static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
 	/* powerpc has had its own since 6.2. */
 	queued_spin_lock_slowpath(lock);
 #endif
+}
+#endif
+
+/* struct rq is private. Later kernels moved its lock, and only their type information says where. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define COMPAT_RQ_LOCK_OFFSET	0
+#endif
+
+/* Unwind a task that is not running. 6.1 does not export the generic way. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
+					      unsigned int size)
+{
+	return stack_trace_save_tsk(task, frames, size, 0);
+}
+#elif defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)
+#include <asm/unwind.h>
+
+static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
+					      unsigned int size)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	/* The caller's RCU read side keeps the stack mapped, even if the task exits. */
+	unwind_start(&state, task, NULL, NULL);
+	for (; nr < size && !unwind_done(&state); unwind_next_frame(&state)) {
+		frames[nr] = unwind_get_return_address(&state);
+		if (!frames[nr])
+			break;
+		nr++;
+	}
+	return nr;
+}
+#else
+static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
+					      unsigned int size)
+{
+	return 0;
 }
 #endif
 

@@ -12,23 +12,26 @@
 
 struct delayed_lock {
 	u64 lock;
-	struct delay *delay;
+	u8 delay;
+	bool added;
 	bool sleeps;
 };
 
-int delays_init(struct delays *delays, unsigned int nr_locks)
+int delays_init(struct delays *delays, unsigned int nr_locks, unsigned int nr_classes)
 {
 	const struct table_shape shape = {
 		.key_words = 1,
 		.value_size = sizeof(struct delayed_lock) - sizeof(u64),
 	};
 
-	return table_init(&delays->locks, shape, nr_locks, NUMA_NO_NODE);
+	return matchers_init(&delays->classes, nr_classes) ?:
+	       nr_locks ? table_init(&delays->locks, shape, nr_locks, NUMA_NO_NODE) : 0;
 }
 
 void delays_deinit(struct delays *delays)
 {
 	table_deinit(&delays->locks);
+	matchers_deinit(&delays->classes);
 }
 
 void delays_renew(struct delays *delays)
@@ -36,14 +39,15 @@ void delays_renew(struct delays *delays)
 	WRITE_ONCE(delays->lease_end_ns, ktime_get_ns() + LOCKCTL_LEASE_MS * NSEC_PER_MSEC);
 }
 
-int delays_add_lock(struct delays *delays, struct delay *delay, u64 lock)
+int delays_add_lock(struct delays *delays, unsigned int delay, u64 lock)
 {
 	struct delayed_lock *entry = (struct delayed_lock *)table_insert(&delays->locks, &lock);
 
 	if (!entry)
 		return -E2BIG;
-	if (entry->delay)
+	if (entry->added)
 		return -EEXIST;
+	entry->added = true;
 	entry->delay = delay;
 	return 0;
 }
@@ -52,13 +56,30 @@ int delays_add_lock(struct delays *delays, struct delay *delay, u64 lock)
  * A semaphore or rt_mutex starts with a spinlock of its own, at the same address.
  * Once the address is known to be slept on, taking that spinlock is no acquisition.
  */
-static bool is_the_lock_itself(struct delayed_lock *entry, bool spinning)
+static bool is_the_lock_itself(bool *sleeps, unsigned int type)
 {
-	if (READ_ONCE(entry->sleeps))
-		return !spinning;
-	if (!spinning)
-		WRITE_ONCE(entry->sleeps, true);
+	if (READ_ONCE(*sleeps))
+		return !type_is_spinning(type);
+	if (!type || type == LOCKCTL_TYPE_RT)
+		WRITE_ONCE(*sleeps, true);
 	return true;
+}
+
+int delays_choose(struct delays *delays, const struct subject *subject)
+{
+	struct delayed_lock *entry = NULL;
+	struct matcher *matcher;
+
+	if (table_exists(&delays->locks))
+		entry = (struct delayed_lock *)table_find_inline(&delays->locks, &subject->lock, 1);
+	if (entry)
+		return is_the_lock_itself(&entry->sleeps, subject->type) ? entry->delay : NO_DELAY;
+	matcher = matchers_find(&delays->classes, subject);
+	if (!matcher)
+		return NO_DELAY;
+	if (matcher->offset != ANY_OFFSET && !is_the_lock_itself(&matcher->sleeps, subject->type))
+		return NO_DELAY;
+	return matcher->delay;
 }
 
 static struct delay *skip(struct delay *delay, enum lockctl_skip reason)
@@ -67,24 +88,17 @@ static struct delay *skip(struct delay *delay, enum lockctl_skip reason)
 	return NULL;
 }
 
-/* The delay that @capture wants now and is entitled to, if any. */
-static struct delay *wanted_delay(struct capture *capture, enum lockctl_context context,
-				  u64 lock, bool spinning)
+/* The delay number @index, if its capture is entitled to it now. */
+static struct delay *allowed_delay(struct delays *delays, unsigned int index,
+				   enum lockctl_context context)
 {
-	struct delays *delays = &capture->delays;
-	struct delayed_lock *entry;
+	struct delay *delay = &delays->list[index];
 
-	if (!delays->nr)
-		return NULL;
-	entry = (struct delayed_lock *)table_find(&delays->locks, &lock);
-	if (!entry || !is_the_lock_itself(entry, spinning) ||
-	    !target_has_current(&capture->target, context))
-		return NULL;
 	if (context == LOCKCTL_CONTEXT_NMI)
-		return skip(entry->delay, LOCKCTL_SKIP_NMI);
+		return skip(delay, LOCKCTL_SKIP_NMI);
 	if (ktime_get_mono_fast_ns() > READ_ONCE(delays->lease_end_ns))
-		return skip(entry->delay, LOCKCTL_SKIP_LEASE);
-	return entry->delay;
+		return skip(delay, LOCKCTL_SKIP_LEASE);
+	return delay;
 }
 
 /* Returns the stamps that it took. */
@@ -120,16 +134,17 @@ static void inject(struct probe_context *context, unsigned long running,
 				stamp_to_ns(stamps));
 }
 
-void delay_new_holder(struct probe_context *context, unsigned long lock, bool spinning)
+void delay_new_holder(struct probe_context *context, const struct delay_orders *orders)
 {
-	struct delay *wanted[LOCKCTL_MAX_CAPTURES];
+	struct delay *wanted[LOCKCTL_MAX_CAPTURES] = {};
 	unsigned long running = dispatch_running();
 	bool any = false;
 	u32 longest = 0;
 	unsigned int i;
 
-	for_each_capture_index(i, running) {
-		wanted[i] = wanted_delay(dispatch.captures[i], context->id, lock, spinning);
+	for_each_capture_index(i, running & orders->captures) {
+		wanted[i] = allowed_delay(&dispatch.captures[i]->delays, orders->delay[i],
+					  context->id);
 		if (wanted[i]) {
 			longest = max(longest, wanted[i]->ns);
 			any = true;
@@ -138,7 +153,7 @@ void delay_new_holder(struct probe_context *context, unsigned long lock, bool sp
 	if (!any)
 		return;
 	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
-	if (budget_spend(lock, spinning || irqs_disabled(), longest)) {
+	if (budget_spend(orders->lock, orders->spinning || irqs_disabled(), longest)) {
 		inject(context, running, wanted, longest);
 		return;
 	}

@@ -4,7 +4,10 @@
 #define LOCKCTL_DELAY_H
 
 #include "lockctl.h"
+#include "matcher.h"
 #include "table.h"
+
+#define NO_DELAY	(-1)
 
 struct probe_context;
 
@@ -21,23 +24,35 @@ struct delay {
 
 struct delays {
 	struct table locks;
+	struct matchers classes;
 	u64 lease_end_ns;		/* monotonic time, which no suspend resets */
 	unsigned int nr;
 	struct delay list[LOCKCTL_MAX_DELAYS];
 	struct injection others;	/* what only other captures asked for */
 };
 
-int delays_init(struct delays *delays, unsigned int nr_locks);
+int delays_init(struct delays *delays, unsigned int nr_locks, unsigned int nr_classes);
 void delays_deinit(struct delays *delays);
 void delays_renew(struct delays *delays);
 
 /* -EEXIST if @lock already has a delay. */
-int delays_add_lock(struct delays *delays, struct delay *delay, u64 lock);
+int delays_add_lock(struct delays *delays, unsigned int delay, u64 lock);
+
+/* The delay for @subject, whose wait begins, or NO_DELAY. Any context, preemption off. */
+int delays_choose(struct delays *delays, const struct subject *subject);
+
+/* The delays that a wait was given when it began. They outlast its record. */
+struct delay_orders {
+	unsigned long captures;
+	unsigned long lock;
+	bool spinning;
+	u8 delay[LOCKCTL_MAX_CAPTURES];
+};
 
 /*
- * The current context has just acquired @lock after a wait: hold it up, once, if
- * any running capture asks for that. Any context, preemption off.
+ * The current context has just acquired a lock after a wait: hold it up, once, for
+ * all the running captures among @orders. Any context, preemption off.
  */
-void delay_new_holder(struct probe_context *context, unsigned long lock, bool spinning);
+void delay_new_holder(struct probe_context *context, const struct delay_orders *orders);
 
 #endif

@@ -2,6 +2,7 @@
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
 
+#include "account.h"
 #include "capture.h"
 #include "dispatch.h"
 #include "probes.h"
@@ -32,17 +33,33 @@ static void detach(void)
 	waits_deinit();
 }
 
+/* Attach what @capture needs and no running one has. */
+static int prepare(const struct capture *capture)
+{
+	int err = dispatch.running ? 0 : attach();
+
+	if (err || dispatch.by_owner_stack || !(capture->key & LOCKCTL_KEY_OWNER_STACK))
+		return err;
+	err = holders_attach();
+	if (err && !dispatch.running)
+		detach();
+	return err;
+}
+
 static void publish(struct capture *capture)
 {
 	capture->index = ffz(dispatch.running);
 	capture->running = true;
 	capture->started_ns = ktime_get_ns();
+	capture->start_stamp = stamp_now();
 	delays_renew(&capture->delays);
 	target_adopt_descendants(&capture->target);
 
 	dispatch.captures[capture->index] = capture;
 	assign_bit(capture->index, &dispatch.selective, capture_is_selective(capture));
-	assign_bit(capture->index, &dispatch.delaying, capture->delays.nr);
+	assign_bit(capture->index, &dispatch.by_class, capture->key & LOCKCTL_KEY_CLASS);
+	assign_bit(capture->index, &dispatch.by_owner, capture->key & LOCKCTL_KEY_OWNER);
+	assign_bit(capture->index, &dispatch.by_owner_stack, capture->key & LOCKCTL_KEY_OWNER_STACK);
 	/* Pairs with dispatch_running(). */
 	smp_store_release(&dispatch.running, dispatch.running | BIT(capture->index));
 
@@ -53,13 +70,10 @@ static void publish(struct capture *capture)
 
 int dispatch_start(struct capture *capture)
 {
-	int err = 0;
+	int err;
 
 	mutex_lock(&dispatch_mutex);
-	if (ffz(dispatch.running) >= LOCKCTL_MAX_CAPTURES)
-		err = -EBUSY;
-	else if (!dispatch.running)
-		err = attach();
+	err = ffz(dispatch.running) < LOCKCTL_MAX_CAPTURES ? prepare(capture) : -EBUSY;
 	if (!err)
 		publish(capture);
 	mutex_unlock(&dispatch_mutex);
@@ -82,11 +96,12 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 	copy = data_race(*wait);
 	if (test_and_clear_bit(capture->index, &wait->captures)) {
 		preempt_disable();
-		capture_add_open(capture, &copy, stamp_elapsed_ns(copy.start, capture->stop_stamp));
+		account_open(capture, &copy);
 		preempt_enable();
 	}
 	/* The next capture with this index did not see the wait begin. */
 	clear_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures);
+	clear_bit(WAIT_DELAYED_SHIFT + capture->index, &wait->captures);
 }
 
 void dispatch_stop(struct capture *capture)
@@ -101,7 +116,9 @@ void dispatch_stop(struct capture *capture)
 	/* After this, those that won a wait from us have counted it. */
 	synchronize_rcu_expedited();
 
-	clear_bit(capture->index, &dispatch.delaying);
+	clear_bit(capture->index, &dispatch.by_class);
+	if (test_and_clear_bit(capture->index, &dispatch.by_owner_stack) && !dispatch.by_owner_stack)
+		holders_detach();
 	dispatch.captures[capture->index] = NULL;
 	capture->running = false;
 	if (!dispatch.running)

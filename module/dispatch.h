@@ -18,8 +18,10 @@ struct capture;
 /* The masks have bit N for captures[N]. */
 struct dispatch {
 	unsigned long running;
-	unsigned long selective;	/* filter, or take stacks, when a wait begins */
-	unsigned long delaying;
+	unsigned long selective;	/* have work to do when a wait begins */
+	unsigned long by_class;
+	unsigned long by_owner;
+	unsigned long by_owner_stack;
 	struct capture *captures[LOCKCTL_MAX_CAPTURES];
 };
 

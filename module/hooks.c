@@ -11,6 +11,7 @@ static const char *const names[NR_HOOKS] = {
 	[HOOK_FORK] = "sched_process_fork",
 	[HOOK_CONTENTION_END] = "contention_end",
 	[HOOK_CONTENTION_BEGIN] = "contention_begin",
+	[HOOK_CONTENDED_RELEASE] = "contended_release",
 };
 
 static struct tracepoint *tracepoints[NR_HOOKS];
@@ -28,13 +29,18 @@ int hooks_find(void)
 	enum hook hook;
 
 	for_each_kernel_tracepoint(remember, NULL);
-	for (hook = 0; hook < NR_HOOKS; hook++) {
+	for (hook = 0; hook < NR_REQUIRED_HOOKS; hook++) {
 		if (!tracepoints[hook]) {
 			pr_err("this kernel has no %s tracepoint\n", names[hook]);
 			return -ENOENT;
 		}
 	}
 	return 0;
+}
+
+bool hook_exists(enum hook hook)
+{
+	return tracepoints[hook];
 }
 
 int hook_attach(enum hook hook, void *probe, void *data)

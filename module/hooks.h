@@ -3,14 +3,19 @@
 #ifndef LOCKCTL_HOOKS_H
 #define LOCKCTL_HOOKS_H
 
+#include <linux/types.h>
+
 enum hook {
 	HOOK_FORK,
 	HOOK_CONTENTION_END,
 	HOOK_CONTENTION_BEGIN,
+	NR_REQUIRED_HOOKS,
+	HOOK_CONTENDED_RELEASE = NR_REQUIRED_HOOKS,
 	NR_HOOKS,
 };
 
 int hooks_find(void);
+bool hook_exists(enum hook hook);
 int hook_attach(enum hook hook, void *probe, void *data);
 
 /* The probe may still be running until tracepoint_synchronize_unregister(). */

@@ -5,6 +5,7 @@
 #include "hooks.h"
 #include "netlink.h"
 #include "session.h"
+#include "slab.h"
 #include "spincheck.h"
 
 static int __init lockctl_init(void)
@@ -13,6 +14,7 @@ static int __init lockctl_init(void)
 
 	if (err)
 		return err;
+	slab_learn_layout();
 	err = family_register();
 	if (err)
 		sessions_deinit();

@@ -10,9 +10,10 @@
 #include <linux/tracepoint.h>
 #include <trace/events/lock.h>
 
-#include "capture.h"
+#include "account.h"
 #include "dispatch.h"
 #include "hooks.h"
+#include "owner.h"
 #include "probes.h"
 #include "stamp.h"
 #include "waits.h"
@@ -37,7 +38,7 @@ static_assert(offsetof(struct rwbase_rt, rtmutex) == RWBASE_INNER_OFFSET);
 
 static __always_inline bool is_reader_writer(const struct open_wait *wait)
 {
-	return wait->type & (LCB_F_READ | LCB_F_WRITE);
+	return wait_type(wait) & (LCB_F_READ | LCB_F_WRITE);
 }
 
 static noinline void count_untimed(const struct probe_context *context, unsigned long captures,
@@ -49,24 +50,91 @@ static noinline void count_untimed(const struct probe_context *context, unsigned
 		capture_count_untimed(dispatch.captures[i], context->id, lock, reason);
 }
 
-/* Returns the captures among @selective that do not want the wait. */
+static void find_owner(struct probe_context *context, struct open_wait *wait, unsigned long captures)
+{
+	struct task_struct *task;
+	enum lockctl_owner owner;
+
+	if (context->id != LOCKCTL_CONTEXT_TASK || type_is_spinning(wait_type(wait)))
+		return;
+	rcu_read_lock();
+	owner = owner_of(wait->lock, wait_type(wait), &task);
+	wait->kind |= FIELD_PREP(KIND_OWNER, owner);
+	if (owner == LOCKCTL_OWNER_TASK) {
+		identify(&wait->owner, task, &init_pid_ns);
+		wait->owner_seen = stamp_now();
+		captures &= READ_ONCE(dispatch.by_owner_stack);
+		if (captures)
+			holders_ask(captures, wait, task, &context->unwound);
+	}
+	rcu_read_unlock();
+}
+
+/* Returns what those among @selective make of the wait, as bits of open_wait.captures. */
 static noinline unsigned long select_wait(struct probe_context *context, struct open_wait *wait,
 					  unsigned long selective)
 {
-	unsigned long refusing = 0;
+	struct subject subject = { wait->lock, wait_type(wait), .unwound = &context->unwound };
+	unsigned long bits = 0;
 	unsigned int i;
 
 	context->unwound.asked = 0;
 	for_each_capture_index(i, selective) {
 		struct capture *capture = dispatch.captures[i];
+		int delay;
 
-		if (!capture_admits(capture, context->id, wait->lock, wait->type))
-			refusing |= BIT(i);
-		else if (capture->stack_mask)
+		if (!target_has_current(&capture->target, context->id))
+			continue;
+		subject.stacks = &capture->stacks;
+		delay = capture->delays.nr ? delays_choose(&capture->delays, &subject) : NO_DELAY;
+		if (delay != NO_DELAY) {
+			wait->delay[i] = delay;
+			bits |= BIT(WAIT_DELAYED_SHIFT + i);
+		}
+		if (!capture_admits(capture, &subject))
+			continue;
+		bits |= BIT(i);
+		if (capture->key & LOCKCTL_KEY_STACK)
 			wait->stack[i] = stacks_intern(&capture->stacks, &context->unwound,
-						       wait->type);
+						       subject.type);
 	}
-	return refusing;
+	/* Last, so that the owner is still the owner when the clock starts. */
+	if (bits & READ_ONCE(dispatch.by_owner))
+		find_owner(context, wait, bits);
+	return bits;
+}
+
+/* Those that take no stacks need a sample of them, to name a lock in a shared cache. */
+static noinline void classify_afresh(struct probe_context *context, struct open_wait *wait,
+				     unsigned long captures)
+{
+	struct class_memo *memo = class_memo_of(context->memos, wait->lock);
+	unsigned int i;
+
+	class_memo_renew(memo, wait->lock, captures);
+	wait->kind |= FIELD_PREP(KIND_CLASS, memo->id);
+	if (!memo->tick_mask)
+		return;
+	context->unwound.asked = 0;
+	for_each_capture_index(i, captures) {
+		struct capture *capture = dispatch.captures[i];
+
+		if (!(capture->key & LOCKCTL_KEY_STACK))
+			account_sighting(capture, wait,
+					 stacks_intern(&capture->stacks, &context->unwound,
+						       wait_type(wait)));
+	}
+}
+
+static __always_inline void classify(struct probe_context *context, struct open_wait *wait,
+				     unsigned long lock, unsigned long captures)
+{
+	const struct class_memo *memo = class_memo_of(context->memos, lock);
+
+	if (likely(class_memo_holds(memo, lock, captures)))
+		wait->kind |= FIELD_PREP(KIND_CLASS, memo->id);
+	else
+		classify_afresh(context, wait, captures);
 }
 
 /* Where a wait that begins is kept. */
@@ -78,22 +146,24 @@ struct record {
 static __always_inline void open_wait(struct probe_context *context, struct record record,
 				      unsigned long lock, unsigned int type)
 {
-	unsigned long seen = dispatch_running(), counting = seen, selective;
+	unsigned long seen = dispatch_running(), bits = seen, selective, by_class;
 	struct open_wait *wait = record.wait;
 
 	/* Not even a capture that starts later must take it for a wait that it missed. */
 	if (unlikely(record.inner)) {
 		seen = WAIT_COUNTED_MASK;
-		counting = 0;
+		bits = 0;
 	}
-	selective = counting & READ_ONCE(dispatch.selective);
 	wait->lock = lock;
-	wait->type = type;
-	wait->context = context->id;
+	wait->kind = FIELD_PREP(KIND_TYPE, type) | FIELD_PREP(KIND_CONTEXT, context->id);
 	wait->tid = current->pid;
+	selective = bits & READ_ONCE(dispatch.selective);
 	if (selective)
-		counting &= ~select_wait(context, wait, selective);
-	WRITE_ONCE(wait->captures, seen << WAIT_SEEN_SHIFT | counting);
+		bits = (bits & ~selective) | select_wait(context, wait, selective);
+	by_class = bits & READ_ONCE(dispatch.by_class);
+	if (by_class)
+		classify(context, wait, lock, by_class);
+	WRITE_ONCE(wait->captures, seen << WAIT_SEEN_SHIFT | bits);
 	WRITE_ONCE(wait->start, stamp_now());
 }
 
@@ -119,7 +189,7 @@ static bool is_inner_rt_mutex(unsigned long lock, unsigned int type)
 	if (type != LCB_F_RT)
 		return false;
 	outer = sleeper_find(lock - RWBASE_INNER_OFFSET);
-	return outer && outer->type & LCB_F_RT && is_reader_writer(outer);
+	return outer && wait_type(outer) & LCB_F_RT && is_reader_writer(outer);
 }
 
 /*
@@ -138,8 +208,11 @@ static struct record sleeper_record(const struct probe_context *context, unsigne
 	struct open_wait *wait = sleeper_find(lock);
 	bool inner;
 
-	if (is_repeated_begin(wait, type))
+	if (is_repeated_begin(wait, type)) {
+		if (wait)
+			wait_set_spinning(wait, type & LCB_F_SPIN);
 		return (struct record){};
+	}
 	/* Any other record that is there is of a wait that never reported its end. */
 	if (unlikely(wait))
 		xchg(&wait->captures, 0);
@@ -151,15 +224,10 @@ static struct record sleeper_record(const struct probe_context *context, unsigne
 	return (struct record){ wait, inner };
 }
 
-static __always_inline bool is_spinning(unsigned int type)
-{
-	return (type & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN;
-}
-
 static noinline struct record find_record(struct probe_context *context, unsigned long lock,
 					  unsigned int type)
 {
-	if (is_spinning(type) || context->id != LOCKCTL_CONTEXT_TASK)
+	if (type_is_spinning(type) || context->id != LOCKCTL_CONTEXT_TASK)
 		return spinner_record(context, lock);
 	return sleeper_record(context, lock, type);
 }
@@ -170,33 +238,17 @@ static __always_inline void begin_wait(struct probe_context *context, unsigned l
 	struct record record;
 
 	/* The commonest case, apart so that it is compiled with constants. */
-	if (likely(is_spinning(type) && !context->depth)) {
+	if (likely(type_is_spinning(type) && !context->depth)) {
 		context->depth = 1;
 		open_wait(context, (struct record){ context->spinning }, lock, type);
 		return;
 	}
 	record = find_record(context, lock, type);
-	if (record.wait)
-		open_wait(context, record, lock, type);
-}
-
-/*
- * A probe can be entered again in its own context: from lockdep's lock inside the
- * unwinder, or from the tail of an interrupt, which counts as the task once more.
- */
-static __always_inline bool enter(struct probe_context *context)
-{
-	if (unlikely(context->busy))
-		return false;
-	context->busy = true;
-	barrier();
-	return true;
-}
-
-static __always_inline void leave(struct probe_context *context)
-{
-	barrier();
-	context->busy = false;
+	if (!record.wait)
+		return;
+	record.wait->spun = 0;
+	record.wait->spin_start = 0;
+	open_wait(context, record, lock, type);
 }
 
 static void probe_begin(void *unused, void *lock, unsigned int flags)
@@ -205,15 +257,19 @@ static void probe_begin(void *unused, void *lock, unsigned int flags)
 
 	preempt_disable_notrace();
 	context = this_probe_context();
-	if (enter(context)) {
+	if (probe_enter(context)) {
 		begin_wait(context, (unsigned long)lock, flags % LOCKCTL_NR_TYPES);
-		leave(context);
+		probe_leave(context);
 	}
 	preempt_enable_notrace();
 }
 
+/* Mostly there is one capture, which has been running since before the wait and delays nothing. */
+#define SOLE_CAPTURE_COUNTS	(BIT(WAIT_SEEN_SHIFT) | BIT(0))
+#define SOLE_CAPTURE_IGNORES	BIT(WAIT_SEEN_SHIFT)
+
 static noinline void count_for_all(const struct probe_context *context, struct open_wait *wait,
-				   u64 ns, bool failed)
+				   struct outcome outcome, struct delay_orders *orders)
 {
 	unsigned long running = dispatch_running();
 	unsigned long captures = READ_ONCE(wait->captures);
@@ -224,94 +280,100 @@ static noinline void count_for_all(const struct probe_context *context, struct o
 	/* A capture that is stopping may take the wait first: see collect_open_wait(). */
 	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)
 		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
-			capture_add_ended(dispatch.captures[i], wait, ns, failed);
+			account_ended(dispatch.captures[i], wait, &outcome);
+
+	orders->captures = outcome.failed ? 0 : running & captures >> WAIT_DELAYED_SHIFT;
+	orders->lock = wait->lock;
+	orders->spinning = type_is_spinning(wait_type(wait));
+	memcpy(orders->delay, wait->delay, sizeof(orders->delay));
 }
 
-static __always_inline void close_wait(const struct probe_context *context, struct open_wait *wait,
-				       u64 now, bool failed)
+/* Returns false, having done nothing, unless the case is the common one. */
+static __always_inline bool count_for_sole_capture(struct open_wait *wait, struct outcome outcome)
 {
-	u64 ns = stamp_elapsed_ns(wait->start, now);
-	bool alone = dispatch_running() == BIT(0);
-	unsigned long captures = READ_ONCE(wait->captures);
+	unsigned long captures;
 
-	/* Mostly there is one capture, and it has been running since before the wait. */
-	if (likely(alone && captures == (BIT(WAIT_SEEN_SHIFT) | BIT(0))))
-		capture_add_ended_inline(dispatch.captures[0], wait, ns, failed);
-	else if (!alone || captures != BIT(WAIT_SEEN_SHIFT))
-		count_for_all(context, wait, ns, failed);
+	if (unlikely(dispatch_running() != BIT(0)))
+		return false;
+	captures = READ_ONCE(wait->captures);
+	if (unlikely(captures != SOLE_CAPTURE_COUNTS))
+		return captures == SOLE_CAPTURE_IGNORES;
+	account_ended_inline(dispatch.captures[0], wait, outcome);
+	return true;
+}
+
+static void close_wait(const struct probe_context *context, struct open_wait *wait, u64 now,
+		       bool failed, struct delay_orders *orders)
+{
+	struct outcome outcome = wait_outcome(wait, now, failed);
+
+	if (!count_for_sole_capture(wait, outcome))
+		count_for_all(context, wait, outcome, orders);
 	WRITE_ONCE(wait->captures, 0);
 }
 
-enum ended {
-	ENDED_UNTIMED,
-	ENDED_SPIN,
-	ENDED_SLEEP,
-};
-
-static enum ended end_untimed(const struct probe_context *context, unsigned long lock,
-			      enum lockctl_untimed reason)
+static void end_sleep(const struct probe_context *context, unsigned long lock, u64 now, bool failed,
+		      struct delay_orders *orders)
 {
-	count_untimed(context, dispatch_running(), lock, reason);
-	return ENDED_UNTIMED;
+	bool in_task = context->id == LOCKCTL_CONTEXT_TASK;
+	struct open_wait *wait = in_task ? sleeper_find(lock) : NULL;
+
+	if (wait) {
+		close_wait(context, wait, now, failed, orders);
+		sleeper_release(wait);
+	} else if (!in_task || !sleeper_end_refusal()) {
+		count_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_NO_BEGIN);
+	}
 }
 
-static enum ended end_sleep(const struct probe_context *context, unsigned long lock, u64 now,
-			    bool failed)
-{
-	struct open_wait *wait;
-
-	if (context->id != LOCKCTL_CONTEXT_TASK)
-		return end_untimed(context, lock, LOCKCTL_UNTIMED_NO_BEGIN);
-	wait = sleeper_find(lock);
-	if (!wait)
-		return sleeper_end_refusal() ? ENDED_UNTIMED :
-		       end_untimed(context, lock, LOCKCTL_UNTIMED_NO_BEGIN);
-	close_wait(context, wait, now, failed);
-	sleeper_release(wait);
-	return ENDED_SLEEP;
-}
-
-/* The end does not say the lock's type, but a spinning wait is always the innermost. */
-static noinline enum ended end_any_wait(struct probe_context *context, unsigned long lock, u64 now,
-					bool failed)
+/* Leaves the probe. The end does not say the type, but a spinning wait is always the innermost. */
+static noinline void end_any_wait(struct probe_context *context, unsigned long lock, u64 now,
+				  bool failed)
 {
 	unsigned int depth = context->depth;
+	struct delay_orders orders;
 
+	orders.captures = 0;
 	if (!depth || (depth <= MAX_SPIN_DEPTH && context->spinning[depth - 1].lock != lock))
-		return end_sleep(context, lock, now, failed);
-	context->depth--;
-	if (depth > MAX_SPIN_DEPTH)
-		return end_untimed(context, lock, LOCKCTL_UNTIMED_TOO_DEEP);
-	close_wait(context, &context->spinning[depth - 1], now, failed);
-	return ENDED_SPIN;
+		end_sleep(context, lock, now, failed, &orders);
+	else if (context->depth-- > MAX_SPIN_DEPTH)
+		count_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_TOO_DEEP);
+	else
+		close_wait(context, &context->spinning[depth - 1], now, failed, &orders);
+	probe_leave(context);
+	if (unlikely(orders.captures))
+		delay_new_holder(context, &orders);
 }
 
-static __always_inline enum ended end_wait(struct probe_context *context, unsigned long lock,
-					   bool failed)
+/* The commonest case, apart so that it is compiled with constants. Returns false for any other. */
+static __always_inline bool end_sole_spin(struct probe_context *context, unsigned long lock, u64 now)
 {
-	u64 now = stamp_now();
+	struct open_wait *wait = context->spinning;
 
-	if (unlikely(context->depth != 1 || context->spinning[0].lock != lock || failed))
-		return end_any_wait(context, lock, now, failed);
+	if (unlikely(context->depth != 1 || wait->lock != lock) ||
+	    !count_for_sole_capture(wait, (struct outcome){ stamp_elapsed_ns(wait->start, now) }))
+		return false;
+	WRITE_ONCE(wait->captures, 0);
 	context->depth = 0;
-	close_wait(context, context->spinning, now, false);
-	return ENDED_SPIN;
+	return true;
 }
 
 static void probe_end(void *unused, void *lock, int ret)
 {
 	struct probe_context *context;
-	enum ended ended;
 
 	preempt_disable_notrace();
 	context = this_probe_context();
-	if (enter(context)) {
-		ended = end_wait(context, (unsigned long)lock, ret);
-		leave(context);
-		if (unlikely(READ_ONCE(dispatch.delaying)) && !ret && ended != ENDED_UNTIMED)
-			delay_new_holder(context, (unsigned long)lock, ended == ENDED_SPIN);
+	if (probe_enter(context)) {
+		u64 now = stamp_now();
+
+		if (likely(!ret && end_sole_spin(context, (unsigned long)lock, now)))
+			probe_leave(context);
+		else
+			end_any_wait(context, (unsigned long)lock, now, ret);
 	} else {
-		end_untimed(context, (unsigned long)lock, LOCKCTL_UNTIMED_RECURSION);
+		count_untimed(context, dispatch_running(), (unsigned long)lock,
+			      LOCKCTL_UNTIMED_RECURSION);
 	}
 	preempt_enable_notrace();
 }
@@ -328,7 +390,7 @@ static void probe_fork(void *unused, struct task_struct *parent, struct task_str
 }
 
 /* Attached in this order and detached in reverse, so each begin that we see has its end. */
-static void *const probes[NR_HOOKS] = {
+static void *const probes[NR_REQUIRED_HOOKS] = {
 	[HOOK_FORK] = probe_fork,
 	[HOOK_CONTENTION_END] = probe_end,
 	[HOOK_CONTENTION_BEGIN] = probe_begin,
@@ -346,7 +408,7 @@ int probes_attach(void)
 	enum hook hook;
 	int err;
 
-	for (hook = 0; hook < NR_HOOKS; hook++) {
+	for (hook = 0; hook < NR_REQUIRED_HOOKS; hook++) {
 		err = hook_attach(hook, probes[hook], NULL);
 		if (err) {
 			detach_first(hook);
@@ -358,5 +420,5 @@ int probes_attach(void)
 
 void probes_detach(void)
 {
-	detach_first(NR_HOOKS);
+	detach_first(NR_REQUIRED_HOOKS);
 }

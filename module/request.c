@@ -3,15 +3,25 @@
 
 #include "capture.h"
 #include "request.h"
+#include "slab.h"
 
-#define ALL_KEYS	(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK)
+#define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
 
 #define ARRAY_POLICY(element, most) \
 	{ .type = NLA_BINARY, .len = sizeof(element) * (most) }
 
+static const struct nla_policy class_policy[__LOCKCTL_CLASS_COUNT] = {
+	[LOCKCTL_CLASS_CACHE] = { .type = NLA_NUL_STRING, .len = LOCKCTL_CACHE_LEN - 1 },
+	[LOCKCTL_CLASS_SHARED_SIZE] = NLA_POLICY_MIN(NLA_U32, 1),
+	[LOCKCTL_CLASS_OFFSET] = { .type = NLA_U32 },
+	[LOCKCTL_CLASS_TYPES] = { .type = NLA_U64 },
+	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+};
+
 static const struct nla_policy delay_policy[__LOCKCTL_DELAY_COUNT] = {
 	[LOCKCTL_DELAY_NS] = { .type = NLA_U32 },
 	[LOCKCTL_DELAY_LOCKS] = ARRAY_POLICY(u64, LOCKCTL_MAX_LOCKS),
+	[LOCKCTL_DELAY_CLASSES] = NLA_POLICY_NESTED_ARRAY(class_policy),
 };
 
 const struct nla_policy request_policy[__LOCKCTL_START_COUNT] = {
@@ -26,6 +36,9 @@ const struct nla_policy request_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_STACK_RANGES] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 	[LOCKCTL_START_STACK_SKIP] = NLA_POLICY_MAX(NLA_U32, LOCKCTL_MAX_STACK_SKIP),
 	[LOCKCTL_START_DELAYS] = NLA_POLICY_NESTED_ARRAY(delay_policy),
+	[LOCKCTL_START_CLASSES] = NLA_POLICY_NESTED_ARRAY(class_policy),
+	[LOCKCTL_START_CGROUPS] = ARRAY_POLICY(u64, LOCKCTL_MAX_CGROUPS),
+	[LOCKCTL_START_MIN_WAIT_NS] = { .type = NLA_U64 },
 };
 
 /* NL_SET_ERR_MSG_ATTR() takes only a literal, and is a statement. */
@@ -84,98 +97,193 @@ static int read_target(struct capture *capture, struct genl_info *info)
 	return 0;
 }
 
-static int read_filters(struct capture *capture, struct genl_info *info)
+/* The readers of attributes that are used in several places take NULL for an absent one. */
+static int read_set(struct table *set, const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
-	const struct nlattr *locks = info->attrs[LOCKCTL_START_LOCKS];
-	int nr, i, err;
+	int nr = attr ? array_length(attr, sizeof(u64), extack) : 0;
+	int i, err;
 
-	if (info->attrs[LOCKCTL_START_TYPES])
-		capture->types = nla_get_u64(info->attrs[LOCKCTL_START_TYPES]);
-	if (!locks)
-		return 0;
-	nr = array_length(locks, sizeof(u64), info->extack);
-	if (nr < 0)
+	if (nr <= 0)
 		return nr;
-	err = table_init(&capture->locks, (struct table_shape){ .key_words = 1 }, nr, NUMA_NO_NODE);
+	err = table_init(set, (struct table_shape){ .key_words = 1 }, nr, NUMA_NO_NODE);
 	for (i = 0; !err && i < nr; i++) {
-		u64 lock = u64_element(locks, i);
+		u64 member = u64_element(attr, i);
 
-		table_insert(&capture->locks, &lock);
+		table_insert(set, &member);
 	}
 	return err;
 }
 
+static int read_ranges(struct ranges *ranges, const struct nlattr *attr,
+		       struct netlink_ext_ack *extack)
+{
+	int ret = attr ? array_length(attr, sizeof(struct lockctl_range), extack) : 0;
+
+	if (ret <= 0)
+		return ret;
+	ret = ranges_init(ranges, nla_data(attr), ret);
+	if (ret == -EINVAL)
+		return refuse(extack, attr, ret, "ranges must ascend and not overlap");
+	return ret;
+}
+
+/* The number of classes in @list, or an error. */
+static int count_classes(const struct nlattr *list, struct netlink_ext_ack *extack)
+{
+	const struct nlattr *nest;
+	int left, nr = 0;
+
+	if (!list)
+		return 0;
+	if (!slab_layout_is_known())
+		return refuse(extack, list, -EOPNOTSUPP, "this slab allocator's objects are unknown");
+	nla_for_each_nested(nest, list, left)
+		nr++;
+	if (!nr || left)
+		return refuse(extack, list, -EINVAL, "the list of classes is empty or cut");
+	return nr > LOCKCTL_MAX_CLASSES ? refuse(extack, list, -E2BIG, "too many classes") : nr;
+}
+
+static int read_class(struct matcher *matcher, const struct nlattr *nest,
+		      struct netlink_ext_ack *extack)
+{
+	const struct nlattr *cache = nla_find_nested(nest, LOCKCTL_CLASS_CACHE);
+	const struct nlattr *size = nla_find_nested(nest, LOCKCTL_CLASS_SHARED_SIZE);
+	const struct nlattr *offset = nla_find_nested(nest, LOCKCTL_CLASS_OFFSET);
+	const struct nlattr *types = nla_find_nested(nest, LOCKCTL_CLASS_TYPES);
+
+	if (cache)
+		nla_strscpy(matcher->cache, cache, sizeof(matcher->cache));
+	if (!matcher->cache[0] == !size)
+		return refuse(extack, nest, -EINVAL, "a class needs either a cache or a size");
+	if (offset && nla_get_u32(offset) == ANY_OFFSET)
+		return refuse(extack, offset, -ERANGE, "no object is as large as this offset");
+	matcher->shared_size = size ? nla_get_u32(size) : 0;
+	matcher->offset = offset ? nla_get_u32(offset) : ANY_OFFSET;
+	matcher->types = types ? nla_get_u64(types) : U64_MAX;
+	return read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS), extack);
+}
+
+/* @list has been counted, and @matchers has room for it. */
+static int add_classes(struct matchers *matchers, const struct nlattr *list, unsigned int delay,
+		       struct netlink_ext_ack *extack)
+{
+	const struct nlattr *nest;
+	int left, err = 0;
+
+	if (!list)
+		return 0;
+	nla_for_each_nested(nest, list, left) {
+		struct matcher *matcher = &matchers->list[matchers->nr++];
+
+		matcher->delay = delay;
+		err = err ?: read_class(matcher, nest, extack);
+	}
+	return err;
+}
+
+static int read_filters(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *classes = info->attrs[LOCKCTL_START_CLASSES];
+	int nr_classes = count_classes(classes, info->extack);
+
+	if (nr_classes < 0)
+		return nr_classes;
+	if (info->attrs[LOCKCTL_START_TYPES])
+		capture->types = nla_get_u64(info->attrs[LOCKCTL_START_TYPES]);
+	if (info->attrs[LOCKCTL_START_MIN_WAIT_NS])
+		capture->min_wait_ns = nla_get_u64(info->attrs[LOCKCTL_START_MIN_WAIT_NS]);
+	return read_set(&capture->locks, info->attrs[LOCKCTL_START_LOCKS], info->extack) ?:
+	       matchers_init(&capture->classes, nr_classes) ?:
+	       add_classes(&capture->classes, classes, 0, info->extack);
+}
+
+static int read_cgroups(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *ids = info->attrs[LOCKCTL_START_CGROUPS];
+
+	if (!IS_ENABLED(CONFIG_CGROUPS) && (ids || capture->key & LOCKCTL_KEY_CGROUP))
+		return refuse(info->extack, ids, -EOPNOTSUPP, "this kernel lacks CONFIG_CGROUPS");
+	return read_set(&capture->target.cgroups, ids, info->extack);
+}
+
 static int read_stacks(struct stacks *stacks, struct genl_info *info)
 {
-	const struct nlattr *ranges = info->attrs[LOCKCTL_START_STACK_RANGES];
-	int nr, err;
-
 	if (info->attrs[LOCKCTL_START_STACK_DEPTH])
 		stacks->depth = nla_get_u32(info->attrs[LOCKCTL_START_STACK_DEPTH]);
 	if (info->attrs[LOCKCTL_START_STACK_SKIP])
 		stacks->skip = nla_get_u32(info->attrs[LOCKCTL_START_STACK_SKIP]);
-	if (!ranges)
-		return 0;
-	nr = array_length(ranges, sizeof(struct lockctl_range), info->extack);
-	if (nr < 0)
-		return nr;
-	err = stacks_set_ranges(stacks, nla_data(ranges), nr);
-	if (err == -EINVAL)
-		return refuse(info->extack, ranges, err, "ranges must ascend and not overlap");
-	return err;
+	return read_ranges(&stacks->plumbing, info->attrs[LOCKCTL_START_STACK_RANGES], info->extack);
 }
 
-/* Checks the form of one delay and returns its number of locks. */
-static int check_delay(const struct nlattr *nest, struct netlink_ext_ack *extack)
+struct delay_counts {
+	unsigned int delays;
+	unsigned int locks;
+	unsigned int classes;
+};
+
+/* Checks the form of one delay. */
+static int count_delay(struct delay_counts *counts, const struct nlattr *nest,
+		       struct netlink_ext_ack *extack)
 {
 	const struct nlattr *ns = nla_find_nested(nest, LOCKCTL_DELAY_NS);
 	const struct nlattr *locks = nla_find_nested(nest, LOCKCTL_DELAY_LOCKS);
+	const struct nlattr *classes = nla_find_nested(nest, LOCKCTL_DELAY_CLASSES);
+	int nr_locks, nr_classes;
 
-	if (!ns || !locks)
+	if (!ns || (!locks && !classes))
 		return refuse(extack, nest, -EINVAL, "a delay needs a time and a lock");
 	if (nla_get_u32(ns) > LOCKCTL_MAX_DELAY_NS)
 		return refuse(extack, ns, -ERANGE, "a delay can be at most 10 ms");
-	return array_length(locks, sizeof(u64), extack);
+	nr_locks = locks ? array_length(locks, sizeof(u64), extack) : 0;
+	if (nr_locks < 0)
+		return nr_locks;
+	nr_classes = count_classes(classes, extack);
+	if (nr_classes < 0)
+		return nr_classes;
+	counts->delays++;
+	counts->locks += nr_locks;
+	counts->classes += nr_classes;
+	return 0;
 }
 
 static int add_delay(struct delays *delays, const struct nlattr *nest,
 		     struct netlink_ext_ack *extack)
 {
 	const struct nlattr *locks = nla_find_nested(nest, LOCKCTL_DELAY_LOCKS);
-	struct delay *delay = &delays->list[delays->nr++];
-	unsigned int i;
+	unsigned int delay = delays->nr++, i;
 
-	delay->ns = nla_get_u32(nla_find_nested(nest, LOCKCTL_DELAY_NS));
-	for (i = 0; i < nla_len(locks) / sizeof(u64); i++)
+	delays->list[delay].ns = nla_get_u32(nla_find_nested(nest, LOCKCTL_DELAY_NS));
+	for (i = 0; locks && i < nla_len(locks) / sizeof(u64); i++)
 		if (delays_add_lock(delays, delay, u64_element(locks, i)))
 			return refuse(extack, locks, -EINVAL, "a lock is given two delays");
-	return 0;
+	return add_classes(&delays->classes, nla_find_nested(nest, LOCKCTL_DELAY_CLASSES), delay,
+			   extack);
 }
 
 static int read_delays(struct delays *delays, struct genl_info *info)
 {
 	const struct nlattr *list = info->attrs[LOCKCTL_START_DELAYS], *nest;
-	unsigned int nr_delays = 0, nr_locks = 0;
-	int left, ret;
+	struct delay_counts counts = {};
+	int left, err;
 
 	if (!list)
 		return 0;
 	nla_for_each_nested(nest, list, left) {
-		ret = check_delay(nest, info->extack);
-		if (ret < 0)
-			return ret;
-		nr_locks += ret;
-		nr_delays++;
+		err = count_delay(&counts, nest, info->extack);
+		if (err)
+			return err;
 	}
-	if (!nr_delays || left)
+	if (!counts.delays || left)
 		return refuse(info->extack, list, -EINVAL, "the list of delays is empty or cut");
-	if (nr_delays > LOCKCTL_MAX_DELAYS || nr_locks > LOCKCTL_MAX_LOCKS)
+	if (counts.delays > LOCKCTL_MAX_DELAYS || counts.locks > LOCKCTL_MAX_LOCKS ||
+	    counts.classes > LOCKCTL_MAX_CLASSES)
 		return refuse(info->extack, list, -E2BIG, "too many delays or delayed locks");
 
-	ret = delays_init(delays, nr_locks);
+	err = delays_init(delays, counts.locks, counts.classes);
 	nla_for_each_nested(nest, list, left)
-		ret = ret ?: add_delay(delays, nest, info->extack);
-	return ret;
+		err = err ?: add_delay(delays, nest, info->extack);
+	return err;
 }
 
 static int read_size(struct capture *capture, struct genl_info *info)
@@ -195,13 +303,18 @@ static int read_size(struct capture *capture, struct genl_info *info)
 
 struct capture *request_build_capture(struct genl_info *info)
 {
-	const struct nlattr *key = info->attrs[LOCKCTL_START_KEY];
-	struct capture *capture = capture_alloc(key ? nla_get_u32(key) : 0);
+	const struct nlattr *attr = info->attrs[LOCKCTL_START_KEY];
+	u32 key = attr ? nla_get_u32(attr) : 0;
+	struct capture *capture;
 	int err;
 
+	if (key & LOCKCTL_KEY_OWNER_STACK && !(key & LOCKCTL_KEY_OWNER))
+		return ERR_PTR(refuse(info->extack, attr, -EINVAL, "owners' stacks need owners"));
+	capture = capture_alloc(key);
 	if (!capture)
 		return ERR_PTR(-ENOMEM);
 	err = read_target(capture, info) ?:
+	      read_cgroups(capture, info) ?:
 	      read_filters(capture, info) ?:
 	      read_stacks(&capture->stacks, info) ?:
 	      read_delays(&capture->delays, info) ?:

@@ -6,6 +6,20 @@
 
 #include "rows.h"
 
+static u32 key_words(u32 key)
+{
+	if (key & LOCKCTL_KEY_OWNER)
+		return KEY_WORDS_UP_TO(owner_stack);
+	if (key & LOCKCTL_KEY_CGROUP)
+		return KEY_WORDS_UP_TO(cgroup);
+	return key & LOCKCTL_KEY_TASK ? TASK_KEY_WORDS : SHORT_KEY_WORDS;
+}
+
+struct table_shape rows_shape(u32 key)
+{
+	return (struct table_shape){ key_words(key), sizeof(struct row_sums) };
+}
+
 size_t rows_bytes_for(struct table_shape shape, u32 capacity)
 {
 	size_t buffer = sizeof(struct row_buffer) + table_bytes_for(shape, capacity);
@@ -68,14 +82,28 @@ static u64 catch_all_kind(unsigned int index)
 	return FIELD_PREP(KIND_CONTEXT, index / 2) | FIELD_PREP(KIND_OPEN, index % 2);
 }
 
+static struct row_sums *insert(struct row_buffer *buffer, const struct row_key *key)
+{
+	u64 *entry = table_insert(&buffer->table, (const u64 *)key);
+
+	return entry ? (struct row_sums *)(entry + buffer->table.key_words) : NULL;
+}
+
 struct row_sums *rows_insert(struct rows *rows, const struct row_key *key)
 {
 	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
-	u64 *entry = table_insert(&buffer->table, (const u64 *)key);
 
-	if (!entry)
-		return &buffer->catch_all[catch_all_index(key->kind)];
-	return (struct row_sums *)(entry + buffer->table.key_words);
+	return insert(buffer, key) ?: &buffer->catch_all[catch_all_index(key->kind)];
+}
+
+void rows_mention(struct rows *rows, const struct row_key *key)
+{
+	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
+	struct row_sums *sums = table_is_half_full(&buffer->table) ? NULL : insert(buffer, key);
+
+	/* Rows with no count are not drained. */
+	if (sums)
+		sums->count = 1;
 }
 
 void rows_flip(struct rows *rows, bool probes_running)

@@ -10,31 +10,39 @@
 #include <linux/bitfield.h>
 #include <linux/percpu.h>
 
+#include "identity.h"
 #include "lockctl.h"
 #include "table.h"
 
 /* The fields of row_key.kind. */
-#define KIND_TYPE	GENMASK_ULL(7, 0)
-#define KIND_CONTEXT	GENMASK_ULL(15, 8)
-#define KIND_OPEN	BIT_ULL(16)
+#define KIND_TYPE	GENMASK_ULL(5, 0)
+#define KIND_CONTEXT	GENMASK_ULL(7, 6)
+#define KIND_OWNER	GENMASK_ULL(9, 8)
+#define KIND_OPEN	BIT_ULL(10)
+#define KIND_SIGHTING	BIT_ULL(11)
+#define KIND_LENGTH	GENMASK_ULL(19, 12)
+#define KIND_CLASS	GENMASK_ULL(31, 20)
 #define KIND_STACK	GENMASK_ULL(63, 32)
-
-struct row_task {
-	u64 start_time;
-	u32 tid;
-	u32 exec_id;
-	char comm[LOCKCTL_COMM_LEN];
-};
 
 /* Fields that a capture does not ask for are zero, or cut off the end. */
 struct row_key {
 	u64 lock;
 	u64 kind;
-	struct row_task task;
+	struct identity task;
+	u64 cgroup;
+	struct identity owner;
+	u64 owner_stack;
 };
 
-#define SHORT_KEY_WORDS	(offsetof(struct row_key, task) / sizeof(u64))
-#define LONG_KEY_WORDS	(sizeof(struct row_key) / sizeof(u64))
+#define KEY_WORDS_UP_TO(member)	(offsetofend(struct row_key, member) / sizeof(u64))
+#define SHORT_KEY_WORDS		KEY_WORDS_UP_TO(kind)
+#define TASK_KEY_WORDS		KEY_WORDS_UP_TO(task)
+
+struct longest_wait {
+	u64 start_ns;
+	u32 tid;
+	char comm[LOCKCTL_COMM_LEN];
+};
 
 struct row_sums {
 	u64 count;
@@ -42,6 +50,15 @@ struct row_sums {
 	u64 total_ns;
 	u64 min_ns;
 	u64 max_ns;
+	u64 sleep_ns;
+	struct longest_wait longest;
+};
+
+/* How one wait went. */
+struct outcome {
+	u64 ns;
+	u64 sleep_ns;
+	bool failed;
 };
 
 struct row {
@@ -66,13 +83,8 @@ struct rows {
 	unsigned int cursor_row;	/* the catch-alls come first */
 };
 
-static inline struct table_shape rows_shape(bool by_task)
-{
-	return (struct table_shape){
-		.key_words = by_task ? LONG_KEY_WORDS : SHORT_KEY_WORDS,
-		.value_size = sizeof(struct row_sums),
-	};
-}
+/* For @key, a sum of enum lockctl_key. */
+struct table_shape rows_shape(u32 key);
 
 size_t rows_bytes_for(struct table_shape shape, u32 capacity);
 int rows_init(struct rows *rows, struct table_shape shape, u32 capacity);
@@ -89,6 +101,14 @@ void rows_advance(struct rows *rows);
 /* The sums for @key, new if need be, or the catch-all. Any context, preemption off. */
 struct row_sums *rows_insert(struct rows *rows, const struct row_key *key);
 
+/* Report @key without any wait, if there is room to spare. Any context, preemption off. */
+void rows_mention(struct rows *rows, const struct row_key *key);
+
+static inline u32 rows_capacity(const struct rows *rows)
+{
+	return raw_cpu_ptr(rows->filling)->table.capacity;
+}
+
 /* The sums for @key if this CPU has them already. Any context, preemption off. */
 static __always_inline struct row_sums *rows_find(struct rows *rows, const u64 *key, u32 words)
 {
@@ -98,15 +118,37 @@ static __always_inline struct row_sums *rows_find(struct rows *rows, const u64 *
 	return likely(entry) ? (struct row_sums *)(entry + words) : NULL;
 }
 
-static __always_inline void row_sums_add(struct row_sums *sums, u64 ns, bool failed)
+/* Returns whether this wait is the longest so far. */
+static __always_inline bool row_sums_add(struct row_sums *sums, const struct outcome *outcome)
 {
-	if (unlikely(!sums->count++ || ns < sums->min_ns))
-		sums->min_ns = ns;
-	if (unlikely(ns > sums->max_ns))
-		sums->max_ns = ns;
-	if (unlikely(failed))
-		sums->failed++;
-	sums->total_ns += ns;
+	bool first = !sums->count++;
+
+	sums->total_ns += outcome->ns;
+	sums->sleep_ns += outcome->sleep_ns;
+	sums->failed += outcome->failed;
+	if (unlikely(first || outcome->ns < sums->min_ns))
+		sums->min_ns = outcome->ns;
+	if (likely(!first && outcome->ns <= sums->max_ns))
+		return false;
+	sums->max_ns = outcome->ns;
+	return true;
+}
+
+/* KIND_LENGTH holds a length as a tiny float: an exponent, and the two bits after the first. */
+#define LENGTH_FRACTION_BITS	2
+
+static inline unsigned int length_encode(u64 ns)
+{
+	unsigned int shift = fls64(ns >> (LENGTH_FRACTION_BITS + 1));
+
+	return (shift << LENGTH_FRACTION_BITS) + (ns >> shift);
+}
+
+static inline u64 length_floor_ns(unsigned int code)
+{
+	unsigned int shift = (code >> LENGTH_FRACTION_BITS ?: 1) - 1;
+
+	return (u64)(code - (shift << LENGTH_FRACTION_BITS)) << shift;
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include <linux/stacktrace.h>
 
 #include "lockctl.h"
+#include "ranges.h"
 #include "table.h"
 
 #define NO_STACK	0
@@ -27,8 +28,7 @@ struct stacks {
 	struct table table;
 	unsigned int depth;
 	unsigned int skip;
-	unsigned int nr_ranges;
-	struct lockctl_range *ranges;
+	struct ranges plumbing;		/* leading frames in these are dropped */
 	u8 lead[LOCKCTL_NR_TYPES];	/* the longest seen, by lock type */
 };
 
@@ -37,12 +37,13 @@ static inline struct table_shape stacks_shape(const struct stacks *stacks)
 	return (struct table_shape){ .key_words = stacks->depth };
 }
 
-/* Copies @nr ranges from @ranges, which need not be aligned. */
-int stacks_set_ranges(struct stacks *stacks, const void *ranges, unsigned int nr);
 void stacks_deinit(struct stacks *stacks);
 
 /* Sets @frames and returns their number. */
 unsigned int stacks_frames(const struct stacks *stacks, u32 id, const u64 **frames);
+
+/* The ID of a lock owner's stack, which is unwound in full, or NO_STACK. Any context. */
+u32 stacks_store_owner(struct stacks *stacks, struct unwound *unwound);
 
 /* The halves of stacks_intern() that need not be inline. */
 unsigned int stacks_count_lead(const struct stacks *stacks, const struct unwound *unwound);
@@ -57,27 +58,35 @@ static __always_inline void unwind_at_least(struct unwound *unwound, unsigned in
 }
 
 /*
- * The ID of the current stack, or NO_STACK. Any context, preemption off.
+ * Unwind the current stack far enough to have @depth frames after those that lead up
+ * to the caller, and return how many do. Any context, preemption off.
  *
  * Unwinding is most of the cost of a wait and grows with each frame, ours too,
- * which is why this is inline. How many frames lead up to the caller is known only
- * afterwards, so ask for as many as this lock type has needed so far, and go again
- * if that was too few.
+ * which is why this is inline. How many frames lead is known only afterwards, so
+ * ask for as many as this lock type has needed so far, and go again if that was
+ * too few.
  */
-static __always_inline u32 stacks_intern(struct stacks *stacks, struct unwound *unwound,
-					 unsigned int type)
+static __always_inline unsigned int stacks_unwind(struct stacks *stacks, struct unwound *unwound,
+						  unsigned int type, unsigned int depth)
 {
 	unsigned int expected = READ_ONCE(stacks->lead[type]);
 	unsigned int lead;
 
-	unwind_at_least(unwound, expected + stacks->depth);
+	unwind_at_least(unwound, expected + depth);
 	lead = stacks_count_lead(stacks, unwound);
 	if (unlikely(lead > expected)) {
-		unwind_at_least(unwound, MAX_STACK_LEAD + stacks->depth);
+		unwind_at_least(unwound, MAX_STACK_LEAD + depth);
 		lead = stacks_count_lead(stacks, unwound);
 		WRITE_ONCE(stacks->lead[type], lead);
 	}
-	return stacks_store(stacks, unwound, lead);
+	return lead;
+}
+
+/* The ID of the current stack, or NO_STACK. Any context, preemption off. */
+static __always_inline u32 stacks_intern(struct stacks *stacks, struct unwound *unwound,
+					 unsigned int type)
+{
+	return stacks_store(stacks, unwound, stacks_unwind(stacks, unwound, type, stacks->depth));
 }
 
 #endif

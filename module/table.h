@@ -61,6 +61,11 @@ static inline u32 table_used(const struct table *table)
 	return atomic_read(&table->used);
 }
 
+static inline bool table_is_half_full(const struct table *table)
+{
+	return table_used(table) > table->capacity / 2;
+}
+
 /* An entry's offset names it for as long as the table is not cleared. It is never 0. */
 static inline u32 table_offset_of(const struct table *table, const u64 *entry)
 {

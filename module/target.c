@@ -6,6 +6,7 @@
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
+#include "identity.h"
 #include "target.h"
 
 /* pid_max can be raised while a capture runs. */
@@ -78,11 +79,13 @@ void target_deinit(struct target *target)
 	bitmap_free(target->cpus);
 	vfree(target->processes);
 	table_deinit(&target->threads);
+	table_deinit(&target->cgroups);
 }
 
 size_t target_bytes(const struct target *target)
 {
-	return (target->processes ? PROCESS_BITMAP_BYTES : 0) + table_bytes(&target->threads);
+	return (target->processes ? PROCESS_BITMAP_BYTES : 0) + table_bytes(&target->threads) +
+	       table_bytes(&target->cgroups);
 }
 
 /* The list is in order of birth, so a parent is marked before its children come up. */
@@ -120,9 +123,27 @@ static bool has_current_thread(const struct target *target)
 	return table_exists(&target->threads) && table_find(&target->threads, (const u64 *)&key);
 }
 
+static bool has_current_cgroup(const struct target *target)
+{
+#ifdef CONFIG_CGROUPS
+	struct cgroup *cgroup;
+
+	for (cgroup = cgroup_of(current); cgroup; cgroup = cgroup_parent(cgroup)) {
+		u64 id = cgroup_id(cgroup);
+
+		if (table_find_inline(&target->cgroups, &id, 1))
+			return true;
+	}
+#endif
+	return false;
+}
+
 bool target_has_current(const struct target *target, enum lockctl_context context)
 {
 	if (target->cpus && !test_bit(raw_smp_processor_id(), target->cpus))
+		return false;
+	if (table_exists(&target->cgroups) &&
+	    (context != LOCKCTL_CONTEXT_TASK || !has_current_cgroup(target)))
 		return false;
 	if (!target->processes && !table_exists(&target->threads))
 		return true;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The CPUs and tasks that a capture measures and delays. Zeroed, it is all of them. */
+/* The CPUs, cgroups and tasks that a capture measures and delays. Zeroed, it is all of them. */
 #ifndef LOCKCTL_TARGET_H
 #define LOCKCTL_TARGET_H
 
@@ -12,6 +12,7 @@ struct target {
 	unsigned long *cpus;
 	unsigned long *processes;	/* a bit per process ID of the initial namespace */
 	struct table threads;		/* keyed by ID and start time */
+	struct table cgroups;		/* keyed by ID */
 };
 
 /* IDs are the current task's view. -ENODEV: offline; -ESRCH: no such process or thread. */
@@ -33,7 +34,8 @@ bool target_has_current(const struct target *target, enum lockctl_context contex
 
 static inline bool target_is_everything(const struct target *target)
 {
-	return !target->cpus && !target->processes && !table_exists(&target->threads);
+	return !target->cpus && !target->processes && !table_exists(&target->threads) &&
+	       !table_exists(&target->cgroups);
 }
 
 #endif

@@ -5,10 +5,12 @@
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
 
+#include "stamp.h"
 #include "waits.h"
 
 #define BUCKET_WAYS	8
-#define BUCKETS_PER_CPU	256
+#define BUCKETS_PER_CPU	128
+#define MIN_BUCKETS	256
 #define MAX_BUCKETS	4096
 
 /* All of one task's sleeping waits are in one bucket. They nest on PREEMPT_RT. */
@@ -24,7 +26,8 @@ static unsigned int bucket_bits __read_mostly;
 
 static unsigned int nr_buckets(void)
 {
-	return rounddown_pow_of_two(min(num_possible_cpus() * BUCKETS_PER_CPU, MAX_BUCKETS + 0U));
+	return rounddown_pow_of_two(clamp_t(unsigned int, num_possible_cpus() * BUCKETS_PER_CPU,
+					    MIN_BUCKETS, MAX_BUCKETS));
 }
 
 static size_t buckets_bytes(void)
@@ -116,6 +119,37 @@ void sleeper_release(struct open_wait *wait)
 bool sleeper_end_refusal(void)
 {
 	return atomic_add_unless(&my_bucket()->refused, -1, 0);
+}
+
+static u64 stamps_since_start(const struct open_wait *wait, u64 now)
+{
+	return max_t(s64, now - wait->start, 0);
+}
+
+static u64 stamps_spun(const struct open_wait *wait, u64 elapsed)
+{
+	/* NOT_SPINNING is never passed. */
+	return wait->spun + (elapsed > wait->spin_start ? elapsed - wait->spin_start : 0);
+}
+
+void wait_set_spinning(struct open_wait *wait, bool spinning)
+{
+	u64 elapsed = stamps_since_start(wait, stamp_now());
+
+	wait->spun = stamps_spun(wait, elapsed);
+	wait->spin_start = spinning ? elapsed : NOT_SPINNING;
+}
+
+struct outcome wait_outcome(const struct open_wait *wait, u64 now, bool failed)
+{
+	u64 elapsed = stamps_since_start(wait, now);
+	struct outcome outcome = { .ns = stamp_to_ns(elapsed), .failed = failed };
+
+	if (wait_type(wait) & LOCKCTL_TYPE_MUTEX)
+		outcome.sleep_ns = stamp_to_ns(elapsed - min(elapsed, stamps_spun(wait, elapsed)));
+	else if (!type_is_spinning(wait_type(wait)))
+		outcome.sleep_ns = outcome.ns;
+	return outcome;
 }
 
 static void discount(struct open_wait *wait, u64 stamps)

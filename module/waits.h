@@ -16,7 +16,9 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
+#include "classes.h"
 #include "lockctl.h"
+#include "rows.h"
 #include "stacks.h"
 
 #define MAX_SPIN_DEPTH		4
@@ -25,16 +27,45 @@
 #define WAIT_COUNTED_MASK	GENMASK(LOCKCTL_MAX_CAPTURES - 1, 0)
 /* Bit N above those: capture N was running when it began. */
 #define WAIT_SEEN_SHIFT		LOCKCTL_MAX_CAPTURES
+/* Bit N above those: capture N wants it followed by a delay. */
+#define WAIT_DELAYED_SHIFT	(2 * LOCKCTL_MAX_CAPTURES)
+
+#define NOT_SPINNING		U64_MAX
 
 struct open_wait {
 	unsigned long lock;
 	unsigned long captures;		/* 0 once the wait has ended */
 	u64 start;
 	pid_t tid;
-	u8 type;
-	u8 context;
+	u32 kind;			/* KIND_TYPE, KIND_CONTEXT, KIND_OWNER and KIND_CLASS */
+	u64 spun;			/* of a mutex: stamps in spells of spinning that are over */
+	u64 spin_start;			/* stamps from @start to this spell, or NOT_SPINNING */
+	struct identity owner;		/* set if KIND_OWNER is a task */
+	u64 owner_seen;			/* likewise, a stamp */
 	u32 stack[LOCKCTL_MAX_CAPTURES];	/* set for those that count it by stack */
+	u8 delay[LOCKCTL_MAX_CAPTURES];		/* set for those that delay it: which delay */
 };
+
+static __always_inline unsigned int wait_type(const struct open_wait *wait)
+{
+	return FIELD_GET(KIND_TYPE, wait->kind);
+}
+
+static __always_inline enum lockctl_context wait_context(const struct open_wait *wait)
+{
+	return FIELD_GET(KIND_CONTEXT, wait->kind);
+}
+
+static __always_inline bool type_is_spinning(unsigned int type)
+{
+	return (type & (LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_MUTEX)) == LOCKCTL_TYPE_SPIN;
+}
+
+/* A mutex that is waited for changes between spinning and sleeping. Task context. */
+void wait_set_spinning(struct open_wait *wait, bool spinning);
+
+/* How @wait has gone up to the stamp @now. Any context. */
+struct outcome wait_outcome(const struct open_wait *wait, u64 now, bool failed);
 
 /* What one CPU needs in one context; nothing in the same context can interrupt it. */
 struct probe_context {
@@ -42,6 +73,7 @@ struct probe_context {
 	u8 id;				/* enum lockctl_context */
 	unsigned int depth;		/* counts on past MAX_SPIN_DEPTH */
 	struct open_wait spinning[MAX_SPIN_DEPTH];
+	struct class_memo memos[NR_CLASS_MEMOS];
 	struct unwound unwound;
 };
 
@@ -80,6 +112,25 @@ static __always_inline struct probe_context *this_probe_context(void)
 	if (unlikely(preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)))
 		context += interrupt_context_level();
 	return context;
+}
+
+/*
+ * A probe can be entered again in its own context: from lockdep's lock inside the
+ * unwinder, or from the tail of an interrupt, which counts as the task once more.
+ */
+static __always_inline bool probe_enter(struct probe_context *context)
+{
+	if (unlikely(context->busy))
+		return false;
+	context->busy = true;
+	barrier();
+	return true;
+}
+
+static __always_inline void probe_leave(struct probe_context *context)
+{
+	barrier();
+	context->busy = false;
 }
 
 #endif

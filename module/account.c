@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "account.h"
+#include "stamp.h"
+
+void account_longest(const struct capture *capture, struct row_sums *sums,
+		     const struct open_wait *wait, struct task_struct *task)
+{
+	struct longest_wait *longest = &sums->longest;
+
+	*longest = (struct longest_wait){
+		.start_ns = stamp_elapsed_ns(capture->start_stamp, wait->start),
+	};
+	if (task && wait_context(wait) == LOCKCTL_CONTEXT_TASK) {
+		longest->tid = tid_in(capture->pid_ns, task);
+		memcpy(longest->comm, task->comm, sizeof(longest->comm));
+	}
+}
+
+/* The wait has the owner's ID in the initial namespace. */
+static void key_owner(struct capture *capture, const struct open_wait *wait, struct row_key *key)
+{
+	struct task_struct *owner;
+
+	key->owner = wait->owner;
+	if (capture->holder_notes)
+		key->owner_stack = holders_answer(capture->holder_notes, wait);
+	if (capture->pid_ns == &init_pid_ns)
+		return;
+	rcu_read_lock();
+	owner = living_task(wait->owner.tid);
+	key->owner.tid = owner && owner->start_time == wait->owner.start_time ?
+			 tid_in(capture->pid_ns, owner) : 0;
+	rcu_read_unlock();
+}
+
+/* Any key, and any row. @task is NULL if the waiter has gone. */
+static noinline void add(struct capture *capture, const struct open_wait *wait,
+			 const struct outcome *outcome, struct task_struct *task, u64 flags)
+{
+	struct row_key key = {
+		.lock = wait->lock & capture->lock_mask,
+		.kind = account_kind(capture, wait) | flags,
+	};
+	struct row_sums *sums;
+
+	if (outcome->ns < capture->min_wait_ns)
+		return;
+	if (task && wait_context(wait) == LOCKCTL_CONTEXT_TASK) {
+		if (capture->key & LOCKCTL_KEY_TASK)
+			identify(&key.task, task, capture->pid_ns);
+		if (capture->key & LOCKCTL_KEY_CGROUP)
+			key.cgroup = cgroup_id_of(task);
+	}
+	if (FIELD_GET(KIND_OWNER, key.kind) == LOCKCTL_OWNER_TASK)
+		key_owner(capture, wait, &key);
+	if (capture->key & LOCKCTL_KEY_LENGTH)
+		key.kind |= FIELD_PREP(KIND_LENGTH, length_encode(outcome->ns));
+	sums = rows_insert(&capture->rows, &key);
+	if (row_sums_add(sums, outcome))
+		account_longest(capture, sums, wait, task);
+}
+
+void account_ended(struct capture *capture, const struct open_wait *wait,
+		   const struct outcome *outcome)
+{
+	if (likely(capture->path == PATH_TASK && wait_context(wait) == LOCKCTL_CONTEXT_TASK)) {
+		struct row_key key;
+
+		key.lock = wait->lock & capture->lock_mask;
+		key.kind = account_kind(capture, wait);
+		identify(&key.task, current, capture->pid_ns);
+		if (account_to_known_row(capture, (const u64 *)&key, TASK_KEY_WORDS, wait, outcome))
+			return;
+	}
+	add(capture, wait, outcome, current, 0);
+}
+
+void account_open(struct capture *capture, const struct open_wait *wait)
+{
+	struct outcome outcome = wait_outcome(wait, capture->stop_stamp, false);
+
+	rcu_read_lock();
+	add(capture, wait, &outcome, living_task(wait->tid), KIND_OPEN);
+	rcu_read_unlock();
+}
+
+void account_sighting(struct capture *capture, const struct open_wait *wait, u32 stack)
+{
+	const struct row_key key = {
+		.lock = wait->lock & capture->lock_mask,
+		.kind = (wait->kind & (KIND_TYPE | KIND_CONTEXT | KIND_CLASS)) | KIND_SIGHTING |
+			FIELD_PREP(KIND_STACK, stack),
+	};
+
+	rows_mention(&capture->rows, &key);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A lock's class is its slab cache and its offset in the object. It is found when a
+ * wait begins, while the lock is certainly alive, and named by a small ID that fits
+ * a row's key. IDs are shared by all captures, and last as long as any exists.
+ */
+#ifndef LOCKCTL_CLASSES_H
+#define LOCKCTL_CLASSES_H
+
+#include <linux/hash.h>
+#include <linux/jiffies.h>
+
+#include "lockctl.h"
+
+#define CLASS_NONE		0	/* not in a slab object */
+#define CLASS_NO_ROOM		4095
+
+#define CLASS_MEMO_BITS		5
+#define NR_CLASS_MEMOS		BIT(CLASS_MEMO_BITS)
+
+struct lock_class_info {
+	char cache[LOCKCTL_CACHE_LEN];
+	u32 object_size;
+	u32 offset;
+};
+
+/*
+ * An address keeps its class until its page changes hands, which the witness shows.
+ * In a shared cache the object can also become one of another kind, which only its
+ * callers show. So there a memo lasts one tick, for one set of captures, and each
+ * renewal samples a caller for them.
+ */
+struct class_memo {
+	unsigned long lock;
+	const unsigned long *witness;
+	unsigned long testimony;
+	unsigned long tick_mask;	/* all ones in a shared cache, else 0 */
+	u32 id;
+};
+
+/* Each capture holds a reference, so that no memo outlives its ID. These sleep. */
+int classes_get(void);
+void classes_put(void);
+size_t classes_bytes(void);
+
+/* For an ID other than CLASS_NONE and CLASS_NO_ROOM. */
+const struct lock_class_info *class_info(u32 id);
+
+/* The rest is for @lock's waiter, in any context, on memos that nothing else can touch. */
+void class_memo_renew(struct class_memo *memo, unsigned long lock, unsigned long captures);
+
+static __always_inline struct class_memo *class_memo_of(struct class_memo *memos,
+							unsigned long lock)
+{
+	return &memos[hash_long(lock, CLASS_MEMO_BITS)];
+}
+
+static __always_inline unsigned long class_memo_testimony(const struct class_memo *memo,
+							  unsigned long captures)
+{
+	return READ_ONCE(*memo->witness) + ((jiffies << LOCKCTL_MAX_CAPTURES | captures) &
+					    memo->tick_mask);
+}
+
+static __always_inline bool class_memo_holds(const struct class_memo *memo, unsigned long lock,
+					     unsigned long captures)
+{
+	return memo->lock == lock && class_memo_testimony(memo, captures) == memo->testimony;
+}
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mutex.h>
+#include <linux/rtmutex.h>
+#include <linux/rwsem.h>
+#include <linux/uaccess.h>
+
+#include "identity.h"
+#include "owner.h"
+
+/* These are private to kernel/locking. Every kind of owner word has flags in its low bits. */
+#define OWNER_FLAGS		0x7UL
+#define RWSEM_OWNER_IS_READER	BIT(0)
+#define RWSEM_COUNT_WRITER	BIT(0)
+#define RWSEM_COUNT_READERS	GENMASK(BITS_PER_LONG - 2, 8)
+
+static unsigned long peek(unsigned long address)
+{
+	unsigned long word;
+
+	return get_kernel_nofault(word, (unsigned long *)address) ? 0 : word;
+}
+
+static enum lockctl_owner task_in_word(unsigned long word, struct task_struct **task)
+{
+	*task = (struct task_struct *)(word & ~OWNER_FLAGS);
+	return *task ? LOCKCTL_OWNER_TASK : LOCKCTL_OWNER_UNKNOWN;
+}
+
+static enum lockctl_owner rt_mutex_holder(unsigned long lock, struct task_struct **task)
+{
+	return task_in_word(peek(lock + offsetof(struct rt_mutex_base, owner)), task);
+}
+
+#ifdef CONFIG_PREEMPT_RT
+static enum lockctl_owner holder(unsigned long lock, unsigned int type, struct task_struct **task)
+{
+	if (type == (LOCKCTL_TYPE_RT | LOCKCTL_TYPE_READ))
+		return rt_mutex_holder(lock + offsetof(struct rwbase_rt, rtmutex), task);
+	/* A writer is traced so only once it has the inner mutex. */
+	if (type == (LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE))
+		return LOCKCTL_OWNER_READERS;
+	return LOCKCTL_OWNER_UNKNOWN;
+}
+#else
+/* The owner word keeps naming a reader after it has left, so the count has the last say. */
+static enum lockctl_owner rwsem_holder(unsigned long lock, struct task_struct **task)
+{
+	unsigned long count = peek(lock + offsetof(struct rw_semaphore, count));
+	unsigned long word = peek(lock + offsetof(struct rw_semaphore, owner));
+
+	if (word & RWSEM_OWNER_IS_READER)
+		return count & RWSEM_COUNT_READERS && !(count & RWSEM_COUNT_WRITER) ?
+		       LOCKCTL_OWNER_READERS : LOCKCTL_OWNER_UNKNOWN;
+	return count & RWSEM_COUNT_WRITER ? task_in_word(word, task) : LOCKCTL_OWNER_UNKNOWN;
+}
+
+static enum lockctl_owner holder(unsigned long lock, unsigned int type, struct task_struct **task)
+{
+	if (type & LOCKCTL_TYPE_MUTEX)
+		return task_in_word(peek(lock + offsetof(struct mutex, owner)), task);
+	if (type == LOCKCTL_TYPE_READ || type == LOCKCTL_TYPE_WRITE)
+		return rwsem_holder(lock, task);
+	return LOCKCTL_OWNER_UNKNOWN;
+}
+#endif
+
+/* @task is only what the lock claims. */
+static enum lockctl_owner claimed(unsigned long lock, unsigned int type, struct task_struct **task)
+{
+	return type == LOCKCTL_TYPE_RT ? rt_mutex_holder(lock, task) : holder(lock, type, task);
+}
+
+/* A lock can outlive the task that took it, so the claim is trusted only if the task is found. */
+enum lockctl_owner owner_of(unsigned long lock, unsigned int type, struct task_struct **task)
+{
+	enum lockctl_owner owner = claimed(lock, type, task);
+	pid_t tid;
+
+	if (owner == LOCKCTL_OWNER_TASK &&
+	    (get_kernel_nofault(tid, &(*task)->pid) || living_task(tid) != *task))
+		return LOCKCTL_OWNER_UNKNOWN;
+	return owner;
+}
+
+bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)
+{
+	struct task_struct *owner;
+
+	return claimed(lock, type, &owner) == LOCKCTL_OWNER_TASK && owner == task;
+}
