@@ -12,7 +12,8 @@ static const struct command {
 } commands[] = {
 	{ "contention", contention_main, "measure waits for kernel locks, and inject delays" },
 	{ "con", contention_main, "short for contention" },
-	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention" },
+	{ "record", record_main, "save the waits, to be read later with 'contention -i'" },
+	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention, lockctl lock record" },
 	{ "doctor", doctor_main, "say what this kernel can show, and how to fix each gap" },
 };
 

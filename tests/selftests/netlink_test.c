@@ -95,7 +95,8 @@ ABI_TEST(bad_values_are_refused_with_a_reason)
 		u64 data[4];
 		int error;
 	} cases[] = {
-		{ LOCKCTL_START_KEY, 4, { 8 }, EINVAL },
+		{ LOCKCTL_START_KEY, 4, { 1 << 30 }, EINVAL },
+		{ LOCKCTL_START_KEY, 4, { LOCKCTL_KEY_OWNER_STACK }, EINVAL },
 		{ LOCKCTL_START_KEY, 8, { 1 }, EINVAL },
 		{ LOCKCTL_START_ENTRIES, 4, { 0 }, ERANGE },
 		{ LOCKCTL_START_ENTRIES, 4, { LOCKCTL_MAX_ENTRIES + 1 }, ERANGE },
@@ -111,6 +112,9 @@ ABI_TEST(bad_values_are_refused_with_a_reason)
 		{ LOCKCTL_START_STACK_SKIP, 4, { LOCKCTL_MAX_STACK_SKIP + 1 }, ERANGE },
 		{ LOCKCTL_START_STACK_RANGES, 16, { 9, 9 }, EINVAL },
 		{ LOCKCTL_START_STACK_RANGES, 32, { 1, 9, 8, 20 }, EINVAL },
+		{ LOCKCTL_START_CGROUPS, 12, {}, EINVAL },
+		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 0, {}, EINVAL },
+		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 0, {}, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 8, { 0x80010040 }, EINVAL },
@@ -130,7 +134,7 @@ ABI_TEST(kernel_enforces_the_limits_of_delays)
 {
 	u64 lock = 4096;
 	struct capture_config config = {
-		.delays = { { LOCKCTL_MAX_DELAY_NS + 1, { &lock, 1 } }, { 1, { &lock, 1 } } },
+		.delays = { { LOCKCTL_MAX_DELAY_NS + 1, { { &lock, 1 } } }, { 1, { { &lock, 1 } } } },
 		.nr_delays = 1,
 	};
 
@@ -150,8 +154,8 @@ ABI_TEST(largest_request)
 	struct recording recording = {};
 
 	for (u64 i = 0; i < LOCKCTL_MAX_LOCKS; i++) {
-		*append(&config.locks) = 4 * i;
-		*append(&config.delays[i % LOCKCTL_MAX_DELAYS].locks) = 4 * i;
+		*append(&config.locks.addresses) = 4 * i;
+		*append(&config.delays[i % LOCKCTL_MAX_DELAYS].locks.addresses) = 4 * i;
 	}
 	for (u64 i = 0; i < LOCKCTL_MAX_RANGES; i++)
 		*append(&config.ranges) = (struct lockctl_range){ i, i + 1 };
@@ -165,6 +169,11 @@ ABI_TEST(largest_request)
 	EXPECT_EQ(0, capture_get_status(&self->link, &recording));
 }
 
+static int drain(struct link *link, struct recording *recording)
+{
+	return capture_drain(link, recording, 0, &(struct drained){});
+}
+
 static u64 sweep_waits(const struct recording *recording)
 {
 	u64 count = 0;
@@ -172,14 +181,15 @@ static u64 sweep_waits(const struct recording *recording)
 	for (size_t i = 0; i < recording->rows.count; i++) {
 		const struct row *row = recording->rows.items[i];
 
-		if (row->key.lock && row->key.lock->address >> 32 == 0xffff8000)
+		if (row->key.lock && row->key.lock->identity.address >> 32 == 0xffff8000)
 			count += row->sums.count;
 	}
 	return count;
 }
 
 static const struct capture_config full_key = {
-	.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK,
+	.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CLASS |
+	       LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_OWNER | LOCKCTL_KEY_OWNER_STACK | LOCKCTL_KEY_LENGTH,
 	.entries = 4000,
 };
 
@@ -189,9 +199,9 @@ ABI_TEST(dump_comes_in_parts_and_returns_each_wait_once)
 
 	ASSERT_EQ(0, capture_start(&self->link, &full_key));
 	fixture("sweep 3000");
-	EXPECT_EQ(0, capture_drain(&self->link, &first));
+	EXPECT_EQ(0, drain(&self->link, &first));
 	fixture("sweep 5");
-	EXPECT_EQ(0, capture_drain(&self->link, &second));
+	EXPECT_EQ(0, drain(&self->link, &second));
 	EXPECT_EQ(3000, sweep_waits(&first));
 	EXPECT_EQ(5, sweep_waits(&second));
 }
@@ -252,7 +262,7 @@ ABI_TEST(captures_start_and_stop_under_load)
 		ASSERT_EQ(0, capture_start(&link, &full_key));
 		fixture("sweep 20");
 		ASSERT_EQ(0, capture_stop(&link));
-		ASSERT_EQ(0, capture_drain(&link, &recording));
+		ASSERT_EQ(0, drain(&link, &recording));
 		EXPECT_EQ(20, sweep_waits(&recording));
 		link_close(&link);
 	}

@@ -18,6 +18,11 @@ static void label(struct set *places, u64 address, const char *name)
 			((struct place *)places->items[i])->label = xstrdup(name);
 }
 
+static struct lock *lock_at(struct recording *recording, u64 address)
+{
+	return recording_lock(recording, &(struct lock_identity){ .address = address });
+}
+
 static struct recording sample(void)
 {
 	static const struct {
@@ -38,7 +43,7 @@ static struct recording sample(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++) {
 		struct row row = {
-			.key.lock = recording_lock(&recording, waits[i].lock),
+			.key.lock = lock_at(&recording, waits[i].lock),
 			.key.stack = recording_stack(&recording, waits[i].frames, 2),
 			.key.task.tid = waits[i].tid,
 			.key.type = waits[i].type,
@@ -49,7 +54,8 @@ static struct recording sample(void)
 		snprintf(row.key.task.comm, sizeof(row.key.task.comm), "%s", waits[i].comm);
 		recording_add(&recording, &row);
 	}
-	label(&recording.locks, TASKLIST, "tasklist_lock");
+	lock_at(&recording, TASKLIST)->names.label = xstrdup("tasklist_lock");
+	lock_at(&recording, TASKLIST)->names.class = xstrdup("tasklist_lock");
 	label(&recording.frames, 0x10, "do_exit+0xa");
 	label(&recording.frames, 0x20, "sys_exit+0x1");
 	label(&recording.frames, 0x30, "get_signal+0x2");
@@ -92,6 +98,7 @@ static struct invocation invoke(const char *options)
 static char *show(const struct recording *recording, const char *options)
 {
 	struct report report __cleanup(report_deinit) = {};
+	struct printer printer __cleanup(printer_deinit) = {};
 	char *output;
 	size_t size;
 	FILE *out = open_memstream(&output, &size);
@@ -99,8 +106,9 @@ static char *show(const struct recording *recording, const char *options)
 
 	if (call.ret)
 		abort();
-	query_run(&call.settings.query, recording, &report);
-	render(out, &report, &call.settings.style);
+	query_run(&call.settings.query, recording, NULL, &report);
+	printer = (struct printer){ out, &call.settings.style };
+	render(&printer, &report);
 	fclose(out);
 	return output;
 }
@@ -291,7 +299,6 @@ UNIT(bad_options)
 		{ "-p -1", "-p: '-1' is not a whole number" },
 		{ "--max-stack 129", "from 1 to 128" },
 		{ "--duration 0", "no time at all" },
-		{ "-o", "this version has no" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -60,6 +60,14 @@ static struct symbols sample(void)
 
 #define SAMPLE(name)	struct symbols name __cleanup(symbols_deinit) = sample()
 
+static char *name_of(const struct symbols *symbols, u64 address)
+{
+	struct variable_place place;
+
+	return lockname_locate(symbols, address, &place) ?
+	       lockname_spell(&symbols->table, &place, false) : NULL;
+}
+
 UNIT(names_paste_back)
 {
 	static const struct {
@@ -83,7 +91,7 @@ UNIT(names_paste_back)
 		struct u64_list addresses = {};
 		struct error err;
 
-		EXPECT_NEW_STRING(cases[i].name, lockname_of(&symbols, cases[i].address));
+		EXPECT_NEW_STRING(cases[i].name, name_of(&symbols, cases[i].address));
 		ASSERT_EQ(0, lockname_resolve(&symbols, cases[i].name, &addresses, &err));
 		EXPECT_EQ(cases[i].address, addresses.items[0]);
 		free(addresses.items);
@@ -98,7 +106,7 @@ UNIT(what_is_in_no_variable_has_no_name)
 	SAMPLE(symbols);
 
 	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
-		EXPECT_NEW_STRING("(null)", lockname_of(&symbols, addresses[i]));
+		EXPECT_NEW_STRING("(null)", name_of(&symbols, addresses[i]));
 }
 
 UNIT(other_forms_of_lock)
@@ -160,8 +168,8 @@ UNIT(address_that_two_modules_had_in_turn_has_no_name)
 	ASSERT_EQ(0, parse(&symbols.later_modules, "ffffffffc0000040 b heir [next]\n"
 			   "ffffffffc0100000 b fresh [next]\n", &err));
 	symtab_finish(&symbols.later_modules);
-	EXPECT_NEW_STRING("(null)", lockname_of(&symbols, MODULE + 0x40));
-	EXPECT_NEW_STRING("fresh", lockname_of(&symbols, MODULE + 0x100000));
+	EXPECT_NEW_STRING("(null)", name_of(&symbols, MODULE + 0x40));
+	EXPECT_NEW_STRING("fresh", name_of(&symbols, MODULE + 0x100000));
 }
 
 UNIT(kallsyms_without_variables_names_no_lock)
@@ -173,7 +181,7 @@ UNIT(kallsyms_without_variables_names_no_lock)
 	ASSERT_EQ(0, parse(&symbols.table, "ffffffff81000000 T schedule\n"
 			   "ffffffff81900000 D __stop_notes\nffffffff83000000 T _sinittext\n", &err));
 	symtab_finish(&symbols.table);
-	EXPECT_NEW_STRING("(null)", lockname_of(&symbols, DATA));
+	EXPECT_NEW_STRING("(null)", name_of(&symbols, DATA));
 	EXPECT_EQ(-1, lockname_resolve(&symbols, "tasklist_lock", &addresses, &err));
 	EXPECT_HAS(err.message, "CONFIG_KALLSYMS_ALL");
 	EXPECT_EQ(0, lockname_resolve(&symbols, "ffffffff82000000", &addresses, &err));

@@ -46,6 +46,25 @@ const char *locktype_family(u32 type)
 	return spell(type, FAMILY);
 }
 
+u64 locktype_all_of_family(u32 type)
+{
+	u64 types = 0;
+
+	for (u32 other = 0; other < LOCKCTL_NR_TYPES; other++)
+		if (!strcmp(locktype_family(other), locktype_family(type)))
+			types |= BIT_ULL(other);
+	return types;
+}
+
+u32 locktype_first_of_family(u32 type)
+{
+	u32 first = 0;
+
+	while (strcmp(locktype_family(first), locktype_family(type)) != 0)
+		first++;
+	return first;
+}
+
 static const char *common_spelling(u64 types, enum spelling spelling)
 {
 	const char *common = NULL;

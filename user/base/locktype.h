@@ -11,6 +11,10 @@ const char *locktype_name(u32 type);
 /* Without: "rwsem". */
 const char *locktype_family(u32 type);
 
+/* The lowest type with the same family as @type, and the set of all those. */
+u32 locktype_first_of_family(u32 type);
+u64 locktype_all_of_family(u32 type);
+
 /* The most exact name that fits all of @types, or "mixed". */
 const char *locktype_describe(u64 types);
 

@@ -53,6 +53,22 @@ bool u32_list_has(const struct u32_list *list, u32 value)
 	return false;
 }
 
+bool u64_list_has(const struct u64_list *list, u64 value)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i] == value)
+			return true;
+	return false;
+}
+
+bool string_list_has(const struct string_list *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->items[i], text))
+			return true;
+	return false;
+}
+
 void string_list_deinit(struct string_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -20,6 +20,20 @@ bool parse_u64(const char *text, int base, u64 *value)
 	return !errno && !*end;
 }
 
+bool parse_offset(const char *text, u64 *value)
+{
+	return parse_u64(text, strncasecmp(text, "0x", 2) ? 10 : 16, value);
+}
+
+bool has_any_prefix(const char *name, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (name[0] == (*prefixes)[0] && name[1] == (*prefixes)[1] &&
+		    !strncmp(name, *prefixes, strlen(*prefixes)))
+			return true;
+	return false;
+}
+
 int parse_number(const char *text, u32 least, u32 most, u32 *value, struct error *err)
 {
 	u64 number;

@@ -9,6 +9,14 @@
 /* All of @text, without sign or space. @base is 10, or 16 with an optional 0x. */
 bool parse_u64(const char *text, int base, u64 *value);
 
+/* Decimal, or hex after 0x. */
+bool parse_offset(const char *text, u64 *value);
+
+#define BAD_OFFSET_FORMAT	"the offset in '%s' is not a number such as 16 or 0x10"
+
+/* @prefixes ends with NULL, and each has at least two characters. */
+bool has_any_prefix(const char *name, const char *const *prefixes);
+
 int parse_number(const char *text, u32 least, u32 most, u32 *value, struct error *err);
 
 /* Such as 250us or 1.5s. A bare number counts units of @bare_ns. */

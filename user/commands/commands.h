@@ -4,9 +4,11 @@
 #define COMMANDS_COMMANDS_H
 
 int contention_main(int argc, char **argv);
+int record_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* "lockctl lock ...", as perf spells it. */
 int perf_lock_main(int argc, char **argv);
+int perf_contention_main(int argc, char **argv);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/escape.h"
+#include "base/jsonout.h"
 #include "commands/commands.h"
 #include "commands/options.h"
 #include "commands/output.h"
 #include "health/health.h"
-#include "render/jsonout.h"
 #include "symbols/kallsyms.h"
 
 enum verdict {
@@ -90,8 +90,32 @@ static enum verdict examine_mutexes(struct patient *patient, struct error *findi
 {
 	if (!patient->have_info)
 		return conclude(finding, VERDICT_SKIP, "needs the module");
-	return check_mutexes(&patient->info, finding) ? VERDICT_WARN :
+	return check_mutexes(patient->info.every_mutex, finding) ? VERDICT_WARN :
 	       conclude(finding, VERDICT_OK, "traced only when contended");
+}
+
+static enum verdict examine_names(struct patient *patient, struct error *finding)
+{
+	struct catalog catalog __cleanup(catalog_deinit) = { .slab_directory = SLAB_DIRECTORY };
+
+	if (!patient->have_info)
+		return conclude(finding, VERDICT_SKIP, "needs the module");
+	if (!patient->info.landmarks.slab_classes || !catalog_caches(&catalog)->count)
+		return conclude(finding, VERDICT_WARN,
+				"locks in slab objects cannot be named; use CONFIG_SLUB without CONFIG_SLUB_TINY, and mount sysfs");
+	if (!catalog_types(&catalog))
+		return conclude(finding, VERDICT_WARN,
+				"locks in slab objects are named only by cache and offset; " NO_TYPES_MESSAGE);
+	return conclude(finding, VERDICT_OK, "locks in slab objects are named by struct and member");
+}
+
+static enum verdict examine_owners(struct patient *patient, struct error *finding)
+{
+	if (!patient->have_info)
+		return conclude(finding, VERDICT_SKIP, "needs the module");
+	return conclude(finding, VERDICT_OK, patient->info.releases ?
+			"stacks are sampled, and taken at lock:contended_release" :
+			"stacks are sampled when a wait begins");
 }
 
 static enum verdict examine_pmu(struct patient *patient, struct error *finding)
@@ -111,6 +135,8 @@ static const struct examination {
 	{ "module", examine_module },
 	{ "spinlocks", examine_spinlocks },
 	{ "mutexes", examine_mutexes },
+	{ "names", examine_names },
+	{ "owners", examine_owners },
 	{ "pmu", examine_pmu },
 };
 

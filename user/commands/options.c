@@ -120,8 +120,8 @@ static int apply(const struct option_spec *spec, void *settings, const char *arg
 	return 0;
 }
 
-int options_parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
-		  struct error *err)
+static int parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
+		 struct error *err)
 {
 	struct option *longs __autofree = long_options(syntax);
 	char *shorts __autofree = short_options(syntax);
@@ -141,4 +141,18 @@ int options_parse(const struct command_syntax *syntax, int argc, char **argv, vo
 			return blame(spec, code, err);
 	}
 	return optind;
+}
+
+int options_parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
+		  struct error *err)
+{
+	struct option_spec *taken __autofree = xzalloc(syntax->nr_options * sizeof(struct option_spec));
+	struct command_syntax own = *syntax;
+
+	own.options = taken;
+	own.nr_options = 0;
+	for (size_t i = 0; i < syntax->nr_options; i++)
+		if (!syntax->options[i].only || !strcmp(syntax->options[i].only, syntax->name))
+			taken[own.nr_options++] = syntax->options[i];
+	return parse(&own, argc, argv, settings, err);
 }

@@ -23,6 +23,7 @@ struct option_spec {
 	size_t offset;		/* of the variable within the settings */
 	u32 least, most;
 	int (*call)(void *settings, const char *argument, struct error *err);
+	const char *only;	/* of the commands that share the table, the one that takes it */
 };
 
 struct command_syntax {

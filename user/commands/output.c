@@ -23,19 +23,30 @@ int output_open(struct output *output, const char *path, FILE *standard, struct 
 FILE *output_begin(struct output *output)
 {
 	/* Pipes and devices cannot be truncated, and need not be. */
-	if (output->path && ftruncate(fileno(output->stream), 0) && errno != EINVAL)
+	if (output->path && !output->begun && ftruncate(fileno(output->stream), 0) && errno != EINVAL)
 		complain("warning: cannot empty %s: %m", output->path);
+	output->begun = true;
 	return output->stream;
+}
+
+static int fail_to_write(const struct output *output, struct error *err)
+{
+	return fail(err, "cannot write %s: %m", output->path ?: "the results");
+}
+
+int output_flush(struct output *output, struct error *err)
+{
+	return fflush(output->stream) || ferror(output->stream) ? fail_to_write(output, err) : 0;
 }
 
 int output_finish(struct output *output, struct error *err)
 {
-	bool failed = fflush(output->stream) || ferror(output->stream);
+	int ret = output_flush(output, err);
 
-	if (output->path)
-		failed |= fclose(output->stream) != 0;
+	if (output->path && fclose(output->stream) && !ret)
+		ret = fail_to_write(output, err);
 	output->stream = NULL;
-	return failed ? fail(err, "cannot write %s: %m", output->path ?: "the results") : 0;
+	return ret;
 }
 
 void output_deinit(struct output *output)

@@ -14,15 +14,17 @@
 struct output {
 	FILE *stream;
 	const char *path;	/* NULL for a standard stream */
+	bool begun;
 };
 
 /* Opens @path, or takes @standard if that is NULL. */
 int output_open(struct output *output, const char *path, FILE *standard, struct error *err);
 
-/* The stream to write the results to. */
+/* The stream to write the results to. The first call empties a file. */
 FILE *output_begin(struct output *output);
 
-/* Fails if anything could not be written. */
+/* Both fail if anything could not be written. */
+int output_flush(struct output *output, struct error *err);
 int output_finish(struct output *output, struct error *err);
 void output_deinit(struct output *output);
 

@@ -80,9 +80,9 @@ int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err)
 #endif
 }
 
-int check_mutexes(const struct module_info *info, struct error *err)
+int check_mutexes(bool every_mutex, struct error *err)
 {
-	if (info->every_mutex)
+	if (every_mutex)
 		return fail(err,
 			    "under lockdep each mutex acquisition counts as a wait, contended or not; build the kernel without CONFIG_DEBUG_LOCK_ALLOC");
 	return 0;

@@ -16,7 +16,7 @@ int check_lockdown(struct error *err);
 int check_pmu(struct error *err);
 int check_abi(u32 module_version, struct error *err);
 int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err);
-int check_mutexes(const struct module_info *info, struct error *err);
+int check_mutexes(bool every_mutex, struct error *err);
 
 /* From the names in @kallsyms, which show how the kernel was really built. */
 int check_config(const struct symtab *kallsyms, struct error *err);

@@ -8,10 +8,11 @@ void capture_config_deinit(struct capture_config *config)
 	free(config->cpus.items);
 	free(config->pids.items);
 	free(config->tids.items);
-	free(config->locks.items);
+	free(config->cgroups.items);
+	choice_deinit(&config->locks);
 	free(config->ranges.items);
 	for (size_t i = 0; i < config->nr_delays; i++)
-		free(config->delays[i].locks.items);
+		choice_deinit(&config->delays[i].locks);
 }
 
 static int read_info_attr(const struct nlattr *attr, void *data)
@@ -38,6 +39,24 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_INFO_PERCPU_OFFSET:
 		*append(&info->percpu_offsets) = value;
 		break;
+	case LOCKCTL_INFO_RELEASES:
+		info->releases = true;
+		break;
+	case LOCKCTL_INFO_SLAB_CLASSES:
+		info->landmarks.slab_classes = true;
+		break;
+	case LOCKCTL_INFO_MMAP_LOCK:
+		info->landmarks.mmap_lock = value;
+		break;
+	case LOCKCTL_INFO_SIGLOCK:
+		info->landmarks.siglock = value;
+		break;
+	case LOCKCTL_INFO_RQ_LOCK:
+		info->landmarks.rq_lock = value;
+		break;
+	case LOCKCTL_INFO_ZONE_LOCK:
+		*append(&info->landmarks.zone_locks) = value;
+		break;
 	}
 	return MNL_CB_OK;
 }
@@ -49,16 +68,19 @@ static int read_info(const struct nlmsghdr *message, void *info)
 
 int module_get_info(struct link *link, struct module_info *info)
 {
-	*info = (struct module_info){};
+	*info = (struct module_info){
+		.landmarks = { .mmap_lock = NO_OFFSET, .siglock = NO_OFFSET, .rq_lock = NO_OFFSET },
+	};
 	return link_send(link, link_request(link, LOCKCTL_CMD_GET_INFO), read_info, info);
 }
 
 void module_info_deinit(struct module_info *info)
 {
 	free(info->percpu_offsets.items);
+	free(info->landmarks.zone_locks.items);
 }
 
-static void put_if_set(struct nlmsghdr *request, enum lockctl_start_attr type, u32 value)
+static void put_if_set(struct nlmsghdr *request, unsigned int type, u32 value)
 {
 	if (value)
 		mnl_attr_put_u32(request, type, value);
@@ -75,6 +97,44 @@ static void put_array(struct nlmsghdr *request, unsigned int type, const void *i
 	put_array(request, type, list_->items, list_->count * sizeof(*list_->items));	\
 })
 
+static void put_class(struct nlmsghdr *request, const struct lock_class *class)
+{
+	if (class->cache[0])
+		mnl_attr_put_strz(request, LOCKCTL_CLASS_CACHE, class->cache);
+	put_if_set(request, LOCKCTL_CLASS_SHARED_SIZE, class->shared_size);
+	if (class->offset != NO_OFFSET)
+		mnl_attr_put_u32(request, LOCKCTL_CLASS_OFFSET, class->offset);
+	mnl_attr_put_u64(request, LOCKCTL_CLASS_TYPES, class->types);
+	put_list(request, LOCKCTL_CLASS_CALLERS, &class->callers);
+}
+
+static void put_classes(struct nlmsghdr *request, unsigned int type, const struct class_list *classes)
+{
+	struct nlattr *list;
+
+	if (!classes->count)
+		return;
+	list = mnl_attr_nest_start(request, type);
+	for (size_t i = 0; i < classes->count; i++) {
+		struct nlattr *class = mnl_attr_nest_start(request, i + 1);
+
+		put_class(request, &classes->items[i]);
+		mnl_attr_nest_end(request, class);
+	}
+	mnl_attr_nest_end(request, list);
+}
+
+size_t choice_bytes(const struct choice *choice)
+{
+	/* A class's numbers, and the headers of its attributes. */
+	const size_t per_class = LOCKCTL_CACHE_LEN + 5 * sizeof(u64);
+	size_t bytes = choice->addresses.count * sizeof(u64);
+
+	for (size_t i = 0; i < choice->classes.count; i++)
+		bytes += per_class + choice->classes.items[i].callers.count * sizeof(struct lockctl_range);
+	return bytes;
+}
+
 static void put_delays(struct nlmsghdr *request, const struct capture_config *config)
 {
 	struct nlattr *list = mnl_attr_nest_start(request, LOCKCTL_START_DELAYS);
@@ -83,7 +143,8 @@ static void put_delays(struct nlmsghdr *request, const struct capture_config *co
 		struct nlattr *delay = mnl_attr_nest_start(request, i + 1);
 
 		mnl_attr_put_u32(request, LOCKCTL_DELAY_NS, config->delays[i].ns);
-		put_list(request, LOCKCTL_DELAY_LOCKS, &config->delays[i].locks);
+		put_list(request, LOCKCTL_DELAY_LOCKS, &config->delays[i].locks.addresses);
+		put_classes(request, LOCKCTL_DELAY_CLASSES, &config->delays[i].locks.classes);
 		mnl_attr_nest_end(request, delay);
 	}
 	mnl_attr_nest_end(request, list);
@@ -99,10 +160,14 @@ int capture_start(struct link *link, const struct capture_config *config)
 	put_if_set(request, LOCKCTL_START_STACK_SKIP, config->stack_skip);
 	if (config->types)
 		mnl_attr_put_u64(request, LOCKCTL_START_TYPES, config->types);
+	if (config->min_wait_ns)
+		mnl_attr_put_u64(request, LOCKCTL_START_MIN_WAIT_NS, config->min_wait_ns);
+	put_list(request, LOCKCTL_START_CGROUPS, &config->cgroups);
 	put_list(request, LOCKCTL_START_CPUS, &config->cpus);
 	put_list(request, LOCKCTL_START_PIDS, &config->pids);
 	put_list(request, LOCKCTL_START_TIDS, &config->tids);
-	put_list(request, LOCKCTL_START_LOCKS, &config->locks);
+	put_list(request, LOCKCTL_START_LOCKS, &config->locks.addresses);
+	put_classes(request, LOCKCTL_START_CLASSES, &config->locks.classes);
 	put_list(request, LOCKCTL_START_STACK_RANGES, &config->ranges);
 	if (config->nr_delays)
 		put_delays(request, config);
@@ -117,49 +182,6 @@ int capture_renew(struct link *link)
 int capture_stop(struct link *link)
 {
 	return link_send(link, link_request(link, LOCKCTL_CMD_STOP), NULL, NULL);
-}
-
-static void read_key(struct recording *recording, const struct nlattr **attrs, struct row_key *key)
-{
-	u64 frames[LOCKCTL_MAX_STACK_DEPTH];
-	size_t depth = attr_copy(attrs[LOCKCTL_ROW_STACK], frames, sizeof(frames)) / sizeof(u64);
-
-	if (depth)
-		key->stack = recording_stack(recording, frames, depth);
-	if (attrs[LOCKCTL_ROW_LOCK])
-		key->lock = recording_lock(recording, attr_number(attrs[LOCKCTL_ROW_LOCK]));
-	key->task.tid = attr_number(attrs[LOCKCTL_ROW_TID]);
-	key->task.start_time = attr_number(attrs[LOCKCTL_ROW_START_TIME]);
-	key->task.exec_id = attr_number(attrs[LOCKCTL_ROW_EXEC_ID]);
-	attr_copy(attrs[LOCKCTL_ROW_COMM], key->task.comm, sizeof(key->task.comm) - 1);
-	key->type = attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES;
-	key->context = attr_number(attrs[LOCKCTL_ROW_CONTEXT]) % LOCKCTL_NR_CONTEXTS;
-	key->open = attrs[LOCKCTL_ROW_OPEN];
-	key->catch_all = attrs[LOCKCTL_ROW_CATCH_ALL];
-}
-
-static int read_row(const struct nlmsghdr *message, void *recording)
-{
-	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
-	struct row row = {};
-
-	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
-	read_key(recording, attrs, &row.key);
-	row.sums.count = attr_number(attrs[LOCKCTL_ROW_COUNT]);
-	row.sums.failed = attr_number(attrs[LOCKCTL_ROW_FAILED]);
-	row.sums.total_ns = attr_number(attrs[LOCKCTL_ROW_TOTAL_NS]);
-	row.sums.min_ns = attr_number(attrs[LOCKCTL_ROW_MIN_NS]);
-	row.sums.max_ns = attr_number(attrs[LOCKCTL_ROW_MAX_NS]);
-	recording_add(recording, &row);
-	return MNL_CB_OK;
-}
-
-int capture_drain(struct link *link, struct recording *recording)
-{
-	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_DRAIN);
-
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
-	return link_send(link, request, read_row, recording);
 }
 
 static void read_injection(const struct nlattr *nest, struct injection *injection)
@@ -213,4 +235,18 @@ static int read_status(const struct nlmsghdr *message, void *recording)
 int capture_get_status(struct link *link, struct recording *recording)
 {
 	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_status, recording);
+}
+
+static int read_entries(const struct nlmsghdr *message, void *entries)
+{
+	const struct nlattr *attrs[__LOCKCTL_STATUS_COUNT];
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	*(u32 *)entries = attr_number(attrs[LOCKCTL_STATUS_ENTRIES]);
+	return MNL_CB_OK;
+}
+
+int capture_get_entries(struct link *link, u32 *entries)
+{
+	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_entries, entries);
 }

@@ -4,20 +4,22 @@
 #define KERNEL_CAPTURE_H
 
 #include "kernel/link.h"
+#include "locks/choose.h"
 #include "recording/recording.h"
-#include "symbols/plumbing.h"
 
 struct module_info {
 	enum lockctl_spinlocks spinlocks;
 	bool every_mutex;
+	bool releases;
 	u32 captures;
 	struct anchors anchors;
+	struct landmarks landmarks;
 	struct u64_list percpu_offsets;
 };
 
 struct capture_delay {
 	u32 ns;
-	struct u64_list locks;
+	struct choice locks;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */
@@ -27,16 +29,22 @@ struct capture_config {
 	u32 stack_depth;
 	u32 stack_skip;
 	u64 types;
+	u64 min_wait_ns;
 	struct u32_list cpus;
 	struct u32_list pids;
 	struct u32_list tids;
-	struct u64_list locks;
+	struct u64_list cgroups;
+	struct choice locks;
 	struct range_list ranges;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
 	size_t nr_delays;
 };
 
 void capture_config_deinit(struct capture_config *config);
+
+/* The locks of a config must fit an attribute, and so must those of all its delays. */
+#define MAX_CHOICE_BYTES	(60UL << 10)
+size_t choice_bytes(const struct choice *choice);
 
 int module_get_info(struct link *link, struct module_info *info);
 void module_info_deinit(struct module_info *info);
@@ -45,8 +53,17 @@ int capture_start(struct link *link, const struct capture_config *config);
 int capture_renew(struct link *link);
 int capture_stop(struct link *link);
 
-/* Add the new rows to @recording, without names. */
-int capture_drain(struct link *link, struct recording *recording);
+/* How many rows each CPU can hold between drains. */
+int capture_get_entries(struct link *link, u32 *entries);
+
+struct drained {
+	u64 rows;
+	bool overflowed;
+};
+
+/* Add the new rows to the time slice @slice of @recording, without names. */
+int capture_drain(struct link *link, struct recording *recording, u32 slice,
+		  struct drained *drained);
 
 /* Set the counters of @recording, whose delays are those of the config, in order. */
 int capture_get_status(struct link *link, struct recording *recording);

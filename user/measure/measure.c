@@ -2,13 +2,12 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "health/health.h"
 #include "measure/measure.h"
 #include "measure/naming.h"
 
-/* Often enough to keep the tables small and the lease far from its end. */
-#define DRAIN_INTERVAL_NS	(200 * NSEC_PER_MSEC)
 #define CHILD_GRACE_NS		(2 * NSEC_PER_SEC)
 #define NEVER			(~0ULL)
 
@@ -26,13 +25,29 @@ int measure_prepare(struct measurement *measurement, struct plan *plan, struct e
 	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
 			 &info->percpu_offsets, err))
 		return -1;
-	return plan_resolve(plan, &measurement->symbols, err);
+	measurement->cgroups.mounts = &measurement->mounts;
+	measurement->catalog = (struct catalog){
+		.symbols = &measurement->symbols,
+		.landmarks = &info->landmarks,
+		.slab_directory = SLAB_DIRECTORY,
+		.vmlinux = plan->source.vmlinux,
+		.callers_unknown = plan->fixed_skip,
+	};
+	if (plan->config.key & LOCKCTL_KEY_CGROUP)
+		cgroups_survey(&measurement->cgroups);
+	/* Loading them in the first interval would stall the draining. */
+	if (plan->interval_ns && plan->config.key & LOCKCTL_KEY_CLASS)
+		catalog_types(&measurement->catalog);
+	return plan_resolve(plan, &measurement->catalog, &measurement->cgroups, err);
 }
 
 void measure_deinit(struct measurement *measurement)
 {
 	link_close(&measurement->link);
 	child_deinit(&measurement->child);
+	cgroups_deinit(&measurement->cgroups);
+	mounts_deinit(&measurement->mounts);
+	catalog_deinit(&measurement->catalog);
 	symbols_deinit(&measurement->symbols);
 	module_info_deinit(&measurement->info);
 }
@@ -77,31 +92,89 @@ static int fail_request(const struct link *link, const char *doing, struct error
 	return fail(err, "cannot %s the capture: %s", doing, link->refusal);
 }
 
+static u64 elapsed_ns(const struct measurement *measurement)
+{
+	return now_ns() - measurement->started_ns;
+}
+
+static int drain(struct measurement *measurement, struct recording *recording, struct error *err)
+{
+	u32 slice = measurement->plan->interval_ns ? INTERVAL_SLICE : measurement->pace.slice;
+	struct drained drained;
+
+	if (capture_drain(&measurement->link, recording, slice, &drained))
+		return fail_request(&measurement->link, "read", err);
+	pace_adapt(&measurement->pace, &drained);
+	cgroups_name(&measurement->cgroups, recording);
+	return 0;
+}
+
+static void name_rows(struct measurement *measurement, struct recording *recording)
+{
+	if (plan_needs_symbols(measurement->plan))
+		name_recording(recording, &measurement->symbols, &measurement->catalog);
+}
+
+static int end_interval(struct measurement *measurement, struct recording *recording, u64 to_ns,
+			struct error *err)
+{
+	u64 from_ns = measurement->interval_start_ns, length = measurement->plan->interval_ns;
+
+	name_rows(measurement, recording);
+	if (measurement->on_interval(measurement->interval_data, from_ns, to_ns, err))
+		return -1;
+	recording_halve_slices(recording);
+	measurement->interval_start_ns = to_ns;
+	measurement->pace.boundary_ns = (to_ns / length + 1) * length;
+	return 0;
+}
+
+static int tick(struct measurement *measurement, struct recording *recording, struct error *err)
+{
+	const struct plan *plan = measurement->plan;
+	u64 at_ns = elapsed_ns(measurement);
+
+	if (plan->delays.count && capture_renew(&measurement->link))
+		return fail_request(&measurement->link, "renew", err);
+	if (drain(measurement, recording, err))
+		return -1;
+	if (at_ns < measurement->pace.boundary_ns)
+		return 0;
+	if (plan->interval_ns)
+		return end_interval(measurement, recording, at_ns, err);
+	pace_next_slice(&measurement->pace, recording, at_ns);
+	return 0;
+}
+
 static int watch(struct measurement *measurement, struct recording *recording, siginfo_t *stop,
 		 struct error *err)
 {
 	const struct plan *plan = measurement->plan;
-	u64 deadline = plan->duration_ns ? now_ns() + plan->duration_ns : NEVER;
-	struct link *link = &measurement->link;
+	u64 deadline = plan->duration_ns ?: NEVER;
 
-	while (!await_signal(min_u64(deadline, now_ns() + DRAIN_INTERVAL_NS), stop)) {
-		if (now_ns() >= deadline ||
+	for (;;) {
+		u64 next = min_u64(deadline, pace_next(&measurement->pace, elapsed_ns(measurement)));
+
+		if (await_signal(measurement->started_ns + next, stop) ||
+		    elapsed_ns(measurement) >= deadline ||
 		    (plan->command ? child_has_exited(&measurement->child) :
 				     plan_targets_are_gone(plan)))
-			break;
-		if ((plan->delays.count && capture_renew(link)) || capture_drain(link, recording))
-			return fail_request(link, "read", err);
+			return 0;
+		if (tick(measurement, recording, err))
+			return -1;
 	}
-	return 0;
 }
 
-static int finish_capture(struct link *link, struct recording *recording, struct error *err)
+static int finish_capture(struct measurement *measurement, struct recording *recording,
+			  struct error *err)
 {
+	struct link *link = &measurement->link;
+
 	if (capture_stop(link))
 		return fail_request(link, "stop", err);
-	if (capture_drain(link, recording) || capture_get_status(link, recording))
-		return fail_request(link, "read", err);
-	return 0;
+	if (drain(measurement, recording, err))
+		return -1;
+	return capture_get_status(link, recording) ? fail_request(link, "read", err) : 0;
 }
 
 /* We give the command a moment to go, but never hang on one that will not. */
@@ -124,6 +197,7 @@ static int start(struct measurement *measurement, const sigset_t *child_mask, st
 {
 	struct child *child = &measurement->child;
 	struct plan *plan = measurement->plan;
+	u32 entries = 0;
 
 	if (plan->command &&
 	    child_fork(child, plan->command, child_mask, plan->command_output_to_stderr, err))
@@ -132,6 +206,11 @@ static int start(struct measurement *measurement, const sigset_t *child_mask, st
 		*append(&plan->config.pids) = child->pid;
 	if (capture_start(&measurement->link, &plan->config))
 		return fail_request(&measurement->link, "start", err);
+	measurement->started_ns = now_ns();
+	if (capture_get_entries(&measurement->link, &entries))
+		return fail_request(&measurement->link, "read", err);
+	pace_init(&measurement->pace, plan->sliced ? FIRST_SLICE_NS : plan->interval_ns,
+		  (u64)entries * sysconf(_SC_NPROCESSORS_ONLN));
 	return plan->command ? child_release(child, err) : 0;
 }
 
@@ -140,6 +219,8 @@ static void describe_capture(const struct measurement *measurement, struct recor
 	const struct plan *plan = measurement->plan;
 
 	recording->key = plan->config.key;
+	recording->slice_ns = plan->sliced ? FIRST_SLICE_NS : 0;
+	recording->every_mutex = measurement->info.every_mutex;
 	recording->spinlocks = measurement->info.spinlocks;
 	for (size_t i = 0; i < plan->delays.count; i++)
 		*append(&recording->delays) = (struct delay){
@@ -162,11 +243,13 @@ int measure_run(struct measurement *measurement, struct recording *recording, st
 	describe_capture(measurement, recording);
 	ret = start(measurement, &original, err) ?:
 	      watch(measurement, recording, &stop, err) ?:
-	      finish_capture(&measurement->link, recording, err);
+	      finish_capture(measurement, recording, err);
 	link_close(&measurement->link);
 	end_child(measurement, &stop);
-	if (!ret && recording->key & (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK))
-		name_recording(recording, &measurement->symbols);
+	if (!ret && measurement->plan->interval_ns)
+		ret = end_interval(measurement, recording, recording->elapsed_ns, err);
+	else if (!ret)
+		name_rows(measurement, recording);
 
 	/* An impatient second Ctrl-C must not cost the results. */
 	while (await_signal(0, &stop))

@@ -4,7 +4,11 @@
 #define MEASURE_MEASURE_H
 
 #include "measure/child.h"
+#include "measure/pace.h"
 #include "measure/plan.h"
+
+/* While it measures by interval, the rows of the latest are in this slice, and all others in 0. */
+#define INTERVAL_SLICE	1
 
 /* Zeroed at first. */
 struct measurement {
@@ -12,8 +16,18 @@ struct measurement {
 	struct link link;
 	struct module_info info;
 	struct symbols symbols;
+	struct catalog catalog;
+	struct mounts mounts;
+	struct cgroups cgroups;
 	struct child child;
+	struct pace pace;
+	u64 started_ns;
+	u64 interval_start_ns;
 	bool ended_child;	/* so its exit status is our doing */
+
+	/* The caller sets these if the plan has an interval. The rows have their names. */
+	int (*on_interval)(void *data, u64 from_ns, u64 to_ns, struct error *err);
+	void *interval_data;
 };
 
 /* Everything that can refuse the user's input. Arms nothing and runs nothing. */

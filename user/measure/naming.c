@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "locks/describe.h"
 #include "measure/naming.h"
-#include "symbols/lockname.h"
 
 static char *name_frame(const struct symbols *symbols, u64 return_address)
 {
@@ -13,19 +13,13 @@ static char *name_frame(const struct symbols *symbols, u64 return_address)
 	return xasprintf("%s+%#llx", symbol->name, offset + 1);
 }
 
-static void name_places(struct set *places, const struct symbols *symbols,
-			char *(*name)(const struct symbols *symbols, u64 address))
-{
-	for (size_t i = 0; i < places->count; i++) {
-		struct place *place = places->items[i];
-
-		place->label = name(symbols, place->address);
-	}
-}
-
-void name_recording(struct recording *recording, struct symbols *symbols)
+void name_recording(struct recording *recording, struct symbols *symbols, struct catalog *catalog)
 {
 	symbols_refresh(symbols);
-	name_places(&recording->frames, symbols, name_frame);
-	name_places(&recording->locks, symbols, lockname_of);
+	for (size_t i = 0; i < recording->frames.count; i++) {
+		struct place *frame = recording->frames.items[i];
+
+		frame->label = frame->label ?: name_frame(symbols, frame->address);
+	}
+	describe_locks(catalog, recording);
 }

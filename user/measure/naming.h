@@ -2,10 +2,10 @@
 #ifndef MEASURE_NAMING_H
 #define MEASURE_NAMING_H
 
+#include "locks/catalog.h"
 #include "recording/recording.h"
-#include "symbols/symbols.h"
 
-/* Label the locks and frames of a capture that has just ended. */
-void name_recording(struct recording *recording, struct symbols *symbols);
+/* Label the frames and locks that have come since the last call. @symbols are the catalog's. */
+void name_recording(struct recording *recording, struct symbols *symbols, struct catalog *catalog);
 
 #endif

@@ -9,12 +9,14 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "measure/plan.h"
-#include "symbols/lockname.h"
+
+#define KEYS_WITH_ADDRESSES	(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER_STACK)
 
 void plan_deinit(struct plan *plan)
 {
 	capture_config_deinit(&plan->config);
 	string_list_deinit(&plan->locks);
+	string_list_deinit(&plan->cgroups);
 	delay_list_deinit(&plan->delays);
 }
 
@@ -93,64 +95,98 @@ bool plan_targets_are_gone(const struct plan *plan)
 	return config->pids.count || config->tids.count;
 }
 
+bool plan_has_target(const struct plan *plan)
+{
+	return plan->all_cpus || plan->config.cpus.count || plan->config.pids.count ||
+	       plan->config.tids.count || plan->cgroups.count;
+}
+
 bool plan_follows_command(const struct plan *plan)
 {
-	return plan->command && !plan->all_cpus && !plan->config.cpus.count &&
-	       !plan->config.pids.count && !plan->config.tids.count;
+	return plan->command && !plan_has_target(plan);
 }
 
 bool plan_needs_symbols(const struct plan *plan)
 {
-	return plan->config.key & (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK) || plan->locks.count ||
-	       plan->delays.count || plan->source.vmlinux || plan->source.kallsyms;
+	return plan->config.key & KEYS_WITH_ADDRESSES || plan->locks.count || plan->delays.count ||
+	       plan->source.vmlinux || plan->source.kallsyms;
 }
 
-static bool share_a_lock(const struct u64_list *a, const struct u64_list *b)
+struct demand {
+	size_t addresses;
+	size_t classes;
+	size_t bytes;
+};
+
+static int add_demand(struct demand *demand, const struct choice *choice, const char *option,
+		      struct error *err)
 {
-	for (size_t i = 0; i < a->count; i++)
-		for (size_t j = 0; j < b->count; j++)
-			if (a->items[i] == b->items[j])
-				return true;
-	return false;
+	demand->addresses += choice->addresses.count;
+	demand->classes += choice->classes.count;
+	demand->bytes += choice_bytes(choice);
+	if (demand->addresses > LOCKCTL_MAX_LOCKS)
+		return fail(err, "%s names more than %d locks", option, LOCKCTL_MAX_LOCKS);
+	if (demand->classes > LOCKCTL_MAX_CLASSES || demand->bytes > MAX_CHOICE_BYTES)
+		return fail(err, "%s names too many classes of lock for one capture", option);
+	return 0;
 }
 
-static int resolve_delays(struct plan *plan, const struct symbols *symbols, struct error *err)
+static int resolve_delays(struct plan *plan, struct catalog *catalog, struct error *err)
 {
 	struct capture_config *config = &plan->config;
 	const struct delay *asked = plan->delays.items;
-	size_t nr_locks = 0;
+	struct demand demand = {};
 
 	for (size_t i = 0; i < plan->delays.count; i++) {
 		struct capture_delay *delay = &config->delays[config->nr_delays++];
 
 		delay->ns = asked[i].ns;
-		if (lockname_resolve(symbols, asked[i].lock, &delay->locks, err))
+		if (choose_locks(catalog, asked[i].lock, &delay->locks, err) ||
+		    add_demand(&demand, &delay->locks, "-J", err))
 			return -1;
-		nr_locks += delay->locks.count;
-		if (nr_locks > LOCKCTL_MAX_LOCKS)
-			return fail(err, "-J names more than %d locks", LOCKCTL_MAX_LOCKS);
 		for (size_t j = 0; j < i; j++)
-			if (share_a_lock(&config->delays[j].locks, &delay->locks))
+			if (choices_overlap(catalog, &config->delays[j].locks, &delay->locks))
 				return fail_usage(err, "'%s' and '%s' are one lock; give it one delay",
 						  asked[j].lock, asked[i].lock);
 	}
 	return 0;
 }
 
-int plan_resolve(struct plan *plan, const struct symbols *symbols, struct error *err)
+static int resolve_locks(struct plan *plan, struct catalog *catalog, struct error *err)
 {
-	struct capture_config *config = &plan->config;
-
 	for (size_t i = 0; i < plan->locks.count; i++)
-		if (lockname_resolve(symbols, plan->locks.items[i], &config->locks, err))
+		if (choose_locks(catalog, plan->locks.items[i], &plan->config.locks, err))
 			return -1;
-	if (config->locks.count > LOCKCTL_MAX_LOCKS)
-		return fail(err, "-L names more than %d locks", LOCKCTL_MAX_LOCKS);
-	if (config->key & LOCKCTL_KEY_STACK)
-		plumbing_ranges(&symbols->table, plan->fixed_skip ? PLUMBING_TRACING : PLUMBING_ALL,
-				&config->ranges);
-	if (config->ranges.count > LOCKCTL_MAX_RANGES)
+	return add_demand(&(struct demand){}, &plan->config.locks, "-L", err);
+}
+
+static int resolve_cgroups(struct plan *plan, struct cgroups *cgroups, struct error *err)
+{
+	if (plan->cgroups.count > LOCKCTL_MAX_CGROUPS)
+		return fail_usage(err, "-G names more than %d cgroups", LOCKCTL_MAX_CGROUPS);
+	for (size_t i = 0; i < plan->cgroups.count; i++)
+		if (cgroups_resolve(cgroups, plan->cgroups.items[i], append(&plan->config.cgroups), err))
+			return -1;
+	return 0;
+}
+
+/* Stacks are also what tells the locks of a shared cache apart, in names and in classes. */
+static int resolve_plumbing(struct plan *plan, const struct symbols *symbols, struct error *err)
+{
+	struct range_list *ranges = &plan->config.ranges;
+
+	plumbing_ranges(&symbols->table, plan->fixed_skip ? PLUMBING_TRACING : PLUMBING_ALL, ranges);
+	if (ranges->count > LOCKCTL_MAX_RANGES)
 		return fail(err, "the symbols hold more than %d locking functions; use --stack-skip",
 			    LOCKCTL_MAX_RANGES);
-	return resolve_delays(plan, symbols, err);
+	return 0;
+}
+
+int plan_resolve(struct plan *plan, struct catalog *catalog, struct cgroups *cgroups,
+		 struct error *err)
+{
+	return resolve_cgroups(plan, cgroups, err) ?:
+	       resolve_locks(plan, catalog, err) ?:
+	       resolve_delays(plan, catalog, err) ?:
+	       resolve_plumbing(plan, catalog->symbols, err);
 }

@@ -3,40 +3,44 @@
 
 #include "query/fields.h"
 
-void tally_add_row(struct tally *tally, const struct row *row)
+#define BASIS_POINTS	10000
+
+void tally_add_row(struct tally *tally, const struct row *row, u32 key)
 {
-	sums_add(row->key.open ? &tally->open : &tally->ended, &row->sums);
+	sums_add(&tally->all, &row->sums);
+	if (row->key.open)
+		tally->open += row->sums.count;
 	if (row->key.context != LOCKCTL_CONTEXT_TASK)
 		tally->in_interrupt += row->sums.count;
+	if (key & LOCKCTL_KEY_LENGTH && !row->key.catch_all)
+		histogram_add(&tally->lengths, row);
+	else
+		tally->lengths_unknown = true;
 }
 
-/* An open wait counts with the length that it had reached. */
-static struct sums all_waits(const struct tally *tally)
+void tally_deinit(struct tally *tally)
 {
-	struct sums sums = tally->ended;
-
-	sums_add(&sums, &tally->open);
-	return sums;
+	free(tally->lengths.items);
 }
 
 static u64 contended(const struct tally *tally)
 {
-	return all_waits(tally).count;
+	return tally->all.count;
 }
 
 static u64 wait_total(const struct tally *tally)
 {
-	return all_waits(tally).total_ns;
+	return tally->all.total_ns;
 }
 
 static u64 wait_max(const struct tally *tally)
 {
-	return all_waits(tally).max_ns;
+	return tally->all.max_ns;
 }
 
 static u64 wait_min(const struct tally *tally)
 {
-	return all_waits(tally).min_ns;
+	return tally->all.min_ns;
 }
 
 static u64 avg_wait(const struct tally *tally)
@@ -44,13 +48,54 @@ static u64 avg_wait(const struct tally *tally)
 	return wait_total(tally) / (contended(tally) ?: 1);
 }
 
+static u64 p50(const struct tally *tally)
+{
+	return tally->lengths_unknown ? 0 : histogram_percentile(&tally->lengths, 50);
+}
+
+static u64 p99(const struct tally *tally)
+{
+	return tally->lengths_unknown ? 0 : histogram_percentile(&tally->lengths, 99);
+}
+
+static u64 spinning(const struct tally *tally)
+{
+	return tally->all.total_ns - tally->all.sleep_ns;
+}
+
+static u64 sleeping(const struct tally *tally)
+{
+	return tally->all.sleep_ns;
+}
+
+static u64 failed(const struct tally *tally)
+{
+	return tally->all.failed;
+}
+
+static u64 percent(const struct tally *tally)
+{
+	return (scale_u64(wait_total(tally), 2ULL * BASIS_POINTS, tally->whole_ns) + 1) / 2;
+}
+
 const struct field fields[NR_FIELDS] = {
-	[FIELD_CONTENDED] = { "contended", "contended", 10, false, contended },
-	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", 12, true, wait_total },
-	[FIELD_WAIT_MAX] = { "wait_max", "max wait", 12, true, wait_max },
-	[FIELD_WAIT_MIN] = { "wait_min", "min wait", 12, true, wait_min },
-	[FIELD_AVG_WAIT] = { "avg_wait", "avg wait", 12, true, avg_wait },
+	[FIELD_CONTENDED] = { "contended", "contended", 10, UNIT_COUNT, contended },
+	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", 12, UNIT_NS, wait_total },
+	[FIELD_WAIT_MAX] = { "wait_max", "max wait", 12, UNIT_NS, wait_max },
+	[FIELD_WAIT_MIN] = { "wait_min", "min wait", 12, UNIT_NS, wait_min },
+	[FIELD_AVG_WAIT] = { "avg_wait", "avg wait", 12, UNIT_NS, avg_wait },
+	[FIELD_P50] = { "p50", "p50", 12, UNIT_NS, p50, .needs_lengths = true },
+	[FIELD_P99] = { "p99", "p99", 12, UNIT_NS, p99, .needs_lengths = true },
+	[FIELD_SPIN] = { "spin", "spin", 12, UNIT_NS, spinning },
+	[FIELD_SLEEP] = { "sleep", "sleep", 12, UNIT_NS, sleeping },
+	[FIELD_FAILED] = { "failed", "failed", 10, UNIT_COUNT, failed },
+	[FIELD_PERCENT] = { "percent", "percent", 8, UNIT_BASIS_POINTS, percent },
 };
+
+bool field_is_known(const struct field *field, const struct tally *tally)
+{
+	return !field->needs_lengths || !tally->lengths_unknown;
+}
 
 int field_find(const char *name, const struct field **field, struct error *err)
 {

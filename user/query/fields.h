@@ -4,22 +4,35 @@
 #define QUERY_FIELDS_H
 
 #include "base/error.h"
-#include "recording/recording.h"
+#include "query/histogram.h"
 
+/* Empty when zeroed. */
 struct tally {
-	struct sums ended;
-	struct sums open;
+	struct sums all;	/* an open wait counts with the length that it had reached */
+	u64 open;
 	u64 in_interrupt;
+	struct histogram lengths;
+	bool lengths_unknown;	/* of some of the waits */
+	u64 whole_ns;		/* what the percentage is of */
 };
 
-void tally_add_row(struct tally *tally, const struct row *row);
+/* @key is the recording's. */
+void tally_add_row(struct tally *tally, const struct row *row, u32 key);
+void tally_deinit(struct tally *tally);
+
+enum unit {
+	UNIT_COUNT,
+	UNIT_NS,
+	UNIT_BASIS_POINTS,	/* hundredths of a percent */
+};
 
 struct field {
 	const char *name;
 	const char *heading;
 	int width;
-	bool is_time;
+	enum unit unit;
 	u64 (*value)(const struct tally *tally);
+	bool needs_lengths;
 };
 
 enum field_id {
@@ -28,12 +41,21 @@ enum field_id {
 	FIELD_WAIT_MAX,
 	FIELD_WAIT_MIN,
 	FIELD_AVG_WAIT,
+	FIELD_P50,
+	FIELD_P99,
+	FIELD_SPIN,
+	FIELD_SLEEP,
+	FIELD_FAILED,
+	FIELD_PERCENT,
 	NR_FIELDS,
 };
 
 extern const struct field fields[NR_FIELDS];
 
 int field_find(const char *name, const struct field **field, struct error *err);
+
+/* If not, its value is 0 and must not be shown. */
+bool field_is_known(const struct field *field, const struct tally *tally);
 
 /* Fields in the order in which they are shown. */
 struct columns {

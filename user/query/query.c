@@ -1,152 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "base/locktype.h"
 #include "query/query.h"
 
-/* A function of the same name and offset in two files would print alike. */
-static int compare_frames(const struct place *a, const struct place *b)
-{
-	if (a->label && b->label)
-		return strcmp(a->label, b->label);
-	return compare_u64(!a->label, !b->label) ?: compare_u64(a->address, b->address);
-}
+struct row_list {
+	const struct row **items;
+	size_t count;
+};
 
-static int compare_callers(const struct row_key *a, const struct row_key *b)
-{
-	if (a->stack && b->stack)
-		return compare_frames(a->stack->frames[0], b->stack->frames[0]) ?:
-		       strcmp(locktype_name(a->type), locktype_name(b->type));
-	return compare_u64(!a->stack, !b->stack) ?:
-	       strcmp(locktype_name(a->type), locktype_name(b->type));
-}
-
-static int compare_stacks(const struct row_key *a, const struct row_key *b)
-{
-	return compare_callers(a, b) ?: a->stack ? stack_compare(a->stack, b->stack) : 0;
-}
-
-static int compare_locks(const struct row_key *a, const struct row_key *b)
-{
-	return compare_u64(a->lock->address, b->lock->address) ?:
-	       strcmp(locktype_family(a->type), locktype_family(b->type));
-}
-
-/* A task that renames itself is still one task. */
-static int compare_tasks(const struct row_key *a, const struct row_key *b)
-{
-	return compare_u64(a->context, b->context) ?:
-	       compare_u64(a->task.tid, b->task.tid) ?:
-	       compare_u64(a->task.start_time, b->task.start_time) ?:
-	       compare_u64(a->task.exec_id, b->task.exec_id);
-}
-
-static const struct {
-	enum lockctl_key key;
-	int (*compare)(const struct row_key *a, const struct row_key *b);
-} views[] = {
-	[VIEW_CALLER] = { LOCKCTL_KEY_STACK, compare_callers },
-	[VIEW_STACK] = { LOCKCTL_KEY_STACK, compare_stacks },
-	[VIEW_LOCK] = { LOCKCTL_KEY_LOCK, compare_locks },
-	[VIEW_TASK] = { LOCKCTL_KEY_TASK, compare_tasks },
+/* How to make lines of rows. */
+struct grouping {
+	enum view view;
+	const struct field *sort;
+	size_t limit;
+	u32 key;
+	u64 whole_ns;
 };
 
 u32 query_key(const struct query *query)
 {
-	return views[query->view].key | (query->functions.count ? LOCKCTL_KEY_STACK : 0);
+	return view_key(query->view) | filter_key(&query->filter);
 }
 
-static int compare_identity(const void *left, const void *right, void *data)
+static void keep_top_lines(struct line_list *lines, size_t limit)
 {
-	const struct row_key *a = &((const struct line *)left)->example->key;
-	const struct row_key *b = &((const struct line *)right)->example->key;
-	const struct query *query = data;
+	for (; lines->count > limit; lines->count--) {
+		struct line *line = &lines->items[lines->count - 1];
 
-	if (a->catch_all || b->catch_all)
-		return compare_u64(a->catch_all, b->catch_all);
-	return views[query->view].compare(a, b);
+		for (size_t i = 0; i < line->callers.count; i++)
+			tally_deinit(&line->callers.items[i].tally);
+		free(line->callers.items);
+		tally_deinit(&line->tally);
+	}
+}
+
+static u64 address_of(const struct row *row)
+{
+	return row->key.lock ? row->key.lock->identity.address : 0;
+}
+
+/* The rows of a line come in order of address, so that its instances can be counted. */
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const struct row *a = *(const struct row *const *)left, *b = *(const struct row *const *)right;
+	const struct grouping *grouping = data;
+
+	return view_compare(grouping->view, &a->key, &b->key) ?:
+	       compare_u64(address_of(a), address_of(b));
 }
 
 static int compare_rank(const void *left, const void *right, void *data)
 {
 	const struct line *a = left, *b = right;
-	const struct query *query = data;
+	const struct grouping *grouping = data;
 
-	return compare_u64(query->sort->value(&b->tally), query->sort->value(&a->tally)) ?:
-	       compare_identity(a, b, data);
+	return compare_u64(grouping->sort->value(&b->tally), grouping->sort->value(&a->tally)) ?:
+	       view_compare(grouping->view, &a->example->key, &b->example->key);
 }
 
-static bool frame_matches(const struct place *frame, const char *function)
+static void sort_rows(const struct grouping *grouping, struct row_list rows)
 {
-	/* The offset is not part of the name. */
-	return frame->label &&
-	       memmem(frame->label, strcspn(frame->label, "+"), function, strlen(function));
+	if (rows.count)
+		qsort_r(rows.items, rows.count, sizeof(const struct row *), compare_rows,
+			(void *)grouping);
 }
 
-static bool stack_matches(const struct stack *stack, const struct string_list *functions)
+/* Takes the rows of one line off the front of the sorted @rest. */
+static struct row_list take_line(const struct grouping *grouping, struct row_list *rest)
 {
-	for (size_t i = 0; i < stack->depth; i++)
-		for (size_t j = 0; j < functions->count; j++)
-			if (frame_matches(stack->frames[i], functions->items[j]))
-				return true;
-	return false;
+	struct row_list rows = { rest->items, 1 };
+
+	while (rows.count < rest->count &&
+	       !view_compare(grouping->view, &rows.items[0]->key, &rows.items[rows.count]->key))
+		rows.count++;
+	rest->items += rows.count;
+	rest->count -= rows.count;
+	return rows;
 }
 
-static void add_row(const struct query *query, const struct row *row, struct report *report)
+static void fill_line(const struct grouping *grouping, struct row_list rows, struct line *line)
 {
-	struct line line = { .example = row };
+	line->tally.whole_ns = grouping->whole_ns;
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct row *row = rows.items[i];
 
-	if (row->key.catch_all)
+		tally_add_row(&line->tally, row, grouping->key);
+		if (!line->example || row->sums.count >= line->example->sums.count)
+			line->example = row;
+		if (row->key.catch_all)
+			continue;
+		line->types |= BIT_ULL(row->key.type);
+		line->instances += !i || address_of(row) != address_of(rows.items[i - 1]);
+	}
+}
+
+static void rank_lines(const struct grouping *grouping, struct line_list *lines)
+{
+	if (lines->count)
+		qsort_r(lines->items, lines->count, sizeof(*lines->items), compare_rank,
+			(void *)grouping);
+	keep_top_lines(lines, grouping->limit);
+}
+
+static void find_top_callers(const struct grouping *of_classes, struct row_list rows,
+			     struct line_list *callers)
+{
+	struct grouping grouping = *of_classes;
+
+	grouping.view = VIEW_CALLER;
+	grouping.limit = MAX_CALLERS_SHOWN;
+	sort_rows(&grouping, rows);
+	while (rows.count)
+		fill_line(&grouping, take_line(&grouping, &rows), append(callers));
+	rank_lines(&grouping, callers);
+}
+
+static void make_lines(const struct grouping *grouping, struct row_list rest, struct line_list *lines)
+{
+	sort_rows(grouping, rest);
+	while (rest.count) {
+		struct row_list rows = take_line(grouping, &rest);
+		struct line *line = append(lines);
+
+		fill_line(grouping, rows, line);
+		if (grouping->view == VIEW_CLASS && !line->example->key.catch_all)
+			find_top_callers(grouping, rows, &line->callers);
+	}
+	rank_lines(grouping, lines);
+}
+
+/* Only what the query would have used counts as lost. */
+static void count_losses(const struct query *query, const struct row *row, struct report *report)
+{
+	u32 used = query_key(query);
+
+	if (row->key.catch_all) {
 		report->lost[LOSS_TABLE_FULL] += row->sums.count;
-	else if (report->recording->key & LOCKCTL_KEY_STACK && !row->key.stack)
-		report->lost[LOSS_NO_STACK] += row->sums.count;
-
-	if (query->functions.count && !row->key.stack) {
-		report->unfiltered += row->sums.count;
 		return;
 	}
-	if (query->functions.count && !stack_matches(row->key.stack, &query->functions))
-		return;
-	line.types = row->key.catch_all ? 0 : BIT_ULL(row->key.type);
-	tally_add_row(&line.tally, row);
-	tally_add_row(&report->total, row);
-	*append(report) = line;
+	if (used & LOCKCTL_KEY_STACK && !row->key.stack)
+		report->lost[LOSS_NO_STACK] += row->sums.count;
+	if (used & LOCKCTL_KEY_LOCK && row->key.lock->identity.no_class)
+		report->lost[LOSS_NO_CLASS] += row->sums.count;
 }
 
-static void merge_lines(const struct query *query, struct report *report)
+static bool is_within(const struct interval *interval, const struct row *row)
 {
-	struct line *last = report->items;
+	return !interval ||
+	       (row->key.slice >= interval->first_slice && row->key.slice < interval->end_slice);
+}
 
-	qsort_r(report->items, report->count, sizeof(*last), compare_identity, (void *)query);
-	for (const struct line *line = last + 1; line < report->items + report->count; line++) {
-		if (compare_identity(last, line, (void *)query)) {
-			*++last = *line;
+static void select_rows(const struct query *query, struct report *report, struct row_list *rows)
+{
+	const struct recording *recording = report->recording;
+	struct sieve sieve __cleanup(sieve_deinit) = {};
+
+	sieve_init(&sieve, &query->filter, recording, &report->strangers);
+	for (size_t i = 0; i < recording->rows.count; i++) {
+		const struct row *row = recording->rows.items[i];
+		enum fit fit = is_within(report->interval, row) ? sieve_judge(&sieve, row) : FIT_NOT;
+
+		if (fit == FIT_NOT)
+			continue;
+		count_losses(query, row, report);
+		if (fit == FIT_UNKNOWN) {
+			report->unfiltered += row->sums.count;
 			continue;
 		}
-		tally_add_row(&last->tally, line->example);
-		last->types |= line->types;
-		if (line->example->sums.count >= last->example->sums.count)
-			last->example = line->example;
+		if (fit == FIT_PARTLY)
+			report->borderline += row->sums.count;
+		tally_add_row(&report->total, row, recording->key);
+		*append(rows) = row;
 	}
-	report->count = last - report->items + 1;
 }
 
 void query_run(const struct query *query, const struct recording *recording,
-	       struct report *report)
+	       const struct interval *interval, struct report *report)
 {
-	*report = (struct report){ .recording = recording, .view = query->view };
-	memcpy(report->lost, recording->untimed, sizeof(recording->untimed));
-	for (size_t i = 0; i < recording->rows.count; i++)
-		add_row(query, recording->rows.items[i], report);
-	if (!report->count)
-		return;
-	merge_lines(query, report);
-	qsort_r(report->items, report->count, sizeof(*report->items), compare_rank, (void *)query);
-	if (query->limit)
-		report->count = min_u64(report->count, query->limit);
+	struct grouping grouping = { query->view, query->sort, query->limit ?: ~0UL, recording->key };
+	struct row_list rows = {};
+
+	*report = (struct report){ recording, interval, query->view };
+	if (!interval)
+		memcpy(report->lost, recording->untimed, sizeof(recording->untimed));
+	select_rows(query, report, &rows);
+	report->total.lengths_unknown |= !(recording->key & LOCKCTL_KEY_LENGTH);
+	report->total.whole_ns = report->total.all.total_ns;
+	grouping.whole_ns = report->total.whole_ns;
+	make_lines(&grouping, rows, &report->lines);
+	free(rows.items);
 }
 
 void report_deinit(struct report *report)
 {
-	free(report->items);
+	keep_top_lines(&report->lines, 0);
+	free(report->lines.items);
+	tally_deinit(&report->total);
+	string_list_deinit(&report->strangers);
 }

@@ -3,22 +3,30 @@
 #ifndef QUERY_QUERY_H
 #define QUERY_QUERY_H
 
-#include "base/memory.h"
 #include "query/fields.h"
-#include "recording/recording.h"
+#include "query/filter.h"
+#include "query/views.h"
 
-enum view {
-	VIEW_CALLER,
-	VIEW_STACK,		/* by caller, with a line for each stack */
-	VIEW_LOCK,
-	VIEW_TASK,
-};
+#define MAX_CALLERS_SHOWN	3
 
 struct query {
 	enum view view;
-	struct string_list functions;	/* if any: keep stacks with one of these substrings */
+	struct filter filter;
 	const struct field *sort;
 	u32 limit;			/* 0: all lines */
+};
+
+/* Part of a run: the time slices from @first_slice up to, but not including, @end_slice. */
+struct interval {
+	u32 first_slice;
+	u32 end_slice;
+	u64 from_ns;
+	u64 to_ns;
+};
+
+struct line_list {
+	struct line *items;
+	size_t count;
 };
 
 /* Rows that would print alike. */
@@ -26,30 +34,36 @@ struct line {
 	const struct row *example;	/* the one with the most waits */
 	struct tally tally;
 	u64 types;			/* bit N for type N */
+	u64 instances;			/* in VIEW_CLASS, like the next: how many addresses */
+	struct line_list callers;	/* the top ones, as lines of VIEW_CALLER */
 };
 
 enum loss {
 	/* The first are those of enum lockctl_untimed: waits that are in no row. */
 	LOSS_TABLE_FULL = __LOCKCTL_UNTIMED_COUNT,
 	LOSS_NO_STACK,
+	LOSS_NO_CLASS,
 	NR_LOSSES,
 };
 
 struct report {
 	const struct recording *recording;
+	const struct interval *interval;	/* NULL for the whole run */
 	enum view view;
-	struct line *items;
-	size_t count;
+	struct line_list lines;
 	struct tally total;		/* of all lines, those beyond the limit too */
-	u64 lost[NR_LOSSES];
-	u64 unfiltered;			/* waits left out for want of a stack to match */
+	u64 lost[NR_LOSSES];		/* in an interval, without the untimed */
+	u64 unfiltered;			/* waits left out because the filter cannot judge them */
+	u64 borderline;			/* waits kept, though some of them are too short */
+	struct string_list strangers;	/* the filter's names that the recording lacks */
 };
 
 /* What a capture must record for @query: a sum of enum lockctl_key. */
 u32 query_key(const struct query *query);
 
+/* @interval is NULL for the whole run. */
 void query_run(const struct query *query, const struct recording *recording,
-	       struct report *report);
+	       const struct interval *interval, struct report *report);
 void report_deinit(struct report *report);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "recording/recording.h"
 
-static void places_deinit(struct set *places)
+void places_deinit(struct set *places)
 {
 	for (size_t i = 0; i < places->count; i++)
 		free(((struct place *)places->items[i])->label);
@@ -19,13 +19,28 @@ void delay_list_deinit(struct delay_list *delays)
 	free(delays->items);
 }
 
+void lock_names_reset(struct lock_names *names)
+{
+	free(names->label);
+	free(names->class);
+	string_list_deinit(&names->aliases);
+	*names = (struct lock_names){ .cpu = NO_CPU };
+}
+
 void recording_deinit(struct recording *recording)
 {
+	for (size_t i = 0; i < recording->locks.count; i++)
+		lock_names_reset(&((struct lock *)recording->locks.items[i])->names);
+	set_deinit(&recording->locks);
 	set_deinit(&recording->rows);
 	set_deinit(&recording->stacks);
-	places_deinit(&recording->locks);
+	set_deinit(&recording->sightings);
 	places_deinit(&recording->frames);
+	places_deinit(&recording->cgroups);
 	delay_list_deinit(&recording->delays);
+	free(recording->origin.kernel);
+	free(recording->origin.build_id);
+	string_list_deinit(&recording->origin.command);
 }
 
 static int compare_places(const void *left, const void *right)
@@ -35,16 +50,43 @@ static int compare_places(const void *left, const void *right)
 	return compare_u64(a->address, b->address);
 }
 
-static const struct place *add_place(struct set *places, u64 address)
+struct place *places_add(struct set *places, u64 address)
 {
 	const struct place place = { .address = address };
 
 	return set_add(places, &place, sizeof(place), compare_places);
 }
 
-const struct place *recording_lock(struct recording *recording, u64 address)
+struct place *recording_frame(struct recording *recording, u64 address)
 {
-	return add_place(&recording->locks, address);
+	return places_add(&recording->frames, address);
+}
+
+struct place *recording_cgroup(struct recording *recording, u64 id)
+{
+	return places_add(&recording->cgroups, id);
+}
+
+int lock_compare(const void *left, const void *right)
+{
+	const struct lock_identity *a = &((const struct lock *)left)->identity;
+	const struct lock_identity *b = &((const struct lock *)right)->identity;
+
+	return compare_u64(a->address, b->address) ?:
+	       compare_u64(a->family, b->family) ?:
+	       strcmp(a->cache, b->cache) ?:
+	       compare_u64(a->object_size, b->object_size) ?:
+	       compare_u64(a->offset, b->offset) ?:
+	       compare_u64(a->no_class, b->no_class);
+}
+
+struct lock *recording_lock(struct recording *recording, const struct lock_identity *identity)
+{
+	const struct lock lock = {
+		.identity = *identity, .index = recording->locks.count, .names.cpu = NO_CPU,
+	};
+
+	return set_add(&recording->locks, &lock, sizeof(lock), lock_compare);
 }
 
 int stack_compare(const void *left, const void *right)
@@ -62,18 +104,30 @@ const struct stack *recording_stack(struct recording *recording, const u64 *fram
 	size_t size = offsetof(struct stack, frames[depth]);
 	struct stack *stack __autofree = xzalloc(size);
 
+	stack->index = recording->stacks.count;
 	for (; stack->depth < depth; stack->depth++)
-		stack->frames[stack->depth] = add_place(&recording->frames, frames[stack->depth]);
+		stack->frames[stack->depth] = recording_frame(recording, frames[stack->depth]);
 	return set_add(&recording->stacks, stack, size, stack_compare);
+}
+
+static int compare_pointers(const void *a, const void *b)
+{
+	return compare_u64((uintptr_t)a, (uintptr_t)b);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
 	const struct row_key *a = left, *b = right;
 
-	return compare_u64((uintptr_t)a->lock, (uintptr_t)b->lock) ?:
-	       compare_u64((uintptr_t)a->stack, (uintptr_t)b->stack) ?:
+	return compare_pointers(a->lock, b->lock) ?:
+	       compare_pointers(a->stack, b->stack) ?:
 	       memcmp(&a->task, &b->task, sizeof(a->task)) ?:
+	       compare_u64(a->floor_ns, b->floor_ns) ?:
+	       compare_u64(a->slice, b->slice) ?:
+	       compare_pointers(a->cgroup, b->cgroup) ?:
+	       compare_u64(a->owner, b->owner) ?:
+	       memcmp(&a->owner_task, &b->owner_task, sizeof(a->owner_task)) ?:
+	       compare_pointers(a->owner_stack, b->owner_stack) ?:
 	       compare_u64(a->type, b->type) ?:
 	       compare_u64(a->context, b->context) ?:
 	       compare_u64(a->open, b->open) ?:
@@ -88,17 +142,85 @@ void recording_add(struct recording *recording, const struct row *row)
 	sums_add(&kept->sums, &row->sums);
 }
 
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	return compare_pointers(a->lock, b->lock) ?: compare_pointers(a->stack, b->stack);
+}
+
+void recording_add_sighting(struct recording *recording, const struct sighting *sighting)
+{
+	set_add(&recording->sightings, sighting, sizeof(*sighting), compare_sightings);
+}
+
+static struct set take_rows(struct recording *recording)
+{
+	struct set rows = recording->rows;
+
+	recording->rows = (struct set){};
+	return rows;
+}
+
+void recording_halve_slices(struct recording *recording)
+{
+	struct set rows __cleanup(set_deinit) = take_rows(recording);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		struct row *row = rows.items[i];
+
+		row->key.slice /= 2;
+		recording_add(recording, row);
+	}
+	recording->slice_ns *= 2;
+}
+
+static const struct stack *shorten(struct recording *recording, const struct stack *stack,
+				   size_t depth)
+{
+	u64 frames[LOCKCTL_MAX_STACK_DEPTH];
+
+	if (!stack || stack->depth <= depth)
+		return stack;
+	for (size_t i = 0; i < depth; i++)
+		frames[i] = stack->frames[i]->address;
+	return recording_stack(recording, frames, depth);
+}
+
+void recording_shorten_stacks(struct recording *recording, size_t depth)
+{
+	struct set rows __cleanup(set_deinit) = take_rows(recording);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		struct row *row = rows.items[i];
+
+		row->key.stack = shorten(recording, row->key.stack, depth);
+		row->key.owner_stack = shorten(recording, row->key.owner_stack, depth);
+		recording_add(recording, row);
+	}
+}
+
+/* A tie goes to the earlier wait, so that the order of adding does not matter. */
+static bool has_longer_wait(const struct sums *a, const struct sums *b)
+{
+	return (compare_u64(a->max_ns, b->max_ns) ?:
+		compare_u64(b->longest.start_ns, a->longest.start_ns)) > 0;
+}
+
 void sums_add(struct sums *sums, const struct sums *more)
 {
 	if (!more->count)
 		return;
 	if (!sums->count || more->min_ns < sums->min_ns)
 		sums->min_ns = more->min_ns;
-	if (more->max_ns > sums->max_ns)
+	if (!sums->count || has_longer_wait(more, sums)) {
 		sums->max_ns = more->max_ns;
+		sums->longest = more->longest;
+	}
 	sums->count += more->count;
 	sums->failed += more->failed;
 	sums->total_ns += more->total_ns;
+	sums->sleep_ns += more->sleep_ns;
 }
 
 u64 injection_skipped(const struct injection *injection)

@@ -3,21 +3,49 @@
 #ifndef RECORDING_RECORDING_H
 #define RECORDING_RECORDING_H
 
+#include "base/memory.h"
 #include "base/set.h"
 #include "lockctl.h"
 
-/* A lock or a stack frame. */
+#define NO_CPU	(-1)
+
+/* A stack frame by its address, or a cgroup by its ID. */
 struct place {
 	u64 address;
-	char *label;		/* as printed, with the offset; NULL if it has no name */
+	char *label;		/* "function+0x1f" or "/a/path"; NULL if it has no name */
 };
 
 struct stack {
+	size_t index;		/* among the recording's stacks */
 	size_t depth;
 	const struct place *frames[];	/* the lock's caller first */
 };
 
-/* All zero unless the recording is by task and the wait was in task context. */
+/* Memory is reused, so an address alone does not tell locks apart. */
+struct lock_identity {
+	u64 address;
+	char cache[LOCKCTL_CACHE_LEN];	/* empty, and the next two 0, outside slab objects */
+	u32 object_size;
+	u32 offset;
+	u32 family;			/* locktype_first_of_family() of its waits */
+	bool no_class;			/* the kernel had no room to say which cache */
+};
+
+/* All are LOCKs. The strings are NULL if it has no name. */
+struct lock_names {
+	char *label;			/* the most telling */
+	char *class;			/* the same for every lock of its kind */
+	struct string_list aliases;	/* other ways to choose it */
+	int cpu;			/* of a per-CPU lock, or NO_CPU */
+};
+
+struct lock {
+	struct lock_identity identity;
+	size_t index;			/* among the recording's locks */
+	struct lock_names names;
+};
+
+/* All zero where there is none. The name is padded with zeroes. */
 struct task {
 	u64 start_time;
 	u32 tid;
@@ -25,14 +53,29 @@ struct task {
 	char comm[LOCKCTL_COMM_LEN];
 };
 
+/* What the recording's key leaves out is zero or NULL. */
 struct row_key {
-	const struct place *lock;	/* NULL if not recorded */
-	const struct stack *stack;	/* likewise, or if the kernel could not keep it */
+	const struct lock *lock;
+	const struct stack *stack;	/* NULL also if the kernel could not keep it */
+	const struct place *cgroup;	/* NULL also outside task context */
+	const struct stack *owner_stack;	/* NULL also if none was caught */
 	struct task task;
+	struct task owner_task;		/* with LOCKCTL_OWNER_TASK */
+	enum lockctl_owner owner;
+	u64 floor_ns;			/* the length of each wait, to its three leading bits */
+	u32 slice;			/* in which the waits ended */
 	u32 type;
 	enum lockctl_context context;
 	bool open;			/* not ended when the capture did */
-	bool catch_all;			/* found the table full: only context and open are known */
+	bool catch_all;			/* found the table full: has only slice, context and open */
+};
+
+/* The wait whose length is max_ns. */
+struct longest {
+	u64 start_ns;			/* from the start of the capture */
+	u32 tid;
+	bool in_task;			/* or else there is no tid and no comm */
+	char comm[LOCKCTL_COMM_LEN];
 };
 
 struct sums {
@@ -41,11 +84,19 @@ struct sums {
 	u64 total_ns;
 	u64 min_ns;
 	u64 max_ns;
+	u64 sleep_ns;
+	struct longest longest;
 };
 
 struct row {
 	struct row_key key;
 	struct sums sums;
+};
+
+/* A sample of who takes a lock. It serves to name the lock, and is not saved. */
+struct sighting {
+	const struct lock *lock;
+	const struct stack *stack;	/* NULL if the kernel could not keep it */
 };
 
 struct injection {
@@ -65,32 +116,64 @@ struct delay_list {
 	size_t count;
 };
 
+/* Where a recording was made. A string is NULL if it is not known. */
+struct origin {
+	char *kernel;			/* the release */
+	char *build_id;			/* in hex */
+	struct string_list command;	/* lockctl's own command line */
+	u64 time;			/* seconds since the epoch */
+};
+
 /* Empty when zeroed. */
 struct recording {
+	struct origin origin;
 	u32 key;		/* a sum of enum lockctl_key */
 	struct set rows;	/* of struct row */
 	struct set stacks;	/* of struct stack */
-	struct set locks;	/* of struct place */
+	struct set locks;	/* of struct lock */
 	struct set frames;	/* of struct place */
+	struct set cgroups;	/* of struct place */
+	struct set sightings;	/* of struct sighting */
 	struct delay_list delays;
 	struct injection other_delays;
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
 	u64 elapsed_ns;
+	u64 slice_ns;		/* the length of a time slice; 0: there is only one */
 	u64 kernel_bytes;
 	enum lockctl_spinlocks spinlocks;
+	bool every_mutex;	/* as LOCKCTL_INFO_EVERY_MUTEX */
 };
 
 void recording_deinit(struct recording *recording);
 
-/* The recording's one copy of each, added if new. */
-const struct place *recording_lock(struct recording *recording, u64 address);
+/* The recording's one copy of each, added without a name if new. It owns the names. */
+struct lock *recording_lock(struct recording *recording, const struct lock_identity *identity);
+struct place *recording_frame(struct recording *recording, u64 address);
+struct place *recording_cgroup(struct recording *recording, u64 id);
+
+/* Likewise. @depth is at least 1. */
 const struct stack *recording_stack(struct recording *recording, const u64 *frames, size_t depth);
 
 /* Add the sums of @row to the row with its key. */
 void recording_add(struct recording *recording, const struct row *row);
+void recording_add_sighting(struct recording *recording, const struct sighting *sighting);
 
-/* Orders two struct stack by their addresses. */
+/* Merge each two neighbouring time slices into one. */
+void recording_halve_slices(struct recording *recording);
+
+/* Keep only the first @depth frames of each row's stacks. */
+void recording_shorten_stacks(struct recording *recording, size_t depth);
+
+/* For any set of struct place: the one at @address, added without a label if new. */
+struct place *places_add(struct set *places, u64 address);
+void places_deinit(struct set *places);
+
+/* Order two struct lock by their identities, and two struct stack by their addresses. */
+int lock_compare(const void *left, const void *right);
 int stack_compare(const void *left, const void *right);
+
+/* Leaves them as those of a lock without a name. */
+void lock_names_reset(struct lock_names *names);
 
 void sums_add(struct sums *sums, const struct sums *more);
 u64 injection_skipped(const struct injection *injection);

@@ -10,19 +10,25 @@
 
 #define NOTE_MARK	"# "
 
-static void print_header(FILE *out, enum view view, const struct style *style)
+static void print_header(FILE *out, const struct report *report, const struct style *style)
 {
-	static const char *const headings[][4] = {
+	static const char *const headings[NR_VIEWS][4] = {
 		[VIEW_CALLER] = { "type", "caller" },
 		[VIEW_STACK] = { "type", "caller", "stacktrace" },
 		[VIEW_LOCK] = { "address", "symbol", "type" },
+		[VIEW_CLASS] = { "instances", "class", "type" },
 		[VIEW_TASK] = { "pid", "comm" },
+		[VIEW_CGROUP] = { "cgroup" },
+		[VIEW_OWNER] = { "pid", "owner" },
+		[VIEW_OWNER_STACK] = { "pid", "owner", "stacktrace" },
 	};
 
 	fputs(NOTE_MARK "output: ", out);
+	if (report->interval)
+		fprintf(out, "from%s to%s ", style->separator, style->separator);
 	for (size_t i = 0; i < style->columns.count; i++)
 		fprintf(out, "%s%s ", style->columns.items[i]->heading, style->separator);
-	for (const char *const *heading = headings[view]; *heading; heading++)
+	for (const char *const *heading = headings[report->view]; *heading; heading++)
 		fprintf(out, "%s%s%s", *heading, heading[1] ? style->separator : "",
 			heading[1] ? " " : "\n");
 }
@@ -45,42 +51,79 @@ static void print_stack(FILE *out, const struct stack *stack, const char *separa
 	}
 }
 
-static void print_line(FILE *out, const struct line *line, enum view view,
-		       const struct style *style)
+static void print_figures(FILE *out, const struct tally *tally, const struct style *style)
 {
-	const char *separator = style->separator;
+	for (size_t i = 0; i < style->columns.count; i++)
+		fprintf(out, "%s%s ", plain_figure(style->columns.items[i], tally).text,
+			style->separator);
+}
+
+static void print_subject(FILE *out, const struct line *line, enum view view, const char *separator)
+{
 	struct subject subject;
 
 	subject_of(line, view, &subject);
-	for (size_t i = 0; i < style->columns.count; i++)
-		fprintf(out, "%llu%s ", style->columns.items[i]->value(&line->tally), separator);
 	if (view == VIEW_LOCK)
 		fprintf(out, "%llx", subject.address);
-	else if (view == VIEW_TASK)
+	else if (view == VIEW_CLASS)
+		fprintf(out, "%llu", line->instances);
+	else if (view_is_of_tasks(view))
 		fprintf(out, "%d", subject.pid);
-	else
+	else if (view != VIEW_CGROUP)
 		print_text(out, subject.type, separator);
-	fprintf(out, "%s ", separator);
+	if (view != VIEW_CGROUP)
+		fprintf(out, "%s ", separator);
 	print_text(out, subject.name, separator);
-	if (view == VIEW_LOCK) {
+	if (view == VIEW_LOCK || view == VIEW_CLASS) {
 		fprintf(out, "%s ", separator);
 		print_text(out, subject.type, separator);
 	}
-	if (view == VIEW_STACK)
+	if (view_has_stacks(view))
 		print_stack(out, subject.stack, separator);
 	fputc('\n', out);
-	if (line->tally.open.count && !style->quiet)
-		fprintf(out, NOTE_MARK "open: %llu of the waits in the line above\n",
-			line->tally.open.count);
 }
 
-void render_csv(FILE *out, const struct report *report, const struct style *style)
+static void print_histogram(FILE *out, const struct tally *tally, const char *separator)
 {
-	if (!style->quiet)
-		print_header(out, report->view, style);
-	for (size_t i = 0; i < report->count; i++)
-		print_line(out, &report->items[i], report->view, style);
-	if (style->quiet)
+	for (size_t i = 0; !tally->lengths_unknown && i < tally->lengths.count; i++) {
+		const struct bucket *bucket = &tally->lengths.items[i];
+
+		fprintf(out, NOTE_MARK "hist: %llu%s %llu%s %llu\n", bucket->floor_ns, separator,
+			bucket_ceiling_ns(bucket), separator, bucket->count);
+	}
+	print_longest(out, tally, NOTE_MARK);
+}
+
+static void print_line(FILE *out, const struct report *report, const struct line *line,
+		       const struct style *style)
+{
+	if (report->interval)
+		fprintf(out, "%llu%s %llu%s ", report->interval->from_ns, style->separator,
+			report->interval->to_ns, style->separator);
+	print_figures(out, &line->tally, style);
+	print_subject(out, line, report->view, style->separator);
+	if (line->tally.open && !style->quiet)
+		fprintf(out, NOTE_MARK "open: %llu of the waits in the line above\n", line->tally.open);
+	for (size_t i = 0; !style->quiet && i < line->callers.count; i++) {
+		fputs(NOTE_MARK "caller: ", out);
+		print_figures(out, &line->callers.items[i].tally, style);
+		print_subject(out, &line->callers.items[i], VIEW_CALLER, style->separator);
+	}
+	if (style->histograms)
+		print_histogram(out, &line->tally, style->separator);
+}
+
+void render_csv(const struct printer *printer, const struct report *report)
+{
+	const struct style *style = printer->style;
+	FILE *out = printer->out;
+
+	if (!style->quiet && !printer->intervals_done)
+		print_header(out, report, style);
+	if (report->interval || !printer->intervals_done)
+		for (size_t i = 0; i < report->lines.count; i++)
+			print_line(out, report, &report->lines.items[i], style);
+	if (style->quiet || report->interval)
 		return;
 	print_delays(out, report, NOTE_MARK);
 	if (style->verbose)

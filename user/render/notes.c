@@ -25,14 +25,30 @@ void print_delays(FILE *out, const struct report *report, const char *mark)
 		print_delay(out, &delays->items[i], mark);
 }
 
+void print_longest(FILE *out, const struct tally *tally, const char *mark)
+{
+	const struct longest *longest = &tally->all.longest;
+	char *comm __autofree = escape_for_terminal(longest->comm);
+
+	if (!tally->all.count)
+		return;
+	fprintf(out, "%slongest: %s from %s into the run", mark, time_in_prose(tally->all.max_ns).text,
+		time_in_prose(longest->start_ns).text);
+	if (longest->in_task)
+		fprintf(out, " by pid %u (%s)\n", longest->tid, comm);
+	else
+		fputs(" in an interrupt\n", out);
+}
+
 void print_footer(FILE *out, const struct report *report, const char *mark)
 {
 	const struct tally *total = &report->total;
 
 	fprintf(out, "%stotal: %llu waits (%llu failed, %llu open), %s of waiting in %s\n", mark,
-		fields[FIELD_CONTENDED].value(total), total->ended.failed, total->open.count,
-		time_in_prose(fields[FIELD_WAIT_TOTAL].value(total)).text,
+		total->all.count, total->all.failed, total->open,
+		time_in_prose(total->all.total_ns).text,
 		time_in_prose(report->recording->elapsed_ns).text);
+	print_longest(out, total, mark);
 	for (size_t i = 0; i < NR_LOSSES; i++)
 		fprintf(out, "%slost: %-10s %8llu  %s\n", mark, loss_reasons[i].name,
 			report->lost[i], loss_reasons[i].meaning);
@@ -53,8 +69,14 @@ void list_caveats(const struct report *report, struct string_list *caveats)
 						     plural(report->lost[i]),
 						     loss_reasons[i].meaning);
 	if (report->unfiltered)
-		*append(caveats) = xasprintf("%llu wait%s left out, with no stack for -S to match",
+		*append(caveats) = xasprintf("%llu wait%s left out, for want of what the filter asks about",
 					     report->unfiltered, plural(report->unfiltered));
+	if (report->borderline)
+		*append(caveats) = xasprintf("%llu waits are kept although some are just under --min-wait: a recording has them only as sums",
+					     report->borderline);
+	for (size_t i = 0; i < report->strangers.count; i++)
+		*append(caveats) = xasprintf("the recording has no wait for '%s'",
+					     report->strangers.items[i]);
 	if (others->injected)
 		*append(caveats) = xasprintf("other captures slowed the kernel with %llu delay%s (%s)",
 					     others->injected, plural(others->injected),

@@ -10,6 +10,9 @@
 /* How much each delay did. */
 void print_delays(FILE *out, const struct report *report, const char *mark);
 
+/* Who had the longest wait, and when. */
+void print_longest(FILE *out, const struct tally *tally, const char *mark);
+
 /* The totals, and every loss counter. */
 void print_footer(FILE *out, const struct report *report, const char *mark);
 

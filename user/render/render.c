@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <json-c/json.h>
+
 #include "render/render.h"
 
-void render(FILE *out, const struct report *report, const struct style *style)
+void render(struct printer *printer, const struct report *report)
 {
-	if (style->json)
-		render_json(out, report);
-	else if (style->separator)
-		render_csv(out, report, style);
+	if (printer->style->json)
+		render_json(printer, report);
+	else if (printer->style->separator)
+		render_csv(printer, report);
 	else
-		render_text(out, report, style);
+		render_text(printer, report);
+	if (report->interval)
+		printer->intervals_done++;
+}
+
+void printer_deinit(struct printer *printer)
+{
+	json_object_put(printer->json_intervals);
 }

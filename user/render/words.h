@@ -7,7 +7,7 @@
 
 /* Held in a struct, so that it can be returned. */
 struct word {
-	char text[32];
+	char text[40];
 };
 
 /* In perf's units: "999 ns", "1.50 us", "2.00 s ". The unit takes two columns. */
@@ -16,13 +16,31 @@ struct word time_in_column(u64 ns);
 /* The same without padding. */
 struct word time_in_prose(u64 ns);
 
+/* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
+struct word plain_figure(const struct field *field, const struct tally *tally);
+
+static inline bool view_is_of_owners(enum view view)
+{
+	return view == VIEW_OWNER || view == VIEW_OWNER_STACK;
+}
+
+static inline bool view_is_of_tasks(enum view view)
+{
+	return view == VIEW_TASK || view_is_of_owners(view);
+}
+
+static inline bool view_has_stacks(enum view view)
+{
+	return view == VIEW_STACK || view == VIEW_OWNER_STACK;
+}
+
 /* What a line is about. */
 struct subject {
 	const char *type;
-	const char *name;	/* the caller, the lock's symbol or the task's name */
+	const char *name;	/* of the caller, lock, class, task or cgroup */
 	u64 address;
 	int pid;		/* -1 if the line is of no one task */
-	const struct stack *stack;	/* in VIEW_STACK, if there is one */
+	const struct stack *stack;	/* if the view has stacks, and there is one */
 	struct word scratch;
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/parse.h"
 #include "symbols/lockname.h"
@@ -15,6 +15,8 @@ struct lock_spec {
 	const char *symbol;
 	u64 ordinal;		/* which of several variables, from 1; 0: there must be one */
 	u64 offset;
+	bool has_cpu;
+	u64 cpu;
 };
 
 /* Modules are known to the kernel with underscores, and to their users with either. */
@@ -28,21 +30,22 @@ static char *normalize_module(char *name)
 /* Cuts up @copy, to which @spec then points. */
 static int split(char *copy, struct lock_spec *spec, struct error *err)
 {
-	char *head = strsep(&copy, "+");
+	char *cpu = strsep(&copy, "+");
+	char *head = strsep(&cpu, "/");
 	char *name = strsep(&head, "#");
 	char *colon = strchr(name, ':');
 
-	if (copy && !parse_u64(copy, strncasecmp(copy, "0x", 2) ? 10 : 16, &spec->offset))
-		return fail_usage(err, "the offset in '%s' is not a number such as 16 or 0x10",
-				  spec->text);
+	if (copy && !parse_offset(copy, &spec->offset))
+		return fail_usage(err, BAD_OFFSET_FORMAT, spec->text);
+	spec->has_cpu = cpu;
 	if (colon) {
 		*colon = '\0';
 		spec->module = normalize_module(name);
 	}
 	spec->symbol = colon ? colon + 1 : name;
-	if (!*spec->symbol || !*name ||
+	if (!*spec->symbol || !*name || (cpu && !parse_u64(cpu, 10, &spec->cpu)) ||
 	    (head && (!parse_u64(head, 10, &spec->ordinal) || !spec->ordinal)))
-		return fail_usage(err, "'%s' is not [MODULE:]SYMBOL[+OFFSET] or a hex address",
+		return fail_usage(err, "'%s' is not [MODULE:]SYMBOL[/CPU][+OFFSET] or a hex address",
 				  spec->text);
 	return 0;
 }
@@ -81,28 +84,52 @@ static size_t count_namesakes(const struct symtab *symtab, const char *module,
 }
 
 /* The shortest name that means @symbol and no other. */
-static char *unique_name(const struct symtab *symtab, const struct symbol *symbol)
+static char *unique_name(const struct symtab *symtab, const struct symbol *symbol, bool with_module)
 {
 	const char *module = symbol_module(symbol);
 	size_t ordinal = 0;
 
-	if (count_namesakes(symtab, NULL, symbol, &ordinal) == !!ordinal)
+	if (!with_module && count_namesakes(symtab, NULL, symbol, &ordinal) == !!ordinal)
 		return xstrdup(symbol->name);
 	if (count_namesakes(symtab, module, symbol, &ordinal) < 2 || !ordinal)
 		return xasprintf("%s:%s", module, symbol->name);
 	return xasprintf("%s:%s#%zu", module, symbol->name, ordinal);
 }
 
-char *lockname_of(const struct symbols *symbols, u64 address)
+bool lockname_locate(const struct symbols *symbols, u64 address, struct variable_place *place)
 {
-	u64 offset;
-	const struct symbol *symbol = symbols_at(symbols, address, &offset);
-	char *name __autofree = NULL;
+	const struct u64_list *offsets = &symbols->percpu_offsets;
 
-	if (!symbol || symbol->kind == SYMBOL_TEXT)
-		return NULL;
-	name = unique_name(&symbols->table, symbol);
-	return offset ? xasprintf("%s+%#llx", name, offset) : xstrdup(name);
+	place->symbol = symbols_at(symbols, address, &place->offset);
+	place->cpu = ALL_CPUS;
+	if (!place->symbol || place->symbol->kind == SYMBOL_TEXT)
+		return false;
+	for (size_t cpu = 0; place->symbol->kind == SYMBOL_PERCPU && cpu < offsets->count; cpu++)
+		if (place->symbol->address + place->offset + offsets->items[cpu] == address)
+			place->cpu = (int)cpu;
+	return true;
+}
+
+char *lockname_spell(const struct symtab *symtab, const struct variable_place *place,
+		     bool with_module)
+{
+	char *name __autofree = unique_name(symtab, place->symbol, with_module);
+	char cpu[sizeof("/-2147483648")] = "";
+
+	if (place->cpu != ALL_CPUS)
+		snprintf(cpu, sizeof(cpu), "/%d", place->cpu);
+	return place->offset ? xasprintf("%s%s+%#llx", name, cpu, place->offset) :
+			       xasprintf("%s%s", name, cpu);
+}
+
+bool lockname_is_symbol(const struct symbols *symbols, const char *name)
+{
+	char *copy __autofree = xstrdup(name);
+	struct lock_spec spec = { .text = name };
+	struct error ignored;
+
+	return !split(copy, &spec, &ignored) &&
+	       next_match(&symbols->table, spec.module, spec.symbol, NULL);
 }
 
 static int fail_ambiguous(const struct symtab *symtab, const struct lock_spec *spec,
@@ -113,7 +140,7 @@ static int fail_ambiguous(const struct symtab *symtab, const struct lock_spec *s
 	error_set(err, STATUS_FAILED, "'%s' names more than one variable; choose from", spec->text);
 	for (size_t n = 0; (symbol = next_variable(symtab, spec->module, spec->symbol, symbol));
 	     n++) {
-		char *name __autofree = unique_name(symtab, symbol);
+		char *name __autofree = unique_name(symtab, symbol, false);
 
 		if (n == MAX_CHOICES_SHOWN)
 			return fail(err, "%s and more", err->message);
@@ -158,10 +185,16 @@ static int add_variable(const struct symbols *symbols, const struct lock_spec *s
 	if (spec->offset && spec->offset >= symbol->size)
 		return fail(err, "'%s' lies beyond %s, which has %llu bytes", spec->text,
 			    symbol->name, symbol->size);
+	if (symbol->kind != SYMBOL_PERCPU && spec->has_cpu)
+		return fail(err, "'%s' names a CPU, but %s is not a per-CPU variable", spec->text,
+			    symbol->name);
 	if (symbol->kind != SYMBOL_PERCPU)
 		return add_address(spec, address, addresses, err);
+	if (spec->cpu >= symbols->percpu_offsets.count)
+		return fail(err, "'%s' names a CPU that this machine cannot have", spec->text);
 	for (size_t cpu = 0; cpu < symbols->percpu_offsets.count; cpu++)
-		if (add_address(spec, address + symbols->percpu_offsets.items[cpu], addresses, err))
+		if ((!spec->has_cpu || cpu == spec->cpu) &&
+		    add_address(spec, address + symbols->percpu_offsets.items[cpu], addresses, err))
 			return -1;
 	return 0;
 }
@@ -173,7 +206,7 @@ static int resolve_number(const struct symbols *symbols, const struct lock_spec 
 	const struct symbol *text = symtab_in_image(&symbols->table, TEXT_ANCHOR), *symbol;
 	u64 address;
 
-	if (spec->module || spec->ordinal || !parse_u64(spec->symbol, 16, &address))
+	if (spec->module || spec->ordinal || spec->has_cpu || !parse_u64(spec->symbol, 16, &address))
 		return fail_unknown(&symbols->table, spec, err);
 	address += spec->offset;
 	if (text && address >> 63 != text->address >> 63) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Between a lock's address and its name: [MODULE:]SYMBOL[+OFFSET], or a hex address. */
+/* Between a lock's address and its name: [MODULE:]SYMBOL[/CPU][+OFFSET], or a hex address. */
 #ifndef SYMBOLS_LOCKNAME_H
 #define SYMBOLS_LOCKNAME_H
 
@@ -9,7 +9,22 @@
 int lockname_resolve(const struct symbols *symbols, const char *name, struct u64_list *addresses,
 		     struct error *err);
 
-/* A new string that lockname_resolve() accepts, or NULL if the lock is in no variable. */
-char *lockname_of(const struct symbols *symbols, u64 address);
+/* Does @name, without its offset, name a symbol? */
+bool lockname_is_symbol(const struct symbols *symbols, const char *name);
+
+#define ALL_CPUS	(-1)
+
+struct variable_place {
+	const struct symbol *symbol;
+	u64 offset;
+	int cpu;	/* of a per-CPU variable; ALL_CPUS for any other */
+};
+
+/* Returns false if @address is in no variable. */
+bool lockname_locate(const struct symbols *symbols, u64 address, struct variable_place *place);
+
+/* A new string that lockname_resolve() accepts: the shortest, or one @with_module. */
+char *lockname_spell(const struct symtab *symtab, const struct variable_place *place,
+		     bool with_module);
 
 #endif

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
+#include "base/parse.h"
 #include "symbols/plumbing.h"
 
 static const char *const tracing_prefixes[] = {
-	"__traceiter_contention_",
-	"trace_contention_",
-	"__do_trace_contention_",
+	"__traceiter_contention_", "__traceiter_contended_release",
+	"trace_contention_", "trace_contended_release",
+	"__do_trace_contention_", "__do_trace_contended_release",
 	"stack_trace_save",
 	"arch_stack_walk",
 	NULL,
@@ -23,23 +22,16 @@ static const char *const locking_prefixes[] = {
 	"percpu_down_", "__percpu_down_",
 	"rt_mutex_lock", "rt_mutex_slowlock", "__rt_mutex_slowlock", "rtlock_slowlock",
 	"rt_spin_lock", "rt_read_lock", "rt_write_lock", "rwbase_", "__rwbase_",
+	"mutex_unlock", "__mutex_unlock", "rt_mutex_unlock", "rt_mutex_slowunlock",
+	"up_read", "up_write", "__up_read", "__up_write", "downgrade_write", "rwsem_wake",
 	NULL,
 };
-
-static bool has_prefix(const char *name, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (name[0] == (*prefixes)[0] && name[1] == (*prefixes)[1] &&
-		    !strncmp(name, *prefixes, strlen(*prefixes)))
-			return true;
-	return false;
-}
 
 static bool is_plumbing(const struct symbol *symbol, enum plumbing which)
 {
 	return symbol->kind == SYMBOL_TEXT && !symbol->module &&
-	       (has_prefix(symbol->name, tracing_prefixes) ||
-		(which == PLUMBING_ALL && has_prefix(symbol->name, locking_prefixes)));
+	       (has_any_prefix(symbol->name, tracing_prefixes) ||
+		(which == PLUMBING_ALL && has_any_prefix(symbol->name, locking_prefixes)));
 }
 
 static void add_range(struct range_list *ranges, u64 start, u64 end)
@@ -91,6 +83,18 @@ void plumbing_ranges(const struct symtab *symtab, enum plumbing which, struct ra
 		const struct symbol *symbol = &symtab->items[i];
 
 		if (is_plumbing(symbol, which))
+			add_range(ranges, symbol->address, symbol->address + symbol->size);
+	}
+	merge_ranges(ranges);
+}
+
+void function_ranges(const struct symtab *symtab, const char *const *prefixes,
+		     struct range_list *ranges)
+{
+	for (size_t i = 0; i < symtab->count; i++) {
+		const struct symbol *symbol = &symtab->items[i];
+
+		if (symbol->kind == SYMBOL_TEXT && has_any_prefix(symbol->name, prefixes))
 			add_range(ranges, symbol->address, symbol->address + symbol->size);
 	}
 	merge_ranges(ranges);

@@ -19,4 +19,8 @@ enum plumbing {
 /* Fill the empty @ranges, ascending and disjoint. */
 void plumbing_ranges(const struct symtab *symtab, enum plumbing which, struct range_list *ranges);
 
+/* The same for the functions whose names start with one of @prefixes, which ends with NULL. */
+void function_ranges(const struct symtab *symtab, const char *const *prefixes,
+		     struct range_list *ranges);
+
 #endif

@@ -43,11 +43,9 @@ static bool has_modules(const struct symtab *symtab)
 
 static int read_vmlinux(struct symtab *symtab, const char *path, struct error *err)
 {
-	size_t size = 0;
-	char *notes __autofree = read_file("/sys/kernel/notes", &size);
 	struct build_id running;
 
-	build_id_from_notes(&running, notes, size);
+	build_id_of_running_kernel(&running);
 	return vmlinux_read(symtab, path, &running, err);
 }
 
@@ -87,6 +85,9 @@ void symbols_refresh(struct symbols *symbols)
 
 	if (!strcmp(symbols->modules_then, modules_now))
 		return;
+	free(symbols->modules_then);
+	symbols->modules_then = xstrdup(modules_now);
+	symtab_deinit(&symbols->later_modules);
 	add_live_modules(&symbols->later_modules);
 	symtab_finish(&symbols->later_modules);
 }

@@ -4,8 +4,10 @@
 #include <gelf.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "symbols/vmlinux.h"
 
 static size_t note_padded(u32 size)
@@ -39,13 +41,69 @@ void build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 	}
 }
 
-static bool is_other_build(Elf *elf, const struct build_id *running)
+void build_id_of_running_kernel(struct build_id *id)
+{
+	size_t size = 0;
+	char *notes __autofree = read_file("/sys/kernel/notes", &size);
+
+	build_id_from_notes(id, notes, size);
+}
+
+enum build_match {
+	BUILD_UNKNOWN,
+	BUILD_SAME,
+	BUILD_OTHER,
+};
+
+static enum build_match match_build(Elf *elf, const struct build_id *running)
 {
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
 
-	return size > 0 && running->size &&
-	       ((size_t)size != running->size || memcmp(bytes, running->bytes, size) != 0);
+	if (size <= 0 || !running->size)
+		return BUILD_UNKNOWN;
+	return (size_t)size == running->size && !memcmp(bytes, running->bytes, size) ? BUILD_SAME :
+										       BUILD_OTHER;
+}
+
+static bool is_build(const char *path, const struct build_id *running)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool same;
+	Elf *elf;
+
+	if (fd < 0)
+		return false;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	same = elf_kind(elf) == ELF_K_ELF && match_build(elf, running) == BUILD_SAME;
+	elf_end(elf);
+	close(fd);
+	return same;
+}
+
+char *vmlinux_of_running_kernel(void)
+{
+	/* What stands before and after the kernel's release. */
+	static const char *const places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	struct build_id running;
+	struct utsname system;
+
+	build_id_of_running_kernel(&running);
+	uname(&system);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		char *path = xasprintf("%s%s%s", places[i][0], system.release, places[i][1]);
+
+		if (is_build(path, &running))
+			return path;
+		free(path);
+	}
+	return is_build("vmlinux", &running) ? xstrdup("vmlinux") : NULL;
 }
 
 static void add_symbol(struct symtab *symtab, Elf *elf, const GElf_Sym *entry, const char *name)
@@ -94,7 +152,7 @@ static int read_elf(struct symtab *symtab, Elf *elf, const char *path,
 {
 	if (elf_kind(elf) != ELF_K_ELF)
 		return fail(err, "%s is not an ELF file; give the uncompressed vmlinux", path);
-	if (is_other_build(elf, running))
+	if (match_build(elf, running) == BUILD_OTHER)
 		return fail(err, "%s is not the running kernel: the build IDs differ", path);
 	add_symbols(symtab, elf);
 	return symtab->count ? 0 : fail(err, "%s has no symbols: it is stripped or cut", path);

@@ -13,6 +13,11 @@ struct build_id {
 /* Find the build ID among @size bytes of ELF notes, such as /sys/kernel/notes. */
 void build_id_from_notes(struct build_id *id, const void *notes, size_t size);
 
+void build_id_of_running_kernel(struct build_id *id);
+
+/* A new string: the path of an image with the running kernel's build ID, or NULL. */
+char *vmlinux_of_running_kernel(void);
+
 /* Append the symbols as linked. Fails if both build IDs are known and differ. */
 int vmlinux_read(struct symtab *symtab, const char *path, const struct build_id *running,
 		 struct error *err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/escape.h"
 #include "base/memory.h"
-#include "render/jsonout.h"
+#include "base/jsonout.h"
 
 struct json_object *json_add(struct json_object *parent, const char *key,
 			     struct json_object *value)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Building and printing JSON with json-c. What is added belongs to its parent. */
-#ifndef RENDER_JSONOUT_H
-#define RENDER_JSONOUT_H
+#ifndef BASE_JSONOUT_H
+#define BASE_JSONOUT_H
 
 #include <json-c/json.h>
 #include <stdio.h>

@@ -1,0 +1,522 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Recordings as files: what is read, what is refused, and what saving promises. */
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "recording/store.h"
+#include "unit.h"
+
+#define SAMPLE		"tests/data/version1.data"
+#define END		"{\"type\":\"end\""
+#define __recording	__cleanup(recording_deinit)
+
+static struct error err;
+
+static char *written(const struct recording *recording)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	recording_write(recording, out);
+	fclose(out);
+	return text;
+}
+
+static int read_bytes(struct recording *recording, const char *bytes, size_t size)
+{
+	FILE *in = must_have(fmemopen((char *)bytes, size, "r"));
+	int failed = recording_read(recording, in, "FILE", &err);
+
+	fclose(in);
+	return failed;
+}
+
+static const char *verdict(const char *bytes, size_t size)
+{
+	struct recording recording __recording = {};
+
+	return read_bytes(&recording, bytes, size) ? err.message : "accepted";
+}
+
+static char *rewritten(const char *text)
+{
+	struct recording recording __recording = {};
+
+	return read_bytes(&recording, text, strlen(text)) ? NULL : written(&recording);
+}
+
+/* The sample, with each @old replaced. */
+static char *edited(const char *old, const char *new)
+{
+	char *sample __autofree = must_have(read_file(SAMPLE, NULL));
+	char *text = xzalloc(strlen(sample) * (strlen(new) + 1) + 1), *out = text;
+	const char *rest = sample;
+
+	for (const char *at; (at = strstr(rest, old)); rest = at + strlen(old))
+		out = stpcpy(mempcpy(out, rest, at - rest), new);
+	stpcpy(out, must_have(rest == sample ? NULL : (char *)rest));
+	return text;
+}
+
+#define EXPECT_SAME(seen, ...) do {						\
+	const __typeof__(seen) expected_[] = { __VA_ARGS__ };			\
+										\
+	EXPECT_EQ(0, memcmp(&(seen), expected_, sizeof(expected_)));		\
+} while (0)
+
+UNIT(version_1_describes_its_run)
+{
+	struct recording file __recording = {};
+
+	ASSERT_EQ(0, recording_load(&file, SAMPLE, &err)) TH_LOG("%s", err.message);
+	EXPECT_STREQ("6.12.0", file.origin.kernel);
+	EXPECT_STREQ("00c0ffee", file.origin.build_id);
+	ASSERT_EQ(6, file.origin.command.count);
+	EXPECT_STREQ("caf\u00e9 \"a\\b\"\n\xff", file.origin.command.items[4]);
+	EXPECT_STREQ("", file.origin.command.items[5]);
+	EXPECT_EQ(1700000000, file.origin.time);
+	EXPECT_EQ(0xff, file.key);
+	EXPECT_EQ(2000000000, file.elapsed_ns);
+	EXPECT_EQ(250000000, file.slice_ns);
+	EXPECT_EQ(4194304, file.kernel_bytes);
+	EXPECT_EQ(LOCKCTL_SPINLOCKS_TRACED, file.spinlocks);
+	EXPECT_TRUE(file.every_mutex);
+	EXPECT_SAME(file.untimed, { 1, 2, 3, 4 });
+	EXPECT_SAME(file.other_delays, { 5, 5100, { 6, 7, 8 } });
+	ASSERT_EQ(1, file.delays.count);
+	EXPECT_STREQ("mmap_lock", file.delays.items[0].lock);
+	EXPECT_EQ(1000, file.delays.items[0].ns);
+	EXPECT_SAME(file.delays.items[0].result, { 9, 9200, { 10, 11, 12 } });
+}
+
+UNIT(version_1_has_a_wait_with_every_key)
+{
+	struct recording file __recording = {};
+	const struct row_key *key;
+	const struct sums *sums;
+
+	ASSERT_EQ(0, recording_load(&file, SAMPLE, &err));
+	key = &((struct row *)file.rows.items[0])->key;
+	sums = &((struct row *)file.rows.items[0])->sums;
+	EXPECT_EQ(0xffff888000001070, key->lock->identity.address);
+	EXPECT_STREQ("mm_struct", key->lock->identity.cache);
+	EXPECT_TRUE(key->lock->identity.object_size == 1024 && key->lock->identity.offset == 112);
+	EXPECT_STREQ("mmap_lock", key->lock->names.label);
+	EXPECT_STREQ("mm_struct.mmap_lock", key->lock->names.class);
+	EXPECT_STREQ("&mm_struct", key->lock->names.aliases.items[0]);
+	EXPECT_EQ(NO_CPU, key->lock->names.cpu);
+	ASSERT_EQ(2, key->stack->depth);
+	EXPECT_STREQ("do_mmap+0x10", key->stack->frames[0]->label);
+	EXPECT_EQ(0xffffffff81000220, key->stack->frames[1]->address);
+	EXPECT_EQ(NULL, key->stack->frames[1]->label);
+	EXPECT_EQ(key->stack->frames[1], key->owner_stack->frames[0]);
+	EXPECT_EQ(77, key->cgroup->address);
+	EXPECT_STREQ("/user.slice", key->cgroup->label);
+	EXPECT_SAME(key->task, { 5000, 100, 2, "waiter" });
+	EXPECT_SAME(key->owner_task, { 6000, 101, 3, "owner" });
+	EXPECT_TRUE(key->owner == LOCKCTL_OWNER_TASK && key->type == LOCKCTL_TYPE_WRITE);
+	EXPECT_TRUE(key->floor_ns == 1024 && key->slice == 3);
+	EXPECT_TRUE(sums->count == 3 && sums->failed == 1 && sums->total_ns == 3300);
+	EXPECT_TRUE(sums->min_ns == 1030 && sums->max_ns == 1200 && sums->sleep_ns == 2000);
+	EXPECT_TRUE(sums->longest.start_ns == 800000000 && sums->longest.tid == 100);
+	EXPECT_STREQ("waiter", sums->longest.comm);
+}
+
+UNIT(version_1_has_unusual_waits)
+{
+	struct recording file __recording = {};
+	const struct row *open, *softirq, *other;
+
+	ASSERT_EQ(0, recording_load(&file, SAMPLE, &err));
+	ASSERT_EQ(4, file.rows.count);
+	open = file.rows.items[1];
+	EXPECT_TRUE(open->key.open && open->key.owner == LOCKCTL_OWNER_READERS);
+	EXPECT_TRUE(open->key.floor_ns == 7 && !open->key.stack && open->sums.longest.in_task);
+	softirq = file.rows.items[2];
+	EXPECT_EQ(LOCKCTL_CONTEXT_SOFTIRQ, softirq->key.context);
+	EXPECT_TRUE(softirq->key.lock->identity.no_class && softirq->key.lock->names.cpu == 0);
+	EXPECT_TRUE(softirq->key.floor_ns == 448 && !softirq->sums.longest.in_task);
+	EXPECT_SAME(softirq->key.task, {});
+	other = file.rows.items[3];
+	EXPECT_TRUE(other->key.catch_all && !other->key.lock && !other->key.floor_ns);
+}
+
+/* The writer leaves out the run number that the sample spells out. */
+UNIT(round_trip)
+{
+	char *sample __autofree = read_file(SAMPLE, NULL), *short_form __autofree = xstrdup(sample);
+	struct recording empty = {};
+	char *nothing __autofree = written(&empty);
+
+	for (char *at = strstr(short_form, "\"delay\""); (at = strstr(at, "\"run\":0,"));)
+		memmove(at, at + 8, strlen(at + 8) + 1);
+	EXPECT_NEW_STRING(short_form, rewritten(sample));
+	EXPECT_NEW_STRING(nothing, rewritten(nothing));
+}
+
+UNIT(hostile_names_round_trip)
+{
+	static const char *const names[] = {
+		"\\x41", "\\", "\\\\x5c", "\"}\n{", "\\u0000", "\xed\xa0\x80", "\xc0\x80", "\xe2\x82",
+		"\xf4\x90\x80\x80", "\u2028\ufeff\U0001f512", "\r", " ",
+	};
+	struct recording before __recording = {}, after __recording = {};
+	struct string_list *words = &before.origin.command;
+	char *text __autofree = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		*append(words) = xstrdup(names[i]);
+	for (int byte = 1; byte < 256; byte++)
+		*append(words) = xasprintf("%c", byte);
+	/* As much as the kernel lets a command line be, and all of it to be escaped. */
+	*append(words) = memset(xzalloc((6 << 20) + 1), '\\', 6 << 20);
+	text = written(&before);
+	EXPECT_NEW_STRING(text, escape_for_json(text));
+	ASSERT_EQ(0, read_bytes(&after, text, strlen(text)));
+	ASSERT_EQ(words->count, after.origin.command.count);
+	for (size_t i = 0; i < words->count; i++)
+		EXPECT_STREQ(words->items[i], after.origin.command.items[i]);
+}
+
+UNIT(harmless_changes_read_the_same)
+{
+	static const char *const edits[][2] = {
+		{ "\n", "\r\n" }, { "\n", "\n \t\n\n" }, { "4717}\n", "4717}" }, { "\":", "\" : " },
+		{ "{\"format", "\xef\xbb\xbf{\"format" }, { "{\"", "{\"new\":[{\"a\":-1.5}],\"" },
+		{ END, "{\"type\":\"sample\",\"count\":\"many\"}\n" END },
+		{ "\"length\"]", "\"length\",\"colour\"]" }, { "\u00e9", "\\u00e9" },
+	};
+	char *sample __autofree = read_file(SAMPLE, NULL), *clean __autofree = rewritten(sample);
+
+	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {
+		char *text __autofree = edited(edits[i][0], edits[i][1]);
+
+		EXPECT_NEW_STRING(clean, rewritten(text));
+	}
+}
+
+UNIT(runs_add_up)
+{
+	for (int slice_ns = 10; slice_ns <= 20; slice_ns += 10) {
+		struct recording file __recording = {};
+		char *text __autofree = xasprintf(
+			"{\"format\":\"lockctl-recording\",\"version\":1}\n"
+			"{\"type\":\"run\",\"run\":0,\"slice_ns\":10,%2$s}\n"
+			"{\"type\":\"run\",\"run\":1,\"slice_ns\":%1$d,%2$s}\n"
+			"{\"type\":\"wait\",%3$s}\n{\"type\":\"wait\",\"run\":1,%3$s}\n"
+			END ",\"rows\":{\"run\":2,\"wait\":2},\"count\":2,\"total_ns\":10}\n",
+			slice_ns, "\"key\":[],\"elapsed_ns\":30,\"lost\":{\"no_slot\":4}",
+			"\"slice\":1023,\"count\":1,\"total_ns\":5,\"min_ns\":5,\"max_ns\":5");
+		const struct row *row;
+
+		ASSERT_EQ(0, read_bytes(&file, text, strlen(text))) TH_LOG("%s", err.message);
+		ASSERT_EQ(1, file.rows.count);
+		row = file.rows.items[0];
+		EXPECT_TRUE(row->sums.count == 2 && row->sums.total_ns == 10);
+		EXPECT_TRUE(file.elapsed_ns == 60 && file.untimed[LOCKCTL_UNTIMED_NO_SLOT] == 8);
+		EXPECT_EQ(slice_ns == 10 ? 10 : 0, file.slice_ns);
+		EXPECT_EQ(slice_ns == 10 ? 1023 : 0, row->key.slice);
+	}
+}
+
+UNIT(every_prefix_is_cut)
+{
+	size_t size;
+	char *sample __autofree = read_file(SAMPLE, &size);
+
+	for (size_t length = 0; length < size - 1; length++)
+		EXPECT_HAS(verdict(sample, length), length ? "FILE is cut short" : "FILE is empty");
+}
+
+UNIT(every_dropped_or_doubled_line_is_found)
+{
+	char *sample __autofree = read_file(SAMPLE, NULL);
+
+	for (char *line = sample, *next; *line; line = next) {
+		char *dropped __autofree = NULL, *doubled __autofree = NULL;
+
+		next = strchr(line, '\n') + 1;
+		dropped = xasprintf("%.*s%s", (int)(line - sample), sample, next);
+		doubled = xasprintf("%.*s%s", (int)(next - sample), sample, line);
+		EXPECT_HAS(verdict(dropped, strlen(dropped)), "FILE ");
+		EXPECT_HAS(verdict(doubled, strlen(doubled)), "FILE ");
+	}
+}
+
+/* What to replace in the sample, with what, and a part of the message. */
+static const char *const damages[][3] = {
+	{ "\"version\":1", "\"version\":2,\"time\":[]", "version 2, newer" },
+	{ "\"version\":1", "\"version\":-1", "line 1: \"version\"" },
+	{ "4717}\n", "4717}\n\nmore", "after its end line; remove line 19" },
+	{ "\"/user.slice\"}", "\"/user.slice\"}{}", "line 12: it is not one JSON object" },
+	{ "\n", "\r", "with CR alone" },
+	{ "/user", "\xff", "line 12: it is not valid UTF-8" },
+	{ "/user", "\\u0000", "without NUL" },
+	{ "/user", "\\\\x00", "backslash" },
+	{ "slice\"}", "\\\\x4\"}", "backslash" },
+	{ "\"type\":\"cgroup\"", "\"type\":7", "no \"type\"" },
+	{ ":3300", ":3301", "line 17: the end line has 7 waits of 4717 ns" },
+	{ ":3300", ":-1", "line 13: \"total_ns\" is not a whole number" },
+	{ ":3300", ":3300.0", "not a whole number" },
+	{ ":3300", ":\"3300\"", "not a whole number" },
+	{ ":3300", ":null", "not a whole number" },
+	{ ":3300", ":18446744073709551616", "not a whole number" },
+	{ ":3300", ":18446744073709551614", "line 14: the sums do not fit" },
+	{ "\"count\":3", "\"count\":18446744073709551614", "the sums do not fit" },
+	{ "\"count\":3,", "", "\"count\" is missing" },
+	{ "\"count\":3", "\"count\":0", "\"count\" is 0" },
+	{ "\"failed\":1", "\"failed\":4", "\"failed\" is above" },
+	{ ":1030", ":1201", "\"min_ns\" is above" },
+	{ ":3300", ":1199", "\"max_ns\" is above" },
+	{ "\"sleep_ns\":2000", "\"sleep_ns\":3301", "\"sleep_ns\" is above" },
+	{ ":1200", ":1280", "three leading bits" },
+	{ "\"slice\":3", "\"slice\":1024", "from 0 to 1023" },
+	{ "\"slice_ns\":250000000,", "", "no \"slice_ns\"" },
+	{ "\"run\":0,\"slice\"", "\"run\":1,\"slice\"", "run 1 is not defined" },
+	{ "\"lock\":1,", "\"lock\":2,", "lock 2 is not defined" },
+	{ "\"lock\":1,", "", "\"lock\" is missing" },
+	{ "\"owner_stack\":1", "\"owner_stack\":2", "stack 2 is not defined" },
+	{ "\"owner_task\":1", "\"owner_task\":2", "task 2 is not defined" },
+	{ "\"cgroup\":77", "\"cgroup\":78", "cgroup 78 is not defined" },
+	{ "[\"0xffffffff81000220", "[\"0xffffffffffffffff", "frame 0xffffffffffffffff is not" },
+	{ "[\"0xffffffff81000220\"", "[", "0 frames" },
+	{ "\"0xffff888000002000\"", "\"2000\"", "needs an address" },
+	{ "\"id\":1,\"tid\"", "\"id\":0,\"tid\"", "task 0 is defined twice" },
+	{ "\"tid\":100", "\"tid\":4294967296", "from 0 to 4294967295" },
+	{ "\"comm\":\"owner", "\"comm\":\"sixteen bytes...", "longer than 15" },
+	{ "\"mm_struct\"", "\"0123456789012345678901234567890123456789\"", "longer than 39" },
+	{ "\"lock_type\":1", "\"lock_type\":64", "from 0 to 63" },
+	{ "\"lock_type\":1", "\"lock_type\":32", "its lock's family" },
+	{ "\"family\":2", "\"family\":4", "lowest type" },
+	{ "\"cpu\":0", "\"cpu\":8192", "from 0 to 8191" },
+	{ "softirq", "dream", "\"context\" is not a known name" },
+	{ "\"open\":true", "\"open\":1", "neither true nor false" },
+	{ "\"catch_all\"", "\"task\":0,\"catch_all\"", "a catch-all row has" },
+	{ "\"max_tid\":100,", "", "without \"max_tid\"" },
+	{ "\"no_slot\":2", "\"no_slot\":[]", "\"lost\" has a \"no_slot\"" },
+	{ END, "{\"type\":\"run\",\"run\":1,\"key\":[],\"elapsed_ns\":1}\n" END, "different keys" },
+};
+
+UNIT(damage_is_named)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(damages); i++) {
+		char *text __autofree = edited(damages[i][0], damages[i][1]);
+
+		EXPECT_HAS(verdict(text, strlen(text)), damages[i][2]);
+	}
+}
+
+UNIT(stacks_have_a_greatest_depth)
+{
+	for (int depth = LOCKCTL_MAX_STACK_DEPTH; depth <= LOCKCTL_MAX_STACK_DEPTH + 1; depth++) {
+		char frames[4096] = "[\"0xffffffff81000220\"", *text __autofree = NULL;
+
+		for (int i = 1; i < depth; i++)
+			strcat(frames, ",\"0xffffffff81000220\"");
+		text = edited("[\"0xffffffff81000220\"", frames);
+		EXPECT_HAS(verdict(text, strlen(text)),
+			   depth > LOCKCTL_MAX_STACK_DEPTH ? "129 frames" : "accepted");
+	}
+}
+
+#define EXPECT_VERDICT(bytes, part)	EXPECT_HAS(verdict(bytes, sizeof(bytes) - 1), part)
+
+static const char *load_verdict(const char *path)
+{
+	struct recording recording __recording = {};
+
+	return recording_load(&recording, path, &err) ? err.message : "accepted";
+}
+
+UNIT(other_files_are_named)
+{
+	EXPECT_VERDICT("PERFILE2h\0\0\0", "perf's file");
+	EXPECT_VERDICT("2ELIFREP\0\0\0h", "perf's file");
+	EXPECT_VERDICT("\xff\xfe{\0", "UTF-16");
+	EXPECT_VERDICT("\0{\0\"", "UTF-16BE");
+	EXPECT_VERDICT("\x1f\x8b\x08\0", "gzip -dc");
+	EXPECT_VERDICT("{\n  \"rows\": [\n  ]\n}\n", "--json");
+	EXPECT_VERDICT("{\"rows\":[]}", "--json");
+	EXPECT_VERDICT("{\n  \"format\": \"lockctl-recording\",\n", "jq -c");
+	EXPECT_VERDICT("\r\n\n", "is empty");
+	EXPECT_VERDICT("[1]\n", "not a recording: line 1");
+	EXPECT_HAS(load_verdict("/dev/zero"), "line 1 is over 64 MiB");
+	EXPECT_HAS(load_verdict("tests"), "'tests' is a directory");
+	EXPECT_HAS(load_verdict("tests/none"), "'tests/none'; 'lockctl record' makes one");
+}
+
+/* These two stand in for libc's, to act as other filesystems do. */
+static bool without_tmpfile, full_at_sync;
+
+int open(const char *path, int flags, ...)
+{
+	if (without_tmpfile && (flags & O_TMPFILE) == O_TMPFILE) {
+		errno = EOPNOTSUPP;
+		return -1;
+	}
+	return openat(AT_FDCWD, path, flags, 0600);
+}
+
+int fsync(int fd)
+{
+	errno = ENOSPC;
+	return full_at_sync ? -1 : syscall(SYS_fsync, fd);
+}
+
+/* Each test runs in a new directory, which holds the file "old". */
+FIXTURE(saving) {
+	struct recording recording;
+	char directory[32];
+	char *text;
+};
+
+FIXTURE_VARIANT(saving) {
+	bool without_tmpfile;
+};
+
+VARIANT(saving, unnamed, false);
+VARIANT(saving, named, true);
+
+FIXTURE_SETUP(saving)
+{
+	int fd;
+
+	ASSERT_EQ(0, recording_load(&self->recording, SAMPLE, &err));
+	self->text = written(&self->recording);
+	stpcpy(self->directory, "/tmp/lockctl-store-XXXXXX");
+	ASSERT_EQ(0, chdir(must_have(mkdtemp(self->directory))));
+	fd = creat("old", 0644);
+	ASSERT_EQ(4, write(fd, "kept", 4));
+	close(fd);
+	without_tmpfile = variant->without_tmpfile;
+}
+
+/* Fails on any litter. */
+FIXTURE_TEARDOWN(saving)
+{
+	static const char *const made[] = { "old", "new", "sub/link", "sub", "link", "fifo" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(made); i++)
+		remove(made[i]);
+	EXPECT_EQ(0, rmdir(self->directory));
+	recording_deinit(&self->recording);
+	free(self->text);
+	EXPECT_EQ(0, __lsan_do_recoverable_leak_check());
+}
+
+static mode_t mode_of(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) ? 0 : status.st_mode;
+}
+
+TEST_F(saving, is_private)
+{
+	for (mode_t mask = 0; mask <= 0777; mask += 0777) {
+		umask(mask);
+		ASSERT_EQ(0, recording_save(&self->recording, "old", &err));
+		EXPECT_EQ(S_IFREG | 0600, mode_of("old"));
+		EXPECT_NEW_STRING(self->text, read_file("old", NULL));
+	}
+}
+
+TEST_F(saving, keeps_the_old_file_on_failure)
+{
+	struct rlimit before, small;
+	int failed;
+
+	getrlimit(RLIMIT_FSIZE, &before);
+	small = (struct rlimit){ 100, before.rlim_max };
+	setrlimit(RLIMIT_FSIZE, &small);
+	failed = recording_save(&self->recording, "old", &err);
+	setrlimit(RLIMIT_FSIZE, &before);
+	EXPECT_EQ(-1, failed);
+	EXPECT_HAS(err.message, "'old': File too large; raise 'ulimit -f'");
+	full_at_sync = true;
+	EXPECT_EQ(-1, recording_save(&self->recording, "old", &err));
+	EXPECT_HAS(err.message, "free some space");
+	EXPECT_NEW_STRING("kept", read_file("old", NULL));
+}
+
+TEST_F(saving, follows_links)
+{
+	ASSERT_EQ(0, mkdir("sub", 0700) ?: symlink("sub/link", "link") ?:
+		     symlink("../new", "sub/link"));
+	for (int existing = 0; existing < 2; existing++) {
+		ASSERT_EQ(0, recording_save(&self->recording, "link", &err));
+		EXPECT_TRUE(S_ISLNK(mode_of("link")) && S_ISLNK(mode_of("sub/link")));
+		EXPECT_NEW_STRING(self->text, read_file("new", NULL));
+	}
+}
+
+TEST_F(saving, writes_fifos_and_open_files_in_place)
+{
+	int fd = open("old", O_RDONLY), fifo;
+	char *path __autofree = xasprintf("/dev/fd/%d", fd);
+	char *appended __autofree = xasprintf("kept%s", self->text);
+
+	ASSERT_EQ(0, recording_save(&self->recording, path, &err));
+	EXPECT_NEW_STRING(appended, read_descriptor(fd, NULL));
+	ASSERT_EQ(0, mkfifo("fifo", 0600));
+	EXPECT_EQ(0, recording_check_destination("fifo", &err));
+	fifo = open("fifo", O_RDONLY | O_NONBLOCK);
+	ASSERT_EQ(0, recording_save(&self->recording, "fifo", &err));
+	EXPECT_NEW_STRING(self->text, read_descriptor(fifo, NULL));
+	EXPECT_TRUE(S_ISFIFO(mode_of("fifo")));
+}
+
+TEST_F(saving, checks_the_destination)
+{
+	static const char *const bad[] = { "", ".", "new/", "new/file", "old/file", "link" };
+
+	ASSERT_EQ(0, symlink("link", "link"));
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_EQ(-1, recording_check_destination(bad[i], &err)) TH_LOG("%s", bad[i]);
+		EXPECT_EQ(-1, recording_save(&self->recording, bad[i], &err));
+	}
+	EXPECT_EQ(0, recording_check_destination("old", &err));
+	EXPECT_EQ(0, recording_check_destination("new", &err));
+	EXPECT_EQ(0, mode_of("new"));
+	EXPECT_NEW_STRING("kept", read_file("old", NULL));
+}
+
+TEST_F(saving, checks_permission)
+{
+	bool root = !geteuid();
+
+	ASSERT_EQ(0, chmod(".", 0555));
+	if (root && seteuid(65534))
+		SKIP(return, "cannot stop being root");
+	EXPECT_EQ(-1, recording_check_destination("new", &err));
+	EXPECT_HAS(err.message, "where you can write");
+	ASSERT_EQ(0, (root ? seteuid(0) : 0) ?: chmod(".", 0700));
+}
+
+UNIT(dash_is_a_pipe_but_no_terminal)
+{
+	int ends[2], terminal = posix_openpt(O_RDWR | O_NOCTTY);
+	struct recording recording __recording = {};
+
+	ASSERT_EQ(0, recording_load(&recording, SAMPLE, &err) ?: pipe(ends));
+	ASSERT_LE(0, terminal);
+	dup2(terminal, STDIN_FILENO);
+	dup2(terminal, STDOUT_FILENO);
+	EXPECT_HAS(load_verdict("-"), "standard input is a terminal");
+	EXPECT_EQ(-1, recording_check_destination("-", &err));
+	EXPECT_EQ(-1, recording_save(&recording, "-", &err));
+	EXPECT_HAS(err.message, "standard output is a terminal");
+	dup2(ends[0], STDIN_FILENO);
+	dup2(ends[1], STDOUT_FILENO);
+	EXPECT_EQ(0, recording_save(&recording, "-", &err));
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	close(ends[1]);
+	EXPECT_STREQ("accepted", load_verdict("-"));
+}
+
+TEST_HARNESS_MAIN

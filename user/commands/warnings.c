@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "commands/warnings.h"
+#include "health/health.h"
+#include "render/notes.h"
+
+void announce_endless_run(const struct plan *plan)
+{
+	if (!plan->command && !plan->duration_ns && isatty(STDERR_FILENO))
+		complain("measuring until Ctrl-C");
+}
+
+void warn_of_measurement(struct measurement *measurement)
+{
+	const struct plan *plan = measurement->plan;
+	const struct child *child = &measurement->child;
+
+	if (plan->all_cpus && (plan->config.pids.count || plan->config.tids.count))
+		complain("warning: -p and --tid override -a");
+	if (plan->config.key & LOCKCTL_KEY_LOCK &&
+	    !symtab_in_image(&measurement->symbols.table, DATA_ANCHOR))
+		complain("warning: " NO_VARIABLES_MESSAGE);
+	if (plan->config.key & LOCKCTL_KEY_CGROUP && !plan->sliced &&
+	    !cgroups_are_mounted(&measurement->cgroups))
+		complain("warning: " NO_CGROUPS_MESSAGE);
+	if (child->pid && !child->exited)
+		complain("warning: '%s' is still running, as process %d", child->name, child->pid);
+}
+
+void warn_of_report(const struct report *report, u64 types)
+{
+	struct string_list caveats __cleanup(string_list_deinit) = {};
+	const struct recording *recording = report->recording;
+	struct error problem;
+
+	types = types ?: ~0ULL;
+	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
+		complain("warning: %s", problem.message);
+	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
+	    check_mutexes(recording->every_mutex, &problem))
+		complain("warning: %s", problem.message);
+	if (report->view == VIEW_OWNER_STACK && !(recording->key & LOCKCTL_KEY_OWNER_STACK))
+		complain("warning: the recording has no stacks of owners; make it with --owner-stacks");
+	list_caveats(report, &caveats);
+	for (size_t i = 0; i < caveats.count; i++)
+		complain("warning: %s", caveats.items[i]);
+}
+
+int conclude_command(int status, const struct error *err, bool quiet)
+{
+	if (status < 0 || (status && !quiet))
+		complain("%s", err->message);
+	return status < 0 ? (int)err->status : status;
+}

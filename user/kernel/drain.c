@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From the module's rows to those of a recording. */
+#include "base/locktype.h"
+#include "kernel/capture.h"
+
+struct drain {
+	struct recording *recording;
+	u32 slice;
+	struct drained *drained;
+};
+
+static const struct stack *read_stack(struct recording *recording, const struct nlattr *attr)
+{
+	u64 frames[LOCKCTL_MAX_STACK_DEPTH];
+	size_t depth = attr_copy(attr, frames, sizeof(frames)) / sizeof(u64);
+
+	return depth ? recording_stack(recording, frames, depth) : NULL;
+}
+
+static const struct lock *read_lock(struct recording *recording, const struct nlattr **attrs, u32 type)
+{
+	struct lock_identity identity = {
+		.address = attr_number(attrs[LOCKCTL_ROW_LOCK]),
+		.object_size = attr_number(attrs[LOCKCTL_ROW_OBJECT_SIZE]),
+		.offset = attr_number(attrs[LOCKCTL_ROW_OFFSET]),
+		.family = locktype_first_of_family(type),
+		.no_class = attrs[LOCKCTL_ROW_NO_CLASS],
+	};
+
+	attr_copy(attrs[LOCKCTL_ROW_CACHE], identity.cache, sizeof(identity.cache) - 1);
+	return recording_lock(recording, &identity);
+}
+
+/* The waiter's four attributes and the owner's are in the same order, from @tid on. */
+static void read_task(const struct nlattr **tid, struct task *task)
+{
+	task->tid = attr_number(*tid);
+	task->start_time = attr_number(tid[LOCKCTL_ROW_START_TIME - LOCKCTL_ROW_TID]);
+	task->exec_id = attr_number(tid[LOCKCTL_ROW_EXEC_ID - LOCKCTL_ROW_TID]);
+	attr_copy(tid[LOCKCTL_ROW_COMM - LOCKCTL_ROW_TID], task->comm, sizeof(task->comm) - 1);
+}
+
+static void read_key(struct recording *recording, const struct nlattr **attrs, struct row_key *key)
+{
+	key->type = attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES;
+	key->context = attr_number(attrs[LOCKCTL_ROW_CONTEXT]) % LOCKCTL_NR_CONTEXTS;
+	key->owner = attr_number(attrs[LOCKCTL_ROW_OWNER]) % LOCKCTL_NR_OWNERS;
+	key->floor_ns = attr_number(attrs[LOCKCTL_ROW_FLOOR_NS]);
+	key->open = attrs[LOCKCTL_ROW_OPEN];
+	key->catch_all = attrs[LOCKCTL_ROW_CATCH_ALL];
+	key->stack = read_stack(recording, attrs[LOCKCTL_ROW_STACK]);
+	key->owner_stack = read_stack(recording, attrs[LOCKCTL_ROW_OWNER_STACK]);
+	if (attrs[LOCKCTL_ROW_LOCK])
+		key->lock = read_lock(recording, attrs, key->type);
+	if (attr_number(attrs[LOCKCTL_ROW_CGROUP]))
+		key->cgroup = recording_cgroup(recording, attr_number(attrs[LOCKCTL_ROW_CGROUP]));
+	read_task(&attrs[LOCKCTL_ROW_TID], &key->task);
+	read_task(&attrs[LOCKCTL_ROW_OWNER_TID], &key->owner_task);
+}
+
+static void read_sums(const struct nlattr **attrs, struct sums *sums)
+{
+	struct longest *longest = &sums->longest;
+
+	sums->count = attr_number(attrs[LOCKCTL_ROW_COUNT]);
+	sums->failed = attr_number(attrs[LOCKCTL_ROW_FAILED]);
+	sums->total_ns = attr_number(attrs[LOCKCTL_ROW_TOTAL_NS]);
+	sums->min_ns = attr_number(attrs[LOCKCTL_ROW_MIN_NS]);
+	sums->max_ns = attr_number(attrs[LOCKCTL_ROW_MAX_NS]);
+	sums->sleep_ns = attr_number(attrs[LOCKCTL_ROW_SLEEP_NS]);
+	longest->start_ns = attr_number(attrs[LOCKCTL_ROW_LONGEST_START_NS]);
+	longest->tid = attr_number(attrs[LOCKCTL_ROW_LONGEST_TID]);
+	longest->in_task = attrs[LOCKCTL_ROW_LONGEST_TID];
+	attr_copy(attrs[LOCKCTL_ROW_LONGEST_COMM], longest->comm, sizeof(longest->comm) - 1);
+}
+
+static int read_row(const struct nlmsghdr *message, void *data)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	const struct drain *drain = data;
+	struct recording *recording = drain->recording;
+	struct row row = { .key.slice = drain->slice };
+	const struct lock *lock;
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	read_key(recording, attrs, &row.key);
+	read_sums(attrs, &row.sums);
+	lock = row.key.lock;
+	if (lock && cache_is_shared(lock->identity.cache) &&
+	    (attrs[LOCKCTL_ROW_SIGHTING] || recording->key & LOCKCTL_KEY_STACK))
+		recording_add_sighting(recording, &(struct sighting){ lock, row.key.stack });
+	if (!attrs[LOCKCTL_ROW_SIGHTING])
+		recording_add(recording, &row);
+	drain->drained->rows++;
+	drain->drained->overflowed |= row.key.catch_all;
+	return MNL_CB_OK;
+}
+
+int capture_drain(struct link *link, struct recording *recording, u32 slice,
+		  struct drained *drained)
+{
+	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_DRAIN);
+	struct drain drain = { recording, slice, drained };
+
+	*drained = (struct drained){};
+	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	return link_send(link, request, read_row, &drain);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The slab caches, as sysfs lists them. */
+#ifndef LOCKS_CACHES_H
+#define LOCKS_CACHES_H
+
+#include "base/types.h"
+
+#define SLAB_DIRECTORY	"/sys/kernel/slab"
+
+struct cache {
+	char *name;
+	char *pool;		/* caches that the kernel has merged have the same */
+	u32 object_size;	/* 0 until cache_object_size() */
+};
+
+/* Sorted by name. Empty when zeroed. */
+struct caches {
+	const char *directory;
+	struct cache *items;
+	size_t count;
+};
+
+/* Replace @caches by those in @directory, which may not exist. */
+void caches_read(struct caches *caches, const char *directory);
+void caches_deinit(struct caches *caches);
+
+/* @name may be cut as the module cuts it. NULL unless exactly one cache fits. */
+struct cache *caches_find(const struct caches *caches, const char *name);
+
+/* The next cache after @previous, NULL at first, that shares the objects of @cache, or is it. */
+struct cache *caches_next_merged(const struct caches *caches, const struct cache *cache,
+				 const struct cache *previous);
+
+/* 0 if it cannot be read. */
+u32 cache_object_size(const struct caches *caches, struct cache *cache);
+
+/* Is it one of kmalloc()'s, which hold anything of their size? */
+bool cache_is_shared(const char *name);
+
+#endif

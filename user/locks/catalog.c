@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "base/locktype.h"
+#include "lockctl.h"
+#include "locks/catalog.h"
+#include "symbols/vmlinux.h"
+
+#define BTF_DIRECTORY	"/sys/kernel/btf"
+
+/* A cache rounds its objects up to a word, and merged caches up to a cache line. */
+#define MAX_PADDING		7
+#define MAX_MERGED_PADDING	63
+
+void catalog_deinit(struct catalog *catalog)
+{
+	caches_deinit(&catalog->caches);
+	types_free(catalog->types);
+}
+
+static struct types *load_types(const char *vmlinux)
+{
+	char *found __autofree = NULL;
+	struct types *types = NULL;
+	struct error ignored;
+
+	/* BTF is quicker to read, and covers the modules. */
+	if (!types_from_btf(&types, BTF_DIRECTORY, &ignored) ||
+	    (vmlinux && !types_from_elf(&types, vmlinux, &ignored)))
+		return types;
+	found = vmlinux_of_running_kernel();
+	return found && !types_from_elf(&types, found, &ignored) ? types : NULL;
+}
+
+struct types *catalog_types(struct catalog *catalog)
+{
+	if (!catalog->looked_for_types)
+		catalog->types = load_types(catalog->vmlinux);
+	catalog->looked_for_types = true;
+	return catalog->types;
+}
+
+const struct caches *catalog_caches(struct catalog *catalog)
+{
+	if (!catalog->caches.directory)
+		caches_read(&catalog->caches, catalog->slab_directory);
+	return &catalog->caches;
+}
+
+void catalog_forget_caches(struct catalog *catalog)
+{
+	catalog->caches.directory = NULL;
+}
+
+/* Without type information, the one lock that the module knows stands for its structure. */
+static const struct layout *bare_layout(struct catalog *catalog, const char *cache)
+{
+	const u64 rt_rwsem = locktype_all_of_family(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_READ);
+	struct lock_member *member = &catalog->bare_member;
+
+	if (!strcmp(cache, "mm_struct"))
+		*member = (struct lock_member){
+			catalog->landmarks->mmap_lock,
+			locktype_all_of_family(LOCKCTL_TYPE_READ) | rt_rwsem,
+			(char *)MMAP_LOCK_MEMBER,
+		};
+	else if (!strcmp(cache, "sighand_cache"))
+		*member = (struct lock_member){
+			catalog->landmarks->siglock,
+			BIT_ULL(LOCKCTL_TYPE_SPIN) | BIT_ULL(LOCKCTL_TYPE_RT),
+			(char *)SIGLOCK_MEMBER,
+		};
+	else
+		return NULL;
+	catalog->bare_layout = (struct layout){ .items = member, .count = 1 };
+	return member->offset == NO_OFFSET ? NULL : &catalog->bare_layout;
+}
+
+static bool is_merged(const struct caches *caches, const struct cache *cache)
+{
+	return caches_next_merged(caches, cache, caches_next_merged(caches, cache, NULL));
+}
+
+static bool fills(struct catalog *catalog, const struct layout *layout, struct cache *cache)
+{
+	u64 padding = cache_object_size(&catalog->caches, cache) - layout->size;
+
+	return padding <= (is_merged(&catalog->caches, cache) ? MAX_MERGED_PADDING : MAX_PADDING);
+}
+
+static size_t stem_length(const char *cache)
+{
+	static const char *const endings[] = { "_cache", "_cachep", "_jar", "_pool" };
+	const char *ending = strrchr(cache, '_');
+
+	for (size_t i = 0; ending && i < ARRAY_SIZE(endings); i++)
+		if (!strcmp(ending, endings[i]))
+			return ending - cache;
+	return strlen(cache);
+}
+
+/* Most caches are named after their structure. Its size has to bear that out. */
+static const struct layout *layout_by_name(struct catalog *catalog, struct cache *cache)
+{
+	static const char *const endings[] = { "", "_info", "_struct" };
+	const struct layout *found = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		char *name __autofree = xasprintf("%.*s%s", (int)stem_length(cache->name),
+						  cache->name, endings[i]);
+		const struct layout *layout = types_layout(catalog->types, name);
+
+		if (!layout || !fills(catalog, layout, cache))
+			continue;
+		if (found)
+			return NULL;
+		found = layout;
+	}
+	return found;
+}
+
+const struct layout *catalog_layout(struct catalog *catalog, struct cache *cache)
+{
+	const struct known_cache *known = lore_of_cache(cache->name);
+	const struct layout *layout;
+
+	if (!catalog_types(catalog))
+		return bare_layout(catalog, cache->name);
+	if (!known)
+		return layout_by_name(catalog, cache);
+	layout = types_layout(catalog->types, known->structure);
+	return layout && layout->size <= cache_object_size(&catalog->caches, cache) ? layout : NULL;
+}
+
+/* Sets @name if it is NULL. Returns false if a lock there has another name. */
+static bool agrees(const struct layout *layout, u64 offset, u64 types, const char **name)
+{
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct lock_member *member = &layout->items[i];
+
+		if (member->offset != offset || !(member->types & types))
+			continue;
+		if (*name && strcmp(*name, member->name) != 0)
+			return false;
+		*name = member->name;
+	}
+	return true;
+}
+
+const char *layout_member_at(const struct layout *layout, u64 offset, u64 types)
+{
+	const char *name = NULL;
+
+	return agrees(layout, offset, types, &name) ? name : NULL;
+}
+
+const char *catalog_member_at(struct catalog *catalog, const struct cache *cache, u64 offset,
+			      u64 types)
+{
+	struct cache *tenant = NULL;
+	const char *name = NULL;
+
+	while ((tenant = caches_next_merged(&catalog->caches, cache, tenant))) {
+		const struct layout *layout = catalog_layout(catalog, tenant);
+
+		if (!layout || !agrees(layout, offset, types, &name))
+			return NULL;
+	}
+	return name;
+}
+
+char *catalog_pool_name(struct catalog *catalog, const struct cache *cache)
+{
+	const struct cache *tenant = NULL;
+	char *name = NULL;
+
+	while ((tenant = caches_next_merged(&catalog->caches, cache, tenant))) {
+		char *before __autofree = name;
+
+		name = xasprintf("%s%s%s", before ?: "&", before ? "|" : "", tenant->name);
+	}
+	return name;
+}
+
+u32 catalog_rq_lock(struct catalog *catalog)
+{
+	const struct layout *layout;
+
+	if (catalog->landmarks->rq_lock != NO_OFFSET)
+		return catalog->landmarks->rq_lock;
+	layout = types_layout(catalog_types(catalog), "rq");
+	for (size_t i = 0; layout && i < layout->count; i++)
+		if (!strcmp(layout->items[i].name, RQ_LOCK_MEMBER))
+			return layout->items[i].offset;
+	return NO_OFFSET;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The evidence by which locks are named: symbols, slab caches and type information. Naming a
+ * lock and choosing locks by name both ask here, so that a name means the same either way.
+ */
+#ifndef LOCKS_CATALOG_H
+#define LOCKS_CATALOG_H
+
+#include "locks/caches.h"
+#include "locks/lore.h"
+#include "symbols/symbols.h"
+#include "types/types.h"
+
+#define NO_OFFSET	(~0U)
+
+#define NO_TYPES_MESSAGE \
+	"build the kernel with CONFIG_DEBUG_INFO_BTF, or pass a --vmlinux that has DWARF"
+
+/* What the module knows from the headers that it was built with. */
+struct landmarks {
+	bool slab_classes;	/* it can tell which cache an address is in */
+	u32 mmap_lock;		/* offsets in their structures, or NO_OFFSET */
+	u32 siglock;
+	u32 rq_lock;
+	struct u64_list zone_locks;
+};
+
+/* The caller sets the first group, and leaves the rest zeroed. */
+struct catalog {
+	const struct symbols *symbols;
+	const struct landmarks *landmarks;
+	const char *slab_directory;
+	const char *vmlinux;		/* may be NULL */
+	bool callers_unknown;		/* stacks do not start at the lock's caller */
+
+	struct caches caches;
+	struct types *types;
+	bool looked_for_types;
+	struct lock_member bare_member;
+	struct layout bare_layout;
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+/* Loaded on first use, which can take seconds. NULL if there are none. */
+struct types *catalog_types(struct catalog *catalog);
+
+/* Read on first use. */
+const struct caches *catalog_caches(struct catalog *catalog);
+
+/* Read the caches again when next they are used. */
+void catalog_forget_caches(struct catalog *catalog);
+
+/* The structure that @cache was made for, or NULL. Valid until the next call. */
+const struct layout *catalog_layout(struct catalog *catalog, struct cache *cache);
+
+/* The one lock at @offset of @layout that can be of one of @types. NULL if none or several. */
+const char *layout_member_at(const struct layout *layout, u64 offset, u64 types);
+
+/* The same over all that @cache is merged with. NULL also if any of their structures is unknown. */
+const char *catalog_member_at(struct catalog *catalog, const struct cache *cache, u64 offset,
+			      u64 types);
+
+/* A new string: "&cache", or "&one|other" if it is merged. */
+char *catalog_pool_name(struct catalog *catalog, const struct cache *cache);
+
+/* The offset of the lock in the variable "runqueues", or NO_OFFSET. */
+u32 catalog_rq_lock(struct catalog *catalog);
+
+#define RUNQUEUES	"runqueues"
+
+#endif

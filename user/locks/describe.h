@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a lock to its names. When in doubt it gives a lesser name, never a guess. */
+#ifndef LOCKS_DESCRIBE_H
+#define LOCKS_DESCRIBE_H
+
+#include "locks/catalog.h"
+#include "recording/recording.h"
+
+/* Name the locks of @recording, whose frames have their labels. Can be repeated as it grows. */
+void describe_locks(struct catalog *catalog, struct recording *recording);
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "locks/lore.h"
+
+#define SMALLEST_SHARED_SIZE	8
+
+/* These objects start with the structure, and some have more after it. */
+static const struct known_cache known_caches[] = {
+	{ "PING", "inet_sock" },
+	{ "RAW", "raw_sock" },
+	{ "TCP", "tcp_sock" },
+	{ "TCPv6", "tcp6_sock" },
+	{ "UDP", "udp_sock" },
+	{ "UDPv6", "udp6_sock" },
+	{ "UNIX", "unix_sock" },
+	{ "UNIX-STREAM", "unix_sock" },
+	{ "bdev_cache", "bdev_inode" },
+	{ "dax_cache", "dax_device" },
+	{ "eventpoll_epi", "epitem" },
+	{ "eventpoll_pwq", "eppoll_entry" },
+	{ "filp", "file" },
+	{ "kmem_cache_node", "kmem_cache_node" },
+	{ "mm_struct", "mm_struct" },
+	{ "mnt_cache", "mount" },
+	{ "net_namespace", "net" },
+	{ "pid", "pid" },
+	{ "sock_inode_cache", "socket_alloc" },
+	{ "task_struct", "task_struct" },
+};
+
+const struct known_cache *lore_of_cache(const char *cache)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_caches); i++)
+		if (!strcmp(known_caches[i].cache, cache))
+			return &known_caches[i];
+	return NULL;
+}
+
+#define CALLERS(...)	((const char *const[]){ __VA_ARGS__, NULL })
+
+/*
+ * A caller only counts together with the structure's size, and the offset and type of one of
+ * its locks. Even so, list only functions that work on this structure and on few others.
+ */
+const struct shared_object shared_objects[] = {
+	{ "pipe_inode_info", CALLERS("pipe_", "anon_pipe_", "fifo_", "splice_pipe_to_pipe") },
+	{ "super_block", CALLERS("lock_rename", "unlock_rename", "do_renameat2", "filename_renameat2",
+				 "start_renaming", "__start_renaming", "inode_sb_list_", "new_inode",
+				 "evict", "inode_insert5", "iget_locked", "super_lock", "super_trylock",
+				 "grab_super", "iterate_supers", "deactivate_super", "freeze_super",
+				 "thaw_super", "sync_inodes_sb", "mnt_want_write") },
+	{ "eventpoll", CALLERS("ep_", "do_epoll_") },
+	{ "eventfd_ctx", CALLERS("eventfd_") },
+	{ "tty_struct", CALLERS("tty_", "n_tty_", "file_tty_write") },
+	{ "kernfs_root", CALLERS("kernfs_") },
+	{ "shmem_sb_info", CALLERS("shmem_reserve_inode", "shmem_free_inode", "shmem_evict_inode",
+				   "shmem_get_inode", "__shmem_get_inode", "shmem_statfs") },
+	{ "worker_pool", CALLERS("__queue_work", "worker_thread", "process_one_work",
+				 "process_scheduled_works", "wq_worker_") },
+	{ "mem_cgroup_per_node", CALLERS("folio_lruvec_lock") },
+	{ "io_ring_ctx", CALLERS("__do_sys_io_uring_", "io_submit_sqes", "io_sq_thread") },
+	{ "journal_s", CALLERS("jbd2_", "start_this_handle", "add_transaction_credits",
+			       "kjournald2") },
+	{}
+};
+
+u32 shared_size_for(u64 size)
+{
+	u32 served = SMALLEST_SHARED_SIZE;
+
+	while (served < size && served << 1)
+		served <<= 1;
+	/* The only two sizes that are no power of two. */
+	if ((served == 128 || served == 256) && size <= served / 4 * 3ULL)
+		return served / 4 * 3;
+	return served;
+}
+
+static const struct {
+	const char *nickname;
+	const char *member;
+} nicknames[] = {
+	{ "mmap_lock", MMAP_LOCK_MEMBER },
+	{ "siglock", SIGLOCK_MEMBER },
+	{ "rq_lock", RQ_LOCK_MEMBER },
+	{ "zone_lock", ZONE_LOCK_MEMBER },
+};
+
+const char *lore_nickname(const char *member)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(nicknames); i++)
+		if (!strcmp(nicknames[i].member, member))
+			return nicknames[i].nickname;
+	return member;
+}
+
+const char *lore_member(const char *nickname)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(nicknames); i++)
+		if (!strcmp(nicknames[i].nickname, nickname))
+			return nicknames[i].member;
+	return nickname;
+}

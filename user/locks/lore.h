@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is known of the kernel's objects but is in no type information. */
+#ifndef LOCKS_LORE_H
+#define LOCKS_LORE_H
+
+#include "base/types.h"
+
+/* A cache whose name or size does not give its structure away. */
+struct known_cache {
+	const char *cache;
+	const char *structure;
+};
+
+const struct known_cache *lore_of_cache(const char *cache);
+
+/* A structure from kmalloc(), and how the functions that take its locks begin. */
+struct shared_object {
+	const char *structure;
+	const char *const *callers;	/* ends with NULL */
+};
+
+/* Ends with a NULL structure. */
+extern const struct shared_object shared_objects[];
+
+/* The object size of the shared cache that serves @size bytes. */
+u32 shared_size_for(u64 size);
+
+#define MMAP_LOCK_MEMBER	"mm_struct.mmap_lock"
+#define SIGLOCK_MEMBER		"sighand_struct.siglock"
+#define RQ_LOCK_MEMBER		"rq.__lock"
+#define ZONE_LOCK_MEMBER	"zone.lock"
+
+/* Between those members and their well-known names. Any other name comes back as it is. */
+const char *lore_nickname(const char *member);
+const char *lore_member(const char *nickname);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Between the IDs and the paths of version 2 cgroups. */
+#ifndef MEASURE_CGROUPS_H
+#define MEASURE_CGROUPS_H
+
+#include "base/error.h"
+#include "base/mounts.h"
+#include "recording/recording.h"
+
+#define NO_CGROUPS_MESSAGE \
+	"no cgroup2 file system is mounted, and version 1 cgroups are not measured"
+
+/* Zeroed at first, but for @mounts. */
+struct cgroups {
+	struct mounts *mounts;
+	struct set paths;	/* of struct place; without a label if it was looked for in vain */
+};
+
+bool kernel_has_cgroups(void);
+bool cgroups_are_mounted(struct cgroups *cgroups);
+
+/* @name is a path from the root cgroup, or a directory below the mount point. */
+int cgroups_resolve(struct cgroups *cgroups, const char *name, u64 *id, struct error *err);
+
+/* Learn the paths of the cgroups that exist now, since they may be gone when we see their IDs. */
+void cgroups_survey(struct cgroups *cgroups);
+
+/* Label the cgroups of @recording that have no label yet. */
+void cgroups_name(struct cgroups *cgroups, struct recording *recording);
+void cgroups_deinit(struct cgroups *cgroups);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "base/parse.h"
+#include "base/path.h"
+#include "query/filter.h"
+
+#define USUAL_CGROUP_MOUNT	"/sys/fs/cgroup"
+
+void filter_deinit(struct filter *filter)
+{
+	string_list_deinit(&filter->functions);
+	string_list_deinit(&filter->locks);
+	string_list_deinit(&filter->cgroups);
+	free(filter->tids.items);
+}
+
+u32 filter_key(const struct filter *filter)
+{
+	return (filter->functions.count ? LOCKCTL_KEY_STACK : 0) |
+	       (filter->locks.count ? LOCKCTL_KEY_LOCK : 0) |
+	       (filter->cgroups.count ? LOCKCTL_KEY_CGROUP : 0) |
+	       (filter->tids.count ? LOCKCTL_KEY_TASK : 0);
+}
+
+/* As a recording spells it: modules with underscores, and offsets in hex. */
+static char *respell(const char *typed)
+{
+	char *name __autofree = xstrdup(typed);
+	char *plus = strchr(name, '+');
+	u64 offset;
+
+	for (char *at = name; strchr(at, ':'); at++)
+		if (*at == '-')
+			*at = '_';
+	if (!plus || !parse_offset(plus + 1, &offset))
+		return xstrdup(name);
+	*plus = '\0';
+	return offset || *name == '&' ? xasprintf("%s+0x%llx", name, offset) : xstrdup(name);
+}
+
+static bool is_called(const struct lock_names *names, const char *name)
+{
+	return (names->label && !strcmp(names->label, name)) ||
+	       (names->class && !strcmp(names->class, name)) ||
+	       string_list_has(&names->aliases, name);
+}
+
+static bool is_at(const struct lock *lock, const char *name)
+{
+	char *base __autofree = must_have(strndup(name, strcspn(name, "+")));
+	const char *plus = strchr(name, '+');
+	u64 address, offset = 0;
+
+	return parse_u64(base, 16, &address) && (!plus || parse_offset(plus + 1, &offset)) &&
+	       address + offset == lock->identity.address;
+}
+
+static bool choose_named(bool *chosen, const struct set *locks, const char *typed)
+{
+	char *name __autofree = respell(typed);
+	bool found = false;
+
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct lock *lock = locks->items[i];
+
+		if (is_called(&lock->names, name) || is_at(lock, name))
+			chosen[i] = found = true;
+	}
+	return found;
+}
+
+static bool has_cgroup_below(const struct set *cgroups, const char *path)
+{
+	for (size_t i = 0; i < cgroups->count; i++) {
+		const struct place *cgroup = cgroups->items[i];
+
+		if (cgroup->label && path_below(path, cgroup->label))
+			return true;
+	}
+	return false;
+}
+
+void sieve_init(struct sieve *sieve, const struct filter *filter, const struct recording *recording,
+		struct string_list *strangers)
+{
+	*sieve = (struct sieve){ filter, xzalloc(recording->locks.count * sizeof(bool)) };
+	for (size_t i = 0; i < filter->locks.count; i++)
+		if (!choose_named(sieve->chosen_locks, &recording->locks, filter->locks.items[i]))
+			*append(strangers) = xstrdup(filter->locks.items[i]);
+	for (size_t i = 0; i < filter->cgroups.count; i++) {
+		char *typed __autofree = path_normalize(filter->cgroups.items[i]);
+		char *path = path_normalize(path_below(USUAL_CGROUP_MOUNT, typed) ?: typed);
+
+		*append(&sieve->cgroups) = path;
+		if (!has_cgroup_below(&recording->cgroups, path))
+			*append(strangers) = xstrdup(filter->cgroups.items[i]);
+	}
+}
+
+void sieve_deinit(struct sieve *sieve)
+{
+	free(sieve->chosen_locks);
+	string_list_deinit(&sieve->cgroups);
+}
+
+static enum fit fit_if(bool condition)
+{
+	return condition ? FIT_WHOLLY : FIT_NOT;
+}
+
+static bool frame_matches(const struct place *frame, const char *function)
+{
+	/* The offset is not part of the name. */
+	return frame->label &&
+	       memmem(frame->label, strcspn(frame->label, "+"), function, strlen(function));
+}
+
+static enum fit judge_stack(const struct sieve *sieve, const struct row *row)
+{
+	const struct string_list *functions = &sieve->filter->functions;
+	const struct stack *stack = row->key.stack;
+
+	if (!functions->count || !stack)
+		return functions->count ? FIT_UNKNOWN : FIT_WHOLLY;
+	for (size_t i = 0; i < stack->depth; i++)
+		for (size_t j = 0; j < functions->count; j++)
+			if (frame_matches(stack->frames[i], functions->items[j]))
+				return FIT_WHOLLY;
+	return FIT_NOT;
+}
+
+static enum fit judge_lock(const struct sieve *sieve, const struct row *row)
+{
+	const struct lock *lock = row->key.lock;
+
+	if (!sieve->filter->locks.count || (lock && sieve->chosen_locks[lock->index]))
+		return FIT_WHOLLY;
+	return !lock || lock->identity.no_class ? FIT_UNKNOWN : FIT_NOT;
+}
+
+static enum fit judge_type(const struct sieve *sieve, const struct row *row)
+{
+	if (!sieve->filter->types)
+		return FIT_WHOLLY;
+	return row->key.catch_all ? FIT_UNKNOWN : fit_if(sieve->filter->types & BIT_ULL(row->key.type));
+}
+
+static enum fit judge_task(const struct sieve *sieve, const struct row *row)
+{
+	if (!sieve->filter->tids.count)
+		return FIT_WHOLLY;
+	if (row->key.context != LOCKCTL_CONTEXT_TASK)
+		return FIT_NOT;
+	return row->key.catch_all ? FIT_UNKNOWN :
+				    fit_if(u32_list_has(&sieve->filter->tids, row->key.task.tid));
+}
+
+static enum fit judge_cgroup(const struct sieve *sieve, const struct row *row)
+{
+	const char *path = row->key.cgroup ? row->key.cgroup->label : NULL;
+
+	if (!sieve->cgroups.count)
+		return FIT_WHOLLY;
+	if (row->key.context != LOCKCTL_CONTEXT_TASK)
+		return FIT_NOT;
+	for (size_t i = 0; i < sieve->cgroups.count; i++)
+		if (path_below(sieve->cgroups.items[i], path ?: "/"))
+			return FIT_WHOLLY;
+	return path ? FIT_NOT : FIT_UNKNOWN;
+}
+
+static enum fit judge_length(const struct sieve *sieve, const struct row *row)
+{
+	if (row->sums.min_ns >= sieve->filter->min_wait_ns)
+		return FIT_WHOLLY;
+	if (row->sums.max_ns < sieve->filter->min_wait_ns)
+		return FIT_NOT;
+	return row->key.catch_all ? FIT_UNKNOWN : FIT_PARTLY;
+}
+
+enum fit sieve_judge(const struct sieve *sieve, const struct row *row)
+{
+	static enum fit (*const judges[])(const struct sieve *sieve, const struct row *row) = {
+		judge_type, judge_lock, judge_task, judge_cgroup, judge_length, judge_stack,
+	};
+	enum fit worst = FIT_WHOLLY;
+
+	for (size_t i = 0; i < ARRAY_SIZE(judges) && worst != FIT_NOT; i++)
+		worst = max_u64(worst, judges[i](sieve, row));
+	return worst;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which rows a report is of. A live run leaves all but the functions to the kernel. */
+#ifndef QUERY_FILTER_H
+#define QUERY_FILTER_H
+
+#include "recording/recording.h"
+
+/* Each part that is not zero or empty must be met. */
+struct filter {
+	struct string_list functions;	/* substrings of a frame's function */
+	struct string_list locks;
+	struct string_list cgroups;	/* with their descendants */
+	struct u32_list tids;
+	u64 types;
+	u64 min_wait_ns;
+};
+
+void filter_deinit(struct filter *filter);
+
+/* What a recording must have for @filter: a sum of enum lockctl_key. */
+u32 filter_key(const struct filter *filter);
+
+/* A filter with its names looked up in one recording. */
+struct sieve {
+	const struct filter *filter;
+	bool *chosen_locks;		/* by index */
+	struct string_list cgroups;
+};
+
+/* Appends to @strangers each lock and cgroup of @filter that the recording does not have. */
+void sieve_init(struct sieve *sieve, const struct filter *filter, const struct recording *recording,
+		struct string_list *strangers);
+void sieve_deinit(struct sieve *sieve);
+
+/* From the best to the worst. */
+enum fit {
+	FIT_WHOLLY,
+	FIT_PARTLY,		/* some of the row's waits are too short */
+	FIT_UNKNOWN,		/* the row lacks what the filter asks about */
+	FIT_NOT,
+};
+
+enum fit sieve_judge(const struct sieve *sieve, const struct row *row);
+
+#endif

@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/locktype.h"
+#include "recording/assemble.h"
+
+#define LENGTH_BITS	3
+
+/* What an ID of the file stands for. */
+struct definition {
+	u64 id;
+	bool defined;
+	union {
+		const struct place *place;
+		const struct stack *stack;
+		const struct lock *lock;
+		struct task task;
+		u64 slice_ns;		/* of a run */
+	};
+};
+
+void assembly_init(struct assembly *assembly, struct recording *recording)
+{
+	*assembly = (struct assembly){ .recording = recording };
+	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++)
+		assembly->families[type] = locktype_first_of_family(type);
+}
+
+void assembly_deinit(struct assembly *assembly)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(assembly->ids); i++)
+		set_deinit(&assembly->ids[i]);
+}
+
+static int compare_definitions(const void *left, const void *right)
+{
+	const struct definition *a = left, *b = right;
+
+	return compare_u64(a->id, b->id);
+}
+
+static struct definition *definition_of(struct assembly *assembly, enum row_type type, u64 id)
+{
+	const struct definition undefined = { .id = id };
+
+	return set_add(&assembly->ids[type], &undefined, sizeof(undefined), compare_definitions);
+}
+
+static void *refuse_id(enum row_type type, u64 id, const char *fault, struct error *err)
+{
+	error_set(err, STATUS_FAILED, type == ROW_FRAME ? "%s 0x%llx %s" : "%s %llu %s",
+		  format_row_names[type], id, fault);
+	return NULL;
+}
+
+static struct definition *define(struct assembly *assembly, enum row_type type, u64 id,
+				 struct error *err)
+{
+	struct definition *definition = definition_of(assembly, type, id);
+
+	if (definition->defined)
+		return refuse_id(type, id, "is defined twice", err);
+	definition->defined = true;
+	return definition;
+}
+
+static const struct definition *resolve(struct assembly *assembly, enum row_type type, u64 id,
+					struct error *err)
+{
+	static const struct definition nothing = { .task = {} };
+	const struct definition *definition;
+
+	if (id == ABSENT && type != ROW_FRAME)
+		return &nothing;
+	definition = definition_of(assembly, type, id);
+	if (!definition->defined)
+		return refuse_id(type, id, "is not defined on an earlier line", err);
+	return definition;
+}
+
+static int add_to(u64 *sum, u64 more, struct error *err)
+{
+	if (__builtin_add_overflow(*sum, more, sum))
+		return fail(err, "the sums do not fit in 64 bits");
+	return 0;
+}
+
+/* If all counts together fit, so does any sum that a view makes of some. */
+static int add_events(struct assembly *assembly, u64 *sums, const u64 *more, size_t nr,
+		      struct error *err)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (add_to(&assembly->events, more[i], err))
+			return -1;
+		sums[i] += more[i];
+	}
+	return 0;
+}
+
+static int add_injection(struct assembly *assembly, struct injection *sums,
+			 const struct injection *more, struct error *err)
+{
+	sums->injected_ns += more->injected_ns;
+	return add_to(&assembly->injected_ns, more->injected_ns, err) ?:
+	       add_events(assembly, &sums->injected, &more->injected, 1, err) ?:
+	       add_events(assembly, sums->skipped, more->skipped, ARRAY_SIZE(sums->skipped), err);
+}
+
+static int add_run(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct recording *recording = assembly->recording;
+	const struct saved_run *run = &saved->run;
+	struct definition *definition = define(assembly, ROW_RUN, run->run, err);
+
+	if (!definition)
+		return -1;
+	definition->slice_ns = run->slice_ns;
+	if (!assembly->seen.rows[ROW_RUN]) {
+		recording->key = run->key;
+		recording->slice_ns = run->slice_ns;
+		recording->spinlocks = run->spinlocks;
+		recording->every_mutex = run->every_mutex;
+	}
+	if (run->key != recording->key)
+		return fail(err, "the runs have different keys");
+	if (run->slice_ns != recording->slice_ns)
+		assembly->uneven_slices = true;
+	if (run->kernel_bytes > recording->kernel_bytes)
+		recording->kernel_bytes = run->kernel_bytes;
+	return add_to(&recording->elapsed_ns, run->elapsed_ns, err) ?:
+	       add_injection(assembly, &recording->other_delays, &run->other_delays, err) ?:
+	       add_events(assembly, recording->untimed, run->untimed, ARRAY_SIZE(run->untimed),
+			  err);
+}
+
+static char *take(char **text)
+{
+	char *taken = *text;
+
+	*text = NULL;
+	return taken;
+}
+
+static int add_delay(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct delay *delay = append(&assembly->recording->delays);
+
+	delay->lock = take(&saved->delay.delay.lock);
+	delay->ns = saved->delay.delay.ns;
+	if (!resolve(assembly, ROW_RUN, saved->delay.run, err))
+		return -1;
+	return add_injection(assembly, &delay->result, &saved->delay.delay.result, err);
+}
+
+static int add_place(struct definition *definition, struct set *places, struct place *saved)
+{
+	struct place *place;
+
+	if (!definition)
+		return -1;
+	place = places_add(places, saved->address);
+	place->label = take(&saved->label);
+	definition->place = place;
+	return 0;
+}
+
+static int add_frame(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	return add_place(define(assembly, ROW_FRAME, saved->place.address, err),
+			 &assembly->recording->frames, &saved->place);
+}
+
+static int add_cgroup(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	return add_place(define(assembly, ROW_CGROUP, saved->place.address, err),
+			 &assembly->recording->cgroups, &saved->place);
+}
+
+static int add_stack(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_STACK, saved->stack.id, err);
+	const struct u64_list *frames = &saved->stack.frames;
+
+	if (!definition)
+		return -1;
+	if (!frames->count || frames->count > LOCKCTL_MAX_STACK_DEPTH)
+		return fail(err, "a stack has %zu frames, not 1 to %d",
+			    frames->count, LOCKCTL_MAX_STACK_DEPTH);
+	for (size_t i = 0; i < frames->count; i++)
+		if (!resolve(assembly, ROW_FRAME, frames->items[i], err))
+			return -1;
+	definition->stack = recording_stack(assembly->recording, frames->items, frames->count);
+	return 0;
+}
+
+/* Locks that a later version tells apart by a new key are one here, with the last one's names. */
+static int add_lock(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_LOCK, saved->lock.id, err);
+	u32 family = saved->lock.identity.family;
+	struct lock *lock;
+
+	if (!definition)
+		return -1;
+	if (assembly->families[family] != family)
+		return fail(err, "\"family\" is not the lowest type of a family");
+	lock = recording_lock(assembly->recording, &saved->lock.identity);
+	lock_names_reset(&lock->names);
+	lock->names = saved->lock.names;
+	lock->names.cpu = saved->lock.cpu == ABSENT ? NO_CPU : (int)saved->lock.cpu;
+	saved->lock.names = (struct lock_names){};
+	definition->lock = lock;
+	return 0;
+}
+
+static int add_task(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_TASK, saved->task.id, err);
+
+	if (!definition)
+		return -1;
+	definition->task = saved->task.task;
+	return 0;
+}
+
+static int resolve_key(struct assembly *assembly, struct saved_wait *wait, struct error *err)
+{
+	const struct definition *run = resolve(assembly, ROW_RUN, wait->run, err);
+	const struct definition *lock = resolve(assembly, ROW_LOCK, wait->lock, err);
+	const struct definition *stack = resolve(assembly, ROW_STACK, wait->stack, err);
+	const struct definition *task = resolve(assembly, ROW_TASK, wait->task, err);
+	const struct definition *cgroup = resolve(assembly, ROW_CGROUP, wait->cgroup, err);
+	const struct definition *owner = resolve(assembly, ROW_TASK, wait->owner_task, err);
+	const struct definition *held_in = resolve(assembly, ROW_STACK, wait->owner_stack, err);
+	struct row_key *key = &wait->row.key;
+
+	if (!run || !lock || !stack || !task || !cgroup || !owner || !held_in)
+		return -1;
+	if (key->slice && !run->slice_ns)
+		return fail(err, "a wait has a \"slice\", but its run has no \"slice_ns\"");
+	key->lock = lock->lock;
+	key->stack = stack->stack;
+	key->task = task->task;
+	key->cgroup = cgroup->place;
+	key->owner_task = owner->task;
+	key->owner_stack = held_in->stack;
+	return 0;
+}
+
+static int check_key(const struct assembly *assembly, const struct saved_wait *wait,
+		     struct error *err)
+{
+	const struct row_key *key = &wait->row.key;
+
+	if (key->catch_all && (key->lock || key->stack || key->cgroup || key->owner_stack ||
+			       key->type || key->owner || wait->task != ABSENT ||
+			       wait->owner_task != ABSENT))
+		return fail(err, "a catch-all row has a lock, stack, task, cgroup or owner");
+	if (!key->catch_all && !key->lock && assembly->recording->key & LOCKCTL_KEY_LOCK)
+		return fail(err, "\"lock\" is missing");
+	if (key->lock && key->lock->identity.family != assembly->families[key->type])
+		return fail(err, "\"lock_type\" is not of its lock's family");
+	return 0;
+}
+
+static int check_sums(const struct sums *sums, struct error *err)
+{
+	if (!sums->count)
+		return fail(err, "\"count\" is 0");
+	if (sums->failed > sums->count)
+		return fail(err, "\"failed\" is above \"count\"");
+	if (sums->min_ns > sums->max_ns)
+		return fail(err, "\"min_ns\" is above \"max_ns\"");
+	if (sums->max_ns > sums->total_ns)
+		return fail(err, "\"max_ns\" is above \"total_ns\"");
+	if (sums->sleep_ns > sums->total_ns)
+		return fail(err, "\"sleep_ns\" is above \"total_ns\"");
+	return 0;
+}
+
+static u64 floor_of(u64 ns)
+{
+	int cleared = 64 - __builtin_clzll(ns | 1) - LENGTH_BITS;
+
+	return cleared > 0 ? ns >> cleared << cleared : ns;
+}
+
+static int derive_floor(const struct recording *recording, struct row *row, struct error *err)
+{
+	if (row->key.catch_all || !(recording->key & LOCKCTL_KEY_LENGTH))
+		return 0;
+	row->key.floor_ns = floor_of(row->sums.min_ns);
+	if (floor_of(row->sums.max_ns) != row->key.floor_ns)
+		return fail(err, "\"min_ns\" and \"max_ns\" differ in their three leading bits");
+	return 0;
+}
+
+static int derive_longest(struct longest *longest, u64 tid, struct error *err)
+{
+	longest->in_task = tid != ABSENT;
+	if (longest->in_task)
+		longest->tid = tid;
+	else if (longest->comm[0])
+		return fail(err, "\"max_comm\" comes without \"max_tid\"");
+	return 0;
+}
+
+static int add_wait(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct saved_wait *wait = &saved->wait;
+	struct sums *sums = &wait->row.sums;
+
+	if (resolve_key(assembly, wait, err) || check_key(assembly, wait, err) ||
+	    check_sums(sums, err) || derive_floor(assembly->recording, &wait->row, err) ||
+	    derive_longest(&sums->longest, wait->longest_tid, err) ||
+	    add_events(assembly, &assembly->seen.count, &sums->count, 1, err) ||
+	    add_to(&assembly->seen.total_ns, sums->total_ns, err))
+		return -1;
+	recording_add(assembly->recording, &wait->row);
+	return 0;
+}
+
+static void merge_all_slices(struct recording *recording)
+{
+	for (u32 slices = FORMAT_MAX_SLICES; slices > 1; slices /= 2)
+		recording_halve_slices(recording);
+	recording->slice_ns = 0;
+}
+
+static int add_end(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct saved_end *seen = &assembly->seen, *end = &saved->end;
+
+	for (size_t i = 0; i < ARRAY_SIZE(end->rows); i++)
+		if (end->rows[i] != seen->rows[i])
+			return fail(err, "the end line counts %llu %s rows, but the file has %llu",
+				    end->rows[i], format_row_names[i], seen->rows[i]);
+	if (end->count != seen->count || end->total_ns != seen->total_ns)
+		return fail(err, "the end line has %llu waits of %llu ns, the rows %llu of %llu ns",
+			    end->count, end->total_ns, seen->count, seen->total_ns);
+	if (!seen->rows[ROW_RUN])
+		return fail(err, "there is no run row");
+	if (assembly->uneven_slices)
+		merge_all_slices(assembly->recording);
+	return 0;
+}
+
+static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, struct error *) = {
+	[ROW_RUN] = add_run,
+	[ROW_DELAY] = add_delay,
+	[ROW_FRAME] = add_frame,
+	[ROW_STACK] = add_stack,
+	[ROW_LOCK] = add_lock,
+	[ROW_TASK] = add_task,
+	[ROW_CGROUP] = add_cgroup,
+	[ROW_WAIT] = add_wait,
+	[ROW_END] = add_end,
+};
+
+int assembly_add(struct assembly *assembly, enum row_type type, union saved_row *saved,
+		 struct error *err)
+{
+	if (adders[type](assembly, saved, err))
+		return -1;
+	if (type != ROW_END)
+		assembly->seen.rows[type]++;
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Builds a recording from a file's rows, and refuses those that views could not trust. */
+#ifndef RECORDING_ASSEMBLE_H
+#define RECORDING_ASSEMBLE_H
+
+#include "recording/format.h"
+
+struct assembly {
+	struct recording *recording;
+	struct set ids[NR_ROW_TYPES];		/* what the rows so far have defined */
+	struct saved_end seen;			/* what the end line has to say */
+	u64 events;				/* waits, losses and delays together */
+	u64 injected_ns;
+	bool uneven_slices;			/* the runs differ in slice_ns */
+	u32 families[LOCKCTL_NR_TYPES];
+};
+
+void assembly_init(struct assembly *assembly, struct recording *recording);
+void assembly_deinit(struct assembly *assembly);
+
+/* Strings that the recording keeps are taken out of @saved. An error holds only the cause. */
+int assembly_add(struct assembly *assembly, enum row_type type, union saved_row *saved,
+		 struct error *err);
+
+#endif

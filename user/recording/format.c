@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The names here are in people's files: add to them, but never change one. */
+#include "recording/format.h"
+
+const char *const format_row_names[NR_ROW_TYPES] = {
+	[ROW_RUN] = "run",
+	[ROW_DELAY] = "delay",
+	[ROW_FRAME] = "frame",
+	[ROW_STACK] = "stack",
+	[ROW_LOCK] = "lock",
+	[ROW_TASK] = "task",
+	[ROW_CGROUP] = "cgroup",
+	[ROW_WAIT] = "wait",
+	[ROW_END] = "end",
+};
+
+/* In the order of the bits of enum lockctl_key. */
+static const char *const keys[] = {
+	"lock", "stack", "task", "class", "cgroup", "owner", "owner_stack", "length",
+};
+
+static const char *const contexts[] = {
+	[LOCKCTL_CONTEXT_TASK] = "task",
+	[LOCKCTL_CONTEXT_SOFTIRQ] = "softirq",
+	[LOCKCTL_CONTEXT_HARDIRQ] = "hardirq",
+	[LOCKCTL_CONTEXT_NMI] = "nmi",
+};
+
+static const char *const owners[] = {
+	[LOCKCTL_OWNER_UNKNOWN] = "unknown",
+	[LOCKCTL_OWNER_TASK] = "task",
+	[LOCKCTL_OWNER_READERS] = "readers",
+};
+
+static const char *const spinlock_states[] = {
+	[LOCKCTL_SPINLOCKS_UNKNOWN] = "unknown",
+	[LOCKCTL_SPINLOCKS_TRACED] = "traced",
+	[LOCKCTL_SPINLOCKS_UNTRACED] = "untraced",
+	[LOCKCTL_SPINLOCKS_ABSENT] = "absent",
+};
+
+static const char *const losses[] = {
+	[LOCKCTL_UNTIMED_NO_BEGIN] = "no_begin",
+	[LOCKCTL_UNTIMED_NO_SLOT] = "no_slot",
+	[LOCKCTL_UNTIMED_TOO_DEEP] = "too_deep",
+	[LOCKCTL_UNTIMED_RECURSION] = "recursion",
+};
+
+static const char *const skips[] = {
+	[LOCKCTL_SKIP_BUDGET] = "budget",
+	[LOCKCTL_SKIP_LEASE] = "lease",
+	[LOCKCTL_SKIP_NMI] = "nmi",
+};
+
+_Static_assert(ARRAY_SIZE(contexts) == LOCKCTL_NR_CONTEXTS, "a context has no name");
+_Static_assert(ARRAY_SIZE(owners) == LOCKCTL_NR_OWNERS, "an owner has no name");
+_Static_assert(ARRAY_SIZE(losses) == __LOCKCTL_UNTIMED_COUNT, "a loss has no name");
+_Static_assert(ARRAY_SIZE(skips) == __LOCKCTL_SKIP_COUNT, "a skip has no name");
+
+#define AT(type, field)	.offset = offsetof(struct type, field), \
+			.size = sizeof(((struct type *)NULL)->field)
+#define NAMES(list)	.names = (list), .nr_names = ARRAY_SIZE(list)
+
+const struct member format_header[] = {
+	{ "kernel", MEMBER_TEXT, AT(origin, kernel) },
+	{ "build_id", MEMBER_TEXT, AT(origin, build_id) },
+	{ "command", MEMBER_TEXTS, AT(origin, command) },
+	{ "time", MEMBER_NUMBER, AT(origin, time) },
+	{}
+};
+
+static const struct member run_row[] = {
+	{ "run", MEMBER_NUMBER, AT(saved_run, run), .required = true },
+	{ "key", MEMBER_BITS, AT(saved_run, key), NAMES(keys), .required = true },
+	{ "elapsed_ns", MEMBER_NUMBER, AT(saved_run, elapsed_ns), .required = true },
+	{ "slice_ns", MEMBER_NUMBER, AT(saved_run, slice_ns) },
+	{ "kernel_bytes", MEMBER_NUMBER, AT(saved_run, kernel_bytes) },
+	{ "spinlocks", MEMBER_ENUM, AT(saved_run, spinlocks), NAMES(spinlock_states) },
+	{ "every_mutex", MEMBER_FLAG, AT(saved_run, every_mutex) },
+	{ "lost", MEMBER_COUNTS, AT(saved_run, untimed), NAMES(losses) },
+	{ "other_injected", MEMBER_NUMBER, AT(saved_run, other_delays.injected) },
+	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, other_delays.injected_ns) },
+	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, other_delays.skipped), NAMES(skips) },
+	{}
+};
+
+static const struct member delay_row[] = {
+	{ "run", MEMBER_NUMBER, AT(saved_delay, run) },
+	{ "lock", MEMBER_TEXT, AT(saved_delay, delay.lock), .required = true },
+	{ "delay_ns", MEMBER_NUMBER, AT(saved_delay, delay.ns), .required = true },
+	{ "injected", MEMBER_NUMBER, AT(saved_delay, delay.result.injected) },
+	{ "injected_ns", MEMBER_NUMBER, AT(saved_delay, delay.result.injected_ns) },
+	{ "skipped_by", MEMBER_COUNTS, AT(saved_delay, delay.result.skipped), NAMES(skips) },
+	{}
+};
+
+static const struct member frame_row[] = {
+	{ "address", MEMBER_ADDRESS, AT(place, address), .required = true },
+	{ "label", MEMBER_TEXT, AT(place, label) },
+	{}
+};
+
+static const struct member stack_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_stack, id), .required = true },
+	{ "frames", MEMBER_ADDRESSES, AT(saved_stack, frames), .required = true },
+	{}
+};
+
+static const struct member lock_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_lock, id), .required = true },
+	{ "address", MEMBER_ADDRESS, AT(saved_lock, identity.address), .required = true },
+	{ "family", MEMBER_NUMBER, AT(saved_lock, identity.family), .limit = LOCKCTL_NR_TYPES },
+	{ "cache", MEMBER_CHARS, AT(saved_lock, identity.cache) },
+	{ "object_size", MEMBER_NUMBER, AT(saved_lock, identity.object_size) },
+	{ "offset", MEMBER_NUMBER, AT(saved_lock, identity.offset) },
+	{ "no_class", MEMBER_FLAG, AT(saved_lock, identity.no_class) },
+	{ "label", MEMBER_TEXT, AT(saved_lock, names.label) },
+	{ "class", MEMBER_TEXT, AT(saved_lock, names.class) },
+	{ "aliases", MEMBER_TEXTS, AT(saved_lock, names.aliases) },
+	{ "cpu", MEMBER_OPTIONAL, AT(saved_lock, cpu), .limit = LOCKCTL_MAX_CPUS },
+	{}
+};
+
+static const struct member task_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_task, id), .required = true },
+	{ "tid", MEMBER_NUMBER, AT(saved_task, task.tid) },
+	{ "comm", MEMBER_CHARS, AT(saved_task, task.comm) },
+	{ "start_time", MEMBER_NUMBER, AT(saved_task, task.start_time) },
+	{ "exec_id", MEMBER_NUMBER, AT(saved_task, task.exec_id) },
+	{}
+};
+
+static const struct member cgroup_row[] = {
+	{ "id", MEMBER_NUMBER, AT(place, address), .required = true },
+	{ "path", MEMBER_TEXT, AT(place, label) },
+	{}
+};
+
+static const struct member wait_row[] = {
+	{ "run", MEMBER_NUMBER, AT(saved_wait, run) },
+	{ "slice", MEMBER_NUMBER, AT(saved_wait, row.key.slice), .limit = FORMAT_MAX_SLICES },
+	{ "lock", MEMBER_OPTIONAL, AT(saved_wait, lock) },
+	{ "lock_type", MEMBER_NUMBER, AT(saved_wait, row.key.type), .limit = LOCKCTL_NR_TYPES },
+	{ "stack", MEMBER_OPTIONAL, AT(saved_wait, stack) },
+	{ "task", MEMBER_OPTIONAL, AT(saved_wait, task) },
+	{ "cgroup", MEMBER_OPTIONAL, AT(saved_wait, cgroup) },
+	{ "context", MEMBER_ENUM, AT(saved_wait, row.key.context), NAMES(contexts) },
+	{ "owner", MEMBER_ENUM, AT(saved_wait, row.key.owner), NAMES(owners) },
+	{ "owner_task", MEMBER_OPTIONAL, AT(saved_wait, owner_task) },
+	{ "owner_stack", MEMBER_OPTIONAL, AT(saved_wait, owner_stack) },
+	{ "open", MEMBER_FLAG, AT(saved_wait, row.key.open) },
+	{ "catch_all", MEMBER_FLAG, AT(saved_wait, row.key.catch_all) },
+	{ "count", MEMBER_NUMBER, AT(saved_wait, row.sums.count), .required = true },
+	{ "failed", MEMBER_NUMBER, AT(saved_wait, row.sums.failed) },
+	{ "total_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.total_ns), .required = true },
+	{ "min_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.min_ns), .required = true },
+	{ "max_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.max_ns), .required = true },
+	{ "sleep_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.sleep_ns) },
+	{ "max_at_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.longest.start_ns) },
+	{ "max_tid", MEMBER_OPTIONAL, AT(saved_wait, longest_tid), .limit = BIT_ULL(32) },
+	{ "max_comm", MEMBER_CHARS, AT(saved_wait, row.sums.longest.comm) },
+	{}
+};
+
+static const struct member end_row[] = {
+	{ "rows", MEMBER_COUNTS, AT(saved_end, rows), .names = format_row_names,
+	  .nr_names = ROW_END, .required = true },
+	{ "count", MEMBER_NUMBER, AT(saved_end, count), .required = true },
+	{ "total_ns", MEMBER_NUMBER, AT(saved_end, total_ns), .required = true },
+	{}
+};
+
+const struct member *const format_rows[NR_ROW_TYPES] = {
+	[ROW_RUN] = run_row,
+	[ROW_DELAY] = delay_row,
+	[ROW_FRAME] = frame_row,
+	[ROW_STACK] = stack_row,
+	[ROW_LOCK] = lock_row,
+	[ROW_TASK] = task_row,
+	[ROW_CGROUP] = cgroup_row,
+	[ROW_WAIT] = wait_row,
+	[ROW_END] = end_row,
+};

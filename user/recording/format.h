@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The lines of a recording's file, as C structures and as tables of their JSON members.
+ * Reading and writing walk the same tables.
+ */
+#ifndef RECORDING_FORMAT_H
+#define RECORDING_FORMAT_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "recording/recording.h"
+
+#define FORMAT_NAME		"lockctl-recording"
+#define FORMAT_OPENING		"{\"format\":\"" FORMAT_NAME "\""
+#define FORMAT_MAX_SLICES	1024
+
+/* json-c reads every number that is too large as this one, so no file may hold it. */
+#define ABSENT			(~0ULL)
+
+enum row_type {
+	ROW_RUN,
+	ROW_DELAY,
+	ROW_FRAME,
+	ROW_STACK,
+	ROW_LOCK,
+	ROW_TASK,
+	ROW_CGROUP,
+	ROW_WAIT,
+	ROW_END,
+	NR_ROW_TYPES,
+};
+
+struct saved_run {
+	u64 run;
+	u32 key;
+	u64 elapsed_ns;
+	u64 slice_ns;
+	u64 kernel_bytes;
+	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
+	struct injection other_delays;
+	enum lockctl_spinlocks spinlocks;
+	bool every_mutex;
+};
+
+struct saved_delay {
+	u64 run;
+	struct delay delay;
+};
+
+struct saved_stack {
+	u64 id;
+	struct u64_list frames;
+};
+
+struct saved_lock {
+	u64 id;
+	struct lock_identity identity;
+	struct lock_names names;
+	u64 cpu;
+};
+
+struct saved_task {
+	u64 id;
+	struct task task;
+};
+
+/* What follows @run stands in for the members of @row that have those names, or is ABSENT. */
+struct saved_wait {
+	struct row row;
+	u64 run;
+	u64 lock;
+	u64 stack;
+	u64 task;
+	u64 cgroup;
+	u64 owner_task;
+	u64 owner_stack;
+	u64 longest_tid;
+};
+
+/* Rows are counted by type, so that a reader can check those that it knows. */
+struct saved_end {
+	u64 rows[ROW_END];
+	u64 count;
+	u64 total_ns;
+};
+
+union saved_row {
+	struct saved_run run;
+	struct saved_delay delay;
+	struct place place;
+	struct saved_stack stack;
+	struct saved_lock lock;
+	struct saved_task task;
+	struct saved_wait wait;
+	struct saved_end end;
+};
+
+enum member_kind {
+	MEMBER_NUMBER,		/* u32 or u64 */
+	MEMBER_OPTIONAL,	/* u64, which is ABSENT rather than 0 when left out */
+	MEMBER_FLAG,		/* bool */
+	MEMBER_ADDRESS,		/* u64 */
+	MEMBER_ADDRESSES,	/* struct u64_list */
+	MEMBER_CHARS,		/* char[] */
+	MEMBER_TEXT,		/* char *, which may be NULL */
+	MEMBER_TEXTS,		/* struct string_list */
+	MEMBER_ENUM,		/* an index into names */
+	MEMBER_BITS,		/* u32, with a bit for each of names */
+	MEMBER_COUNTS,		/* u64[], with an element for each of names */
+	NR_MEMBER_KINDS,
+};
+
+struct member {
+	const char *key;
+	enum member_kind kind;
+	size_t offset;
+	size_t size;
+	bool required;		/* any other is left out when it is zero or empty */
+	u64 limit;		/* numbers are below it; 0: whatever fits */
+	const char *const *names;
+	size_t nr_names;
+};
+
+/* Each table ends with a member that has no key. The header's describes struct origin. */
+extern const struct member format_header[];
+extern const struct member *const format_rows[NR_ROW_TYPES];
+extern const char *const format_row_names[NR_ROW_TYPES];
+
+struct json_object;
+
+/* Print the members of @saved, each after a comma. */
+void members_write(FILE *out, const struct member *members, const void *saved);
+
+/* Fill the zeroed @saved, which needs members_deinit() even after a failure. */
+int members_read(struct json_object *object, const struct member *members, void *saved,
+		 struct error *err);
+void members_deinit(const struct member *members, void *saved);
+
+/* The index of the string @value in @names, or else @nr_names. */
+size_t format_find_name(struct json_object *value, const char *const *names, size_t nr_names);
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "recording/lines.h"
+
+#define FIRST_ROOM	(64UL << 10)
+#define MOST_ROOM	((size_t)MAX_LINE_MIB << 20)
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+static void refill(struct lines *lines)
+{
+	lines->end -= lines->start;
+	memmove(lines->buffer, lines->buffer + lines->start, lines->end);
+	lines->start = 0;
+	if (lines->end == lines->room) {
+		lines->room *= 2;
+		lines->buffer = must_have(realloc(lines->buffer, lines->room));
+	}
+	lines->end += fread(lines->buffer + lines->end, 1, lines->room - lines->end, lines->in);
+	if (ferror(lines->in))
+		lines->error = errno ?: EIO;
+}
+
+void lines_init(struct lines *lines, FILE *in)
+{
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+
+	*lines = (struct lines){ .in = in, .buffer = xzalloc(FIRST_ROOM), .room = FIRST_ROOM };
+	refill(lines);
+	if (lines->end >= mark && !memcmp(lines->buffer, BYTE_ORDER_MARK, mark))
+		lines->start = mark;
+}
+
+void lines_deinit(struct lines *lines)
+{
+	free(lines->buffer);
+}
+
+static enum line_status take_line(struct lines *lines)
+{
+	lines->number++;
+	while (!lines->error) {
+		const char *text = lines->buffer + lines->start;
+		size_t unread = lines->end - lines->start;
+		const char *newline = memchr(text, '\n', unread);
+
+		if (newline || feof(lines->in)) {
+			lines->text = text;
+			lines->length = newline ? (size_t)(newline - text) : unread;
+			lines->terminated = newline;
+			lines->start += lines->length + lines->terminated;
+			return unread ? LINE_READ : LINE_NONE_LEFT;
+		}
+		if (unread == MOST_ROOM)
+			return LINE_TOO_LONG;
+		refill(lines);
+	}
+	return LINE_FAILED;
+}
+
+static void trim(struct lines *lines)
+{
+	while (lines->length && isspace((unsigned char)lines->text[lines->length - 1]))
+		lines->length--;
+	for (; lines->length && isspace((unsigned char)*lines->text); lines->length--)
+		lines->text++;
+}
+
+enum line_status lines_next(struct lines *lines)
+{
+	enum line_status status;
+
+	while ((status = take_line(lines)) == LINE_READ) {
+		trim(lines);
+		if (lines->length)
+			break;
+	}
+	return status;
+}

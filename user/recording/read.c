@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The order of a file's lines, and what to tell the user about a file that is not a recording. */
+#include <json-c/json.h>
+#include <string.h>
+
+#include "recording/assemble.h"
+#include "recording/lines.h"
+#include "recording/store.h"
+
+#define MAKE_ONE	"'lockctl record' makes one"
+#define REPLACE_IT	"copy it or record it again"
+
+struct reader {
+	const char *name;
+	struct lines lines;
+	struct json_tokener *tokener;
+	struct json_object *object;	/* the current line, or NULL if it is no JSON object */
+	struct assembly assembly;
+};
+
+#define PERF_DATA	"is perf's file, not a lockctl recording; read it with perf, or use 'lockctl record'"
+#define UTF_16		"is UTF-16, but a recording is UTF-8; convert it with 'iconv -t UTF-8 -f UTF-16"
+#define COMPRESSED(by)	"is compressed with " by "; unpack it, or pipe it from '" by " -dc' to '-i -'"
+#define MAGIC(bytes)	.magic = (bytes), .length = sizeof(bytes) - 1
+
+static const struct {
+	const char *magic;
+	size_t length;
+	const char *verdict;
+} foreign_files[] = {
+	{ MAGIC("PERFILE2"), PERF_DATA },
+	{ MAGIC("2ELIFREP"), PERF_DATA },
+	{ MAGIC("\xff\xfe"), UTF_16 "'" },
+	{ MAGIC("\xfe\xff"), UTF_16 "'" },
+	{ MAGIC("{\0\"\0"), UTF_16 "LE'" },
+	{ MAGIC("\0{\0\""), UTF_16 "BE'" },
+	{ MAGIC("\x1f\x8b"), COMPRESSED("gzip") },
+	{ MAGIC("\xfd\x37zXZ"), COMPRESSED("xz") },
+	{ MAGIC("\x28\xb5\x2f\xfd"), COMPRESSED("zstd") },
+};
+
+static int check_magic(const struct reader *reader, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(foreign_files); i++)
+		if (reader->lines.end >= foreign_files[i].length &&
+		    !memcmp(reader->lines.buffer, foreign_files[i].magic, foreign_files[i].length))
+			return fail(err, "%s %s", reader->name, foreign_files[i].verdict);
+	return 0;
+}
+
+static int fail_corrupt(const struct reader *reader, const char *cause, struct error *err)
+{
+	return fail(err, "%s is corrupt at line %zu: %s; " REPLACE_IT,
+		    reader->name, reader->lines.number, cause);
+}
+
+static int fail_cut(const struct reader *reader, struct error *err)
+{
+	return fail(err, "%s is cut short at line %zu, before its end line; " REPLACE_IT,
+		    reader->name, reader->lines.number);
+}
+
+static struct json_object *parse_object(struct json_tokener *tokener, const struct lines *lines)
+{
+	struct json_object *object;
+
+	json_tokener_reset(tokener);
+	object = json_tokener_parse_ex(tokener, lines->text, (int)lines->length);
+	if (json_object_is_type(object, json_type_object) &&
+	    json_tokener_get_parse_end(tokener) == lines->length)
+		return object;
+	json_object_put(object);
+	return NULL;
+}
+
+/* Returns 1 for a line, and 0 at the end of the file. */
+static int next_line(struct reader *reader, struct error *err)
+{
+	enum line_status status = lines_next(&reader->lines);
+
+	if (status == LINE_FAILED)
+		return fail(err, "cannot read %s: %s", reader->name, strerror(reader->lines.error));
+	if (status == LINE_TOO_LONG)
+		return fail(err, "%s is not a recording: line %zu is over %d MiB long; " MAKE_ONE,
+			    reader->name, reader->lines.number, MAX_LINE_MIB);
+	if (status == LINE_NONE_LEFT)
+		return 0;
+	json_object_put(reader->object);
+	reader->object = parse_object(reader->tokener, &reader->lines);
+	return 1;
+}
+
+static struct json_object *member_of(const struct reader *reader, const char *key)
+{
+	return json_object_object_get(reader->object, key);
+}
+
+static int fail_unparsed(const struct reader *reader, struct error *err)
+{
+	if (memmem(reader->lines.text, reader->lines.length, "}\r{", 3))
+		return fail(err, "%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
+			    reader->name);
+	if (!reader->lines.terminated)
+		return fail_cut(reader, err);
+	if (json_tokener_get_error(reader->tokener) == json_tokener_error_parse_utf8_string)
+		return fail_corrupt(reader, "it is not valid UTF-8", err);
+	return fail_corrupt(reader, "it is not one JSON object", err);
+}
+
+/* The first line is not a header. */
+static int fail_unrecognized(const struct reader *reader, struct error *err)
+{
+	const struct lines *lines = &reader->lines;
+	bool indented = lines->length == 1 && *lines->text == '{' && lines->terminated;
+
+	if (indented && memmem(lines->buffer, lines->end, FORMAT_NAME, strlen(FORMAT_NAME)))
+		return fail(err, "%s has been indented; restore one object a line with 'jq -c .'",
+			    reader->name);
+	if (indented || json_object_is_type(member_of(reader, "rows"), json_type_array))
+		return fail(err, "%s is other JSON, like that of --json, not a recording; "
+			    MAKE_ONE, reader->name);
+	if (!memcmp(lines->text, FORMAT_OPENING, min_u64(lines->length, strlen(FORMAT_OPENING))))
+		return fail_unparsed(reader, err);
+	return fail(err, "%s is not a recording: line %zu is not the header of one; " MAKE_ONE,
+		    reader->name, lines->number);
+}
+
+static int check_version(const struct reader *reader, struct error *err)
+{
+	struct json_object *value = member_of(reader, "version");
+	u64 version = json_object_is_type(value, json_type_int) ? json_object_get_uint64(value) : 0;
+
+	if (!version)
+		return fail_corrupt(reader, "\"version\" is not a whole number above 0", err);
+	if (version > RECORDING_VERSION)
+		return fail(err, "%s has format version %llu, newer than this lockctl's %d; %s",
+			    reader->name, version, RECORDING_VERSION, "upgrade lockctl to read it");
+	return 0;
+}
+
+static int read_header(struct reader *reader, struct origin *origin, struct error *err)
+{
+	static const char *const format = FORMAT_NAME;
+	int got = next_line(reader, err);
+
+	if (got < 0)
+		return -1;
+	if (!got)
+		return fail(err, "%s is empty, not a recording; " MAKE_ONE, reader->name);
+	if (format_find_name(member_of(reader, "format"), &format, 1) != 0)
+		return fail_unrecognized(reader, err);
+	if (check_version(reader, err))
+		return -1;
+	if (members_read(reader->object, format_header, origin, err))
+		return fail_corrupt(reader, err->message, err);
+	return 0;
+}
+
+static int read_known_row(struct reader *reader, enum row_type type, struct error *err)
+{
+	union saved_row saved;
+	int failed;
+
+	memset(&saved, 0, sizeof(saved));
+	failed = members_read(reader->object, format_rows[type], &saved, err) ?:
+		 assembly_add(&reader->assembly, type, &saved, err);
+	members_deinit(format_rows[type], &saved);
+	return failed ? fail_corrupt(reader, err->message, err) : 0;
+}
+
+/* @type becomes NR_ROW_TYPES for a row that a later version has added. */
+static int read_row(struct reader *reader, enum row_type *type, struct error *err)
+{
+	int got = next_line(reader, err);
+	struct json_object *name;
+
+	if (got <= 0)
+		return got ?: fail_cut(reader, err);
+	if (!reader->object)
+		return fail_unparsed(reader, err);
+	name = member_of(reader, "type");
+	if (!json_object_is_type(name, json_type_string))
+		return fail_corrupt(reader, "it has no \"type\" that is a string", err);
+	*type = format_find_name(name, format_row_names, NR_ROW_TYPES);
+	return *type == NR_ROW_TYPES ? 0 : read_known_row(reader, *type, err);
+}
+
+static int read_rows(struct reader *reader, struct error *err)
+{
+	enum row_type type = NR_ROW_TYPES;
+	int got;
+
+	while (type != ROW_END)
+		if (read_row(reader, &type, err))
+			return -1;
+	got = next_line(reader, err);
+	if (got > 0)
+		return fail(err, "%s has text after its end line; remove line %zu and all after it",
+			    reader->name, reader->lines.number);
+	return got;
+}
+
+int recording_read(struct recording *recording, FILE *in, const char *name, struct error *err)
+{
+	struct reader reader = { .name = name, .tokener = must_have(json_tokener_new()) };
+	int failed;
+
+	json_tokener_set_flags(reader.tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	lines_init(&reader.lines, in);
+	assembly_init(&reader.assembly, recording);
+	failed = check_magic(&reader, err) ?: read_header(&reader, &recording->origin, err) ?:
+		 read_rows(&reader, err);
+	assembly_deinit(&reader.assembly);
+	lines_deinit(&reader.lines);
+	json_object_put(reader.object);
+	json_tokener_free(reader.tokener);
+	return failed;
+}

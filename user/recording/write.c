@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A recording as lines, each after those that it refers to. */
+#include <string.h>
+
+#include "recording/format.h"
+#include "recording/store.h"
+
+struct writer {
+	FILE *out;
+	struct set tasks;	/* of struct saved_task */
+	struct saved_end end;
+};
+
+static void write_header(FILE *out, const struct origin *origin)
+{
+	fprintf(out, FORMAT_OPENING ",\"version\":%d", RECORDING_VERSION);
+	members_write(out, format_header, origin);
+	fputs("}\n", out);
+}
+
+static void write_row(struct writer *writer, enum row_type type, const void *saved)
+{
+	fprintf(writer->out, "{\"type\":\"%s\"", format_row_names[type]);
+	members_write(writer->out, format_rows[type], saved);
+	fputs("}\n", writer->out);
+	if (type != ROW_END)
+		writer->end.rows[type]++;
+}
+
+static void write_rows(struct writer *writer, enum row_type type, const struct set *saved)
+{
+	for (size_t i = 0; i < saved->count; i++)
+		write_row(writer, type, saved->items[i]);
+}
+
+static void write_run(struct writer *writer, const struct recording *recording)
+{
+	struct saved_run run = {
+		.key = recording->key,
+		.elapsed_ns = recording->elapsed_ns,
+		.slice_ns = recording->slice_ns,
+		.kernel_bytes = recording->kernel_bytes,
+		.other_delays = recording->other_delays,
+		.spinlocks = recording->spinlocks,
+		.every_mutex = recording->every_mutex,
+	};
+
+	memcpy(run.untimed, recording->untimed, sizeof(run.untimed));
+	write_row(writer, ROW_RUN, &run);
+	for (size_t i = 0; i < recording->delays.count; i++) {
+		const struct saved_delay delay = { .delay = recording->delays.items[i] };
+
+		write_row(writer, ROW_DELAY, &delay);
+	}
+}
+
+static void write_stack(struct writer *writer, const struct stack *stack)
+{
+	u64 frames[LOCKCTL_MAX_STACK_DEPTH];
+	const struct saved_stack saved = { .id = stack->index, .frames = { frames, stack->depth } };
+
+	for (size_t i = 0; i < stack->depth; i++)
+		frames[i] = stack->frames[i]->address;
+	write_row(writer, ROW_STACK, &saved);
+}
+
+static void write_lock(struct writer *writer, const struct lock *lock)
+{
+	const struct saved_lock saved = {
+		.id = lock->index,
+		.identity = lock->identity,
+		.names = lock->names,
+		.cpu = lock->names.cpu == NO_CPU ? ABSENT : (u64)lock->names.cpu,
+	};
+
+	write_row(writer, ROW_LOCK, &saved);
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct saved_task *a = left, *b = right;
+
+	return memcmp(&a->task, &b->task, sizeof(a->task));
+}
+
+/* A recording has no list of tasks, so they are numbered as they are met. */
+static u64 task_id(struct writer *writer, const struct task *task)
+{
+	static const struct saved_task none;
+	const struct saved_task fresh = { .id = writer->tasks.count, .task = *task };
+	const struct saved_task *kept;
+
+	if (!compare_tasks(&fresh, &none))
+		return ABSENT;
+	kept = set_add(&writer->tasks, &fresh, sizeof(fresh), compare_tasks);
+	return kept->id;
+}
+
+static void write_tasks(struct writer *writer, const struct set *rows)
+{
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row *row = rows->items[i];
+
+		task_id(writer, &row->key.task);
+		task_id(writer, &row->key.owner_task);
+	}
+	write_rows(writer, ROW_TASK, &writer->tasks);
+}
+
+static void write_wait(struct writer *writer, const struct row *row)
+{
+	const struct row_key *key = &row->key;
+	const struct saved_wait saved = {
+		.row = *row,
+		.lock = key->lock ? key->lock->index : ABSENT,
+		.stack = key->stack ? key->stack->index : ABSENT,
+		.task = task_id(writer, &key->task),
+		.cgroup = key->cgroup ? key->cgroup->address : ABSENT,
+		.owner_task = task_id(writer, &key->owner_task),
+		.owner_stack = key->owner_stack ? key->owner_stack->index : ABSENT,
+		.longest_tid = row->sums.longest.in_task ? row->sums.longest.tid : ABSENT,
+	};
+
+	/* Such a row says nothing, and would make the file unreadable. */
+	if (!row->sums.count)
+		return;
+	write_row(writer, ROW_WAIT, &saved);
+	writer->end.count += row->sums.count;
+	writer->end.total_ns += row->sums.total_ns;
+}
+
+void recording_write(const struct recording *recording, FILE *out)
+{
+	struct writer writer = { .out = out };
+
+	write_header(out, &recording->origin);
+	write_run(&writer, recording);
+	write_rows(&writer, ROW_FRAME, &recording->frames);
+	for (size_t i = 0; i < recording->stacks.count; i++)
+		write_stack(&writer, recording->stacks.items[i]);
+	for (size_t i = 0; i < recording->locks.count; i++)
+		write_lock(&writer, recording->locks.items[i]);
+	write_tasks(&writer, &recording->rows);
+	write_rows(&writer, ROW_CGROUP, &recording->cgroups);
+	for (size_t i = 0; i < recording->rows.count; i++)
+		write_wait(&writer, recording->rows.items[i]);
+	write_row(&writer, ROW_END, &writer.end);
+	set_deinit(&writer.tasks);
+}
