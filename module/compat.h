@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What lockctl needs of a kernel, and every difference between kernel versions. */
+/* What lockctl needs of a kernel, and every difference between versions and architectures. */
 #ifndef LOCKCTL_COMPAT_H
 #define LOCKCTL_COMPAT_H
 
 #include <linux/spinlock.h>
 #include <linux/stacktrace.h>
 #include <linux/version.h>
+#include <asm/irq_regs.h>
+#ifdef CONFIG_X86
+#include <asm/unwind.h>
+#endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "lockctl needs Linux 6.1 or later"
@@ -43,6 +47,25 @@ static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
 #define COMPAT_RQ_LOCK_OFFSET	0
 #endif
 
+/* The registers that the running interrupt found, or NULL. x86 does not publish them for an IPI. */
+#ifdef CONFIG_X86
+static inline struct pt_regs *compat_interrupted_regs(void)
+{
+	struct unwind_state state;
+	struct pt_regs *regs = NULL;
+
+	unwind_start(&state, current, NULL, NULL);
+	for (; !regs && !unwind_done(&state); unwind_next_frame(&state))
+		regs = unwind_get_entry_regs(&state, NULL);
+	return regs;
+}
+#else
+static inline struct pt_regs *compat_interrupted_regs(void)
+{
+	return get_irq_regs();
+}
+#endif
+
 /* Unwind a task that is not running. 6.1 does not export the generic way. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
@@ -51,8 +74,6 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 	return stack_trace_save_tsk(task, frames, size, 0);
 }
 #elif defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)
-#include <asm/unwind.h>
-
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
 					      unsigned int size)
 {

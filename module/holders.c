@@ -4,7 +4,6 @@
 #include <linux/ptrace.h>
 #include <linux/smp.h>
 #include <linux/tracepoint.h>
-#include <asm/irq_regs.h>
 
 #include "capture.h"
 #include "compat.h"
@@ -107,12 +106,12 @@ static void unwind_current(struct unwound *unwound)
 	unwound->found = stack_trace_save(unwound->frames, ARRAY_SIZE(unwound->frames), 0);
 }
 
-/* Drop the interrupt's own frames. Returns false if the unwinder did not get past them. */
+/* Drop the interrupt's own frames. Returns false if the unwinder stopped short, as in a thunk. */
 static bool start_at_interrupted_frame(struct unwound *unwound, struct pt_regs *regs)
 {
 	unsigned int i;
 
-	for (i = 0; regs && i < unwound->found; i++) {
+	for (i = 0; regs && i + 1 < unwound->found; i++) {
 		if (unwound->frames[i] != instruction_pointer(regs))
 			continue;
 		drop_frames(unwound, i);
@@ -142,7 +141,7 @@ static void on_call(void *data)
 	if (!probe_enter(context))
 		return;
 	unwind_current(&context->unwound);
-	if (start_at_interrupted_frame(&context->unwound, get_irq_regs()))
+	if (start_at_interrupted_frame(&context->unwound, compat_interrupted_regs()))
 		answer(captures, hash, &context->unwound);
 	probe_leave(context);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/escape.h"
@@ -12,6 +13,7 @@
 #include "helpers.h"
 
 #define MAX_LOGGED_LINES	120
+#define MAX_DESCRIPTORS		128
 
 #define format_arguments(format) ({			\
 	va_list arguments_;				\
@@ -112,15 +114,26 @@ struct json_object *measure(const char *format, ...)
 	return capture_end(job_start("lockctl contention --json %s", format_arguments(format)));
 }
 
-struct job capture_begin(const char *format, ...)
+struct job job_begin(const char *command)
 {
-	struct job job = job_start("lockctl contention --json %s -- sh -c 'echo armed; exec cat'",
-				   format_arguments(format));
+	struct job job = job_start("%s -- sh -c 'echo armed >&2; exec cat'", command);
 
 	wait_until(*contents(job.err));
 	if (!strstr(contents(job.err), "armed"))
 		give_up("lockctl did not start: %s", contents(job.err));
 	return job;
+}
+
+struct job capture_begin(const char *format, ...)
+{
+	return job_begin(xasprintf("lockctl contention --json %s", format_arguments(format)));
+}
+
+const char *type_options(void)
+{
+	if (!access("/sys/kernel/btf/vmlinux", R_OK))
+		return "";
+	return access(DWARF, R_OK) ? NULL : "--vmlinux " DWARF;
 }
 
 void write_file(const char *path, const char *text)
@@ -146,17 +159,48 @@ void pin_to_cpu(int cpu)
 		give_up("cannot run on CPU %d: %m", cpu);
 }
 
-pid_t sleep_at_gate(void)
+pid_t fork_helper(void)
 {
 	pid_t pid = fork();
 
-	if (!pid) {
-		/* The input of running captures must close when the test closes it. */
-		close_range(STDERR_FILENO + 1, ~0U, 0);
-		fixture("pass");
-		_exit(0);
-	}
-	wait_until(strstr(read_file(xasprintf("/proc/%d/wchan", pid), NULL) ?: "", "pass_gate"));
+	if (pid < 0)
+		give_up("cannot fork: %m");
+	/* A capture ends when its input closes, and the jobs' descriptors are the ones so marked. */
+	for (int fd = STDERR_FILENO + 1; !pid && fd < MAX_DESCRIPTORS; fd++)
+		if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
+			close(fd);
+	return pid;
+}
+
+static const char *process_file(pid_t pid, const char *name)
+{
+	return read_file(xasprintf("/proc/%d/%s", pid, name), NULL) ?: "";
+}
+
+pid_t start_holder(const char *format, ...)
+{
+	const char *command = format_arguments(format);
+	pid_t pid = in_child(prctl(PR_SET_NAME, "holder"); fixture("%s", command));
+
+	wait_until(strstr(process_file(pid, "wchan"), "sleep_until_signal"));
+	return pid;
+}
+
+void hand_over(pid_t holder, pid_t waiter)
+{
+	/* The state changes before the tracepoint, and the channel after it. */
+	wait_until(strstr(process_file(waiter, "stat"), ") D ") &&
+		   strcmp(process_file(waiter, "wchan"), "0"));
+	kill(holder, SIGKILL);
+	reap(holder);
+	reap(waiter);
+}
+
+pid_t sleep_at_gate(void)
+{
+	pid_t pid = in_child(fixture("pass"));
+
+	wait_until(strstr(process_file(pid, "wchan"), "pass_gate"));
 	return pid;
 }
 
@@ -207,8 +251,9 @@ struct json_object *row_with(struct json_object *report, const char *key, const 
 
 	for (size_t i = 0; i < length(report, "rows"); i++) {
 		struct json_object *row = json_object_array_get_idx(at(report, "rows"), i);
+		const char *value = json_object_get_string(at(row, key));
 
-		if (strncmp(json_object_get_string(at(row, key)), prefix, strlen(prefix)))
+		if (strncmp(value, prefix, strlen(prefix)) || value[strlen(prefix)] == '.')
 			continue;
 		if (found)
 			give_up("more than one row has a %s of %s", key, prefix);

@@ -15,6 +15,9 @@
 
 #define FIXTURE_FILE	"/sys/kernel/debug/lockctl_fixture"
 
+#define VMLINUX		".build/vmlinux"
+#define DWARF		".build/vmlinux-dwarf"
+
 /* A fixture command as a statement of a shell script, and as a command of its own. */
 #define DO(command)	"echo \"" command "\" >" FIXTURE_FILE
 #define RUN(command)	"sh -c '" DO(command) "'"
@@ -49,13 +52,39 @@ struct result job_finish(struct job job);
 /* "lockctl contention --json ...", which must succeed. */
 struct json_object *measure(const char *format, ...) __printf(1, 2);
 
-/* The same in the background. It has armed on return, and runs until capture_end(). */
+/* A lockctl command line in the background. It has armed on return, and runs until job_finish(). */
+struct job job_begin(const char *command);
+
+/* The options that give lockctl this kernel's types, or NULL if there are none. */
+const char *type_options(void);
+
+/* measure() in the background. It has armed on return, and runs until capture_end(). */
 struct job capture_begin(const char *format, ...) __printf(1, 2);
 struct json_object *capture_end(struct job job);
 
 void fixture(const char *format, ...) __printf(1, 2);
 void write_file(const char *path, const char *text);
 void pin_to_cpu(int cpu);
+
+/* As fork(). The child has no part in the input of running captures. */
+pid_t fork_helper(void);
+
+/* Start a process that carries out @statement and exits. */
+#define in_child(statement) ({			\
+	pid_t child_ = fork_helper();		\
+						\
+	if (!child_) {				\
+		statement;			\
+		_exit(0);			\
+	}					\
+	child_;					\
+})
+
+/* A process named "holder" that is asleep in this fixture command on return. */
+pid_t start_holder(const char *format, ...) __printf(1, 2);
+
+/* Once @waiter is asleep on the lock, end @holder, and wait for both. */
+void hand_over(pid_t holder, pid_t waiter);
 
 /* A process that is asleep at the closed fixture gate on return. */
 pid_t sleep_at_gate(void);
@@ -70,7 +99,7 @@ u64 number(struct json_object *object, const char *path);
 const char *text(struct json_object *object, const char *path);
 size_t length(struct json_object *object, const char *path);
 
-/* The row whose @key starts with @prefix. There must be exactly one. */
+/* The row whose @key starts with @prefix, and is no member of that. There must be exactly one. */
 struct json_object *row_with(struct json_object *report, const char *key, const char *prefix);
 
 /* The sum of all loss counters. */

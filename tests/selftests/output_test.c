@@ -6,7 +6,6 @@
 #include "harness.h"
 #include "helpers.h"
 
-#define VMLINUX		".build/vmlinux"
 #define TWO_STACKS	"-L fixture_mutex sh -c '" DO("contend mutex 2 1") "; " DO("detour mutex 3 1") "'"
 
 TEST(table)

@@ -2,7 +2,9 @@
 /* Parsing of option values, lock type names, and escaping. */
 #include "base/escape.h"
 #include "base/locktype.h"
+#include "base/mounts.h"
 #include "base/parse.h"
+#include "base/path.h"
 #include "unit.h"
 
 UNIT(times)
@@ -122,6 +124,28 @@ UNIT(escaping)
 	EXPECT_NEW_STRING("\\x1b[m\\x7f\\xc2\\x9b\u00e9,", escape_for_terminal("\033[m\x7f\xc2\x9b\u00e9,"));
 	EXPECT_NEW_STRING("\\x3da=\\x3b\\x22\\x5c\\x0a,", escape_for_csv("=a=;\"\\\n,", ";"));
 	EXPECT_NEW_STRING("kworker/0:1-events", escape_for_csv("kworker/0:1-events", ","));
+}
+
+UNIT(paths)
+{
+	EXPECT_NEW_STRING("/", path_normalize(""));
+	EXPECT_NEW_STRING("/a/b", path_normalize("a//./b/"));
+	EXPECT_STREQ("/b", path_below("/a", "/a/b"));
+	EXPECT_STREQ("", path_below("/a", "/a"));
+	EXPECT_STREQ("/a", path_below("/", "/a"));
+	EXPECT_EQ(NULL, path_below("/a", "/ab"));
+}
+
+UNIT(mount_table)
+{
+	struct mounts mounts __cleanup(mounts_deinit) = {};
+
+	mounts_parse(&mounts, xstrdup("1 0 0:1 / /cgroup2 rw - tmpfs cgroup2 rw\n"
+				      "cut short\n"
+				      "2 1 0:2 /part /bound rw - cgroup2 none rw\n"
+				      "3 1 0:2 / /a\\040b rw shared:1 master:2 - cgroup2 none rw\n"));
+	EXPECT_STREQ("/a b", mounts_find(&mounts, "cgroup2")->point);
+	EXPECT_EQ(NULL, mounts_find(&mounts, "cgroup"));
 }
 
 TEST_HARNESS_MAIN

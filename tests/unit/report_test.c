@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a command line and a recording to the exact bytes that are printed. */
-#include <json-c/json.h>
-
-#include "commands/contention_options.h"
+#include "invoke.h"
 #include "render/words.h"
 #include "unit.h"
 
@@ -64,54 +62,6 @@ static struct recording sample(void)
 }
 
 #define SAMPLE(name)	struct recording name __cleanup(recording_deinit) = sample()
-
-/* A command line, parsed. Its words are separated by single spaces. */
-struct invocation {
-	char *text;
-	struct string_list words;
-	struct contention_settings settings;
-	struct error err;
-	int ret;
-};
-
-static void invocation_deinit(struct invocation *call)
-{
-	contention_settings_deinit(&call->settings);
-	free(call->words.items);
-	free(call->text);
-}
-
-static struct invocation invoke(const char *options)
-{
-	struct invocation call = { .text = xasprintf("contention%s%s", *options ? " " : "", options) };
-	char *rest = call.text;
-
-	while (rest)
-		*append(&call.words) = strsep(&rest, " ");
-	append(&call.words);
-	call.ret = contention_parse(call.words.count - 1, call.words.items, &call.settings, &call.err);
-	return call;
-}
-
-#define INVOKE(name, options)	struct invocation name __cleanup(invocation_deinit) = invoke(options)
-
-static char *show(const struct recording *recording, const char *options)
-{
-	struct report report __cleanup(report_deinit) = {};
-	struct printer printer __cleanup(printer_deinit) = {};
-	char *output;
-	size_t size;
-	FILE *out = open_memstream(&output, &size);
-	INVOKE(call, options);
-
-	if (call.ret)
-		abort();
-	query_run(&call.settings.query, recording, NULL, &report);
-	printer = (struct printer){ out, &call.settings.style };
-	render(&printer, &report);
-	fclose(out);
-	return output;
-}
 
 UNIT(table_by_caller)
 {
@@ -193,13 +143,6 @@ UNIT(delays_and_footer)
 	EXPECT_HAS(output, "\n# delay of 1.00 ms on x: 3 injected (3.00 ms), 2 skipped (2 over budget)\n");
 	EXPECT_HAS(output, "\n# total: 163 waits (1 failed, 1 open), 2.50 s of waiting");
 	EXPECT_HAS(output, "\n# lost: no_slot           4  ");
-}
-
-static const char *json_at(struct json_object *root, const char *pointer)
-{
-	struct json_object *value;
-
-	return json_pointer_get(root, pointer, &value) ? "absent" : json_object_to_json_string(value);
 }
 
 UNIT(json_keys)
@@ -299,6 +242,12 @@ UNIT(bad_options)
 		{ "-p -1", "-p: '-1' is not a whole number" },
 		{ "--max-stack 129", "from 1 to 128" },
 		{ "--duration 0", "no time at all" },
+		{ "--class --lock-cgroup", "choose one" },
+		{ "-lo", "choose one" },
+		{ "-I 9", "under 10ms" },
+		{ "--min-wait -1", "negative" },
+		{ "-i file true", "a command is for a live run" },
+		{ "-i file -J 1@x", "-J is for a live run" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

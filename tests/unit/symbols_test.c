@@ -37,6 +37,7 @@ static const char kallsyms[] =
 	"ffffffff82000200 b shared\n"
 	"ffffffff82000240 b both\n"
 	"ffffffff82000280 B _end\n"
+	"0000000000000240 a counters\t[my_mod]\n"
 	"ffffffffc0000040 b shared\t[my_mod]\n"
 	"ffffffffc0000000 t work\t[my_mod]\n";
 
@@ -83,7 +84,8 @@ UNIT(names_paste_back)
 		{ DATA + 0x200, "vmlinux:shared" },
 		{ DATA + 0x240, "both" },
 		{ MODULE + 0x40, "my_mod:shared" },
-		{ CPU_0 + 0x110, "runqueues+0x10" },
+		{ CPU_0 + 0x110, "runqueues/0+0x10" },
+		{ CPU_1 + 0x248, "counters/1+0x8" },
 	};
 	SAMPLE(symbols);
 

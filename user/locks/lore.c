@@ -26,7 +26,7 @@ static const struct known_cache known_caches[] = {
 	{ "net_namespace", "net" },
 	{ "pid", "pid" },
 	{ "sock_inode_cache", "socket_alloc" },
-	{ "task_struct", "task_struct" },
+	{ "task_struct", "task_struct", .cut_short = true },
 };
 
 const struct known_cache *lore_of_cache(const char *cache)
@@ -58,6 +58,7 @@ const struct shared_object shared_objects[] = {
 				   "shmem_get_inode", "__shmem_get_inode", "shmem_statfs") },
 	{ "worker_pool", CALLERS("__queue_work", "worker_thread", "process_one_work",
 				 "process_scheduled_works", "wq_worker_") },
+	{ "mem_cgroup", CALLERS("lru_gen_add_mm", "lru_gen_del_mm") },
 	{ "mem_cgroup_per_node", CALLERS("folio_lruvec_lock") },
 	{ "io_ring_ctx", CALLERS("__do_sys_io_uring_", "io_submit_sqes", "io_sq_thread") },
 	{ "journal_s", CALLERS("jbd2_", "start_this_handle", "add_transaction_credits",

@@ -9,6 +9,7 @@
 struct known_cache {
 	const char *cache;
 	const char *structure;
+	bool cut_short;		/* the objects lack the end of the structure */
 };
 
 const struct known_cache *lore_of_cache(const char *cache);

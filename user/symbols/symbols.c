@@ -96,11 +96,9 @@ static const struct symbol *percpu_at(const struct symbols *symbols, u64 address
 {
 	for (size_t cpu = 0; cpu < symbols->percpu_offsets.count; cpu++) {
 		u64 original = address - symbols->percpu_offsets.items[cpu];
-		const struct symbol *symbol = symtab_at(&symbols->table, original);
+		const struct symbol *symbol = symtab_percpu_at(&symbols->table, original);
 
-		/* Where a module's last variable ends, and dynamic ones begin, is not known. */
-		if (symbol && symbol->kind == SYMBOL_PERCPU &&
-		    (!symbol->module || original == symbol->address)) {
+		if (symbol) {
 			*offset = original - symbol->address;
 			return symbol;
 		}

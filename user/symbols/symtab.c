@@ -8,9 +8,17 @@
 /* How many labels inside one object we look past. */
 #define MAX_INNER_LABELS	16
 
+/* The room after the kernel's own per-CPU variables that only those of modules can take. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define MODULE_PERCPU_RESERVE	8192
+#else
+#define MODULE_PERCPU_RESERVE	0
+#endif
+
 void symtab_deinit(struct symtab *symtab)
 {
 	string_list_deinit(&symtab->storage);
+	free(symtab->module_percpu.items);
 	free(symtab->items);
 	*symtab = (struct symtab){};
 }
@@ -110,14 +118,38 @@ static void mark_percpu(struct symtab *symtab)
 {
 	const struct symbol *first = symtab_in_image(symtab, "__per_cpu_start");
 	const struct symbol *end = symtab_in_image(symtab, "__per_cpu_end");
-	const struct symbol *text = symtab_in_image(symtab, TEXT_ANCHOR);
+	const struct symbol *image_end = symtab_in_image(symtab, "_end") ?: end;
 
-	for (size_t i = 0; first && end && text && i < symtab->count; i++) {
+	for (size_t i = 0; first && end && i < symtab->count; i++) {
 		struct symbol *symbol = &symtab->items[i];
+		/* A module's are numbered on from the kernel's, where no module can be. */
+		const struct symbol *limit = symbol->module ? image_end : end;
 
-		if ((symbol->address >= first->address && symbol->address < end->address) ||
-		    (symbol->module && is_zero_based(symbol, text->address)))
+		if (symbol->address >= first->address && symbol->address < limit->address)
 			symbol->kind = SYMBOL_PERCPU;
+	}
+}
+
+/* Outside the reserve, dynamic per-CPU data can follow a module's last variable. */
+static u64 module_percpu_size(const struct symbol *symbol, const struct symbol *next, u64 reserve_end)
+{
+	if (next && (!strcmp(symbol->module, next->module) || next->address <= reserve_end))
+		return next->address - symbol->address;
+	return symbol->address < reserve_end ? reserve_end - symbol->address : 1;
+}
+
+static void index_module_percpu(struct symtab *symtab)
+{
+	const struct symbol *end = symtab_in_image(symtab, "__per_cpu_end"), *next = NULL;
+
+	for (size_t i = 0; i < symtab->count; i++)
+		if (symtab->items[i].module && symtab->items[i].kind == SYMBOL_PERCPU)
+			*append(&symtab->module_percpu) = i;
+	for (size_t i = symtab->module_percpu.count; end && i--;) {
+		struct symbol *symbol = &symtab->items[symtab->module_percpu.items[i]];
+
+		symbol->size = module_percpu_size(symbol, next, end->address + MODULE_PERCPU_RESERVE);
+		next = symbol;
 	}
 }
 
@@ -165,6 +197,7 @@ void symtab_finish(struct symtab *symtab)
 		if (!symbol->sized)
 			symbol->size = guess_size(symbol, next);
 	}
+	index_module_percpu(symtab);
 }
 
 const struct symbol *symtab_at(const struct symtab *symtab, u64 address)
@@ -186,4 +219,17 @@ const struct symbol *symtab_at(const struct symtab *symtab, u64 address)
 			return symbol;
 	}
 	return NULL;
+}
+
+const struct symbol *symtab_percpu_at(const struct symtab *symtab, u64 address)
+{
+	const struct symbol *symbol;
+
+	for (size_t i = 0; i < symtab->module_percpu.count; i++) {
+		symbol = &symtab->items[symtab->module_percpu.items[i]];
+		if (address - symbol->address < symbol->size)
+			return symbol;
+	}
+	symbol = symtab_at(symtab, address);
+	return symbol && symbol->kind == SYMBOL_PERCPU ? symbol : NULL;
 }

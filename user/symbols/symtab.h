@@ -26,6 +26,10 @@ struct symbol {
 struct symtab {
 	struct symbol *items;
 	size_t count;
+	struct {
+		size_t *items;
+		size_t count;
+	} module_percpu;		/* indices, ascending: these can lie among other symbols */
 	struct string_list storage;	/* what the names point into */
 };
 
@@ -61,6 +65,9 @@ void symtab_take(struct symtab *symtab, struct symtab *from);
 
 /* The symbol that holds @address, or NULL. */
 const struct symbol *symtab_at(const struct symtab *symtab, u64 address);
+
+/* The per-CPU variable that holds @address, from which a CPU's offset has been taken, or NULL. */
+const struct symbol *symtab_percpu_at(const struct symtab *symtab, u64 address);
 
 /* The next symbol called @name after @previous, which is NULL at first. */
 const struct symbol *symtab_next_named(const struct symtab *symtab, const char *name,

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Grouping and choosing by cgroup, and what finding the cgroups costs. */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+#define ROOT	"/sys/fs/cgroup"
+#define CROWD	300
+
+static void blip_in(const char *cgroup, unsigned int count)
+{
+	mkdir(xasprintf(ROOT "%s", cgroup), 0755);
+	write_file(xasprintf(ROOT "%s/cgroup.procs", cgroup), "0");
+	while (count--)
+		fixture(BLIP);
+	write_file(ROOT "/cgroup.procs", "0");
+}
+
+static u64 waits_of(struct json_object *report, const char *cgroup)
+{
+	for (size_t i = 0; i < length(report, "rows"); i++)
+		if (!strcmp(cgroup, text(report, xasprintf("rows.%zu.cgroup", i))))
+			return number(report, xasprintf("rows.%zu.contended", i));
+	return 0;
+}
+
+TEST(grouping)
+{
+	struct job job = capture_begin("-a --lock-cgroup -L fixture_cells");
+	struct json_object *report;
+
+	blip_in("/", 1);
+	blip_in("/a", 2);
+	blip_in("/a/=b, \"c\033", 3);
+	fixture("script h( b0:1 e0:0 )");
+	report = capture_end(job);
+	EXPECT_EQ(4, length(report, "rows"));
+	EXPECT_EQ(1, waits_of(report, "/"));
+	EXPECT_EQ(2, waits_of(report, "/a"));
+	EXPECT_EQ(3, waits_of(report, "/a/=b, \"c\033"));
+	EXPECT_EQ(1, waits_of(report, "(hardirq)"));
+}
+
+TEST(cgroup_that_is_gone_by_the_end_keeps_its_name)
+{
+	struct job job;
+
+	ASSERT_EQ(0, mkdir(ROOT "/brief", 0755));
+	job = capture_begin("-a --lock-cgroup -L fixture_cells");
+	blip_in("/brief", 2);
+	ASSERT_EQ(0, rmdir(ROOT "/brief"));
+	EXPECT_EQ(2, waits_of(capture_end(job), "/brief"));
+}
+
+TEST(filter_takes_in_descendants_made_later)
+{
+	static const char *const spellings[] = { "top", "/top/", ROOT "/top" };
+
+	ASSERT_EQ(0, mkdir(ROOT "/top", 0755));
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		struct job job = capture_begin("-t -G %s -L fixture_cells", spellings[i]);
+
+		blip_in("/", 1);
+		blip_in("/top", 2);
+		blip_in(xasprintf("/top/%zu", i), 4);
+		blip_in("/topmost", 8);
+		EXPECT_EQ(6, number(capture_end(job), "total.contended"));
+	}
+}
+
+TEST(unknown_cgroup)
+{
+	struct result result = run("lockctl con -G nowhere echo ran");
+
+	EXPECT_EQ(1, result.status);
+	EXPECT_STREQ("lockctl: no cgroup 'nowhere' under " ROOT "\n", result.err);
+}
+
+static bool opens_mount_table(pid_t pid)
+{
+	struct __ptrace_syscall_info call;
+	char path[256] = "";
+	int memory;
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(call), &call) < 0 ||
+	    call.op != PTRACE_SYSCALL_INFO_ENTRY ||
+	    (call.entry.nr != SYS_openat && call.entry.nr != SYS_open))
+		return false;
+	memory = open(xasprintf("/proc/%d/mem", pid), O_RDONLY);
+	if (pread(memory, path, sizeof(path) - 1, call.entry.args[call.entry.nr == SYS_openat]) <= 0)
+		give_up("cannot read a path: %m");
+	close(memory);
+	return strstr(path, "/mount") || strstr(path, "/mtab");
+}
+
+/* The command's own opens are not traced. */
+static unsigned int count_table_reads(const char *command)
+{
+	pid_t pid = in_child(ptrace(PTRACE_TRACEME); execl("/bin/sh", "sh", "-c", command, NULL));
+	unsigned int reads = 0;
+	int status;
+
+	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
+		bool is_call = WSTOPSIG(status) == (SIGTRAP | 0x80);
+
+		reads += is_call && opens_mount_table(pid);
+		ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_TRACESYSGOOD);
+		ptrace(PTRACE_SYSCALL, pid, 0, is_call || WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status));
+	}
+	if (status)
+		give_up("'%s' ended with wait status %#x", command, status);
+	return reads;
+}
+
+/* Each process waits in a cgroup of its own, for as long as there is a file system for that. */
+#define CROWD_SCRIPT \
+	"#!/bin/sh\nfor i in $(seq %d); do (\n" \
+	"mkdir " ROOT "/crowd$1$i && echo 0 >" ROOT "/crowd$1$i/cgroup.procs\n" \
+	DO(BLIP) "\n) 2>/dev/null; done\n"
+
+TEST(mount_table_is_read_once)
+{
+	const char *view = "exec lockctl con -q --lock-cgroup -L fixture_cells --output /tmp/out";
+
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	for (int i = 0; i < CROWD; i++) {
+		const char *point = xasprintf("/tmp/m %d", i);
+
+		ASSERT_EQ(0, mkdir(point, 0700) || mount("none", point, "tmpfs", 0, NULL));
+	}
+	write_file("/tmp/crowd", xasprintf(CROWD_SCRIPT, CROWD));
+	EXPECT_EQ(1, count_table_reads(xasprintf("%s -G /,/,/ /tmp/crowd a", view)));
+	EXPECT_EQ(CROWD, count_lines(run("grep /crowda /tmp/out").out));
+	EXPECT_EQ(0, count_table_reads("exec lockctl con -qt --output /tmp/out true"));
+
+	ASSERT_EQ(0, umount(ROOT));
+	EXPECT_EQ(1, count_table_reads("exec lockctl record -q -o /tmp/data /tmp/crowd b"));
+	EXPECT_EQ(1, count_table_reads(xasprintf("%s /tmp/crowd c", view)));
+	EXPECT_HAS(run("lockctl con -G a true").err, "cgroup2");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Locks whose names the compiler knows, and choosing them by those names. */
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+#include "helpers.h"
+#include "lockctl.h"
+
+enum {
+	SEMAPHORE = 0,
+	SPIN = LOCKCTL_TYPE_SPIN,
+	WRITE = LOCKCTL_TYPE_WRITE,
+	MUTEX = LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN,
+};
+
+#define NEEDS_TYPES() do {								\
+	if (!type_options())								\
+		SKIP(return, "this kernel comes without type information");		\
+} while (0)
+
+static int new_file(const char *path)
+{
+	int fd = open(path, O_CREAT | O_EXCL | O_RDWR, 0600);
+
+	if (fd < 0)
+		give_up("cannot create %s: %m", path);
+	return fd;
+}
+
+static size_t rows_named(struct json_object *report, const char *name)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < length(report, "rows"); i++)
+		count += !strcmp(name, text(report, xasprintf("rows.%zu.symbol", i)));
+	return count;
+}
+
+TEST(objects_by_cache_and_offset)
+{
+	struct json_object *report = measure("-l -L '&fixture_object' " RUN("objects 5 324 1"));
+
+	ASSERT_EQ(5, length(report, "rows"));
+	EXPECT_EQ(5, rows_named(report, "&fixture_object+0x144"));
+	EXPECT_STREQ("fixture_object", text(report, "rows.0.cache"));
+	EXPECT_EQ(324, number(report, "rows.0.offset"));
+}
+
+TEST(class_has_instances_and_callers)
+{
+	struct json_object *report = measure("--class -k contended -L '&fixture_object' sh -c '%s'",
+					     DO("objects 7 8 1") "; " DO("objects 3 64 4"));
+
+	ASSERT_EQ(2, length(report, "rows"));
+	EXPECT_STREQ("&fixture_object+0x8", text(report, "rows.0.class"));
+	EXPECT_EQ(7, number(report, "rows.0.instances"));
+	EXPECT_EQ(7, number(report, "rows.0.callers.0.contended"));
+	EXPECT_STREQ("&fixture_object+0x40", text(report, "rows.1.class"));
+	EXPECT_STREQ("rwsem:W", text(report, "rows.1.callers.0.type"));
+}
+
+TEST(class_is_delayed_and_its_neighbour_is_not)
+{
+	struct json_object *report = measure("-l -L '&fixture_object+0x40' -J '1us@&fixture_object+8' sh -c '%s'",
+					     DO("objects 7 8 1") "; " DO("objects 3 64 1"));
+
+	EXPECT_EQ(3, number(report, "total.contended"));
+	EXPECT_EQ(7, number(report, "delays.0.injected"));
+}
+
+TEST(inner_spinlock_of_a_class_of_semaphores_is_not_delayed)
+{
+	struct json_object *report = measure("-t -J '1us@&fixture_object+8' sh -c '%s'",
+					     DO("objects 2 8 0") "; " DO("objects 5 8 1"));
+
+	EXPECT_EQ(2, number(report, "delays.0.injected"));
+}
+
+TEST(per_cpu_locks)
+{
+	struct json_object *report = measure("-l -L fixture_percpu+8 " RUN("percpu"));
+
+	EXPECT_EQ(4, length(report, "rows"));
+	EXPECT_EQ(3, number(row_with(report, "symbol", "fixture_percpu/3+0x8"), "cpu"));
+
+	report = measure("--class -L fixture_percpu/1+0x8,fixture_percpu/2+8 " RUN("percpu"));
+	EXPECT_STREQ("fixture_percpu+0x8", text(report, "rows.0.class"));
+	EXPECT_EQ(2, number(report, "rows.0.instances"));
+}
+
+FIXTURE(member) {};
+FIXTURE_SETUP(member) {}
+FIXTURE_TEARDOWN(member) {}
+
+FIXTURE_VARIANT(member) {
+	const char *member;
+	unsigned int flags;
+	const char *name;
+	bool needs_types;
+};
+
+VARIANT(member, mmap_lock, "mmap_lock", WRITE, "mmap_lock");
+VARIANT(member, siglock, "siglock", SPIN, "siglock");
+VARIANT(member, zone_lock, "zone", SPIN, "zone_lock");
+VARIANT(member, i_rwsem, "i_rwsem", WRITE, "inode.i_rwsem", true);
+VARIANT(member, i_lock, "i_lock", SPIN, "inode.i_lock", true);
+VARIANT(member, d_lock, "d_lock", SPIN, "dentry.d_lockref.lock", true);
+VARIANT(member, page_table_lock, "page_table_lock", SPIN, "mm_struct.page_table_lock", true);
+VARIANT(member, pi_lock, "pi_lock", SPIN, "task_struct.pi_lock", true);
+
+/* The task and the file are made after the start. Real waits on such locks can come on top. */
+TEST_F_TIMEOUT(member, is_named_chosen_and_delayed, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *report, *row;
+
+	if (variant->needs_types)
+		NEEDS_TYPES();
+	report = measure("--class %s -L %s -J 1us@%s sh -c 'exec 3>/tmp/%s; " DO("member %s 3 %u") "'",
+			 variant->needs_types ? type_options() : "", variant->name, variant->name,
+			 variant->member, variant->member, variant->flags);
+	ASSERT_EQ(1, length(report, "rows"));
+	row = at(report, "rows.0");
+	EXPECT_STREQ(variant->name, text(row, "class"));
+	EXPECT_HAS(json_object_get_string(at(row, "callers")), "fire_begin");
+	EXPECT_EQ(number(row, "contended"), number(report, "delays.0.injected"));
+}
+
+TEST(lock_of_the_wrong_type_keeps_cache_and_offset)
+{
+	struct json_object *report;
+	struct job job;
+
+	NEEDS_TYPES();
+	job = capture_begin("-l %s -Y mutex --tid %d", type_options(), getpid());
+	fixture("member i_rwsem %d %u", new_file("/tmp/wrong_type"), MUTEX);
+	report = capture_end(job);
+	EXPECT_EQ(1, number(row_with(report, "symbol", "&shmem_inode_cache+0x"), "contended"));
+}
+
+static void use_pipes(const int *real, const int *decoy)
+{
+	raise(SIGSTOP);
+	if (write(real[1], "", 1) != 1)
+		give_up("cannot write to a pipe: %m");
+	/* The same cache, offset and type, as any other structure of that size might have. */
+	for (int i = 0; i < 50; i++)
+		fixture("member pipe %d %u", decoy[0], MUTEX);
+}
+
+TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
+{
+	struct job all, chosen;
+	struct json_object *report;
+	int real[2], decoy[2];
+	pid_t holder, waiter;
+
+	NEEDS_TYPES();
+	ASSERT_EQ(0, pipe(real) || pipe(decoy));
+	holder = start_holder("grab pipe %d %u", real[0], MUTEX);
+	waiter = in_child(use_pipes(real, decoy));
+	ASSERT_EQ(waiter, waitpid(waiter, NULL, WUNTRACED));
+	all = capture_begin("-l %s -Y mutex --tid %d", type_options(), waiter);
+	chosen = capture_begin("--tid %d %s -L pipe_inode_info.mutex -J 1us@pipe_inode_info.mutex",
+			       waiter, type_options());
+	kill(waiter, SIGCONT);
+	hand_over(holder, waiter);
+
+	report = capture_end(chosen);
+	EXPECT_EQ(1, number(report, "total.contended"));
+	EXPECT_EQ(1, number(report, "delays.0.injected"));
+	report = capture_end(all);
+	EXPECT_EQ(1, number(row_with(report, "symbol", "pipe_inode_info.mutex"), "contended"));
+	EXPECT_EQ(50, number(row_with(report, "symbol", "&kmalloc-"), "contended"));
+}
+
+TEST(run_queue_locks_are_one_class)
+{
+	struct json_object *report = measure("-a --class %s -L rq_lock stress-ng -q --yield 8 --switch 4 -t 3",
+					     type_options() ?: "");
+
+	ASSERT_EQ(1, length(report, "rows"));
+	EXPECT_STREQ("rq_lock", text(report, "rows.0.class"));
+	EXPECT_GE(4, number(report, "rows.0.instances"));
+}
+
+static void expect_refusal(struct __test_metadata *_metadata, const char *lock, const char *message)
+{
+	struct result result = run("lockctl con %s -J '1us@%s' echo ran", type_options() ?: "", lock);
+
+	EXPECT_NE(0, result.status);
+	EXPECT_STREQ("", result.out);
+	EXPECT_EQ(1, count_lines(result.err));
+	EXPECT_HAS(result.err, message);
+}
+
+TEST(bad_names)
+{
+	expect_refusal(_metadata, "&no_such_cache", "no slab cache named 'no_such_cache'");
+	expect_refusal(_metadata, "&fixture_object+328", "which have 328 bytes");
+	expect_refusal(_metadata, "fixture_percpu/9", "CPU");
+	expect_refusal(_metadata, "inode.i_rwsme", type_options() ? "inode.i_rwsem" : "DEBUG_INFO_BTF");
+}
+
+TEST_HARNESS_MAIN

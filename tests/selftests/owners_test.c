@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who held the lock, and from where. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "harness.h"
+#include "helpers.h"
+#include "lockctl.h"
+
+static const char *stack_of(struct json_object *row)
+{
+	return json_object_get_string(at(row, "stack"));
+}
+
+FIXTURE(held) {};
+FIXTURE_SETUP(held) {}
+FIXTURE_TEARDOWN(held) {}
+
+FIXTURE_VARIANT(held) {
+	const char *type;
+	const char *lock;
+};
+
+VARIANT(held, mutex, "mutex", "fixture_mutex");
+VARIANT(held, rwsem_for_reading, "rwsem:R", "fixture_rwsem");
+VARIANT(held, rwsem_for_writing, "rwsem:W", "fixture_rwsem");
+VARIANT(held, rt_mutex, "rt-mutex", "fixture_rt_mutex");
+
+TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
+{
+	pid_t holder = start_holder("keep %s 0 0", variant->type);
+	struct job plain = capture_begin("-aot -Y %s -L %s", variant->type, variant->lock);
+	struct job stacks = capture_begin("-aov -Y %s -L %s", variant->type, variant->lock);
+	struct json_object *report;
+
+	hand_over(holder, in_child(fixture("hammer %s 1 0", variant->type)));
+	report = capture_end(plain);
+	ASSERT_EQ(1, length(report, "rows"));
+	EXPECT_EQ(1, number(report, "rows.0.contended"));
+	EXPECT_STREQ("task", text(report, "rows.0.owner"));
+	EXPECT_STREQ("holder", text(report, "rows.0.comm"));
+	EXPECT_EQ(holder, number(report, "rows.0.pid"));
+
+	report = capture_end(stacks);
+	EXPECT_EQ(holder, number(report, "rows.0.pid"));
+	/* Where releases are traced, the last word is that of the release. */
+	if (strstr(run("lockctl doctor").out, "contended_release"))
+		EXPECT_HAS(text(report, "rows.0.caller"), "release_");
+	else
+		EXPECT_HAS(text(report, "rows.0.caller"), "sleep_until_signal");
+	EXPECT_HAS(stack_of(at(report, "rows.0")), "write_command");
+}
+
+/* An interrupt can land where no stack can be taken, but never gives another task's. */
+TEST(running_owner)
+{
+	struct json_object *report = measure("-ov --max-stack 16 -L fixture_mutex " RUN("busy mutex 20 500"));
+	u64 owned = 0, with_stack = 0;
+
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = at(report, xasprintf("rows.%zu", i));
+
+		if (!strstr(text(row, "comm"), "fixture/"))
+			continue;
+		owned += number(row, "contended");
+		if (strstr(stack_of(row), "holder_thread"))
+			with_stack += number(row, "contended");
+		EXPECT_LACKS(stack_of(row), "wait_once");
+	}
+	EXPECT_EQ(20, owned);
+	EXPECT_LT(0, with_stack);
+}
+
+TEST(readers)
+{
+	pid_t holder;
+	struct job job;
+
+	ASSERT_EQ(0, mkdir("/tmp/read", 0700));
+	holder = start_holder("grab i_rwsem %d %u", open("/tmp/read", O_RDONLY), LOCKCTL_TYPE_READ);
+	job = capture_begin("-o -Y rwsem:W -p %d -S filename_create", getpid());
+	hand_over(holder, in_child(mkdir("/tmp/read/new", 0700)));
+	EXPECT_STREQ("(readers)", text(row_with(capture_end(job), "owner", "readers"), "comm"));
+}
+
+TEST(locks_that_keep_no_owner)
+{
+	struct json_object *report = measure("-o -Y semaphore,spinlock -L fixture_semaphore,fixture_cells sh -c '%s'",
+					     DO("contend semaphore 2 1") "; " DO(BLIP));
+
+	ASSERT_EQ(1, length(report, "rows"));
+	EXPECT_STREQ("unknown", text(report, "rows.0.owner"));
+	EXPECT_STREQ("(unknown)", text(report, "rows.0.comm"));
+}
+
+TEST(word_that_is_no_task_is_not_believed)
+{
+	struct json_object *row;
+	struct job job = capture_begin("-ov -Y mutex --tid %d -S fire_begin", getpid());
+
+	/* An rwsem and a dentry's lock, reported as mutexes. */
+	fixture("member i_rwsem 1 %u", LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
+	fixture("member d_lock 1 %u", LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
+	row = at(capture_end(job), "rows.0");
+	EXPECT_STREQ("unknown", text(row, "owner"));
+	EXPECT_EQ(2, number(row, "contended"));
+}
+
+TEST(owners_that_exit_under_load)
+{
+	struct json_object *report = measure("-aov stress-ng -q --fork 2 --pipe 2 --mmapfork 1 --mmapfork-ops 2 --rename 2 -t 4");
+
+	EXPECT_HAS(json_object_get_string(at(report, "rows")), "\"comm\": \"stress-ng");
+}
+
+TEST_HARNESS_MAIN

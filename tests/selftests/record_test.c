@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A recording answers as a live run would. The unit tests cover damaged files in full. */
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "harness.h"
+#include "helpers.h"
+
+#define LOCKS	"'fixture_mutex,fixture_rwsem,fixture_cells,&fixture_object'"
+
+static void make_waits(void)
+{
+	pid_t holder = start_holder("keep rwsem:W 0 0");
+
+	hand_over(holder, in_child(fixture("hammer rwsem:R 1 0")));
+	prctl(PR_SET_NAME, "=a,\"\n\033\xff");
+	fixture("objects 3 16 1");
+	mkdir("/sys/fs/cgroup/inner", 0755);
+	write_file("/sys/fs/cgroup/inner/cgroup.procs", "0");
+	fixture("contend mutex 2 1");
+	fixture("detour mutex 3 1");
+	fixture("script b0:4 e0:-4 h( b0:1 e0:0 )");
+}
+
+/* Two captures time a wait with the same two stamps, so even the sums have to be equal. */
+static const char *comparable(struct json_object *report)
+{
+	char *all = "";
+
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = at(report, xasprintf("rows.%zu", i));
+
+		json_object_object_del(at(row, "longest"), "start_ns");
+		json_object_object_del(row, "callers");
+		all = xasprintf("%s%s\n", all, json_object_get_string(row));
+	}
+	return all;
+}
+
+TEST(every_view_and_filter_equals_a_live_run)
+{
+	const char *const questions[] = {
+		"-L " LOCKS, "-v -L " LOCKS, "-l --hist -L " LOCKS, "--class -L " LOCKS, "-t -L " LOCKS,
+		"--lock-cgroup -L " LOCKS, "-o -L " LOCKS, "-ov -L fixture_rwsem",
+		"-l -L '&fixture_object+16'", "-t -S detour -L " LOCKS, "-G inner -L " LOCKS,
+		"-Y rwsem:R -L " LOCKS, xasprintf("-l --tid %d -L " LOCKS, getpid()),
+	};
+	struct job live[ARRAY_SIZE(questions)], recorder;
+
+	mkdir("/sys/fs/cgroup/inner", 0755);
+	recorder = job_begin("lockctl record -a --owner-stacks -o /tmp/all -L " LOCKS);
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++)
+		live[i] = capture_begin("-a -F p50 %s", questions[i]);
+	make_waits();
+	ASSERT_EQ(0, job_finish(recorder).status);
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++) {
+		const char *expected = comparable(capture_end(live[i]));
+
+		EXPECT_STRNE("", expected);
+		EXPECT_STREQ(expected, comparable(measure("-i /tmp/all -F p50 %s", questions[i])));
+	}
+}
+
+TEST(busy_machine_reads_back_whole)
+{
+	struct result saved = run("lockctl record -a --owner-stacks -o /tmp/busy stress-ng -q --fork 2 --pipe 2 -t 3");
+	struct json_object *report = measure("-i /tmp/busy -I 1s");
+
+	EXPECT_EQ(0, saved.status);
+	EXPECT_LT(0, number(report, "total.contended"));
+	EXPECT_HAS(saved.err, xasprintf("saved %llu waits", number(report, "total.contended")));
+	EXPECT_LE(3, length(report, "intervals"));
+}
+
+TEST(perfs_spelling_with_the_default_file_and_a_pipe)
+{
+	struct result result;
+
+	ASSERT_EQ(0, run("lockctl lock record -L fixture_cells " RUN(BLIP)).status);
+	result = run("lockctl lock con -ql");
+	EXPECT_STREQ("", result.out);
+	EXPECT_HAS(result.err, "fixture_cells (spinlock)\n");
+
+	write_file("/tmp/noisy", "#!/bin/sh\necho noise\n" DO(BLIP));
+	result = run("lockctl lock record -o- -L fixture_cells /tmp/noisy | lockctl con -i- --json");
+	EXPECT_EQ(1, number(result.json, "total.contended"));
+	EXPECT_HAS(result.err, "noise\n");
+}
+
+TEST(private_file_needs_neither_root_nor_the_module)
+{
+	struct stat status;
+
+	umask(0);
+	write_file("/tmp/mine", "open to all");
+	ASSERT_EQ(0, run("lockctl record -o /tmp/mine -J 1us@fixture_cells " RUN(BLIP)).status);
+	ASSERT_EQ(0, stat("/tmp/mine", &status));
+	EXPECT_EQ(0600, status.st_mode & 0777);
+
+	ASSERT_EQ(0, chown("/tmp/mine", 65534, 65534) || unshare(CLONE_NEWNS));
+	ASSERT_EQ(0, umount2("/sys", MNT_DETACH) || setuid(65534));
+	EXPECT_EQ(1, number(row_with(measure("-l -i /tmp/mine"), "symbol", "fixture_cells"), "contended"));
+	EXPECT_EQ(1, number(measure("-i /tmp/mine"), "delays.0.injected"));
+}
+
+TEST(full_disk_and_crash_keep_the_previous_file)
+{
+	struct result result;
+	struct job job;
+
+	ASSERT_EQ(0, unshare(CLONE_NEWNS) || mkdir("/tmp/small", 0700));
+	ASSERT_EQ(0, mount("none", "/tmp/small", "tmpfs", 0, "size=16k"));
+	write_file("/tmp/small/data", "previous");
+	result = run("lockctl record -o /tmp/small/data " RUN("sweep 500"));
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.err, "No space left on device");
+
+	job = job_begin("lockctl record -o /tmp/small/data");
+	kill(job.pid, SIGKILL);
+	job_finish(job);
+	EXPECT_STREQ("previous", read_file("/tmp/small/data", NULL));
+	EXPECT_STREQ("data\n", run("ls -A /tmp/small").out);
+}
+
+TEST(bad_destination_is_found_before_the_command_runs)
+{
+	struct result result = run("lockctl record -o /nowhere/data echo ran");
+
+	EXPECT_EQ(1, result.status);
+	EXPECT_STREQ("", result.out);
+	EXPECT_HAS(result.err, "/nowhere");
+}
+
+TEST(failing_command_is_still_saved)
+{
+	EXPECT_EQ(7, run("lockctl record -o /tmp/failed -L fixture_cells sh -c '%s; exit 7'", DO(BLIP)).status);
+	EXPECT_EQ(1, number(measure("-i /tmp/failed"), "total.contended"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Names from doubtful evidence: a made-up slab directory, and this program's own DWARF. */
+#include <sys/stat.h>
+
+#include "locks/choose.h"
+#include "locks/describe.h"
+#include "symbols/kallsyms.h"
+#include "types_files.h"
+#include "types_kernel.h"
+#include "unit.h"
+
+enum { SPINLOCK = 1, RWSEM = 2, MUTEX = 32 };
+
+struct left {
+	long padding;
+	spinlock_t lock;
+	struct mutex mutex;
+};
+
+struct right {
+	long padding;
+	spinlock_t lock;
+	int rest[2];
+};
+
+struct pipe_inode_info {
+	struct mutex mutex;
+	char rest[150];
+};
+
+static const struct {
+	struct left *left;
+	struct right *right;
+	struct pipe_inode_info *pipe;
+} also_described __attribute__((__used__));
+
+struct world {
+	char *directory;
+	struct symbols symbols;
+	struct landmarks landmarks;
+	struct catalog catalog;
+};
+
+static void add_cache(const struct world *world, const char *name, const char *pool, size_t size)
+{
+	char *path __autofree = xasprintf("%s/%s", world->directory, pool ?: name);
+	char *link __autofree = xasprintf("%s/%s", world->directory, name);
+	char *text __autofree = xasprintf("%zu\n", size);
+
+	mkdir(path, 0700);
+	put_file(path, "object_size", text, strlen(text));
+	if (pool && symlink(pool, link))
+		abort();
+}
+
+static void world_init(struct world *world)
+{
+	static const char kallsyms[] = "1000 T schedule\n2000 T pipe_read\n3000 T other\n4000 D init_task\n";
+	struct error err;
+
+	world->directory = must_have(mkdtemp(xstrdup("/tmp/slab.XXXXXX")));
+	world->landmarks = (struct landmarks){ true, NO_OFFSET, NO_OFFSET, NO_OFFSET };
+	world->catalog = (struct catalog){ &world->symbols, &world->landmarks, world->directory,
+					   .looked_for_types = true };
+	if (types_from_elf(&world->catalog.types, "/proc/self/exe", &err) ||
+	    kallsyms_parse(&world->symbols.table, xstrdup(kallsyms), strlen(kallsyms), "", &err))
+		abort();
+	symtab_finish(&world->symbols.table);
+	add_cache(world, "fs_inode_cache", NULL, sizeof(struct fs_inode));
+	add_cache(world, "every_lock", NULL, 4096);
+	add_cache(world, "left", ":1", sizeof(struct left));
+	add_cache(world, "right", ":1", sizeof(struct left));
+	add_cache(world, "overlay", ":2", sizeof(struct overlay));
+	add_cache(world, "mystery", ":2", sizeof(struct overlay));
+	add_cache(world, "kmalloc-192", NULL, 192);
+}
+
+static void world_deinit(struct world *world)
+{
+	catalog_deinit(&world->catalog);
+	symbols_deinit(&world->symbols);
+	remove_directory(&world->directory);
+}
+
+/* @callers ends with NULL. */
+static char *name_of(struct lock_identity identity, const char *const *callers)
+{
+	struct recording recording __cleanup(recording_deinit) = {};
+	struct world world __cleanup(world_deinit) = {};
+	struct lock *lock = recording_lock(&recording, &identity);
+
+	world_init(&world);
+	for (u64 i = 0; callers && callers[i]; i++) {
+		recording_frame(&recording, i)->label = xstrdup(callers[i]);
+		recording_add_sighting(&recording,
+				       &(struct sighting){ lock, recording_stack(&recording, &i, 1) });
+	}
+	describe_locks(&world.catalog, &recording);
+	return xstrdup(lock->names.label);
+}
+
+#define LOCK(cache, offset, family)	((struct lock_identity){ 0x9000, cache, 192, offset, family })
+#define FROM(...)			((const char *const[]){ __VA_ARGS__, NULL })
+
+UNIT(cache_size_offset_and_type_must_all_fit)
+{
+	const u32 at = offsetof(struct fs_inode, vfs_inode.i_rwsem);
+	char *lesser __autofree = xasprintf("&fs_inode_cache+0x%x", at);
+
+	EXPECT_NEW_STRING("inode.i_rwsem", name_of(LOCK("fs_inode_cache", at, RWSEM), NULL));
+	EXPECT_NEW_STRING(lesser, name_of(LOCK("fs_inode_cache", at, MUTEX), NULL));
+	EXPECT_NEW_STRING("&fs_inode_cache+0x0", name_of(LOCK("fs_inode_cache", 0, SPINLOCK), NULL));
+	EXPECT_NEW_STRING("&every_lock+0x0", name_of(LOCK("every_lock", 0, SPINLOCK), NULL));
+	EXPECT_NEW_STRING("&destroyed+0x8", name_of(LOCK("destroyed", 8, SPINLOCK), NULL));
+}
+
+UNIT(merged_caches_name_only_what_one_of_them_can_be)
+{
+	EXPECT_NEW_STRING("left.mutex", name_of(LOCK("right", 12, MUTEX), NULL));
+	EXPECT_NEW_STRING("&left|right+0x8", name_of(LOCK("left", 8, SPINLOCK), NULL));
+	EXPECT_NEW_STRING("&mystery|overlay+0x4", name_of(LOCK("overlay", 4, RWSEM), NULL));
+}
+
+UNIT(every_caller_of_a_kmalloc_object_must_agree)
+{
+	const struct lock_identity lock = LOCK("kmalloc-192", 0, MUTEX);
+	struct lock_identity larger = LOCK("kmalloc-256", 0, MUTEX);
+
+	larger.object_size = 256;
+	EXPECT_NEW_STRING("pipe_inode_info.mutex", name_of(lock, FROM("pipe_read+0x1", "pipe_write+0x2")));
+	EXPECT_NEW_STRING("&kmalloc-192+0x0", name_of(lock, FROM("pipe_read+0x1", "other+0x2")));
+	EXPECT_NEW_STRING("&kmalloc-192+0x0", name_of(lock, NULL));
+	EXPECT_NEW_STRING("&kmalloc-256+0x0", name_of(larger, FROM("pipe_read+0x1")));
+}
+
+/* The classes, or the refusal. */
+static char *choose(const char *name)
+{
+	struct choice choice __cleanup(choice_deinit) = {};
+	struct world world __cleanup(world_deinit) = {};
+	struct error err;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	world_init(&world);
+	if (choose_locks(&world.catalog, name, &choice, &err)) {
+		fputs(err.message, out);
+	} else {
+		for (size_t i = 0; i < choice.classes.count; i++) {
+			const struct lock_class *class = &choice.classes.items[i];
+
+			fprintf(out, "[%s %u +%d, %zu callers]", class->cache, class->shared_size,
+				(int)class->offset, class->callers.count);
+		}
+	}
+	fclose(out);
+	return text;
+}
+
+UNIT(choices_and_refusals)
+{
+	static const char *const cases[][2] = {
+		{ "&fs_inode_cache", "[fs_inode_cache 0 +-1, 0 callers]" },
+		{ "left.mutex", "[left 0 +12, 0 callers][right 0 +12, 0 callers]" },
+		{ "&left|right+0x8", "[left 0 +8, 0 callers][right 0 +8, 0 callers]" },
+		{ "pipe_inode_info.mutex", "[ 192 +0, 1 callers]" },
+		{ "left.lock", "cannot be told from other locks at '&left|right+0x8'" },
+		{ "&left", "are those of '&left|right'; name that, or boot with slab_nomerge" },
+		{ "left.lokc", "struct left has left.lock, left.mutex" },
+		{ "every_lock.spin", "in no slab cache that lockctl knows" },
+		{ "nothing.lock", "not exactly one struct nothing" },
+		{ "&", "no slab cache named ''" },
+		{ "&kmalloc-192+x", "offset" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *text __autofree = choose(cases[i][0]);
+
+		EXPECT_HAS(text, cases[i][1]);
+	}
+}
+
+TEST_HARNESS_MAIN
