@@ -207,6 +207,8 @@ enum lockctl_class_attr {
 					 * one of the first LOCKCTL_CALLER_FRAMES frames
 					 * that a stack would keep is in them
 					 */
+	LOCKCTL_CLASS_DIRECT,		/* flag: of those frames, only the first counts */
+	LOCKCTL_CLASS_MMAP_LOCK,	/* flag: only locks that would have ROW_MMAP_LOCK */
 	__LOCKCTL_CLASS_COUNT,
 };
 
@@ -258,9 +260,9 @@ enum lockctl_row_attr {
 	LOCKCTL_ROW_OFFSET,		/* u32 */
 	LOCKCTL_ROW_NO_CLASS,		/* flag: there was no room for those three */
 	LOCKCTL_ROW_SIGHTING,		/* flag: no waits, only a sample of who takes a lock
-					 * in a shared cache. Comes with KEY_CLASS but not
-					 * KEY_STACK. It has TYPE, CACHE and STACK, and
-					 * LOCK with KEY_LOCK.
+					 * whose cache may hold other kinds. Comes with
+					 * KEY_CLASS but not KEY_STACK. It has TYPE, CACHE
+					 * and STACK, and LOCK with KEY_LOCK.
 					 */
 	LOCKCTL_ROW_CGROUP,		/* u64, with KEY_CGROUP in task context */
 	LOCKCTL_ROW_OWNER,		/* u32, enum lockctl_owner, with KEY_OWNER */
@@ -271,6 +273,9 @@ enum lockctl_row_attr {
 	LOCKCTL_ROW_OWNER_STACK,	/* u64[], with KEY_OWNER_STACK, if one was caught */
 	LOCKCTL_ROW_FLOOR_NS,		/* u64, with KEY_LENGTH: the length of these waits,
 					 * with all but its three leading bits cleared
+					 */
+	LOCKCTL_ROW_MMAP_LOCK,		/* flag, with CACHE: the object reads like an
+					 * mm_struct, and this would be its mmap_lock
 					 */
 	__LOCKCTL_ROW_COUNT,
 };

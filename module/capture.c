@@ -150,9 +150,9 @@ void capture_count_untimed(struct capture *capture, enum lockctl_context context
 			   enum lockctl_untimed reason)
 {
 	struct untimed_counts *counts = this_cpu_ptr(capture->untimed);
+	const struct subject subject = { .lock = lock };
 
-	if (target_has_current(&capture->target, context) &&
-	    admits_lock(capture, &(struct subject){ .lock = lock }))
+	if (target_has_current(&capture->target, context) && admits_lock(capture, &subject))
 		atomic64_inc(&counts->by_reason[reason]);
 }
 

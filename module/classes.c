@@ -47,11 +47,12 @@ const struct lock_class_info *class_info(u32 id)
 	return (const struct lock_class_info *)table_entry(&classes, id - 1);
 }
 
-static u32 intern(const struct slab_place *place)
+static u32 intern(const struct slab_place *place, bool mmap_lock)
 {
 	struct lock_class_info info __aligned(sizeof(u64)) = {
 		.object_size = place->object_size,
 		.offset = place->offset,
+		.mmap_lock = mmap_lock,
 	};
 	const u64 *entry;
 
@@ -63,10 +64,11 @@ static u32 intern(const struct slab_place *place)
 void class_memo_renew(struct class_memo *memo, unsigned long lock, unsigned long captures)
 {
 	struct slab_place place = slab_locate(lock);
+	bool mmap_lock = is_like_mmap_lock(lock, &place);
 
 	memo->lock = lock;
 	memo->witness = place.witness ?: &memo->lock;
-	memo->tick_mask = place.cache && cache_is_shared(place.cache) ? ULONG_MAX : 0;
+	memo->tick_mask = mmap_lock || (place.cache && cache_is_shared(place.cache)) ? ULONG_MAX : 0;
 	memo->testimony = class_memo_testimony(memo, captures);
-	memo->id = place.cache ? intern(&place) : CLASS_NONE;
+	memo->id = place.cache ? intern(&place, mmap_lock) : CLASS_NONE;
 }

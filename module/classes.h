@@ -21,20 +21,21 @@
 struct lock_class_info {
 	char cache[LOCKCTL_CACHE_LEN];
 	u32 object_size;
-	u32 offset;
+	u32 offset : 31;
+	u32 mmap_lock : 1;
 };
 
 /*
  * An address keeps its class until its page changes hands, which the witness shows.
- * In a shared cache the object can also become one of another kind, which only its
- * callers show. So there a memo lasts one tick, for one set of captures, and each
- * renewal samples a caller for them.
+ * In a shared cache, or that of mm_struct, the object can also become one of another
+ * kind. So there a memo lasts one tick, for one set of captures, and each renewal
+ * samples a caller for them.
  */
 struct class_memo {
 	unsigned long lock;
 	const unsigned long *witness;
 	unsigned long testimony;
-	unsigned long tick_mask;	/* all ones in a shared cache, else 0 */
+	unsigned long tick_mask;	/* all ones if it lasts one tick, else 0 */
 	u32 id;
 };
 
@@ -58,8 +59,9 @@ static __always_inline struct class_memo *class_memo_of(struct class_memo *memos
 static __always_inline unsigned long class_memo_testimony(const struct class_memo *memo,
 							  unsigned long captures)
 {
-	return READ_ONCE(*memo->witness) + ((jiffies << LOCKCTL_MAX_CAPTURES | captures) &
-					    memo->tick_mask);
+	unsigned long occasion = jiffies * BIT(LOCKCTL_MAX_CAPTURES) + captures;
+
+	return READ_ONCE(*memo->witness) + (occasion & memo->tick_mask);
 }
 
 static __always_inline bool class_memo_holds(const struct class_memo *memo, unsigned long lock,

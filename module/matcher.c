@@ -30,9 +30,11 @@ size_t matchers_bytes(const struct matchers *matchers)
 	return bytes;
 }
 
-static bool picks_place(const struct matcher *matcher, const struct slab_place *place)
+static bool picks_place(const struct matcher *matcher, u64 lock, const struct slab_place *place)
 {
 	if (matcher->offset != place->offset && matcher->offset != ANY_OFFSET)
+		return false;
+	if (matcher->mmap_lock && !is_like_mmap_lock(lock, place))
 		return false;
 	if (matcher->cache[0])
 		return !strncmp(matcher->cache, place->cache, sizeof(matcher->cache) - 1);
@@ -46,8 +48,8 @@ static bool picks_caller(const struct matcher *matcher, const struct subject *su
 
 	if (!matcher->callers.nr)
 		return true;
-	lead = stacks_unwind(subject->stacks, unwound, subject->type, LOCKCTL_CALLER_FRAMES);
-	for (i = lead; i < unwound->found && i < lead + LOCKCTL_CALLER_FRAMES; i++)
+	lead = stacks_unwind(subject->stacks, unwound, subject->type, matcher->frames);
+	for (i = lead; i < unwound->found && i < lead + matcher->frames; i++)
 		if (ranges_hold_call(&matcher->callers, unwound->frames[i]))
 			return true;
 	return false;
@@ -64,7 +66,7 @@ struct matcher *matchers_find(const struct matchers *matchers, const struct subj
 	if (!place.cache)
 		return NULL;
 	for (matcher = matchers->list; matcher < matchers->list + matchers->nr; matcher++)
-		if (picks_place(matcher, &place) &&
+		if (picks_place(matcher, subject->lock, &place) &&
 		    (!subject->unwound ||
 		     (matcher->types & BIT_ULL(subject->type) && picks_caller(matcher, subject))))
 			return matcher;

@@ -15,6 +15,8 @@ struct matcher {
 	u32 offset;
 	u64 types;
 	struct ranges callers;		/* none: any */
+	unsigned int frames;		/* in which to look for them */
+	bool mmap_lock;
 	unsigned int delay;		/* which, if this is a delay's */
 	bool sleeps;			/* for delays_choose() */
 };

@@ -282,7 +282,7 @@ static noinline void count_for_all(const struct probe_context *context, struct o
 		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
 			account_ended(dispatch.captures[i], wait, &outcome);
 
-	orders->captures = outcome.failed ? 0 : running & captures >> WAIT_DELAYED_SHIFT;
+	orders->captures = outcome.failed ? 0 : running & (captures >> WAIT_DELAYED_SHIFT);
 	orders->lock = wait->lock;
 	orders->spinning = type_is_spinning(wait_type(wait));
 	memcpy(orders->delay, wait->delay, sizeof(orders->delay));

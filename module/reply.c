@@ -158,7 +158,8 @@ static int put_class(struct sk_buff *skb, u32 id)
 		return put_flag_if(skb, LOCKCTL_ROW_NO_CLASS, id == CLASS_NO_ROOM);
 	return nla_put_string(skb, LOCKCTL_ROW_CACHE, class_info(id)->cache) ?:
 	       nla_put_u32(skb, LOCKCTL_ROW_OBJECT_SIZE, class_info(id)->object_size) ?:
-	       nla_put_u32(skb, LOCKCTL_ROW_OFFSET, class_info(id)->offset);
+	       nla_put_u32(skb, LOCKCTL_ROW_OFFSET, class_info(id)->offset) ?:
+	       put_flag_if(skb, LOCKCTL_ROW_MMAP_LOCK, class_info(id)->mmap_lock);
 }
 
 static int put_lock_and_stack(struct sk_buff *skb, const struct capture *capture,

@@ -16,6 +16,8 @@ static const struct nla_policy class_policy[__LOCKCTL_CLASS_COUNT] = {
 	[LOCKCTL_CLASS_OFFSET] = { .type = NLA_U32 },
 	[LOCKCTL_CLASS_TYPES] = { .type = NLA_U64 },
 	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
+	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy delay_policy[__LOCKCTL_DELAY_COUNT] = {
@@ -161,6 +163,8 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 	matcher->shared_size = size ? nla_get_u32(size) : 0;
 	matcher->offset = offset ? nla_get_u32(offset) : ANY_OFFSET;
 	matcher->types = types ? nla_get_u64(types) : U64_MAX;
+	matcher->frames = nla_find_nested(nest, LOCKCTL_CLASS_DIRECT) ? 1 : LOCKCTL_CALLER_FRAMES;
+	matcher->mmap_lock = nla_find_nested(nest, LOCKCTL_CLASS_MMAP_LOCK);
 	return read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS), extack);
 }
 

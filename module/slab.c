@@ -71,6 +71,19 @@ struct slab_place slab_locate(unsigned long address)
 	return place;
 }
 
+bool is_like_mmap_lock(unsigned long address, const struct slab_place *place)
+{
+	const unsigned int telling = MT_FLAGS_ALLOC_RANGE | MT_FLAGS_LOCK_MASK | GENMASK(31, 16);
+	const unsigned int expected = MT_FLAGS_ALLOC_RANGE | MT_FLAGS_LOCK_EXTERN;
+	const struct mm_struct *mm = (const void *)(address - place->offset);
+
+	if (!place->cache || place->offset != offsetof(struct mm_struct, mmap_lock) ||
+	    place->object_size < sizeof(*mm) || cache_is_shared(place->cache))
+		return false;
+	return (READ_ONCE(mm->mm_mt.ma_flags) & telling) == expected &&
+	       virt_addr_valid(READ_ONCE(mm->pgd));
+}
+
 /* A cache with a constructor is never merged with another. */
 static void construct(void *object)
 {

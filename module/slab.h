@@ -21,6 +21,9 @@ bool slab_layout_is_known(void);
 /* The memory at @address must stay allocated meanwhile, as a lock does for its waiter. Any context. */
 struct slab_place slab_locate(unsigned long address);
 
+/* The cache of mm_struct can be merged with any other, so this looks inside the object. Likewise. */
+bool is_like_mmap_lock(unsigned long address, const struct slab_place *place);
+
 static inline bool cache_is_shared(const char *cache)
 {
 	return str_has_prefix(cache, LOCKCTL_SHARED_CACHE);

@@ -198,7 +198,7 @@ TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
 
 TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
 {
-	struct job job = capture_begin("-al -L runqueues -J 10ms@runqueues");
+	struct job job = capture_begin("-al %s -L rq_lock -J 10ms@rq_lock", type_options() ?: "");
 	struct job load = job_start("stress-ng -q --switch 8 --pipe 4 --yield 4 --fork 2 -t 200");
 	struct json_object *report;
 
@@ -208,7 +208,7 @@ TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
 	kill(load.pid, SIGINT);
 	job_finish(load);
 	EXPECT_LT(0, number(report, "delays.0.injected"));
-	EXPECT_STREQ("runqueues", text(report, "rows.0.symbol"));
+	EXPECT_STREQ("rq_lock", text(report, "rows.0.symbol"));
 }
 
 TEST_HARNESS_MAIN

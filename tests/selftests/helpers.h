@@ -57,6 +57,7 @@ struct job job_begin(const char *command);
 
 /* The options that give lockctl this kernel's types, or NULL if there are none. */
 const char *type_options(void);
+#define NO_TYPES	"this kernel comes without type information"
 
 /* measure() in the background. It has armed on return, and runs until capture_end(). */
 struct job capture_begin(const char *format, ...) __printf(1, 2);

@@ -3,6 +3,7 @@
  * Runs in an ordinary emulated guest: it sees the hypervisor bit, so its spinlocks
  * bypass the tracepoints, and it does not trust its TSC.
  */
+#include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
 
@@ -12,6 +13,8 @@ TEST(untraced_spinlocks_are_explained)
 	struct result result = run("lockctl con --json -L fixture_spinlock sh -c 'for _ in 1 2 3 4; do "
 				   DO("hammer spinlock 500 200") " & done; wait'");
 
+	if (!strstr(read_file("/proc/kallsyms", NULL), " virt_spin_lock_key\n"))
+		SKIP(return, "this kernel has the same spinlocks under a hypervisor");
 	EXPECT_EQ(0, doctor.status);
 	EXPECT_HAS(doctor.out, "warn  spinlocks      spinlock waits cannot be seen");
 	EXPECT_HAS(result.err, "warning: spinlock waits cannot be seen");

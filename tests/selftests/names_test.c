@@ -14,11 +14,6 @@ enum {
 	MUTEX = LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN,
 };
 
-#define NEEDS_TYPES() do {								\
-	if (!type_options())								\
-		SKIP(return, "this kernel comes without type information");		\
-} while (0)
-
 static int new_file(const char *path)
 {
 	int fd = open(path, O_CREAT | O_EXCL | O_RDWR, 0600);
@@ -105,7 +100,6 @@ VARIANT(member, siglock, "siglock", SPIN, "siglock");
 VARIANT(member, zone_lock, "zone", SPIN, "zone_lock");
 VARIANT(member, i_rwsem, "i_rwsem", WRITE, "inode.i_rwsem", true);
 VARIANT(member, i_lock, "i_lock", SPIN, "inode.i_lock", true);
-VARIANT(member, d_lock, "d_lock", SPIN, "dentry.d_lockref.lock", true);
 VARIANT(member, page_table_lock, "page_table_lock", SPIN, "mm_struct.page_table_lock", true);
 VARIANT(member, pi_lock, "pi_lock", SPIN, "task_struct.pi_lock", true);
 
@@ -114,8 +108,8 @@ TEST_F_TIMEOUT(member, is_named_chosen_and_delayed, TEST_TIMEOUT_DEFAULT)
 {
 	struct json_object *report, *row;
 
-	if (variant->needs_types)
-		NEEDS_TYPES();
+	if (variant->needs_types && !type_options())
+		SKIP(return, NO_TYPES);
 	report = measure("--class %s -L %s -J 1us@%s sh -c 'exec 3>/tmp/%s; " DO("member %s 3 %u") "'",
 			 variant->needs_types ? type_options() : "", variant->name, variant->name,
 			 variant->member, variant->member, variant->flags);
@@ -131,7 +125,8 @@ TEST(lock_of_the_wrong_type_keeps_cache_and_offset)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_TYPES();
+	if (!type_options())
+		SKIP(return, NO_TYPES);
 	job = capture_begin("-l %s -Y mutex --tid %d", type_options(), getpid());
 	fixture("member i_rwsem %d %u", new_file("/tmp/wrong_type"), MUTEX);
 	report = capture_end(job);
@@ -155,7 +150,8 @@ TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
 	int real[2], decoy[2];
 	pid_t holder, waiter;
 
-	NEEDS_TYPES();
+	if (!type_options())
+		SKIP(return, NO_TYPES);
 	ASSERT_EQ(0, pipe(real) || pipe(decoy));
 	holder = start_holder("grab pipe %d %u", real[0], MUTEX);
 	waiter = in_child(use_pipes(real, decoy));

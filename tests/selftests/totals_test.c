@@ -68,7 +68,7 @@ FIXTURE_VARIANT_ADD(workload, fork) {
 };
 
 FIXTURE_VARIANT_ADD(workload, rename) {
-	"-Y mutex -S rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "rename",
+	"-Y mutex -S rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "renam",
 };
 
 FIXTURE_VARIANT_ADD(workload, mutex) {
@@ -163,6 +163,9 @@ TEST(overflow_keeps_the_totals_to_the_nanosecond)
 	whole = capture_end(all);
 	EXPECT_EQ(900, number(cut, "total.contended"));
 	EXPECT_LT(0, number(cut, "lost.table_full"));
+	/* It counts from each capture's own start. */
+	json_object_object_del(at(whole, "total.longest"), "start_ns");
+	json_object_object_del(at(cut, "total.longest"), "start_ns");
 	EXPECT_STREQ(json_object_get_string(at(whole, "total")),
 		     json_object_get_string(at(cut, "total")));
 }

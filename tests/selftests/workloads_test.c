@@ -83,7 +83,7 @@ TEST_F_TIMEOUT(workload, has_its_lock_named, TEST_TIMEOUT_DEFAULT)
 	struct job job;
 
 	if (!type_options())
-		SKIP(return, "this kernel comes without type information");
+		SKIP(return, NO_TYPES);
 	job = capture_begin("-a --class %s", type_options());
 	if (variant->work)
 		run_threads(variant->work);

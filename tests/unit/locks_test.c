@@ -162,6 +162,7 @@ UNIT(choices_and_refusals)
 {
 	static const char *const cases[][2] = {
 		{ "&fs_inode_cache", "[fs_inode_cache 0 +-1, 0 callers]" },
+		{ "inode.i_rwsem", "[fs_inode_cache 0 +" },
 		{ "left.mutex", "[left 0 +12, 0 callers][right 0 +12, 0 callers]" },
 		{ "&left|right+0x8", "[left 0 +8, 0 callers][right 0 +8, 0 callers]" },
 		{ "pipe_inode_info.mutex", "[ 192 +0, 1 callers]" },

@@ -42,7 +42,7 @@ static inline u64 max_u64(u64 a, u64 b)
 /* @value * @times / @over without overflow, rounded down; 0 if @over is. */
 static inline u64 scale_u64(u64 value, u64 times, u64 over)
 {
-	return over ? (u64)((unsigned __int128)value * times / over) : 0;
+	return over ? (u64)((__uint128_t)value * times / over) : 0;
 }
 
 #endif

@@ -106,6 +106,10 @@ static void put_class(struct nlmsghdr *request, const struct lock_class *class)
 		mnl_attr_put_u32(request, LOCKCTL_CLASS_OFFSET, class->offset);
 	mnl_attr_put_u64(request, LOCKCTL_CLASS_TYPES, class->types);
 	put_list(request, LOCKCTL_CLASS_CALLERS, &class->callers);
+	if (class->direct)
+		mnl_attr_put(request, LOCKCTL_CLASS_DIRECT, 0, "");
+	if (class->mmap_lock)
+		mnl_attr_put(request, LOCKCTL_CLASS_MMAP_LOCK, 0, "");
 }
 
 static void put_classes(struct nlmsghdr *request, unsigned int type, const struct class_list *classes)

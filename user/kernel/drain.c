@@ -26,9 +26,12 @@ static const struct lock *read_lock(struct recording *recording, const struct nl
 		.family = locktype_first_of_family(type),
 		.no_class = attrs[LOCKCTL_ROW_NO_CLASS],
 	};
+	struct lock *lock;
 
 	attr_copy(attrs[LOCKCTL_ROW_CACHE], identity.cache, sizeof(identity.cache) - 1);
-	return recording_lock(recording, &identity);
+	lock = recording_lock(recording, &identity);
+	lock->unlike_mmap_lock |= !attrs[LOCKCTL_ROW_MMAP_LOCK];
+	return lock;
 }
 
 /* The waiter's four attributes and the owner's are in the same order, from @tid on. */

@@ -35,7 +35,7 @@ void caches_read(struct caches *caches, const char *directory)
 	const struct dirent *entry;
 
 	caches_deinit(caches);
-	*caches = (struct caches){ .directory = directory };
+	caches->directory = directory;
 	if (!listing)
 		return;
 	while ((entry = readdir(listing)))
@@ -52,6 +52,7 @@ void caches_deinit(struct caches *caches)
 		free(caches->items[i].pool);
 	}
 	free(caches->items);
+	*caches = (struct caches){};
 }
 
 struct cache *caches_find(const struct caches *caches, const char *name)

@@ -7,6 +7,7 @@
 #include "symbols/vmlinux.h"
 
 #define BTF_DIRECTORY	"/sys/kernel/btf"
+#define MM_CACHE	"mm_struct"
 
 /* A cache rounds its objects up to a word, and merged caches up to a cache line. */
 #define MAX_PADDING		7
@@ -58,7 +59,7 @@ static const struct layout *bare_layout(struct catalog *catalog, const char *cac
 	const u64 rt_rwsem = locktype_all_of_family(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_READ);
 	struct lock_member *member = &catalog->bare_member;
 
-	if (!strcmp(cache, "mm_struct"))
+	if (!strcmp(cache, MM_CACHE))
 		*member = (struct lock_member){
 			catalog->landmarks->mmap_lock,
 			locktype_all_of_family(LOCKCTL_TYPE_READ) | rt_rwsem,
@@ -169,6 +170,15 @@ const char *catalog_member_at(struct catalog *catalog, const struct cache *cache
 			return NULL;
 	}
 	return name;
+}
+
+bool catalog_allows_mmap_lock(struct catalog *catalog, const struct cache *cache, u64 offset,
+			      u64 types)
+{
+	const struct cache *mm = caches_find(&catalog->caches, MM_CACHE);
+	const struct layout *layout = bare_layout(catalog, MM_CACHE);
+
+	return mm && !strcmp(mm->pool, cache->pool) && layout && layout_member_at(layout, offset, types);
 }
 
 char *catalog_pool_name(struct catalog *catalog, const struct cache *cache)

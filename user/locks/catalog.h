@@ -61,6 +61,10 @@ const char *layout_member_at(const struct layout *layout, u64 offset, u64 types)
 const char *catalog_member_at(struct catalog *catalog, const struct cache *cache, u64 offset,
 			      u64 types);
 
+/* Could that be an mmap_lock, whatever else @cache is merged with? The module can then tell. */
+bool catalog_allows_mmap_lock(struct catalog *catalog, const struct cache *cache, u64 offset,
+			      u64 types);
+
 /* A new string: "&cache", or "&one|other" if it is merged. */
 char *catalog_pool_name(struct catalog *catalog, const struct cache *cache);
 

@@ -18,16 +18,14 @@ void choice_deinit(struct choice *choice)
 }
 
 /* The module knows a merged cache by just one of its names, and sysfs does not say which. */
-static void add_cache(struct catalog *catalog, const struct cache *cache, u32 offset, u64 types,
+static void add_cache(struct catalog *catalog, const struct cache *cache, struct lock_class class,
 		      struct choice *choice)
 {
 	const struct cache *tenant = NULL;
 
 	while ((tenant = caches_next_merged(&catalog->caches, cache, tenant))) {
-		struct lock_class *class = append(&choice->classes);
-
-		*class = (struct lock_class){ .offset = offset, .types = types };
-		snprintf(class->cache, sizeof(class->cache), "%s", tenant->name);
+		snprintf(class.cache, sizeof(class.cache), "%s", tenant->name);
+		*append(&choice->classes) = class;
 	}
 }
 
@@ -68,31 +66,33 @@ static int choose_cache(struct catalog *catalog, const char *name, struct choice
 	if (plus && offset >= cache_object_size(&catalog->caches, cache))
 		return fail(err, "'%s' lies beyond the cache's objects, which have %u bytes", name,
 			    cache->object_size);
-	add_cache(catalog, cache, offset, ALL_TYPES, choice);
+	add_cache(catalog, cache, (struct lock_class){ .offset = offset, .types = ALL_TYPES }, choice);
 	return 0;
 }
 
-static int choose_in_cache(struct catalog *catalog, struct cache *cache, const char *name,
-			   struct choice *choice, struct error *err)
+/* Where the member is in doubt, no lock is printed by its name, and none is chosen. */
+static void choose_in_cache(struct catalog *catalog, struct cache *cache, const char *name,
+			    struct choice *choice, char **doubtful)
 {
 	const struct layout *layout = catalog_layout(catalog, cache);
 
 	for (size_t i = 0; layout && i < layout->count; i++) {
-		const struct lock_member member = layout->items[i];
+		const struct lock_member *member = &layout->items[i];
+		struct lock_class class = { .offset = member->offset, .types = member->types };
 		char *pool __autofree = NULL;
+		bool certain;
 
-		if (strcmp(member.name, name) != 0)
+		if (strcmp(member->name, name) != 0)
 			continue;
-		if (catalog_member_at(catalog, cache, member.offset, member.types)) {
-			add_cache(catalog, cache, member.offset, member.types, choice);
-			continue;
+		certain = catalog_member_at(catalog, cache, class.offset, class.types);
+		class.mmap_lock = !certain && !strcmp(name, MMAP_LOCK_MEMBER);
+		if (certain || class.mmap_lock) {
+			add_cache(catalog, cache, class, choice);
+		} else if (!*doubtful) {
+			pool = catalog_pool_name(catalog, cache);
+			*doubtful = xasprintf("%s+0x%x", pool, class.offset);
 		}
-		pool = catalog_pool_name(catalog, cache);
-		return fail(err, "'%s' cannot be told from other locks at '%s+0x%llx'; name that%s",
-			    lore_nickname(name), pool, member.offset,
-			    strchr(pool, '|') ? ", or boot with slab_nomerge" : "");
 	}
-	return 0;
 }
 
 static int choose_in_shared(struct catalog *catalog, const struct shared_object *object,
@@ -114,12 +114,13 @@ static int choose_in_shared(struct catalog *catalog, const struct shared_object 
 			.shared_size = shared_size_for(layout->size),
 			.offset = member->offset,
 			.types = member->types,
+			.direct = !object->through_helpers,
 		};
 		function_ranges(&catalog->symbols->table, object->callers, &class->callers);
 		if (!class->callers.count || class->callers.count > LOCKCTL_MAX_RANGES ||
 		    !layout_member_at(layout, member->offset, member->types))
-			return fail(err, "'%s' cannot be told from other locks in its kmalloc cache",
-				    name);
+			return fail(err, "'%s' cannot be told from other locks at offset 0x%x in kmalloc caches of %u bytes",
+				    name, class->offset, class->shared_size);
 	}
 	return 0;
 }
@@ -162,16 +163,21 @@ static int choose_member(struct catalog *catalog, const char *name, struct choic
 			 struct error *err)
 {
 	size_t before = choice->classes.count;
+	char *doubtful __autofree = NULL;
 
 	if (check_slabs(catalog, name, err))
 		return -1;
 	for (size_t i = 0; i < catalog->caches.count; i++)
-		if (choose_in_cache(catalog, &catalog->caches.items[i], name, choice, err))
-			return -1;
+		choose_in_cache(catalog, &catalog->caches.items[i], name, choice, &doubtful);
 	for (const struct shared_object *object = shared_objects; object->structure; object++)
 		if (choose_in_shared(catalog, object, name, choice, err))
 			return -1;
-	return choice->classes.count > before ? 0 : fail_unknown_member(catalog, name, err);
+	if (choice->classes.count > before)
+		return 0;
+	if (!doubtful)
+		return fail_unknown_member(catalog, name, err);
+	return fail(err, "'%s' cannot be told from other locks at '%s'; name that%s", lore_nickname(name),
+		    doubtful, strchr(doubtful, '|') ? ", or boot with slab_nomerge" : "");
 }
 
 static int choose_rq_locks(struct catalog *catalog, struct choice *choice, struct error *err)

@@ -13,6 +13,8 @@ struct lock_class {
 	u32 offset;			/* NO_OFFSET: any */
 	u64 types;
 	struct range_list callers;	/* none: any */
+	bool direct;
+	bool mmap_lock;
 };
 
 struct class_list {

@@ -12,10 +12,12 @@ struct testimony {
 	bool in_doubt;
 };
 
-static bool is_called_from(const struct stack *stack, const char *const *prefixes)
+static bool is_called_from(const struct stack *stack, const struct shared_object *object)
 {
-	for (size_t i = 0; i < stack->depth && i < LOCKCTL_CALLER_FRAMES; i++)
-		if (stack->frames[i]->label && has_any_prefix(stack->frames[i]->label, prefixes))
+	size_t frames = min_u64(stack->depth, object->through_helpers ? LOCKCTL_CALLER_FRAMES : 1);
+
+	for (size_t i = 0; i < frames; i++)
+		if (stack->frames[i]->label && has_any_prefix(stack->frames[i]->label, object->callers))
 			return true;
 	return false;
 }
@@ -29,7 +31,7 @@ static const char *member_by_callers(struct catalog *catalog, const struct lock_
 		const struct layout *layout;
 		const char *member;
 
-		if (!is_called_from(stack, object->callers))
+		if (!is_called_from(stack, object))
 			continue;
 		layout = types_layout(catalog_types(catalog), object->structure);
 		if (!layout || shared_size_for(layout->size) != lock->object_size)
@@ -69,14 +71,23 @@ static void rename_to(struct lock_names *names, const char *member)
 	names->class = xstrdup(nickname);
 }
 
+static const char *member_by_cache(struct catalog *catalog, const struct cache *cache,
+				   const struct lock *lock)
+{
+	u64 offset = lock->identity.offset, types = locktype_all_of_family(lock->identity.family);
+
+	if (!lock->unlike_mmap_lock && catalog_allows_mmap_lock(catalog, cache, offset, types))
+		return MMAP_LOCK_MEMBER;
+	return catalog_member_at(catalog, cache, offset, types);
+}
+
 static void describe_object(struct catalog *catalog, struct lock *lock, const char *by_callers)
 {
 	const struct lock_identity *id = &lock->identity;
 	const struct cache *cache = cache_is_shared(id->cache) ? NULL :
 				    caches_find(catalog_caches(catalog), id->cache);
 	char *pool = cache ? catalog_pool_name(catalog, cache) : xasprintf("&%s", id->cache);
-	const char *member = !cache ? by_callers :
-		catalog_member_at(catalog, cache, id->offset, locktype_all_of_family(id->family));
+	const char *member = cache ? member_by_cache(catalog, cache, lock) : by_callers;
 
 	*append(&lock->names.aliases) = pool;
 	lock->names.label = xasprintf("%s+0x%x", pool, id->offset);

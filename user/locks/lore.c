@@ -8,10 +8,14 @@
 /* These objects start with the structure, and some have more after it. */
 static const struct known_cache known_caches[] = {
 	{ "PING", "inet_sock" },
+	{ "PINGv6", "raw6_sock" },
 	{ "RAW", "raw_sock" },
+	{ "RAWv6", "raw6_sock" },
 	{ "TCP", "tcp_sock" },
 	{ "TCPv6", "tcp6_sock" },
 	{ "UDP", "udp_sock" },
+	{ "UDP-Lite", "udp_sock" },
+	{ "UDPLITEv6", "udp6_sock" },
 	{ "UDPv6", "udp6_sock" },
 	{ "UNIX", "unix_sock" },
 	{ "UNIX-STREAM", "unix_sock" },
@@ -41,10 +45,12 @@ const struct known_cache *lore_of_cache(const char *cache)
 
 /*
  * A caller only counts together with the structure's size, and the offset and type of one of
- * its locks. Even so, list only functions that work on this structure and on few others.
+ * its locks. Even so, list only functions that work on this structure and on few others. One
+ * that runs callbacks must not count through helpers: it lies above anybody's locks.
  */
 const struct shared_object shared_objects[] = {
-	{ "pipe_inode_info", CALLERS("pipe_", "anon_pipe_", "fifo_", "splice_pipe_to_pipe") },
+	{ "pipe_inode_info", CALLERS("pipe_", "anon_pipe_", "fifo_", "splice_pipe_to_pipe"),
+	  .through_helpers = true },
 	{ "super_block", CALLERS("lock_rename", "unlock_rename", "do_renameat2", "filename_renameat2",
 				 "start_renaming", "__start_renaming", "inode_sb_list_", "new_inode",
 				 "evict", "inode_insert5", "iget_locked", "super_lock", "super_trylock",
@@ -52,10 +58,11 @@ const struct shared_object shared_objects[] = {
 				 "thaw_super", "sync_inodes_sb", "mnt_want_write") },
 	{ "eventpoll", CALLERS("ep_", "do_epoll_") },
 	{ "eventfd_ctx", CALLERS("eventfd_") },
-	{ "tty_struct", CALLERS("tty_", "n_tty_", "file_tty_write") },
+	{ "tty_struct", CALLERS("n_tty_", "tty_write", "tty_lock", "file_tty_write") },
 	{ "kernfs_root", CALLERS("kernfs_") },
 	{ "shmem_sb_info", CALLERS("shmem_reserve_inode", "shmem_free_inode", "shmem_evict_inode",
-				   "shmem_get_inode", "__shmem_get_inode", "shmem_statfs") },
+				   "shmem_get_inode", "__shmem_get_inode", "shmem_statfs"),
+	  .through_helpers = true },
 	{ "worker_pool", CALLERS("__queue_work", "worker_thread", "process_one_work",
 				 "process_scheduled_works", "wq_worker_") },
 	{ "mem_cgroup", CALLERS("lru_gen_add_mm", "lru_gen_del_mm") },

@@ -18,6 +18,7 @@ const struct known_cache *lore_of_cache(const char *cache);
 struct shared_object {
 	const char *structure;
 	const char *const *callers;	/* ends with NULL */
+	bool through_helpers;		/* they need not be the first frame */
 };
 
 /* Ends with a NULL structure. */

@@ -142,6 +142,9 @@ static void count_losses(const struct query *query, const struct row *row, struc
 		report->lost[LOSS_NO_STACK] += row->sums.count;
 	if (used & LOCKCTL_KEY_LOCK && row->key.lock->identity.no_class)
 		report->lost[LOSS_NO_CLASS] += row->sums.count;
+	if (used & report->recording->key & LOCKCTL_KEY_OWNER_STACK &&
+	    row->key.owner == LOCKCTL_OWNER_TASK && !row->key.owner_stack)
+		report->lost[LOSS_NO_OWNER_STACK] += row->sums.count;
 }
 
 static bool is_within(const struct interval *interval, const struct row *row)

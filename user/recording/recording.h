@@ -42,6 +42,7 @@ struct lock_names {
 struct lock {
 	struct lock_identity identity;
 	size_t index;			/* among the recording's locks */
+	bool unlike_mmap_lock;		/* in any row; serves to name it, and is not saved */
 	struct lock_names names;
 };
 

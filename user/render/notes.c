@@ -50,7 +50,7 @@ void print_footer(FILE *out, const struct report *report, const char *mark)
 		time_in_prose(report->recording->elapsed_ns).text);
 	print_longest(out, total, mark);
 	for (size_t i = 0; i < NR_LOSSES; i++)
-		fprintf(out, "%slost: %-10s %8llu  %s\n", mark, loss_reasons[i].name,
+		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, loss_reasons[i].name,
 			report->lost[i], loss_reasons[i].meaning);
 }
 

@@ -13,6 +13,8 @@ const struct reason loss_reasons[NR_LOSSES] = {
 	[LOSS_TABLE_FULL] = { "table_full", "summed as (other): the table was full; raise -M" },
 	[LOSS_NO_STACK] = { "no_stack", "without a stack: no room (raise -M) or no frame left" },
 	[LOSS_NO_CLASS] = { "no_class", "without a name: too many kinds of slab object" },
+	[LOSS_NO_OWNER_STACK] = { "no_owner_stack",
+				  "without the owner's stack: not caught, or no room (raise -M)" },
 };
 
 const struct reason skip_reasons[__LOCKCTL_SKIP_COUNT] = {
