@@ -52,7 +52,8 @@ void caches_deinit(struct caches *caches)
 		free(caches->items[i].pool);
 	}
 	free(caches->items);
-	*caches = (struct caches){};
+	caches->items = NULL;
+	caches->count = 0;
 }
 
 struct cache *caches_find(const struct caches *caches, const char *name)
