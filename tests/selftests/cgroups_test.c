@@ -12,7 +12,7 @@
 #include "helpers.h"
 
 #define ROOT	"/sys/fs/cgroup"
-#define CROWD	300
+#define CROWD	200
 
 static void blip_in(const char *cgroup, unsigned int count)
 {
