@@ -137,11 +137,11 @@ static long overspend(int type, int nr_cpus, int stride, struct json_object **de
 		if (pids[cpu])
 			continue;
 		pin_to_cpu(cpu);
-		for (int i = 0; i < REQUESTS; i++) {
-			int offset = 4 * (nr_cpus == 1 ? i % 2 : cpu * stride);
-
-			fixture("blip %d %d", offset, type);
-		}
+		/* In one call: on a slow kernel, the pauses between calls would pay for the delays. */
+		if (nr_cpus == 1)
+			fixture("blips %d 0 4 %d", REQUESTS, type);
+		else
+			fixture("blips %d %d 0 %d", REQUESTS, 4 * cpu * stride, type);
 		_exit(0);
 	}
 	for (int cpu = 0; cpu < nr_cpus; cpu++)

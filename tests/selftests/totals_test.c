@@ -197,7 +197,7 @@ TEST(no_wait_is_lost_between_drains)
 		if (pids[cpu])
 			continue;
 		for (int i = 0; i < 3000; i++)
-			fixture("blip 0 %d", i % 2 ? 1 : 33);
+			fixture("blips 1 0 0 %d", i % 2 ? 1 : 33);
 		_exit(0);
 	}
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
