@@ -124,11 +124,11 @@ TEST(vmlinux_with_kaslr_undone)
 
 	if (access(VMLINUX, R_OK))
 		SKIP(return, "this kernel comes without a vmlinux");
-	live = run("awk '$3 == \"tasklist_lock\" { printf \"0x%%s\", $1 }' /proc/kallsyms");
+	live = run("awk '$3 == \"init_user_ns\" { printf \"0x%%s\", $1 }' /proc/kallsyms");
 	write_file("/proc/sys/kernel/kptr_restrict", "2");
-	report = measure("-al --vmlinux " VMLINUX " -L tasklist_lock stress-ng -q --fork 4 -t 3");
+	report = measure("-al --vmlinux " VMLINUX " -L init_user_ns " RUN("member global 0 1"));
 	write_file("/proc/sys/kernel/kptr_restrict", "0");
-	EXPECT_STREQ(live.out, text(row_with(report, "symbol", "tasklist_lock"), "address"));
+	EXPECT_STREQ(live.out, text(row_with(report, "symbol", "init_user_ns"), "address"));
 
 	report = measure("-v --max-stack 16 --vmlinux " VMLINUX " " TWO_STACKS);
 	EXPECT_HAS(text(report, "rows.0.caller"), "take_mutex+");

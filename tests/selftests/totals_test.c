@@ -91,7 +91,8 @@ FIXTURE_VARIANT_ADD(workload, spinlock) {
  * One count brackets the capture, and the other lies within it. They differ only
  * if starting or ending lockctl itself had to wait for the lock.
  */
-TEST_F_TIMEOUT(workload, agrees_with_the_kernel, TEST_TIMEOUT_DEFAULT)
+static void expect_agreement(struct __test_metadata *_metadata,
+			     const struct _fixture_variant_workload *variant)
 {
 	const char *address = text(measure("-al %s %s", variant->filter, variant->command),
 				   "rows.0.address");
@@ -119,10 +120,27 @@ TEST_F_TIMEOUT(workload, agrees_with_the_kernel, TEST_TIMEOUT_DEFAULT)
 	}
 }
 
+#define NO_STORM	"under kmemleak, forks queue for its lock and seldom meet at tasklist_lock"
+
+static bool has_kmemleak(void)
+{
+	return !access("/sys/kernel/debug/kmemleak", F_OK);
+}
+
+TEST_F_TIMEOUT(workload, agrees_with_the_kernel, TEST_TIMEOUT_DEFAULT)
+{
+	if (strstr(variant->command, "--fork") && has_kmemleak())
+		SKIP(return, NO_STORM);
+	expect_agreement(_metadata, variant);
+}
+
 TEST(fork_storm_blames_copy_process)
 {
-	struct json_object *report = measure("-aL tasklist_lock -J 1ms@tasklist_lock stress-ng -q --fork 4 -t 4");
+	struct json_object *report;
 
+	if (has_kmemleak())
+		SKIP(return, NO_STORM);
+	report = measure("-aL tasklist_lock -J 1ms@tasklist_lock stress-ng -q --fork 4 -t 4");
 	EXPECT_STREQ("rwlock:W", text(row_with(report, "caller", "copy_process+"), "type"));
 	EXPECT_LACKS(json_object_get_string(at(report, "rows")), "kernel_clone");
 	EXPECT_EQ(number(report, "total.contended") - number(report, "total.open"),
