@@ -26,7 +26,8 @@ CFLAGS ?= -O2 -g
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	-Wwrite-strings -Wformat=2 -Wvla
-TOOL_LIBS := -lmnl -ldw -lelf -ljson-c
+# libsupc++ is the static part of the C++ runtime, which has the demangler.
+TOOL_LIBS := -lmnl -ldw -lelf -ljson-c -lsupc++
 TOOL_SOURCES := $(wildcard user/*.c user/*/*.c)
 
 # Objects of different compilers or flags must not end up in one program.

@@ -29,6 +29,12 @@ static inline int compare_u64(u64 a, u64 b)
 	return (a > b) - (a < b);
 }
 
+/* An order that differs from run to run: for sets, not for output. */
+static inline int compare_pointers(const void *a, const void *b)
+{
+	return compare_u64((unsigned long)a, (unsigned long)b);
+}
+
 static inline u64 min_u64(u64 a, u64 b)
 {
 	return a < b ? a : b;

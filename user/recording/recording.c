@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdint.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -38,6 +37,7 @@ void recording_deinit(struct recording *recording)
 	places_deinit(&recording->frames);
 	places_deinit(&recording->cgroups);
 	delay_list_deinit(&recording->delays);
+	profile_deinit(&recording->profile);
 	free(recording->origin.kernel);
 	free(recording->origin.build_id);
 	string_list_deinit(&recording->origin.command);
@@ -108,11 +108,6 @@ const struct stack *recording_stack(struct recording *recording, const u64 *fram
 	for (; stack->depth < depth; stack->depth++)
 		stack->frames[stack->depth] = recording_frame(recording, frames[stack->depth]);
 	return set_add(&recording->stacks, stack, size, stack_compare);
-}
-
-static int compare_pointers(const void *a, const void *b)
-{
-	return compare_u64((uintptr_t)a, (uintptr_t)b);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/set.h"
 #include "lockctl.h"
+#include "recording/profile.h"
 
 #define NO_CPU	(-1)
 
@@ -135,6 +136,7 @@ struct recording {
 	struct set frames;	/* of struct place */
 	struct set cgroups;	/* of struct place */
 	struct set sightings;	/* of struct sighting */
+	struct profile profile;
 	struct delay_list delays;
 	struct injection other_delays;
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "recording/profile.h"
+
+static void dso_deinit(struct dso *dso)
+{
+	free(dso->name);
+	free(dso->path);
+	free(dso->build_id);
+	if (dso->fd >= 0)
+		close(dso->fd);
+}
+
+static void function_deinit(struct function *function)
+{
+	free(function->name);
+	free(function->code.items);
+}
+
+void profile_deinit(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->dsos.count; i++)
+		dso_deinit(profile->dsos.items[i]);
+	for (size_t i = 0; i < profile->functions.count; i++)
+		function_deinit(profile->functions.items[i]);
+	set_deinit(&profile->dsos);
+	set_deinit(&profile->functions);
+	set_deinit(&profile->sites);
+	set_deinit(&profile->chains);
+	set_deinit(&profile->samples);
+	free(profile->sampling.event);
+	free(profile->sampling.machine);
+	free(profile->sampling.holding.lock);
+}
+
+static int compare_dsos(const void *left, const void *right)
+{
+	const struct dso *a = left, *b = right;
+
+	return compare_u64(a->index, b->index);
+}
+
+struct dso *profile_add_dso(struct profile *profile, enum dso_kind kind, const char *name)
+{
+	const struct dso dso = { profile->dsos.count, kind, xstrdup(name), .fd = -1 };
+
+	return set_add(&profile->dsos, &dso, sizeof(dso), compare_dsos);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return compare_dsos(a->dso, b->dso) ?: compare_u64(a->start, b->start);
+}
+
+struct function *profile_function(struct profile *profile, const struct dso *dso, u64 start,
+				  u64 size, const char *name)
+{
+	const struct function fresh = { profile->functions.count, dso, start, size };
+	struct function *function = set_add(&profile->functions, &fresh, sizeof(fresh),
+					    compare_functions);
+
+	function->name = function->name ?: xstrdup(name);
+	return function;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct site *a = left, *b = right;
+
+	return compare_u64(a->address, b->address) ?: compare_dsos(a->dso, b->dso);
+}
+
+struct site *profile_site(struct profile *profile, const struct dso *dso, u64 address)
+{
+	const struct site site = { profile->sites.count, dso, address };
+
+	return set_add(&profile->sites, &site, sizeof(site), compare_sites);
+}
+
+static int compare_chains(const void *left, const void *right)
+{
+	const struct chain *a = left, *b = right;
+	int order = compare_u64(a->depth, b->depth);
+
+	for (size_t i = 0; !order && i < a->depth; i++)
+		order = compare_pointers(a->sites[i], b->sites[i]);
+	return order;
+}
+
+const struct chain *profile_chain(struct profile *profile, const struct site *const *sites,
+				  size_t depth)
+{
+	size_t size = offsetof(struct chain, sites[depth]);
+	struct chain *chain __autofree = xzalloc(size);
+
+	chain->index = profile->chains.count;
+	for (; chain->depth < depth; chain->depth++)
+		chain->sites[chain->depth] = sites[chain->depth];
+	return depth ? set_add(&profile->chains, chain, size, compare_chains) : NULL;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct sample_key *a = left, *b = right;
+
+	return compare_pointers(a->site, b->site) ?:
+	       compare_u64(a->tid, b->tid) ?:
+	       compare_pointers(a->callers, b->callers) ?:
+	       compare_u64(a->cpu, b->cpu) ?:
+	       compare_u64(a->pid, b->pid) ?:
+	       memcmp(a->comm, b->comm, sizeof(a->comm)) ?:
+	       compare_pointers(a->cgroup, b->cgroup) ?:
+	       compare_u64(a->spinning, b->spinning) ?:
+	       compare_pointers(a->spinner, b->spinner) ?:
+	       compare_u64(a->spin_type, b->spin_type);
+}
+
+void profile_add(struct profile *profile, const struct sample *sample)
+{
+	const struct sample empty = { .key = sample->key };
+	struct sample *kept = set_add(&profile->samples, &empty, sizeof(empty), compare_samples);
+
+	sample_sums_add(&kept->sums, &sample->sums);
+}
+
+void sample_sums_add(struct sample_sums *sums, const struct sample_sums *more)
+{
+	sums->count += more->count;
+	sums->events += more->events;
+	sums->ns += more->ns;
+}

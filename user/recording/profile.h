@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The samples of a recording, with the code that they fell in. */
+#ifndef RECORDING_PROFILE_H
+#define RECORDING_PROFILE_H
+
+#include "base/memory.h"
+#include "base/set.h"
+#include "lockctl.h"
+
+#define KERNEL_DSO	"[kernel]"
+#define UNKNOWN_NAME	"[unknown]"
+
+enum dso_kind {
+	DSO_UNKNOWN,		/* the address was in no mapping that is known for certain */
+	DSO_FILE,		/* addresses in it are offsets in the file */
+	DSO_VDSO,		/* likewise */
+	DSO_ANONYMOUS,		/* generated code; addresses in it are 0 */
+	DSO_KERNEL,		/* addresses in it are those of the running kernel */
+	DSO_MODULE,		/* likewise */
+};
+
+/* A body of code. Two files that had one path in turn are two of these. */
+struct dso {
+	size_t index;
+	enum dso_kind kind;
+	char *name;		/* "libc.so.6", KERNEL_DSO, "[ext4]", "[vdso]", UNKNOWN_NAME */
+	char *path;		/* as the process saw it; NULL if it is no file */
+	char *build_id;		/* in hex; NULL if there is none */
+	u64 size;		/* these two tell a file that has no build ID; 0 if not known */
+	u64 mtime_ns;
+	int fd;			/* of the very file, after a live run; else -1. Not saved. */
+};
+
+struct byte_list {
+	unsigned char *items;
+	size_t count;
+};
+
+struct function {
+	size_t index;
+	const struct dso *dso;
+	u64 start;
+	u64 size;
+	char *name;		/* demangled */
+	struct byte_list code;	/* as it ran; empty for a function that a file holds */
+};
+
+/* An instruction. That of a caller is the last byte of its call. */
+struct site {
+	size_t index;
+	const struct dso *dso;
+	u64 address;
+	const struct function *function;	/* NULL if no symbol covers it */
+};
+
+/* The callers of a sampled instruction, innermost first. */
+struct chain {
+	size_t index;
+	size_t depth;
+	const struct site *sites[];
+};
+
+struct sample_key {
+	const struct site *site;	/* NULL if they found the table full */
+	const struct chain *callers;	/* NULL if there are none */
+	const struct site *spinner;	/* with @spinning: who wanted the lock, or NULL */
+	const struct place *cgroup;
+	u32 pid;
+	u32 tid;
+	u32 cpu;
+	u32 spin_type;			/* with @spinning: a lock type, or 0 if it is not known */
+	char comm[LOCKCTL_COMM_LEN];	/* padded with zeroes */
+	bool spinning;			/* in a lock's slow path, outside any traced wait */
+};
+
+struct sample_sums {
+	u64 count;
+	u64 events;		/* the sum of their periods, by which shares are reckoned */
+	u64 ns;			/* the CPU time that they stand for, if the profile is timed */
+};
+
+struct sample {
+	struct sample_key key;
+	struct sample_sums sums;
+};
+
+/* What --holding found. The times are of the instance that was held longest. */
+struct holding {
+	char *lock;		/* as the user named it; NULL if all samples were kept */
+	u64 watched;		/* instances */
+	bool crowded;		/* there were more than could be watched */
+	u64 held_ns;
+	u64 read_ns;		/* of @held_ns: by readers, whose samples cannot be told */
+};
+
+/* How the samples were taken. */
+struct sampling {
+	char *event;		/* as perf spells it; NULL if the recording has no samples */
+	char *machine;		/* as uname(2) gives it: "x86_64", "aarch64" */
+	u64 frequency;		/* one of these two is 0 */
+	u64 period;
+	u32 stack_depth;	/* 0: no callers were asked for */
+	bool precise;		/* a sample is of the very instruction that caused it */
+	bool timer;		/* blind to code that has interrupts off */
+	bool fell_back;		/* cycles were asked for */
+	bool timed;		/* the event measures time */
+	bool spin;		/* spinning was looked for */
+	u64 busy_samples;	/* taken after a whole period in one task, target or not */
+	u64 busy_ns;		/* the length of those periods */
+	u64 throttled;		/* how often the kernel paused the counter */
+	u64 nested;		/* samples dropped because they came during another */
+	u64 failed_cpus;	/* CPUs that came online and got no counter */
+	u64 lost_mappings;	/* records of mappings that were dropped */
+	struct holding holding;
+};
+
+/* Empty when zeroed. It owns all that its parts point to. */
+struct profile {
+	struct sampling sampling;
+	struct set dsos;	/* of struct dso */
+	struct set functions;	/* of struct function: with samples, or named by their code */
+	struct set sites;	/* of struct site */
+	struct set chains;	/* of struct chain */
+	struct set samples;	/* of struct sample */
+};
+
+void profile_deinit(struct profile *profile);
+
+/* Always a new one, with only a kind and a copy of @name. */
+struct dso *profile_add_dso(struct profile *profile, enum dso_kind kind, const char *name);
+
+/* The profile's one copy of each, added if new. Strings are copied. */
+struct function *profile_function(struct profile *profile, const struct dso *dso, u64 start,
+				  u64 size, const char *name);
+struct site *profile_site(struct profile *profile, const struct dso *dso, u64 address);
+
+/* Likewise; NULL if @depth is 0. */
+const struct chain *profile_chain(struct profile *profile, const struct site *const *sites,
+				  size_t depth);
+
+/* Add the sums of @sample to the one with its key. */
+void profile_add(struct profile *profile, const struct sample *sample);
+void sample_sums_add(struct sample_sums *sums, const struct sample_sums *more);
+
+#endif
