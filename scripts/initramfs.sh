@@ -2,14 +2,14 @@
 # shellcheck shell=bash
 # Lays out a guest's files under $ROOT, for scripts/vm. Source it.
 
-# add_file SOURCE TARGET: with the shared libraries that it needs, if it is a program.
+# add_file SOURCE TARGET: with the shared libraries that the programs in it need.
 add_file() {
 	local library
 
 	mkdir -p "$ROOT/$(dirname "$2")"
 	cp -rLT --remove-destination "$1" "$ROOT/$2"
-	[ -f "$1" ] && [ -x "$1" ] || return 0
-	for library in $(ldd "$1" 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d' ' -f1); do
+	for library in $(find -L "$1" -type f -executable -exec ldd {} + 2>/dev/null |
+		grep -o '/[^ ]* (0x' | cut -d' ' -f1); do
 		[ -e "$ROOT/$library" ] || install -D "$library" "$ROOT/$library"
 	done
 }

@@ -28,8 +28,20 @@ $(BUILD)/guest/%.o: %.c Makefile tests/programs.mk
 $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
 	$(CC) -pthread -o $@ $^ $(TOOL_LIBS)
 
-test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
+# Programs to be measured. Each of these files adds targets under $(WORKLOAD_DIR) to $(WORKLOADS),
+# and builds them with $(CC). Guest tests find that directory at .build/guest/workloads.
+WORKLOAD_DIR := $(BUILD)/guest/workloads
+WORKLOADS :=
+include $(wildcard tests/workloads/*.mk)
+
+$(WORKLOADS): | $(WORKLOAD_DIR)
+$(WORKLOAD_DIR):
+	@mkdir -p $@
+
+workloads: $(WORKLOADS) | $(WORKLOAD_DIR)
+
+test-programs: $(UNIT_TESTS) $(GUEST_TESTS) workloads
 
 -include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
 
-.PHONY: test-programs
+.PHONY: test-programs workloads
