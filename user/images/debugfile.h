@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds separate debug files on this machine, where gdb would. */
+#ifndef IMAGES_DEBUGFILE_H
+#define IMAGES_DEBUGFILE_H
+
+#include "images/elffile.h"
+
+/*
+ * Open the debug file of @file, whose place is @path or NULL, with @directory as the root of
+ * the installed ones. @debug stays closed unless the build ID or checksum proves one right.
+ */
+void debug_file_open(struct elf_file *debug, const struct elf_file *file, const char *path,
+		     const char *directory);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Opening ELF files whose paths and contents cannot be trusted. */
+#ifndef IMAGES_ELFFILE_H
+#define IMAGES_ELFFILE_H
+
+#include <gelf.h>
+
+#include "base/error.h"
+
+/* Closed when zeroed. */
+struct elf_file {
+	Elf *elf;
+	int fd;
+	char *build_id;		/* in hex; NULL if there is none */
+	u64 size;
+	u64 mtime_ns;
+};
+
+/*
+ * Open for reading what @handle refers to, which O_PATH is enough for, or return -1 and errno.
+ * Only regular files are opened: a FIFO would block, and a device might act.
+ */
+int reopen_regular(int handle);
+
+/* @handle stays the caller's. @name is for messages. */
+int elf_file_reopen(struct elf_file *file, int handle, const char *name, struct error *err);
+int elf_file_open(struct elf_file *file, const char *path, struct error *err);
+void elf_file_close(struct elf_file *file);
+
+/* A new string, or NULL if @size is 0. */
+char *build_id_text(const unsigned char *bytes, size_t size);
+
+/* The section called @name, if it has contents, or NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The functions of ELF files, by address. */
+#ifndef IMAGES_FUNCTIONS_H
+#define IMAGES_FUNCTIONS_H
+
+#include <gelf.h>
+
+#include "base/memory.h"
+
+struct elf_function {
+	u64 address;
+	u64 size;
+	const char *name;	/* as linked: see demangle() */
+	unsigned int binding;	/* STB_* */
+	u64 reach;		/* the highest end of this one and all before it */
+};
+
+/* Empty when zeroed. Most names point into the files, which must stay open. */
+struct elf_functions {
+	struct elf_function *items;
+	size_t count;
+	struct string_list storage;
+};
+
+/* Add those of .symtab and .dynsym. A symbol with no size says nothing of what follows it. */
+void elf_functions_read(struct elf_functions *functions, Elf *elf);
+
+/* Make what was added searchable, and keep the best known of each function's names. */
+void elf_functions_sort(struct elf_functions *functions);
+
+/* The innermost function that holds @address, or NULL. */
+const struct elf_function *elf_functions_at(const struct elf_functions *functions, u64 address);
+void elf_functions_deinit(struct elf_functions *functions);
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "images/debugfile.h"
+#include "images/image.h"
+#include "images/plt.h"
+
+struct image {
+	struct elf_file file;
+	struct elf_file debug;
+	char *path;
+	struct {
+		GElf_Phdr *items;
+		size_t count;
+	} segments;
+	struct elf_functions functions;
+	bool sought_debug;
+	bool read_functions;
+};
+
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+static int verify(const struct elf_file *file, const struct dso *dso, const char *name,
+		  struct error *err)
+{
+	if (dso->build_id) {
+		if (file->build_id && !strcmp(file->build_id, dso->build_id))
+			return 0;
+		return fail(err, "%s is not the file that ran: its build ID is %s, not %s", name,
+			    file->build_id ?: "missing", dso->build_id);
+	}
+	if (!dso->size)
+		return fail(err, "%s may not be the file that ran, which had no known build ID",
+			    name);
+	if (file->size != dso->size || file->mtime_ns != dso->mtime_ns)
+		return fail(err, "%s is not the file that ran: its size or time has changed", name);
+	return 0;
+}
+
+static void read_segments(struct image *image)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->file.elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			*append(&image->segments) = segment;
+}
+
+static int open_file(struct elf_file *file, const struct dso *dso, const char *name,
+		     struct error *err)
+{
+	if (dso->fd >= 0)
+		return elf_file_reopen(file, dso->fd, name, err);
+	if (dso->path)
+		return elf_file_open(file, dso->path, err);
+	return fail(err, "%s is not a file", name);
+}
+
+struct image *image_open(const struct dso *dso, struct error *err)
+{
+	struct image *image = xzalloc(sizeof(*image));
+	const char *name = dso->path ?: dso->name;
+
+	if (open_file(&image->file, dso, name, err) || verify(&image->file, dso, name, err)) {
+		image_close(image);
+		return NULL;
+	}
+	image->path = dso->path ? xstrdup(dso->path) : NULL;
+	read_segments(image);
+	return image;
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	elf_functions_deinit(&image->functions);
+	elf_file_close(&image->debug);
+	elf_file_close(&image->file);
+	free(image->segments.items);
+	free(image->path);
+	free(image);
+}
+
+bool image_address_of(const struct image *image, u64 offset, u64 *address)
+{
+	for (size_t i = 0; i < image->segments.count; i++) {
+		const GElf_Phdr *segment = &image->segments.items[i];
+
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_offset_of(const struct image *image, u64 address, u64 *offset)
+{
+	for (size_t i = 0; i < image->segments.count; i++) {
+		const GElf_Phdr *segment = &image->segments.items[i];
+
+		if (address - segment->p_vaddr < segment->p_filesz) {
+			*offset = address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_read(const struct image *image, u64 offset, void *buffer, size_t size)
+{
+	return size <= SSIZE_MAX &&
+	       pread(image->file.fd, buffer, size, (off_t)offset) == (ssize_t)size;
+}
+
+static Elf *debug_elf(struct image *image)
+{
+	if (!image->sought_debug)
+		debug_file_open(&image->debug, &image->file, image->path, DEBUG_DIRECTORY);
+	image->sought_debug = true;
+	return image->debug.elf;
+}
+
+const struct elf_function *image_function_at(struct image *image, u64 address)
+{
+	if (!image->read_functions) {
+		elf_functions_read(&image->functions, image->file.elf);
+		if (debug_elf(image))
+			elf_functions_read(&image->functions, image->debug.elf);
+		elf_functions_sort(&image->functions);
+		plt_add_stubs(&image->functions, image->file.elf);
+		image->read_functions = true;
+	}
+	return elf_functions_at(&image->functions, address);
+}
+
+Elf *image_elf(const struct image *image)
+{
+	return image->file.elf;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf && (elf_section_named(elf, ".debug_info", &header) ||
+		       elf_section_named(elf, ".zdebug_info", &header));
+}
+
+Elf *image_dwarf_elf(struct image *image)
+{
+	if (has_dwarf(image->file.elf))
+		return image->file.elf;
+	return has_dwarf(debug_elf(image)) ? image->debug.elf : NULL;
+}
+
+char *demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	char *bare __autofree = must_have(strndup(name, suffix - name));
+	/* Without the test, a C function called "f" would come out as "float". */
+	char *plain __autofree = strncmp(name, "_Z", 2) ? NULL :
+							  __cxa_demangle(bare, NULL, NULL, NULL);
+
+	return xasprintf("%s%s", plain ?: bare, suffix);
+}

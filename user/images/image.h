@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The ELF file of a user program or library, of any architecture. An offset is a place in the
+ * file, as in a profile. An address is virtual and as linked, as in symbols and DWARF.
+ */
+#ifndef IMAGES_IMAGE_H
+#define IMAGES_IMAGE_H
+
+#include "images/functions.h"
+#include "recording/profile.h"
+
+#define DEBUG_DIRECTORY	"/usr/lib/debug"
+
+struct image;
+
+/*
+ * Read dso->fd, which stays the caller's, or else the file at dso->path. NULL unless it has the
+ * build ID of @dso or, if there is none, its size and time of change.
+ */
+struct image *image_open(const struct dso *dso, struct error *err);
+
+/* Takes NULL. Ends the life of all that the functions below have returned. */
+void image_close(struct image *image);
+
+/* Both are false for what no segment loads from the file. */
+bool image_address_of(const struct image *image, u64 offset, u64 *address);
+bool image_offset_of(const struct image *image, u64 address, u64 *offset);
+
+/* False unless the file has all @size bytes. */
+bool image_read(const struct image *image, u64 offset, void *buffer, size_t size);
+
+/* The function that holds @address, or NULL. The first call reads the symbols. */
+const struct elf_function *image_function_at(struct image *image, u64 address);
+
+Elf *image_elf(const struct image *image);
+
+/* The file itself or its separate debug file, whichever has DWARF; NULL if neither has. */
+Elf *image_dwarf_elf(struct image *image);
+
+/* A new string: @name as C++ source spells it, or unchanged. A suffix such as "@plt" is kept. */
+char *demangle(const char *name);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names the stubs of procedure linkage tables, which have no symbols, on x86-64 and arm64. */
+#ifndef IMAGES_PLT_H
+#define IMAGES_PLT_H
+
+#include "images/functions.h"
+
+/* Add a "name@plt" for each stub. @functions is sorted before and after. */
+void plt_add_stubs(struct elf_functions *functions, Elf *elf);
+
+#endif
