@@ -6,6 +6,7 @@
 #ifndef IMAGES_IMAGE_H
 #define IMAGES_IMAGE_H
 
+#include "base/error.h"
 #include "images/functions.h"
 #include "recording/profile.h"
 
