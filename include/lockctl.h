@@ -7,8 +7,8 @@
  * socket closes. No socket can name another's capture. The module cannot be
  * unloaded while a capture exists.
  *
- *	START, then any number of RENEW, DRAIN and GET_STATUS,
- *	then STOP, a last DRAIN and GET_STATUS, and close().
+ *	START, then any number of RENEW, DRAIN, GET_STATUS and READ_COUNTERS,
+ *	then STOP, the last three once more, and close().
  *
  * Every command needs CAP_SYS_ADMIN in the initial user namespace, both of the
  * sender and of whoever opened the socket. Refusals carry an extack message.
@@ -46,17 +46,24 @@
 #define LOCKCTL_COMM_LEN	16
 #define LOCKCTL_CACHE_LEN	40	/* a slab cache's name is cut to fit, with its NUL */
 #define LOCKCTL_CALLER_FRAMES	3
+#define LOCKCTL_MAX_FREQUENCY	100000
+#define LOCKCTL_MAX_PERIOD	(1ULL << 40)
+#define LOCKCTL_MAX_COUNTERS	32
+#define LOCKCTL_MAX_WATCHED	256	/* instances of HELD_CLASSES */
+#define LOCKCTL_MAX_CODE	16384
+#define LOCKCTL_SPIN_FRAMES	10
 
 /* The caches that kmalloc() shares among all kinds of object have names that start so. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
 
 /**
- * enum lockctl_cmd - requests; only START takes attributes
+ * enum lockctl_cmd - requests; only START and READ_CODE take attributes
  * @LOCKCTL_CMD_UNSPEC: not a command
  * @LOCKCTL_CMD_GET_INFO: replies with &enum lockctl_info_attr. Needs no capture.
  * @LOCKCTL_CMD_START: takes &enum lockctl_start_attr. Waits that begin after it
  *	returns are measured. EEXIST: this socket has had its capture. EBUSY: too
  *	many captures. ESRCH: no such task. ENODEV: CPU offline. EPERM: lockdown.
+ *	EOPNOTSUPP: a kernel option is missing, or the event cannot be sampled.
  * @LOCKCTL_CMD_RENEW: lets delays go on for LOCKCTL_LEASE_MS from now. START
  *	grants the first lease.
  * @LOCKCTL_CMD_DRAIN: a dump, one message of &enum lockctl_row_attr per row,
@@ -67,6 +74,10 @@
  *	from START.
  * @LOCKCTL_CMD_STOP: ends measuring and delaying, and turns the waits that are
  *	still open into rows. EALREADY if stopped before.
+ * @LOCKCTL_CMD_READ_COUNTERS: a dump, one message of &enum lockctl_counters_attr
+ *	for each CPU that has had counters. ENODATA: START asked for none.
+ * @LOCKCTL_CMD_READ_CODE: takes and replies with &enum lockctl_code_attr. Needs no
+ *	capture. EFAULT: not all of it is in the kernel's image or a module.
  *
  * The commands that need a capture fail with ENOENT without one.
  */
@@ -78,6 +89,8 @@ enum lockctl_cmd {
 	LOCKCTL_CMD_DRAIN,
 	LOCKCTL_CMD_GET_STATUS,
 	LOCKCTL_CMD_STOP,
+	LOCKCTL_CMD_READ_COUNTERS,
+	LOCKCTL_CMD_READ_CODE,
 };
 
 /* A lock type is a sum of these: the flags of a wait's first contention_begin. */
@@ -158,6 +171,7 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_RQ_LOCK,		/* u32, its offset in struct rq, if that is known */
 	LOCKCTL_INFO_ZONE_LOCK,		/* u64, repeated for each zone that has memory */
 	LOCKCTL_INFO_RELEASES,		/* flag: the kernel has lock:contended_release */
+	LOCKCTL_INFO_EVENTS,		/* flag: START takes SAMPLING and COUNTERS */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -167,11 +181,22 @@ struct lockctl_range {
 	__u64 end;
 };
 
+/* The type and config of a perf_event_attr: hardware, software, cache or raw. */
+struct lockctl_event {
+	__u64 config;
+	__u32 type;
+	__u8 no_user;			/* 0 or 1, like the next */
+	__u8 no_kernel;
+	__u8 precise;			/* 0 to 3 */
+	__u8 zero;
+};
+
 /*
  * All are optional. A wait is measured if, when it begins, it passes the target
  * (CPUS, CGROUPS, and either of PIDS and TIDS), TYPES, and either of LOCKS and
  * CLASSES. A wait in interrupt context belongs to no task and no cgroup. Delays
- * obey the target, but no other filter.
+ * obey the target, but no other filter. So do samples and counters, for which an
+ * interrupt belongs to the task that it found running.
  */
 enum lockctl_start_attr {
 	LOCKCTL_START_UNSPEC,
@@ -193,7 +218,28 @@ enum lockctl_start_attr {
 	LOCKCTL_START_CLASSES,		/* nested array of enum lockctl_class_attr */
 	LOCKCTL_START_CGROUPS,		/* u64[], version 2 IDs, with their descendants */
 	LOCKCTL_START_MIN_WAIT_NS,	/* u64, shorter waits are left out */
+	LOCKCTL_START_NO_WAITS,		/* flag: make no rows of waits */
+	LOCKCTL_START_SAMPLING,		/* nested enum lockctl_sampling_attr */
+	LOCKCTL_START_COUNTERS,		/* struct lockctl_event[]; see COUNTER_ERRORS */
 	__LOCKCTL_START_COUNT,
+};
+
+/*
+ * Sample on each target CPU, now and when it comes online. EVENT is required, and one
+ * of FREQUENCY and PERIOD. With HELD_LOCKS or HELD_CLASSES, a sample is kept only while
+ * its task owns such a mutex or rwsem. An instance of a class is watched from the first
+ * time that a target task waits for it, or is sampled with it as its own mmap_lock.
+ */
+enum lockctl_sampling_attr {
+	LOCKCTL_SAMPLING_UNSPEC,
+	LOCKCTL_SAMPLING_EVENT,		/* struct lockctl_event */
+	LOCKCTL_SAMPLING_FREQUENCY,	/* u32, samples per second */
+	LOCKCTL_SAMPLING_PERIOD,	/* u64, events per sample */
+	LOCKCTL_SAMPLING_DEPTH,		/* u32, callers kept; none by default */
+	LOCKCTL_SAMPLING_SLOW_PATHS,	/* struct lockctl_range[], ascending and disjoint */
+	LOCKCTL_SAMPLING_HELD_LOCKS,	/* u64[], at most LOCKCTL_MAX_WATCHED addresses */
+	LOCKCTL_SAMPLING_HELD_CLASSES,	/* nested array of enum lockctl_class_attr */
+	__LOCKCTL_SAMPLING_COUNT,
 };
 
 /* Locks in slab objects, present and future. One of CACHE and SHARED_SIZE is required. */
@@ -277,7 +323,42 @@ enum lockctl_row_attr {
 	LOCKCTL_ROW_MMAP_LOCK,		/* flag, with CACHE: the object reads like an
 					 * mm_struct, and this would be its mmap_lock
 					 */
+	LOCKCTL_ROW_SAMPLE,		/* nested enum lockctl_sample_attr: no waits, and no
+					 * other attribute
+					 */
 	__LOCKCTL_ROW_COUNT,
+};
+
+/*
+ * Samples with one key. An exec ends a row, and so does nearly every change to the
+ * process's mappings, so that the times tell which mapping held a user address.
+ */
+enum lockctl_sample_attr {
+	LOCKCTL_SAMPLE_UNSPEC,
+	LOCKCTL_SAMPLE_PAD,
+	LOCKCTL_SAMPLE_COUNT,		/* u64 */
+	LOCKCTL_SAMPLE_EVENTS,		/* u64, the sum of their periods */
+	LOCKCTL_SAMPLE_NS,		/* u64, the CPU time that they stand for, if the event is
+					 * cycles or a clock and excludes nothing
+					 */
+	LOCKCTL_SAMPLE_CPU,		/* u32 */
+	LOCKCTL_SAMPLE_SPINNING,	/* flag: in SLOW_PATHS, or one or two calls below, and in
+					 * no traced wait. At least LOCKCTL_SPIN_FRAMES callers
+					 * are kept.
+					 */
+	LOCKCTL_SAMPLE_ADDRESS,		/* u64; absent, like all after it, if the table was full */
+	LOCKCTL_SAMPLE_IN_USER,		/* flag */
+	LOCKCTL_SAMPLE_KERNEL_CALLERS,	/* u64[], return addresses, innermost first */
+	LOCKCTL_SAMPLE_USER_CALLERS,	/* u64[], likewise, by frame pointer. Without IN_USER, the
+					 * first is where the task will go on.
+					 */
+	LOCKCTL_SAMPLE_FIRST_NS,	/* u64, on CLOCK_MONOTONIC, outside any time namespace */
+	LOCKCTL_SAMPLE_LAST_NS,		/* u64, likewise */
+	LOCKCTL_SAMPLE_PID,		/* u32 */
+	LOCKCTL_SAMPLE_TID,		/* u32 */
+	LOCKCTL_SAMPLE_COMM,		/* string */
+	LOCKCTL_SAMPLE_CGROUP,		/* u64; 0 without cgroups */
+	__LOCKCTL_SAMPLE_COUNT,
 };
 
 /*
@@ -314,7 +395,53 @@ enum lockctl_status_attr {
 					 * that only other captures asked for
 					 */
 	LOCKCTL_STATUS_ENTRIES,		/* u32, the rows that a CPU can hold between drains */
+	LOCKCTL_STATUS_SAMPLE_ENTRIES,	/* u32, the same for samples, with SAMPLING */
+	LOCKCTL_STATUS_TALLIES,		/* u64[], by enum lockctl_tally, with SAMPLING */
+	LOCKCTL_STATUS_COUNTER_ERRORS,	/* u32[], for each of COUNTERS: 0, or the errno for
+					 * which it is not counted
+					 */
+	LOCKCTL_STATUS_FAILED_CPUS,	/* u32, how often a CPU that came online was left without
+					 * a counter, with SAMPLING or COUNTERS
+					 */
 	__LOCKCTL_STATUS_COUNT,
+};
+
+/* The first four take no notice of the target's tasks. */
+enum lockctl_tally {
+	LOCKCTL_TALLY_BUSY_SAMPLES,	/* one task ran all the time since the sample before */
+	LOCKCTL_TALLY_BUSY_NS,		/* the sum of those times */
+	LOCKCTL_TALLY_THROTTLED,	/* the kernel paused the counter after a sample */
+	LOCKCTL_TALLY_NESTED,		/* dropped, because they came during another */
+	LOCKCTL_TALLY_WATCHED,		/* held locks, by instance */
+	LOCKCTL_TALLY_CROWDED,		/* 1 if there was no room for more */
+	LOCKCTL_TALLY_HELD_NS,		/* of the one held longest, by any task, running or not */
+	LOCKCTL_TALLY_READ_NS,		/* of that time: held by readers */
+	__LOCKCTL_TALLY_COUNT,
+};
+
+/*
+ * Totals since START. The times are those of the CPU's counter, also where only some
+ * tasks count. The numbers are as the hardware gave them, so they can step back.
+ */
+struct lockctl_reading {
+	__u64 count;
+	__u64 enabled_ns;
+	__u64 running_ns;		/* of @enabled_ns: it had a place on the PMU */
+};
+
+enum lockctl_counters_attr {
+	LOCKCTL_COUNTERS_UNSPEC,
+	LOCKCTL_COUNTERS_CPU,		/* u32 */
+	LOCKCTL_COUNTERS_READINGS,	/* struct lockctl_reading[], for each of COUNTERS */
+	__LOCKCTL_COUNTERS_COUNT,
+};
+
+enum lockctl_code_attr {
+	LOCKCTL_CODE_UNSPEC,
+	LOCKCTL_CODE_ADDRESS,		/* u64, required */
+	LOCKCTL_CODE_SIZE,		/* u32, required; at most LOCKCTL_MAX_CODE */
+	LOCKCTL_CODE_BYTES,		/* binary: the reply */
+	__LOCKCTL_CODE_COUNT,
 };
 
 /* When several captures delay one acquisition, the longest delay serves all. */

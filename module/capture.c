@@ -36,6 +36,12 @@ struct capture *capture_alloc(u32 key)
 
 void capture_free(struct capture *capture)
 {
+	if (capture_sampler(capture))
+		sampler_free(capture->sampler);
+	if (capture_counters(capture))
+		counters_free(capture->counters);
+	watch_free(capture->watch);
+	rows_deinit(&capture->samples);
 	rows_deinit(&capture->rows);
 	stacks_deinit(&capture->stacks);
 	delays_deinit(&capture->delays);
@@ -53,7 +59,9 @@ void capture_free(struct capture *capture)
 static size_t fixed_bytes(const struct capture *capture)
 {
 	return sizeof(*capture) + num_possible_cpus() * sizeof(struct untimed_counts) +
-	       waits_bytes() + classes_bytes() + target_bytes(&capture->target) +
+	       (capture_hears_waits(capture) ? waits_bytes() : 0) + classes_bytes() +
+	       target_bytes(&capture->target) + watch_bytes(capture->watch) +
+	       (capture_sampler(capture) ? sampler_bytes(capture->sampler) : 0) +
 	       table_bytes(&capture->locks) + matchers_bytes(&capture->classes) +
 	       table_bytes(&capture->delays.locks) + matchers_bytes(&capture->delays.classes) +
 	       ranges_bytes(&capture->stacks.plumbing) +
@@ -69,19 +77,52 @@ static unsigned int sixths_for_stacks(u32 key)
 	return key == LOCKCTL_KEY_STACK ? 4 : 2;
 }
 
-static void choose_capacities(const struct capture *capture, u32 *rows, u32 *stacks)
+/* What is left for the tables of a capture that leaves their size to us. */
+static size_t default_table_bytes(const struct capture *capture)
 {
-	size_t buffers = 2 * num_possible_cpus();
 	/* A small guest can have hundreds of possible CPUs. */
 	size_t allowed = min_t(size_t, (size_t)num_possible_cpus() * DEFAULT_BYTES_PER_CPU,
 			       (size_t)si_mem_available() * PAGE_SIZE / 8);
-	size_t spent = fixed_bytes(capture) + buffers * sizeof(struct row_buffer);
-	size_t left = allowed - min(allowed, spent);
-	size_t for_stacks = min_t(size_t, left * sixths_for_stacks(capture->key) / 6,
-				  MAX_DEFAULT_STACK_BYTES);
+	size_t kinds = !capture->no_waits + !!capture_sampler(capture);
+	size_t spent = fixed_bytes(capture) +
+		       kinds * 2 * num_possible_cpus() * sizeof(struct row_buffer);
 
-	*stacks = table_capacity_for(stacks_shape(&capture->stacks), for_stacks);
-	*rows = table_capacity_for(rows_shape(capture->key), (left - for_stacks) / buffers);
+	return allowed - min(allowed, spent);
+}
+
+struct capacities {
+	u32 rows;
+	u32 stacks;
+	u32 samples;
+};
+
+static struct capacities choose_capacities(const struct capture *capture)
+{
+	size_t left = default_table_bytes(capture), buffers = 2 * num_possible_cpus(), part;
+	struct capacities chosen = {};
+
+	if (capture_sampler(capture)) {
+		part = capture->no_waits ? left : left / 4;
+		chosen.samples = table_capacity_for(sampler_shape(capture->sampler), part / buffers);
+		left -= part;
+	}
+	part = min_t(size_t, left * sixths_for_stacks(capture->key) / 6, MAX_DEFAULT_STACK_BYTES);
+	chosen.stacks = table_capacity_for(stacks_shape(&capture->stacks), part);
+	chosen.rows = table_capacity_for(rows_shape(capture->key), (left - part) / buffers);
+	return chosen;
+}
+
+static size_t total_bytes(const struct capture *capture, struct capacities sizes)
+{
+	size_t bytes = fixed_bytes(capture);
+
+	if (!capture->no_waits)
+		bytes += rows_bytes_for(rows_shape(capture->key), sizes.rows);
+	if (sixths_for_stacks(capture->key))
+		bytes += table_bytes_for(stacks_shape(&capture->stacks), sizes.stacks);
+	if (capture_sampler(capture))
+		bytes += rows_bytes_for(sampler_shape(capture->sampler), sizes.samples);
+	return bytes;
 }
 
 static enum account_path choose_path(const struct capture *capture)
@@ -95,18 +136,13 @@ static enum account_path choose_path(const struct capture *capture)
 
 int capture_alloc_tables(struct capture *capture, u32 entries)
 {
-	struct table_shape row = rows_shape(capture->key);
-	struct table_shape stack = stacks_shape(&capture->stacks);
-	bool has_stacks = sixths_for_stacks(capture->key);
-	u32 rows = entries, stacks = entries;
-	int err;
+	struct capacities sizes = { entries, entries, entries };
+	int err = 0;
 
 	capture->path = choose_path(capture);
 	if (!entries)
-		choose_capacities(capture, &rows, &stacks);
-	capture->bytes = fixed_bytes(capture) + rows_bytes_for(row, rows);
-	if (has_stacks)
-		capture->bytes += table_bytes_for(stack, stacks);
+		sizes = choose_capacities(capture);
+	capture->bytes = total_bytes(capture, sizes);
 	/* A mistyped size must end in an error, not in the OOM killer. */
 	if (capture->bytes >> PAGE_SHIFT > si_mem_available() / 2)
 		return -E2BIG;
@@ -116,10 +152,40 @@ int capture_alloc_tables(struct capture *capture, u32 entries)
 		if (!capture->holder_notes)
 			return -ENOMEM;
 	}
-	err = rows_init(&capture->rows, row, rows);
-	if (!err && has_stacks)
-		err = table_init(&capture->stacks.table, stack, stacks, NUMA_NO_NODE);
+	if (!capture->no_waits)
+		err = rows_init(&capture->rows, rows_shape(capture->key), sizes.rows);
+	if (!err && sixths_for_stacks(capture->key))
+		err = table_init(&capture->stacks.table, stacks_shape(&capture->stacks), sizes.stacks,
+				 NUMA_NO_NODE);
+	if (!err && capture_sampler(capture))
+		err = rows_init(&capture->samples, sampler_shape(capture->sampler), sizes.samples);
 	return err;
+}
+
+bool capture_hears_waits(const struct capture *capture)
+{
+	return !capture->no_waits || capture->delays.nr || watch_needs_waits(capture->watch) ||
+	       (capture_sampler(capture) && capture->sampler->slow_paths.nr);
+}
+
+void capture_start_events(struct capture *capture)
+{
+	if (capture->watch)
+		watch_start(capture->watch);
+	if (capture_sampler(capture))
+		events_start(&capture->sampler->events);
+	if (capture_counters(capture))
+		counters_start(capture->counters);
+}
+
+void capture_stop_events(struct capture *capture)
+{
+	if (capture_counters(capture))
+		counters_stop(capture->counters);
+	if (capture_sampler(capture))
+		events_stop(&capture->sampler->events);
+	if (capture->watch)
+		watch_stop(capture->watch);
 }
 
 static bool filters_locks(const struct capture *capture)
@@ -131,7 +197,7 @@ bool capture_is_selective(const struct capture *capture)
 {
 	return capture->key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER) ||
 	       capture->types != U64_MAX || filters_locks(capture) || capture->delays.nr ||
-	       !target_is_everything(&capture->target);
+	       capture->watch || !target_is_everything(&capture->target);
 }
 
 static bool admits_lock(const struct capture *capture, const struct subject *subject)
@@ -152,7 +218,8 @@ void capture_count_untimed(struct capture *capture, enum lockctl_context context
 	struct untimed_counts *counts = this_cpu_ptr(capture->untimed);
 	const struct subject subject = { .lock = lock };
 
-	if (target_has_current(&capture->target, context) && admits_lock(capture, &subject))
+	if (!capture->no_waits && target_has_current(&capture->target, context) &&
+	    admits_lock(capture, &subject))
 		atomic64_inc(&counts->by_reason[reason]);
 }
 

@@ -3,14 +3,17 @@
 #ifndef LOCKCTL_CAPTURE_H
 #define LOCKCTL_CAPTURE_H
 
+#include "counters.h"
 #include "delay.h"
 #include "holders.h"
 #include "lockctl.h"
 #include "matcher.h"
 #include "rows.h"
+#include "sampler.h"
 #include "stacks.h"
 #include "target.h"
 #include "waits.h"
+#include "watch.h"
 
 struct untimed_counts {
 	atomic64_t by_reason[__LOCKCTL_UNTIMED_COUNT];
@@ -41,6 +44,12 @@ struct capture {
 	struct pid_namespace *pid_ns;
 	struct untimed_counts __percpu *untimed;
 
+	bool no_waits;			/* so @rows stay zeroed */
+	struct watch *watch;		/* these three are NULL unless asked for */
+	struct sampler *sampler;
+	struct counters *counters;
+	struct rows samples;
+
 	bool running;
 	u64 started_ns;
 	u64 stopped_ns;
@@ -57,6 +66,24 @@ void capture_free(struct capture *capture);
 
 /* The last step before it runs. @entries is 0 for the default. -E2BIG: too much memory. */
 int capture_alloc_tables(struct capture *capture, u32 entries);
+
+/* Does it need the lock probes? */
+bool capture_hears_waits(const struct capture *capture);
+
+/* Its sampler, counters and watch. A sample can be under way until a grace period after. */
+void capture_start_events(struct capture *capture);
+void capture_stop_events(struct capture *capture);
+
+/* Without CONFIG_PERF_EVENTS these are constants, which takes out the calls that they guard. */
+static inline struct sampler *capture_sampler(const struct capture *capture)
+{
+	return IS_ENABLED(CONFIG_PERF_EVENTS) ? capture->sampler : NULL;
+}
+
+static inline struct counters *capture_counters(const struct capture *capture)
+{
+	return IS_ENABLED(CONFIG_PERF_EVENTS) ? capture->counters : NULL;
+}
 
 /* Does it have to look at a wait when that begins? */
 bool capture_is_selective(const struct capture *capture);

@@ -3,8 +3,13 @@
 #ifndef LOCKCTL_COMPAT_H
 #define LOCKCTL_COMPAT_H
 
+#include <linux/cpufreq.h>
+#include <linux/hrtimer.h>
+#include <linux/mm_types.h>
+#include <linux/sched/task_stack.h>
 #include <linux/spinlock.h>
 #include <linux/stacktrace.h>
+#include <linux/uaccess.h>
 #include <linux/version.h>
 #include <asm/irq_regs.h>
 #ifdef CONFIG_X86
@@ -97,5 +102,94 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 	return 0;
 }
 #endif
+
+/*
+ * The return addresses above the instruction of @regs, which an overflow has found. The
+ * other architectures export no way to start there, so the whole stack must be searched.
+ */
+#if defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)
+#define COMPAT_UNWINDS_FROM_REGS
+
+static inline unsigned int compat_unwind_from(struct pt_regs *regs, unsigned long *frames,
+					      unsigned int size)
+{
+	/* A software event makes up registers, and leaves out the flag that is always set. */
+	bool made_up = !(regs->flags & X86_EFLAGS_FIXED);
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	unwind_start(&state, current, made_up ? NULL : regs, made_up ? (void *)regs->sp : NULL);
+	for (; nr < size && !unwind_done(&state); unwind_next_frame(&state)) {
+		frames[nr] = unwind_get_return_address(&state);
+		if (!frames[nr])
+			break;
+		nr++;
+	}
+	return nr;
+}
+#endif
+
+/* Where user code keeps {the caller's frame, the return address}; 0 if it is not known to. */
+#if defined(CONFIG_X86)
+static inline unsigned long compat_user_frame(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs) ? regs->bp : 0;
+}
+
+#define COMPAT_USER_ADDRESS_MASK	ULONG_MAX
+#define compat_copy_from_user		copy_from_user_nmi
+#elif defined(CONFIG_ARM64)
+static inline unsigned long compat_user_frame(struct pt_regs *regs)
+{
+	return compat_user_mode(regs) ? 0 : regs->regs[29];
+}
+
+/* A return address can be signed in the bits above. */
+#define COMPAT_USER_ADDRESS_MASK	(TASK_SIZE_64 - 1)
+#define compat_copy_from_user		copy_from_user_nofault
+#else
+static inline unsigned long compat_user_frame(struct pt_regs *regs)
+{
+	return 0;
+}
+
+#define COMPAT_USER_ADDRESS_MASK	ULONG_MAX
+#define compat_copy_from_user		copy_from_user_nofault
+#endif
+
+/*
+ * A number that moves on when the mappings of the current task change. The count of
+ * its faults does so only when it first touches them, but that is nearly as good.
+ */
+static inline u32 compat_mappings_stamp(const struct mm_struct *mm)
+{
+#ifdef CONFIG_PER_VMA_LOCK
+	/* An int at first, and later a seqcount_t that starts with one. */
+	return READ_ONCE(*(const u32 *)&mm->mm_lock_seq);
+#else
+	return current->min_flt + current->maj_flt;
+#endif
+}
+
+/* 0 if it is not known. Sleeps. */
+static inline unsigned int compat_cpu_khz(void)
+{
+#ifdef CONFIG_X86
+	return cpu_khz;
+#else
+	return cpufreq_quick_get_max(raw_smp_processor_id());
+#endif
+}
+
+static inline void compat_hard_timer_setup(struct hrtimer *timer,
+					   enum hrtimer_restart (*function)(struct hrtimer *))
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	timer->function = function;
+#endif
+}
 
 #endif

@@ -121,14 +121,13 @@ static void count_injection(struct injection *injection, u64 ns)
 	atomic64_add(ns, &injection->ns);
 }
 
-static void inject(struct probe_context *context, unsigned long running,
-		   struct delay *const *wanted, u32 ns)
+static void inject(struct probe_context *context, struct delay *const *wanted, u32 ns)
 {
 	u64 stamps = busy_wait(ns);
 	unsigned int i;
 
 	waits_discount(context, stamps);
-	for_each_capture_index(i, running)
+	for_each_capture_index(i, dispatch_present())
 		count_injection(wanted[i] ? &wanted[i]->result :
 					    &dispatch.captures[i]->delays.others,
 				stamp_to_ns(stamps));
@@ -154,7 +153,7 @@ void delay_new_holder(struct probe_context *context, const struct delay_orders *
 		return;
 	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
 	if (budget_spend(orders->lock, orders->spinning || irqs_disabled(), longest)) {
-		inject(context, running, wanted, longest);
+		inject(context, wanted, longest);
 		return;
 	}
 	for_each_capture_index(i, running)

@@ -14,41 +14,38 @@ struct dispatch dispatch __read_mostly;
 /* Serializes starts and stops. Probes never take it. */
 static DEFINE_MUTEX(dispatch_mutex);
 
-static int attach(void)
+/* Take away what no capture needs. */
+static void tidy(void)
 {
-	int err = waits_init();
-
-	if (err)
-		return err;
-	stamp_choose_clock();
-	err = probes_attach();
-	if (err)
-		waits_deinit();
-	return err;
-}
-
-static void detach(void)
-{
-	probes_detach();
+	if (dispatch.running)
+		return;
+	probes_reduce_to(dispatch.present ? PROBES_FORK : PROBES_NONE);
 	waits_deinit();
 }
 
-/* Attach what @capture needs and no running one has. */
+static int attach_lock_probes(void)
+{
+	stamp_choose_clock();
+	return waits_init() ?: probes_extend_to(PROBES_ALL);
+}
+
+/* Attach what @capture needs and no other has. */
 static int prepare(const struct capture *capture)
 {
-	int err = dispatch.running ? 0 : attach();
+	int err = probes_extend_to(PROBES_FORK);
 
-	if (err || dispatch.by_owner_stack || !(capture->key & LOCKCTL_KEY_OWNER_STACK))
-		return err;
-	err = holders_attach();
-	if (err && !dispatch.running)
-		detach();
+	if (!err && !dispatch.running && capture_hears_waits(capture))
+		err = attach_lock_probes();
+	if (!err && !dispatch.by_owner_stack && capture->key & LOCKCTL_KEY_OWNER_STACK)
+		err = holders_attach();
+	if (err)
+		tidy();
 	return err;
 }
 
 static void publish(struct capture *capture)
 {
-	capture->index = ffz(dispatch.running);
+	capture->index = ffz(dispatch.present);
 	capture->running = true;
 	capture->started_ns = ktime_get_ns();
 	capture->start_stamp = stamp_now();
@@ -60,8 +57,11 @@ static void publish(struct capture *capture)
 	assign_bit(capture->index, &dispatch.by_class, capture->key & LOCKCTL_KEY_CLASS);
 	assign_bit(capture->index, &dispatch.by_owner, capture->key & LOCKCTL_KEY_OWNER);
 	assign_bit(capture->index, &dispatch.by_owner_stack, capture->key & LOCKCTL_KEY_OWNER_STACK);
-	/* Pairs with dispatch_running(). */
-	smp_store_release(&dispatch.running, dispatch.running | BIT(capture->index));
+	/* Pairs with dispatch_present(). */
+	smp_store_release(&dispatch.present, dispatch.present | BIT(capture->index));
+	if (capture_hears_waits(capture))
+		/* Pairs with dispatch_running(). */
+		smp_store_release(&dispatch.running, dispatch.running | BIT(capture->index));
 
 	/* A process born meanwhile is on the task list, or else the fork probe sees our bit. */
 	smp_mb();
@@ -73,9 +73,11 @@ int dispatch_start(struct capture *capture)
 	int err;
 
 	mutex_lock(&dispatch_mutex);
-	err = ffz(dispatch.running) < LOCKCTL_MAX_CAPTURES ? prepare(capture) : -EBUSY;
-	if (!err)
+	err = ffz(dispatch.present) < LOCKCTL_MAX_CAPTURES ? prepare(capture) : -EBUSY;
+	if (!err) {
 		publish(capture);
+		capture_start_events(capture);
+	}
 	mutex_unlock(&dispatch_mutex);
 	return err;
 }
@@ -107,21 +109,24 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 void dispatch_stop(struct capture *capture)
 {
 	mutex_lock(&dispatch_mutex);
+	capture_stop_events(capture);
 	WRITE_ONCE(dispatch.running, dispatch.running & ~BIT(capture->index));
+	WRITE_ONCE(dispatch.present, dispatch.present & ~BIT(capture->index));
 	capture->stop_stamp = stamp_now();
 	capture->stopped_ns = ktime_get_ns();
-	/* After this, every probe knows that the capture is stopping. */
+	/* After this, every probe knows that the capture is stopping, and no sample is under way. */
 	synchronize_rcu_expedited();
-	waits_for_each(collect_open_wait, capture);
-	/* After this, those that won a wait from us have counted it. */
-	synchronize_rcu_expedited();
+	if (capture_hears_waits(capture)) {
+		waits_for_each(collect_open_wait, capture);
+		/* After this, those that won a wait from us have counted it. */
+		synchronize_rcu_expedited();
+	}
 
 	clear_bit(capture->index, &dispatch.by_class);
 	if (test_and_clear_bit(capture->index, &dispatch.by_owner_stack) && !dispatch.by_owner_stack)
 		holders_detach();
 	dispatch.captures[capture->index] = NULL;
 	capture->running = false;
-	if (!dispatch.running)
-		detach();
+	tidy();
 	mutex_unlock(&dispatch_mutex);
 }

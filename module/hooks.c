@@ -12,6 +12,7 @@ static const char *const names[NR_HOOKS] = {
 	[HOOK_CONTENTION_END] = "contention_end",
 	[HOOK_CONTENTION_BEGIN] = "contention_begin",
 	[HOOK_CONTENDED_RELEASE] = "contended_release",
+	[HOOK_SWITCH] = "sched_switch",
 };
 
 static struct tracepoint *tracepoints[NR_HOOKS];
@@ -45,7 +46,7 @@ bool hook_exists(enum hook hook)
 
 int hook_attach(enum hook hook, void *probe, void *data)
 {
-	return tracepoint_probe_register(tracepoints[hook], probe, data);
+	return hook_exists(hook) ? tracepoint_probe_register(tracepoints[hook], probe, data) : -ENOENT;
 }
 
 void hook_detach(enum hook hook, void *probe, void *data)

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "compat.h"
+#include "events.h"
 #include "hooks.h"
 #include "netlink.h"
 #include "session.h"
@@ -10,14 +11,21 @@
 
 static int __init lockctl_init(void)
 {
-	int err = hooks_find() ?: spincheck_run() ?: sessions_init();
+	int err = hooks_find() ?: spincheck_run() ?: events_follow_hotplug();
 
 	if (err)
 		return err;
 	slab_learn_layout();
-	err = family_register();
+	err = sessions_init();
 	if (err)
-		sessions_deinit();
+		goto forget_hotplug;
+	err = family_register();
+	if (!err)
+		return 0;
+
+	sessions_deinit();
+forget_hotplug:
+	events_forget_hotplug();
 	return err;
 }
 
@@ -26,11 +34,12 @@ static void __exit lockctl_exit(void)
 {
 	family_unregister();
 	sessions_deinit();
+	events_forget_hotplug();
 }
 
 module_init(lockctl_init);
 module_exit(lockctl_exit);
 
 /* No MODULE_ALIAS_GENL_FAMILY(): it would let any user load the module. */
-MODULE_DESCRIPTION("Lock contention measurement and delay injection");
+MODULE_DESCRIPTION("Lock contention measurement, sampling and delay injection");
 MODULE_LICENSE("GPL");

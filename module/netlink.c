@@ -4,11 +4,16 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
+#include "code.h"
 #include "dispatch.h"
 #include "netlink.h"
 #include "reply.h"
+#include "reply_events.h"
 #include "request.h"
 #include "session.h"
+
+/* What a dump keeps in its arguments. */
+enum { DUMP_PARTS, DUMP_CPU };
 
 static struct genl_family family;
 
@@ -43,26 +48,50 @@ static struct session *lock_own_session(const struct sk_buff *request,
 	return session;
 }
 
-/* With the status of @capture, or without one with the info. */
-static int send_reply(struct genl_info *info, const struct capture *capture)
+static int send_reply(struct genl_info *info, size_t size, const void *subject,
+		      int (*fill)(struct sk_buff *skb, const void *subject))
 {
-	struct sk_buff *skb = genlmsg_new(reply_size(), GFP_KERNEL);
+	struct sk_buff *skb = genlmsg_new(size, GFP_KERNEL);
 	void *header;
+	int err;
 
 	if (!skb)
 		return -ENOMEM;
 	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
-	if (!header || (capture ? reply_put_status(skb, capture) : reply_put_info(skb))) {
+	err = header ? fill(skb, subject) : -EMSGSIZE;
+	if (err) {
 		nlmsg_free(skb);
-		return -EMSGSIZE;
+		return err;
 	}
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
 }
 
+static int fill_info(struct sk_buff *skb, const void *unused)
+{
+	return reply_put_info(skb);
+}
+
+static int fill_status(struct sk_buff *skb, const void *capture)
+{
+	return reply_put_status(skb, capture);
+}
+
+static int fill_code(struct sk_buff *skb, const void *info)
+{
+	return code_put(skb, info);
+}
+
+static int read_code(struct sk_buff *request, struct genl_info *info)
+{
+	return check_request(request, info->nlhdr, info->extack) ?:
+	       send_reply(info, nla_total_size(LOCKCTL_MAX_CODE), info, fill_code);
+}
+
 static int get_info(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info->nlhdr, info->extack) ?: send_reply(info, NULL);
+	return check_request(request, info->nlhdr, info->extack) ?:
+	       send_reply(info, reply_size(), NULL, fill_info);
 }
 
 static int start(struct sk_buff *request, struct genl_info *info)
@@ -90,7 +119,7 @@ static int start(struct sk_buff *request, struct genl_info *info)
 static int control_capture(struct capture *capture, struct genl_info *info)
 {
 	if (info->genlhdr->cmd == LOCKCTL_CMD_GET_STATUS)
-		return send_reply(info, capture);
+		return send_reply(info, reply_size(), capture, fill_status);
 	if (!capture->running) {
 		GENL_SET_ERR_MSG(info, "the capture has stopped");
 		return -EALREADY;
@@ -118,48 +147,96 @@ static int control(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-static int put_row_message(struct sk_buff *skb, const struct netlink_callback *cb,
-			   const struct capture *capture, const struct row *row)
+static void *begin_part(struct sk_buff *skb, const struct netlink_callback *cb)
 {
-	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
-				   NLM_F_MULTI, LOCKCTL_CMD_DRAIN);
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
 
-	if (!header)
-		return -EMSGSIZE;
-	if (reply_put_row(skb, capture, row)) {
+	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family, NLM_F_MULTI,
+			   request->cmd);
+}
+
+static int end_part(struct sk_buff *skb, void *header, int err)
+{
+	if (err)
 		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
+	else
+		genlmsg_end(skb, header);
+	return err;
+}
+
+static int put_rows(struct sk_buff *skb, const struct netlink_callback *cb,
+		    const struct capture *capture, struct rows *rows,
+		    int (*put)(struct sk_buff *, const struct capture *, const struct row *))
+{
+	struct row row;
+
+	for (; rows_peek(rows, &row); rows_advance(rows)) {
+		void *header = begin_part(skb, cb);
+
+		if (!header || end_part(skb, header, put(skb, capture, &row)))
+			return -EMSGSIZE;
 	}
-	genlmsg_end(skb, header);
+	return 0;
+}
+
+/* The cursor lives in the capture, so a reader that gives up leaves nothing to undo. */
+static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
+{
+	int err;
+
+	if (!cb->args[DUMP_PARTS]) {
+		rows_flip(&capture->rows);
+		rows_flip(&capture->samples);
+		/* Writers have preemption off, so this outlasts all that saw the old buffers. */
+		if (capture->running)
+			synchronize_rcu();
+	}
+	err = put_rows(skb, cb, capture, &capture->rows, reply_put_row);
+	if (!err && capture_sampler(capture))
+		err = put_rows(skb, cb, capture, &capture->samples, reply_put_sample);
+	return err;
+}
+
+static int put_counters(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
+{
+	struct counters *counters = capture_counters(capture);
+	long *cpu = &cb->args[DUMP_CPU];
+
+	if (!counters) {
+		NL_SET_ERR_MSG(cb->extack, "the capture has no counters");
+		return -ENODATA;
+	}
+	for (; *cpu < nr_cpu_ids; ++*cpu) {
+		void *header;
+
+		if (!counters_cover(counters, *cpu))
+			continue;
+		header = begin_part(skb, cb);
+		if (!header || end_part(skb, header, reply_put_readings(skb, counters, *cpu)))
+			return -EMSGSIZE;
+	}
 	return 0;
 }
 
 /*
- * The cursor lives in the capture, so a reader that gives up leaves nothing to undo.
- * The first part does the work of a .start callback, which has no extack on 6.1.
+ * DRAIN and READ_COUNTERS. The first part does the work of a .start callback, which
+ * has no extack on 6.1.
  */
-static int drain(struct sk_buff *skb, struct netlink_callback *cb)
+static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	bool first_part = !cb->args[0]++;
-	int err = first_part ? check_request(cb->skb, cb->nlh, cb->extack) : 0;
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+	int err = cb->args[DUMP_PARTS] ? 0 : check_request(cb->skb, cb->nlh, cb->extack);
 	struct session *session;
-	struct capture *capture;
-	struct row row;
 
 	if (err)
 		return err;
 	session = lock_own_session(cb->skb, cb->extack);
 	if (!session)
 		return -ENOENT;
-	capture = session_capture(session);
-	if (first_part)
-		rows_flip(&capture->rows, capture->running);
-	while (!err && rows_peek(&capture->rows, &row)) {
-		err = put_row_message(skb, cb, capture, &row);
-		if (!err)
-			rows_advance(&capture->rows);
-	}
+	err = request->cmd == LOCKCTL_CMD_DRAIN ? drain(skb, cb, session_capture(session)) :
+						  put_counters(skb, cb, session_capture(session));
 	session_unlock(session);
+	cb->args[DUMP_PARTS]++;
 	/* A positive result asks for another part. */
 	return err && skb->len ? skb->len : err;
 }
@@ -176,9 +253,16 @@ static const struct genl_ops operations[] = {
 		.maxattr = ARRAY_SIZE(request_policy) - 1,
 	},
 	{ .cmd = LOCKCTL_CMD_RENEW, .doit = control },
-	{ .cmd = LOCKCTL_CMD_DRAIN, .dumpit = drain },
+	{ .cmd = LOCKCTL_CMD_DRAIN, .dumpit = dump },
 	{ .cmd = LOCKCTL_CMD_GET_STATUS, .doit = control },
 	{ .cmd = LOCKCTL_CMD_STOP, .doit = control },
+	{ .cmd = LOCKCTL_CMD_READ_COUNTERS, .dumpit = dump },
+	{
+		.cmd = LOCKCTL_CMD_READ_CODE,
+		.doit = read_code,
+		.policy = code_policy,
+		.maxattr = ARRAY_SIZE(code_policy) - 1,
+	},
 };
 
 static struct genl_family family __ro_after_init = {

@@ -47,11 +47,12 @@ static enum lockctl_owner rwsem_holder(unsigned long lock, struct task_struct **
 {
 	unsigned long count = peek(lock + offsetof(struct rw_semaphore, count));
 	unsigned long word = peek(lock + offsetof(struct rw_semaphore, owner));
+	enum lockctl_owner named = task_in_word(word, task);
 
 	if (word & RWSEM_OWNER_IS_READER)
 		return count & RWSEM_COUNT_READERS && !(count & RWSEM_COUNT_WRITER) ?
 		       LOCKCTL_OWNER_READERS : LOCKCTL_OWNER_UNKNOWN;
-	return count & RWSEM_COUNT_WRITER ? task_in_word(word, task) : LOCKCTL_OWNER_UNKNOWN;
+	return count & RWSEM_COUNT_WRITER ? named : LOCKCTL_OWNER_UNKNOWN;
 }
 
 static enum lockctl_owner holder(unsigned long lock, unsigned int type, struct task_struct **task)
@@ -70,16 +71,27 @@ static enum lockctl_owner claimed(unsigned long lock, unsigned int type, struct 
 	return type == LOCKCTL_TYPE_RT ? rt_mutex_holder(lock, task) : holder(lock, type, task);
 }
 
+static bool is_alive(const struct task_struct *task)
+{
+	pid_t tid;
+
+	return !get_kernel_nofault(tid, &task->pid) && living_task(tid) == task;
+}
+
 /* A lock can outlive the task that took it, so the claim is trusted only if the task is found. */
 enum lockctl_owner owner_of(unsigned long lock, unsigned int type, struct task_struct **task)
 {
 	enum lockctl_owner owner = claimed(lock, type, task);
-	pid_t tid;
 
-	if (owner == LOCKCTL_OWNER_TASK &&
-	    (get_kernel_nofault(tid, &(*task)->pid) || living_task(tid) != *task))
-		return LOCKCTL_OWNER_UNKNOWN;
-	return owner;
+	return owner == LOCKCTL_OWNER_TASK && !is_alive(*task) ? LOCKCTL_OWNER_UNKNOWN : owner;
+}
+
+enum lockctl_owner owner_if_lock(unsigned long address, unsigned int type)
+{
+	struct task_struct *task = NULL;
+	enum lockctl_owner owner = claimed(address, type, &task);
+
+	return task && !is_alive(task) ? LOCKCTL_OWNER_UNKNOWN : owner;
 }
 
 bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)

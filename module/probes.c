@@ -86,6 +86,8 @@ static noinline unsigned long select_wait(struct probe_context *context, struct 
 		if (!target_has_current(&capture->target, context->id))
 			continue;
 		subject.stacks = &capture->stacks;
+		if (unlikely(capture->watch))
+			watch_consider(capture->watch, &subject);
 		delay = capture->delays.nr ? delays_choose(&capture->delays, &subject) : NO_DELAY;
 		if (delay != NO_DELAY) {
 			wait->delay[i] = delay;
@@ -384,7 +386,7 @@ static void probe_fork(void *unused, struct task_struct *parent, struct task_str
 	unsigned int i;
 
 	preempt_disable_notrace();
-	for_each_capture_index(i, dispatch_running())
+	for_each_capture_index(i, dispatch_present())
 		target_follow_fork(&dispatch.captures[i]->target, parent, child);
 	preempt_enable_notrace();
 }
@@ -396,29 +398,26 @@ static void *const probes[NR_REQUIRED_HOOKS] = {
 	[HOOK_CONTENTION_BEGIN] = probe_begin,
 };
 
-static void detach_first(unsigned int nr)
+static unsigned int nr_attached;
+
+void probes_reduce_to(enum probe_set set)
 {
-	while (nr--)
-		hook_detach(nr, probes[nr], NULL);
+	if (nr_attached <= set)
+		return;
+	while (nr_attached > set) {
+		nr_attached--;
+		hook_detach(nr_attached, probes[nr_attached], NULL);
+	}
 	tracepoint_synchronize_unregister();
 }
 
-int probes_attach(void)
+int probes_extend_to(enum probe_set set)
 {
-	enum hook hook;
-	int err;
+	int err = 0;
 
-	for (hook = 0; hook < NR_REQUIRED_HOOKS; hook++) {
-		err = hook_attach(hook, probes[hook], NULL);
-		if (err) {
-			detach_first(hook);
-			return err;
-		}
+	while (!err && nr_attached < set) {
+		err = hook_attach(nr_attached, probes[nr_attached], NULL);
+		nr_attached += !err;
 	}
-	return 0;
-}
-
-void probes_detach(void)
-{
-	detach_first(NR_REQUIRED_HOOKS);
+	return err;
 }

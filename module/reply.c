@@ -4,10 +4,12 @@
 #include <linux/sched/task.h>
 #include <net/netlink.h>
 
+#include "attrs.h"
 #include "compat.h"
 #include "dispatch.h"
 #include "hooks.h"
 #include "reply.h"
+#include "reply_events.h"
 #include "slab.h"
 #include "spincheck.h"
 
@@ -18,7 +20,8 @@ size_t reply_size(void)
 					  nla_total_size(__LOCKCTL_SKIP_COUNT * sizeof(u64)));
 	size_t info = (__LOCKCTL_INFO_COUNT + num_possible_cpus() + nr_node_ids * MAX_NR_ZONES) *
 		      number;
-	size_t status = (__LOCKCTL_STATUS_COUNT + __LOCKCTL_UNTIMED_COUNT) * number +
+	size_t status = (__LOCKCTL_STATUS_COUNT + __LOCKCTL_UNTIMED_COUNT + __LOCKCTL_TALLY_COUNT +
+			 LOCKCTL_MAX_COUNTERS) * number +
 			(LOCKCTL_MAX_DELAYS + 1) * injection;
 
 	return max(info, status);
@@ -50,23 +53,19 @@ static int put_well_known_locks(struct sk_buff *skb)
 	return err;
 }
 
-static int put_flag_if(struct sk_buff *skb, int type, bool condition)
-{
-	return condition ? nla_put_flag(skb, type) : 0;
-}
-
 int reply_put_info(struct sk_buff *skb)
 {
 	unsigned int cpu;
 	int err;
 
 	err = nla_put_u32(skb, LOCKCTL_INFO_SPINLOCKS, spincheck_result()) ?:
-	      nla_put_u32(skb, LOCKCTL_INFO_CAPTURES, hweight_long(dispatch_running())) ?:
+	      nla_put_u32(skb, LOCKCTL_INFO_CAPTURES, hweight_long(dispatch_present())) ?:
 	      put_info_u64(skb, LOCKCTL_INFO_TEXT_ANCHOR, (unsigned long)schedule) ?:
 	      put_info_u64(skb, LOCKCTL_INFO_DATA_ANCHOR, (unsigned long)&init_task) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_EVERY_MUTEX, IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC)) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_SLAB_CLASSES, slab_layout_is_known()) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_RELEASES, hook_exists(HOOK_CONTENDED_RELEASE)) ?:
+	      put_flag_if(skb, LOCKCTL_INFO_EVENTS, IS_ENABLED(CONFIG_PERF_EVENTS)) ?:
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET,
@@ -112,6 +111,8 @@ int reply_put_status(struct sk_buff *skb, const struct capture *capture)
 	for (i = 0; i < capture->delays.nr; i++)
 		err = err ?: put_injection(skb, LOCKCTL_STATUS_DELAY,
 					   &capture->delays.list[i].result);
+	if (capture_sampler(capture) || capture_counters(capture))
+		err = err ?: reply_put_events_status(skb, capture);
 	return err;
 }
 
@@ -130,15 +131,6 @@ static int put_stack(struct sk_buff *skb, enum lockctl_row_attr type, const stru
 		return 0;
 	nr = stacks_frames(stacks, id, &frames);
 	return nla_put(skb, type, nr * sizeof(*frames), frames);
-}
-
-static int put_comm(struct sk_buff *skb, enum lockctl_row_attr type, const char *comm)
-{
-	char terminated[LOCKCTL_COMM_LEN];
-
-	/* A probe can copy a name while it is being changed, without its terminator. */
-	strscpy(terminated, comm, sizeof(terminated));
-	return nla_put_string(skb, type, terminated);
 }
 
 /* The waiter's four attributes and the owner's are in the same order, from @tid_type on. */
@@ -218,13 +210,13 @@ static int put_sums(struct sk_buff *skb, const struct row_sums *sums, bool in_ta
 
 int reply_put_row(struct sk_buff *skb, const struct capture *capture, const struct row *row)
 {
-	const struct row_key *key = &row->key;
+	struct row_key key;
 
-	if (key->kind & KIND_SIGHTING)
-		return nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?: put_lock_and_stack(skb, capture, key);
-	return put_flag_if(skb, LOCKCTL_ROW_OPEN, key->kind & KIND_OPEN) ?:
-	       (row->catch_all ? nla_put_flag(skb, LOCKCTL_ROW_CATCH_ALL) :
-				 put_key(skb, capture, key)) ?:
-	       nla_put_u32(skb, LOCKCTL_ROW_CONTEXT, FIELD_GET(KIND_CONTEXT, key->kind)) ?:
-	       put_sums(skb, &row->sums, is_in_task(key));
+	row_wait_key(row, &key);
+	if (key.kind & KIND_SIGHTING)
+		return nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?: put_lock_and_stack(skb, capture, &key);
+	return put_flag_if(skb, LOCKCTL_ROW_OPEN, key.kind & KIND_OPEN) ?:
+	       (row->key ? put_key(skb, capture, &key) : nla_put_flag(skb, LOCKCTL_ROW_CATCH_ALL)) ?:
+	       nla_put_u32(skb, LOCKCTL_ROW_CONTEXT, FIELD_GET(KIND_CONTEXT, key.kind)) ?:
+	       put_sums(skb, &row->sums->waits, is_in_task(&key));
 }

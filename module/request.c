@@ -1,29 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/err.h>
 
+#include "attrs.h"
 #include "capture.h"
 #include "request.h"
-#include "slab.h"
+#include "request_events.h"
 
 #define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
-
-#define ARRAY_POLICY(element, most) \
-	{ .type = NLA_BINARY, .len = sizeof(element) * (most) }
-
-static const struct nla_policy class_policy[__LOCKCTL_CLASS_COUNT] = {
-	[LOCKCTL_CLASS_CACHE] = { .type = NLA_NUL_STRING, .len = LOCKCTL_CACHE_LEN - 1 },
-	[LOCKCTL_CLASS_SHARED_SIZE] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LOCKCTL_CLASS_OFFSET] = { .type = NLA_U32 },
-	[LOCKCTL_CLASS_TYPES] = { .type = NLA_U64 },
-	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
-	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
-	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
-};
 
 static const struct nla_policy delay_policy[__LOCKCTL_DELAY_COUNT] = {
 	[LOCKCTL_DELAY_NS] = { .type = NLA_U32 },
 	[LOCKCTL_DELAY_LOCKS] = ARRAY_POLICY(u64, LOCKCTL_MAX_LOCKS),
 	[LOCKCTL_DELAY_CLASSES] = NLA_POLICY_NESTED_ARRAY(class_policy),
+};
+
+static const struct nla_policy sampling_policy[__LOCKCTL_SAMPLING_COUNT] = {
+	[LOCKCTL_SAMPLING_EVENT] = ARRAY_POLICY(struct lockctl_event, 1),
+	[LOCKCTL_SAMPLING_FREQUENCY] = { .type = NLA_U32 },
+	[LOCKCTL_SAMPLING_PERIOD] = { .type = NLA_U64 },
+	[LOCKCTL_SAMPLING_DEPTH] = NLA_POLICY_MAX(NLA_U32, LOCKCTL_MAX_STACK_DEPTH),
+	[LOCKCTL_SAMPLING_SLOW_PATHS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_SAMPLING_HELD_LOCKS] = ARRAY_POLICY(u64, LOCKCTL_MAX_WATCHED),
+	[LOCKCTL_SAMPLING_HELD_CLASSES] = NLA_POLICY_NESTED_ARRAY(class_policy),
 };
 
 const struct nla_policy request_policy[__LOCKCTL_START_COUNT] = {
@@ -41,33 +39,10 @@ const struct nla_policy request_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_CLASSES] = NLA_POLICY_NESTED_ARRAY(class_policy),
 	[LOCKCTL_START_CGROUPS] = ARRAY_POLICY(u64, LOCKCTL_MAX_CGROUPS),
 	[LOCKCTL_START_MIN_WAIT_NS] = { .type = NLA_U64 },
+	[LOCKCTL_START_NO_WAITS] = { .type = NLA_FLAG },
+	[LOCKCTL_START_SAMPLING] = NLA_POLICY_NESTED(sampling_policy),
+	[LOCKCTL_START_COUNTERS] = ARRAY_POLICY(struct lockctl_event, LOCKCTL_MAX_COUNTERS),
 };
-
-/* NL_SET_ERR_MSG_ATTR() takes only a literal, and is a statement. */
-static int refuse(struct netlink_ext_ack *extack, const struct nlattr *attr, int err,
-		  const char *message)
-{
-	extack->_msg = message;
-	NL_SET_BAD_ATTR(extack, attr);
-	return err;
-}
-
-/* The number of elements in @attr, or an error. */
-static int array_length(const struct nlattr *attr, size_t size, struct netlink_ext_ack *extack)
-{
-	if (!nla_len(attr) || nla_len(attr) % size)
-		return refuse(extack, attr, -EINVAL, "array is empty or ends inside an element");
-	return nla_len(attr) / size;
-}
-
-/* Attributes are aligned to four bytes only. */
-static u64 u64_element(const struct nlattr *attr, unsigned int i)
-{
-	u64 value;
-
-	memcpy(&value, nla_data(attr) + i * sizeof(value), sizeof(value));
-	return value;
-}
 
 static const struct target_attr {
 	enum lockctl_start_attr type;
@@ -99,93 +74,6 @@ static int read_target(struct capture *capture, struct genl_info *info)
 	return 0;
 }
 
-/* The readers of attributes that are used in several places take NULL for an absent one. */
-static int read_set(struct table *set, const struct nlattr *attr, struct netlink_ext_ack *extack)
-{
-	int nr = attr ? array_length(attr, sizeof(u64), extack) : 0;
-	int i, err;
-
-	if (nr <= 0)
-		return nr;
-	err = table_init(set, (struct table_shape){ .key_words = 1 }, nr, NUMA_NO_NODE);
-	for (i = 0; !err && i < nr; i++) {
-		u64 member = u64_element(attr, i);
-
-		table_insert(set, &member);
-	}
-	return err;
-}
-
-static int read_ranges(struct ranges *ranges, const struct nlattr *attr,
-		       struct netlink_ext_ack *extack)
-{
-	int ret = attr ? array_length(attr, sizeof(struct lockctl_range), extack) : 0;
-
-	if (ret <= 0)
-		return ret;
-	ret = ranges_init(ranges, nla_data(attr), ret);
-	if (ret == -EINVAL)
-		return refuse(extack, attr, ret, "ranges must ascend and not overlap");
-	return ret;
-}
-
-/* The number of classes in @list, or an error. */
-static int count_classes(const struct nlattr *list, struct netlink_ext_ack *extack)
-{
-	const struct nlattr *nest;
-	int left, nr = 0;
-
-	if (!list)
-		return 0;
-	if (!slab_layout_is_known())
-		return refuse(extack, list, -EOPNOTSUPP, "this slab allocator's objects are unknown");
-	nla_for_each_nested(nest, list, left)
-		nr++;
-	if (!nr || left)
-		return refuse(extack, list, -EINVAL, "the list of classes is empty or cut");
-	return nr > LOCKCTL_MAX_CLASSES ? refuse(extack, list, -E2BIG, "too many classes") : nr;
-}
-
-static int read_class(struct matcher *matcher, const struct nlattr *nest,
-		      struct netlink_ext_ack *extack)
-{
-	const struct nlattr *cache = nla_find_nested(nest, LOCKCTL_CLASS_CACHE);
-	const struct nlattr *size = nla_find_nested(nest, LOCKCTL_CLASS_SHARED_SIZE);
-	const struct nlattr *offset = nla_find_nested(nest, LOCKCTL_CLASS_OFFSET);
-	const struct nlattr *types = nla_find_nested(nest, LOCKCTL_CLASS_TYPES);
-
-	if (cache)
-		nla_strscpy(matcher->cache, cache, sizeof(matcher->cache));
-	if (!matcher->cache[0] == !size)
-		return refuse(extack, nest, -EINVAL, "a class needs either a cache or a size");
-	if (offset && nla_get_u32(offset) == ANY_OFFSET)
-		return refuse(extack, offset, -ERANGE, "no object is as large as this offset");
-	matcher->shared_size = size ? nla_get_u32(size) : 0;
-	matcher->offset = offset ? nla_get_u32(offset) : ANY_OFFSET;
-	matcher->types = types ? nla_get_u64(types) : U64_MAX;
-	matcher->frames = nla_find_nested(nest, LOCKCTL_CLASS_DIRECT) ? 1 : LOCKCTL_CALLER_FRAMES;
-	matcher->mmap_lock = nla_find_nested(nest, LOCKCTL_CLASS_MMAP_LOCK);
-	return read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS), extack);
-}
-
-/* @list has been counted, and @matchers has room for it. */
-static int add_classes(struct matchers *matchers, const struct nlattr *list, unsigned int delay,
-		       struct netlink_ext_ack *extack)
-{
-	const struct nlattr *nest;
-	int left, err = 0;
-
-	if (!list)
-		return 0;
-	nla_for_each_nested(nest, list, left) {
-		struct matcher *matcher = &matchers->list[matchers->nr++];
-
-		matcher->delay = delay;
-		err = err ?: read_class(matcher, nest, extack);
-	}
-	return err;
-}
-
 static int read_filters(struct capture *capture, struct genl_info *info)
 {
 	const struct nlattr *classes = info->attrs[LOCKCTL_START_CLASSES];
@@ -195,6 +83,9 @@ static int read_filters(struct capture *capture, struct genl_info *info)
 		return nr_classes;
 	if (info->attrs[LOCKCTL_START_TYPES])
 		capture->types = nla_get_u64(info->attrs[LOCKCTL_START_TYPES]);
+	capture->no_waits = info->attrs[LOCKCTL_START_NO_WAITS];
+	if (capture->no_waits)
+		capture->types = 0;
 	if (info->attrs[LOCKCTL_START_MIN_WAIT_NS])
 		capture->min_wait_ns = nla_get_u64(info->attrs[LOCKCTL_START_MIN_WAIT_NS]);
 	return read_set(&capture->locks, info->attrs[LOCKCTL_START_LOCKS], info->extack) ?:
@@ -290,6 +181,20 @@ static int read_delays(struct delays *delays, struct genl_info *info)
 	return err;
 }
 
+static int read_events(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *sampling = info->attrs[LOCKCTL_START_SAMPLING];
+	const struct nlattr *counters = info->attrs[LOCKCTL_START_COUNTERS];
+
+	if (!sampling && !counters)
+		return 0;
+	if (!IS_ENABLED(CONFIG_PERF_EVENTS))
+		return refuse(info->extack, sampling ?: counters, -EOPNOTSUPP,
+			      "this kernel lacks CONFIG_PERF_EVENTS");
+	return read_sampling(capture, sampling, info->extack) ?:
+	       read_counters(capture, counters, info->extack);
+}
+
 static int read_size(struct capture *capture, struct genl_info *info)
 {
 	const struct nlattr *attr = info->attrs[LOCKCTL_START_ENTRIES];
@@ -314,6 +219,8 @@ struct capture *request_build_capture(struct genl_info *info)
 
 	if (key & LOCKCTL_KEY_OWNER_STACK && !(key & LOCKCTL_KEY_OWNER))
 		return ERR_PTR(refuse(info->extack, attr, -EINVAL, "owners' stacks need owners"));
+	if (key && info->attrs[LOCKCTL_START_NO_WAITS])
+		return ERR_PTR(refuse(info->extack, attr, -EINVAL, "a key is for waits"));
 	capture = capture_alloc(key);
 	if (!capture)
 		return ERR_PTR(-ENOMEM);
@@ -322,6 +229,7 @@ struct capture *request_build_capture(struct genl_info *info)
 	      read_filters(capture, info) ?:
 	      read_stacks(&capture->stacks, info) ?:
 	      read_delays(&capture->delays, info) ?:
+	      read_events(capture, info) ?:
 	      read_size(capture, info);
 	if (err) {
 		capture_free(capture);

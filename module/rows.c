@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/topology.h>
@@ -82,68 +81,76 @@ static u64 catch_all_kind(unsigned int index)
 	return FIELD_PREP(KIND_CONTEXT, index / 2) | FIELD_PREP(KIND_OPEN, index % 2);
 }
 
-static struct row_sums *insert(struct row_buffer *buffer, const struct row_key *key)
+static union any_sums *insert(struct row_buffer *buffer, const u64 *key)
 {
-	u64 *entry = table_insert(&buffer->table, (const u64 *)key);
+	u64 *entry = table_insert(&buffer->table, key);
 
-	return entry ? (struct row_sums *)(entry + buffer->table.key_words) : NULL;
+	return entry ? (union any_sums *)(entry + buffer->table.key_words) : NULL;
+}
+
+union any_sums *rows_insert_any(struct rows *rows, const u64 *key, unsigned int catch_all)
+{
+	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
+
+	return insert(buffer, key) ?: &buffer->catch_all[catch_all];
 }
 
 struct row_sums *rows_insert(struct rows *rows, const struct row_key *key)
 {
-	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
-
-	return insert(buffer, key) ?: &buffer->catch_all[catch_all_index(key->kind)];
+	return &rows_insert_any(rows, (const u64 *)key, catch_all_index(key->kind))->waits;
 }
 
 void rows_mention(struct rows *rows, const struct row_key *key)
 {
 	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
-	struct row_sums *sums = table_is_half_full(&buffer->table) ? NULL : insert(buffer, key);
+	union any_sums *sums = table_is_half_full(&buffer->table) ? NULL :
+			       insert(buffer, (const u64 *)key);
 
 	/* Rows with no count are not drained. */
 	if (sums)
 		sums->count = 1;
 }
 
-void rows_flip(struct rows *rows, bool probes_running)
+void rows_flip(struct rows *rows)
 {
 	struct row_buffer __percpu *empty = rows->retired;
 
-	if (rows->draining)
+	if (rows->draining || !empty)
 		return;
 	rows->retired = rows->filling;
 	/* The last drain's clearing comes first; probes read through this pointer. */
 	smp_store_release(&rows->filling, empty);
-	/* Probes run with preemption off, so this outlasts all that saw the old one. */
-	if (probes_running)
-		synchronize_rcu();
 	rows->draining = true;
 	rows->cursor_cpu = cpumask_first(cpu_possible_mask);
 	rows->cursor_row = 0;
 }
 
+void row_wait_key(const struct row *row, struct row_key *key)
+{
+	*key = (struct row_key){};
+	if (row->key)
+		memcpy(key, row->key, row->key_words * sizeof(u64));
+	else
+		key->kind = catch_all_kind(row->catch_all);
+}
+
 static void read_row(const struct row_buffer *buffer, unsigned int n, struct row *row)
 {
-	const u64 *entry;
-
-	memset(row, 0, sizeof(*row));
 	if (n < NR_CATCH_ALLS) {
-		row->catch_all = true;
-		row->key.kind = catch_all_kind(n);
-		row->sums = buffer->catch_all[n];
+		*row = (struct row){ .sums = &buffer->catch_all[n], .catch_all = n };
 		return;
 	}
-	entry = table_entry(&buffer->table, n - NR_CATCH_ALLS);
-	memcpy(&row->key, entry, buffer->table.key_words * sizeof(u64));
-	row->sums = *(const struct row_sums *)(entry + buffer->table.key_words);
+	row->key = table_entry(&buffer->table, n - NR_CATCH_ALLS);
+	row->key_words = buffer->table.key_words;
+	row->sums = (const union any_sums *)(row->key + row->key_words);
 }
 
 static bool peek_in_buffer(struct rows *rows, const struct row_buffer *buffer, struct row *row)
 {
 	for (; rows->cursor_row < NR_CATCH_ALLS + table_used(&buffer->table); rows->cursor_row++) {
 		read_row(buffer, rows->cursor_row, row);
-		if (row->sums.count)
+		row->cpu = rows->cursor_cpu;
+		if (row->sums->count)
 			return true;
 	}
 	return false;

@@ -2,7 +2,8 @@
 /*
  * A capture's sums. Each CPU has two buffers: probes fill one while the other is
  * drained. The context is part of every key, so a row has a single writer that
- * cannot interrupt itself, and its sums need no atomic operation.
+ * cannot interrupt itself, and its sums need no atomic operation. Samples have
+ * buffers of their own, and a handler that refuses to interrupt itself.
  */
 #ifndef LOCKCTL_ROWS_H
 #define LOCKCTL_ROWS_H
@@ -61,20 +62,38 @@ struct outcome {
 	bool failed;
 };
 
-struct row {
-	struct row_key key;
-	struct row_sums sums;
-	bool catch_all;
+struct sample_sums {
+	u64 count;
+	u64 events;
+	u64 ns;
+	u64 first_ns;
+	u64 last_ns;
 };
 
-/* By context, for ended and for open waits. */
+union any_sums {
+	u64 count;
+	struct row_sums waits;
+	struct sample_sums samples;
+};
+
+/* A row that is being drained. It lasts until the next rows_peek(). */
+struct row {
+	const u64 *key;			/* NULL for a catch-all */
+	const union any_sums *sums;
+	u32 key_words;
+	unsigned int catch_all;		/* which */
+	unsigned int cpu;
+};
+
+/* By context, for ended and for open waits. Samples use two: the second if spinning. */
 #define NR_CATCH_ALLS	(2 * LOCKCTL_NR_CONTEXTS)
 
 struct row_buffer {
 	struct table table;
-	struct row_sums catch_all[NR_CATCH_ALLS];
+	union any_sums catch_all[NR_CATCH_ALLS];
 };
 
+/* Zeroed, there is nothing to drain. */
 struct rows {
 	struct row_buffer __percpu *filling;
 	struct row_buffer __percpu *retired;
@@ -91,14 +110,20 @@ int rows_init(struct rows *rows, struct table_shape shape, u32 capacity);
 void rows_deinit(struct rows *rows);
 
 /*
- * Draining, serialized by the caller: flip, then peek and advance until peek
- * returns false. A flip before that does nothing. These sleep.
+ * Draining, serialized by the caller: flip, wait for a grace period, then peek and
+ * advance until peek returns false. A flip before that does nothing. Peeking sleeps.
  */
-void rows_flip(struct rows *rows, bool probes_running);
+void rows_flip(struct rows *rows);
 bool rows_peek(struct rows *rows, struct row *row);
 void rows_advance(struct rows *rows);
 
-/* The sums for @key, new if need be, or the catch-all. Any context, preemption off. */
+/* The whole key of a row of waits. */
+void row_wait_key(const struct row *row, struct row_key *key);
+
+/* The sums for @key, new if need be, or else @catch_all. Any context, preemption off. */
+union any_sums *rows_insert_any(struct rows *rows, const u64 *key, unsigned int catch_all);
+
+/* The same for waits. */
 struct row_sums *rows_insert(struct rows *rows, const struct row_key *key);
 
 /* Report @key without any wait, if there is room to spare. Any context, preemption off. */
@@ -106,7 +131,7 @@ void rows_mention(struct rows *rows, const struct row_key *key);
 
 static inline u32 rows_capacity(const struct rows *rows)
 {
-	return raw_cpu_ptr(rows->filling)->table.capacity;
+	return rows->filling ? raw_cpu_ptr(rows->filling)->table.capacity : 0;
 }
 
 /* The sums for @key if this CPU has them already. Any context, preemption off. */

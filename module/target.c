@@ -116,19 +116,19 @@ void target_follow_fork(struct target *target, const struct task_struct *parent,
 		assign_bit(child->tgid, target->processes, follow);
 }
 
-static bool has_current_thread(const struct target *target)
+static bool has_thread(const struct target *target, const struct task_struct *task)
 {
-	struct thread_key key = thread_key_of(current);
+	struct thread_key key = thread_key_of(task);
 
 	return table_exists(&target->threads) && table_find(&target->threads, (const u64 *)&key);
 }
 
-static bool has_current_cgroup(const struct target *target)
+static bool has_cgroup(const struct target *target, struct task_struct *task)
 {
 #ifdef CONFIG_CGROUPS
 	struct cgroup *cgroup;
 
-	for (cgroup = cgroup_of(current); cgroup; cgroup = cgroup_parent(cgroup)) {
+	for (cgroup = cgroup_of(task); cgroup; cgroup = cgroup_parent(cgroup)) {
 		u64 id = cgroup_id(cgroup);
 
 		if (table_find_inline(&target->cgroups, &id, 1))
@@ -138,17 +138,20 @@ static bool has_current_cgroup(const struct target *target)
 	return false;
 }
 
-bool target_has_current(const struct target *target, enum lockctl_context context)
+bool target_has_task(const struct target *target, struct task_struct *task)
 {
-	if (target->cpus && !test_bit(raw_smp_processor_id(), target->cpus))
-		return false;
-	if (table_exists(&target->cgroups) &&
-	    (context != LOCKCTL_CONTEXT_TASK || !has_current_cgroup(target)))
+	if (table_exists(&target->cgroups) && !has_cgroup(target, task))
 		return false;
 	if (!target->processes && !table_exists(&target->threads))
 		return true;
-	if (context != LOCKCTL_CONTEXT_TASK)
+	return (target->processes && test_bit(task->tgid, target->processes)) ||
+	       has_thread(target, task);
+}
+
+bool target_has_current(const struct target *target, enum lockctl_context context)
+{
+	if (!target_has_cpu(target, raw_smp_processor_id()))
 		return false;
-	return (target->processes && test_bit(current->tgid, target->processes)) ||
-	       has_current_thread(target);
+	return !target_picks_tasks(target) ||
+	       (context == LOCKCTL_CONTEXT_TASK && target_has_task(target, current));
 }

@@ -32,10 +32,22 @@ void target_follow_fork(struct target *target, const struct task_struct *parent,
 /* Is what runs here now part of the target? Any context, preemption off. */
 bool target_has_current(const struct target *target, enum lockctl_context context);
 
+/* The same, whatever the CPU. */
+bool target_has_task(const struct target *target, struct task_struct *task);
+
+static inline bool target_has_cpu(const struct target *target, unsigned int cpu)
+{
+	return !target->cpus || test_bit(cpu, target->cpus);
+}
+
+static inline bool target_picks_tasks(const struct target *target)
+{
+	return target->processes || table_exists(&target->threads) || table_exists(&target->cgroups);
+}
+
 static inline bool target_is_everything(const struct target *target)
 {
-	return !target->cpus && !target->processes && !table_exists(&target->threads) &&
-	       !table_exists(&target->cgroups);
+	return !target->cpus && !target_picks_tasks(target);
 }
 
 #endif

@@ -170,3 +170,17 @@ void waits_discount(struct probe_context *context, u64 stamps)
 		if (READ_ONCE(bucket->owner[i]) == current)
 			discount(&bucket->wait[i], stamps);
 }
+
+bool waits_enclose(enum lockctl_context id)
+{
+	const struct probe_context *context = &this_cpu_ptr(probe_contexts)->of[id];
+	const struct sleeper_bucket *bucket = my_bucket();
+	unsigned int way;
+
+	if (READ_ONCE(context->busy) || READ_ONCE(context->depth))
+		return true;
+	for (way = 0; id == LOCKCTL_CONTEXT_TASK && way < BUCKET_WAYS; way++)
+		if (READ_ONCE(bucket->owner[way]) == current)
+			return true;
+	return false;
+}

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* The samples of a recording, with the code that they fell in. */
 #ifndef RECORDING_PROFILE_H
 #define RECORDING_PROFILE_H

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Counts of events. The counters belong to CPUs. For a target that picks tasks, each
+ * CPU reads them whenever it switches to or from the target, and keeps the part between.
+ * That serves processes, threads and cgroups alike, and makes a fork no dearer.
+ */
+#ifndef LOCKCTL_COUNTERS_H
+#define LOCKCTL_COUNTERS_H
+
+#include "events.h"
+
+struct counter_gate;
+
+struct counters {
+	const struct target *target;
+	struct counter_gate __percpu *gates;	/* NULL unless the target picks tasks */
+	bool hooked;
+	u32 errors[LOCKCTL_MAX_COUNTERS];
+	unsigned int nr;
+	struct events list[];
+};
+
+/* The caller fills in the attr of each, and then opens them. All of these sleep. */
+struct counters *counters_alloc(const struct target *target, unsigned int nr);
+
+/* An event that cannot be counted is no failure, but has its place in errors. */
+int counters_open(struct counters *counters);
+void counters_free(struct counters *counters);
+
+void counters_start(struct counters *counters);
+void counters_stop(struct counters *counters);
+
+/* Has @cpu, which may be any below nr_cpu_ids, had any of them? */
+bool counters_cover(const struct counters *counters, unsigned int cpu);
+struct lockctl_reading counters_read(struct counters *counters, unsigned int n, unsigned int cpu);
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/numa.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "owner.h"
+#include "slab.h"
+#include "watch.h"
+
+/* A prime, so that it does not keep step with the tick or with a workload's own timers. */
+#define LOOK_PERIOD_NS	1009003
+
+/* The types under which owner.c finds the owner of each. */
+#define MUTEX_TYPE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCTL_TYPE_RT : LOCKCTL_TYPE_MUTEX)
+#define RWSEM_TYPE	((IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCTL_TYPE_RT : 0) | LOCKCTL_TYPE_READ)
+#define EITHER_TYPE	0
+
+struct instance_key {
+	u64 lock;
+	u64 type;
+	const unsigned long *witness;	/* of a slab object: while it has @testimony, ... */
+	unsigned long testimony;	/* ... the memory holds no other kind of object */
+};
+
+struct instance {
+	struct instance_key key;
+	bool ready;			/* the key is whole, and this is its only entry */
+	u64 held_ns;			/* only the timer writes these two */
+	u64 read_ns;
+};
+
+static struct instance *instance_at(const struct watch *watch, unsigned int n)
+{
+	struct instance *instance = (struct instance *)table_entry(&watch->instances, n);
+
+	/* Pairs with add(). */
+	return smp_load_acquire(&instance->ready) ? instance : NULL;
+}
+
+#define for_each_instance(instance, watch)						\
+	for (unsigned int __n = 0; __n < table_used(&(watch)->instances); __n++)	\
+		if (((instance) = instance_at(watch, __n)))
+
+static void add(struct watch *watch, const struct instance_key *key)
+{
+	struct instance *instance = (void *)table_insert(&watch->instances, (const u64 *)key);
+
+	if (!instance && !READ_ONCE(watch->crowded))
+		WRITE_ONCE(watch->crowded, true);
+	if (instance && !READ_ONCE(instance->ready))
+		/* Pairs with instance_at(). */
+		smp_store_release(&instance->ready, true);
+}
+
+void watch_add_address(struct watch *watch, u64 address)
+{
+	add(watch, &(struct instance_key){ address, EITHER_TYPE });
+}
+
+/* @lock is alive. */
+static void add_in_slab(struct watch *watch, u64 lock, unsigned int type)
+{
+	const unsigned long *witness = slab_locate(lock).witness;
+
+	add(watch, &(struct instance_key){ lock, type, witness, witness ? READ_ONCE(*witness) : 0 });
+}
+
+void watch_consider(struct watch *watch, const struct subject *subject)
+{
+	unsigned int family = subject->type & ~LOCKCTL_TYPE_SPIN;
+	bool is_rwsem = (subject->type | LOCKCTL_TYPE_READ) == (RWSEM_TYPE | LOCKCTL_TYPE_WRITE) ||
+			subject->type == RWSEM_TYPE;
+
+	if ((is_rwsem || family == MUTEX_TYPE) && matchers_find(&watch->classes, subject))
+		add_in_slab(watch, subject->lock, is_rwsem ? RWSEM_TYPE : MUTEX_TYPE);
+}
+
+static bool may_be(const struct instance_key *key, unsigned int type)
+{
+	return (key->type == type || key->type == EITHER_TYPE) &&
+	       (!key->witness || READ_ONCE(*key->witness) == key->testimony);
+}
+
+static bool is_ours(const struct instance_key *key, unsigned int type)
+{
+	return may_be(key, type) && is_owner(current, key->lock, type);
+}
+
+/* A task's own mmap_lock needs no wait to be found. Returns 0 unless it is of a class. */
+static u64 watch_own_mmap_lock(struct watch *watch)
+{
+	struct mm_struct *mm = current->mm;
+	const struct subject subject = { .lock = mm ? (unsigned long)&mm->mmap_lock : 0 };
+
+	if (!mm || !matchers_find(&watch->classes, &subject))
+		return 0;
+	add_in_slab(watch, subject.lock, RWSEM_TYPE);
+	return subject.lock;
+}
+
+bool watch_is_held_here(struct watch *watch, bool in_user)
+{
+	u64 mmap_lock = watch_own_mmap_lock(watch);
+	const struct instance *instance;
+
+	if (in_user)
+		return false;
+	if (mmap_lock && is_owner(current, mmap_lock, RWSEM_TYPE))
+		return true;
+	for_each_instance(instance, watch)
+		if (is_ours(&instance->key, MUTEX_TYPE) || is_ours(&instance->key, RWSEM_TYPE))
+			return true;
+	return false;
+}
+
+static enum lockctl_owner owner_as(const struct instance_key *key, unsigned int type)
+{
+	return may_be(key, type) ? owner_if_lock(key->lock, type) : LOCKCTL_OWNER_UNKNOWN;
+}
+
+static void look_at(struct instance *instance, u64 ns)
+{
+	enum lockctl_owner owner = owner_as(&instance->key, MUTEX_TYPE) ?:
+				   owner_as(&instance->key, RWSEM_TYPE);
+
+	if (owner != LOCKCTL_OWNER_UNKNOWN)
+		WRITE_ONCE(instance->held_ns, instance->held_ns + ns);
+	if (owner == LOCKCTL_OWNER_READERS)
+		WRITE_ONCE(instance->read_ns, instance->read_ns + ns);
+}
+
+/* Hard interrupt. */
+static enum hrtimer_restart look(struct hrtimer *timer)
+{
+	struct watch *watch = container_of(timer, struct watch, timer);
+	u64 now = ktime_get_ns();
+	struct instance *instance;
+
+	rcu_read_lock();
+	for_each_instance(instance, watch)
+		look_at(instance, now - watch->looked_ns);
+	rcu_read_unlock();
+	watch->looked_ns = now;
+	hrtimer_forward_now(timer, LOOK_PERIOD_NS);
+	return HRTIMER_RESTART;
+}
+
+struct watch *watch_alloc(void)
+{
+	const struct table_shape shape = {
+		sizeof(struct instance_key) / sizeof(u64),
+		sizeof(struct instance) - sizeof(struct instance_key),
+	};
+	struct watch *watch = kzalloc(sizeof(*watch), GFP_KERNEL);
+
+	if (!watch || table_init(&watch->instances, shape, LOCKCTL_MAX_WATCHED, NUMA_NO_NODE)) {
+		kfree(watch);
+		return NULL;
+	}
+	compat_hard_timer_setup(&watch->timer, look);
+	return watch;
+}
+
+void watch_free(struct watch *watch)
+{
+	if (!watch)
+		return;
+	matchers_deinit(&watch->classes);
+	table_deinit(&watch->instances);
+	kfree(watch);
+}
+
+void watch_start(struct watch *watch)
+{
+	watch->looked_ns = ktime_get_ns();
+	hrtimer_start(&watch->timer, LOOK_PERIOD_NS, HRTIMER_MODE_REL_HARD);
+}
+
+void watch_stop(struct watch *watch)
+{
+	hrtimer_cancel(&watch->timer);
+}
+
+size_t watch_bytes(const struct watch *watch)
+{
+	if (!watch)
+		return 0;
+	return sizeof(*watch) + table_bytes(&watch->instances) + matchers_bytes(&watch->classes);
+}
+
+void watch_tally(const struct watch *watch, u64 *tallies)
+{
+	const struct instance *instance;
+
+	if (!watch)
+		return;
+	tallies[LOCKCTL_TALLY_CROWDED] = READ_ONCE(watch->crowded);
+	for_each_instance(instance, watch) {
+		u64 read_ns = READ_ONCE(instance->read_ns), held_ns = READ_ONCE(instance->held_ns);
+
+		tallies[LOCKCTL_TALLY_WATCHED]++;
+		if (held_ns > tallies[LOCKCTL_TALLY_HELD_NS]) {
+			tallies[LOCKCTL_TALLY_HELD_NS] = held_ns;
+			tallies[LOCKCTL_TALLY_READ_NS] = min(read_ns, held_ns);
+		}
+	}
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The mutexes and rwsems whose critical sections are profiled. No tracepoint tells of
+ * an acquisition, but these locks name their owner, so a sample can simply look. A timer
+ * looks too, since a lock is also held while its owner sleeps and no sample is taken.
+ */
+#ifndef LOCKCTL_WATCH_H
+#define LOCKCTL_WATCH_H
+
+#include <linux/hrtimer.h>
+
+#include "matcher.h"
+
+struct watch {
+	struct table instances;
+	struct matchers classes;	/* for the caller to fill in */
+	bool crowded;
+	struct hrtimer timer;
+	u64 looked_ns;
+};
+
+/* These sleep. Those with a const watch, and watch_free(), take NULL. */
+struct watch *watch_alloc(void);
+void watch_free(struct watch *watch);
+void watch_start(struct watch *watch);
+void watch_stop(struct watch *watch);
+size_t watch_bytes(const struct watch *watch);
+
+/* Sets its part of @tallies, which is indexed by enum lockctl_tally. */
+void watch_tally(const struct watch *watch, u64 *tallies);
+
+static inline bool watch_needs_waits(const struct watch *watch)
+{
+	return watch && watch->classes.nr;
+}
+
+/* @address need not be that of a lock, or of anything. */
+void watch_add_address(struct watch *watch, u64 address);
+
+/* The rest runs in any context, with preemption off. Watch this lock if it is of a class. */
+void watch_consider(struct watch *watch, const struct subject *subject);
+
+/* Does the current task own any of them? */
+bool watch_is_held_here(struct watch *watch, bool in_user);
+
+#endif
