@@ -4,7 +4,8 @@
 #   make module       lockctl.ko alone
 #   make user         lockctl alone
 #   make demo         show lockctl at work in a QEMU guest
-#   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest or a tree)
+#   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
+#                     or a tree)
 #   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
 #   make bench        instructions per wait, beside perf
 #   make clean
@@ -12,6 +13,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNELS ?= 6.12
 BUILD := .build
+TOOL := lockctl
 
 ifeq ($(origin CC),default)
 ifneq ($(LLVM),)
@@ -41,9 +43,9 @@ module:
 		"set KDIR, or run 'make demo' to try lockctl in a guest" >&2; exit 1; }
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
-user: lockctl
+user: $(TOOL)
 
-lockctl: $(OBJECTS)/lockctl FORCE
+$(TOOL): $(OBJECTS)/lockctl FORCE
 	@cmp -s $< $@ || cp -f $< $@
 
 $(OBJECTS)/lockctl: $(TOOL_OBJECTS)

@@ -2,16 +2,85 @@
 # shellcheck shell=bash
 # Lays out a guest's files under $ROOT, for scripts/vm. Source it.
 
-# add_file SOURCE TARGET: with the shared libraries that the programs in it need.
-add_file() {
+# choose_root KDIR: sets GUEST_ARCH, and SYSROOT to where its system files are, or to nothing
+# if they are the host's.
+choose_root() {
+	GUEST_ARCH=$(kernel_arch "$1")
+	SYSROOT=''
+	is_foreign "$GUEST_ARCH" || return 0
+	"$TOP/scripts/setup" "$GUEST_ARCH"
+	SYSROOT=$("$TOP/scripts/kernel" "$GUEST_ARCH-root")/root
+}
+
+# counterpart PATH: the file that is to the guest what PATH is to the host.
+counterpart() {
+	local path
+
+	[ -n "$SYSROOT" ] || { echo "$1" && return; }
+	path=$(realpath -ms -- "$1")
+	if [ "$path" = "$TOP/lockctl" ]; then
+		echo "$(arch_build_dir "$GUEST_ARCH")/lockctl"
+	elif [[ $path/ == "$BUILD"/guest/* ]]; then
+		echo "$(arch_build_dir "$GUEST_ARCH")${path#"$BUILD"}"
+	elif [ -f "$SYSROOT$path" ] && ! can_run "$path"; then
+		echo "$SYSROOT$path"
+	else
+		echo "$1"
+	fi
+}
+
+elf_machine() {
+	LC_ALL=C readelf -h "$1" 2>/dev/null | sed -n 's/^ *Machine: *//p' || :
+}
+
+# can_run FILE: anything but code for another machine.
+can_run() {
+	local machine
+
+	[ -n "$SYSROOT" ] || return 0
+	machine=$(elf_machine "$1")
+	[ -z "$machine" ] || [ "$machine" = "$(elf_machine "$SYSROOT/bin/busybox")" ]
+}
+
+# add_libraries PROGRAM...
+add_libraries() {
 	local library
 
-	mkdir -p "$ROOT/$(dirname "$2")"
-	cp -rLT --remove-destination "$1" "$ROOT/$2"
-	for library in $(find -L "$1" -type f -executable -exec ldd {} + 2>/dev/null |
-		grep -o '/[^ ]* (0x' | cut -d' ' -f1); do
+	for library in $(ldd "$@" 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d' ' -f1); do
 		[ -e "$ROOT/$library" ] || install -D "$library" "$ROOT/$library"
 	done
+}
+
+# The same without ldd, which runs the program's own loader.
+add_foreign_libraries() {
+	local triplet name library
+
+	triplet=$(fact "$GUEST_ARCH" triplet)
+	for name in $(LC_ALL=C readelf -dl "$@" 2>/dev/null |
+		sed -nE 's/.*(Shared library: \[|program interpreter: )(.*)\]$/\2/p' | sort -u); do
+		for library in "$name" {/usr,}"/lib/$triplet/$name"; do
+			if [ -f "$SYSROOT/$library" ] && [ ! -e "$ROOT/$library" ]; then
+				install -D "$SYSROOT/$library" "$ROOT/$library"
+				add_foreign_libraries "$SYSROOT/$library"
+			fi
+		done
+	done
+}
+
+# add_file SOURCE TARGET: with the shared libraries that the programs in it need.
+add_file() {
+	local source executables
+
+	source=$(counterpart "$1")
+	mkdir -p "$ROOT/$(dirname "$2")"
+	cp -rLT --remove-destination "$source" "$ROOT/$2"
+	mapfile -d '' executables < <(find -L "$(realpath -s "$source")" -type f -executable -print0)
+	[ ${#executables[@]} -gt 0 ] || return 0
+	if [ -n "$SYSROOT" ]; then
+		add_foreign_libraries "${executables[@]}"
+	else
+		add_libraries "${executables[@]}"
+	fi
 }
 
 add_program() {
@@ -26,16 +95,23 @@ add_path() {
 	add_file "$1" "$target"
 }
 
+is_program() {
+	local file
+
+	file=$(counterpart "$1")
+	[ -f "$file" ] && [ -x "$file" ] && can_run "$file"
+}
+
 # add_if_program WORD: a host program that the guest would otherwise lack.
 add_if_program() {
 	local path
 
 	if [[ $1 == */* ]]; then
-		if [ -f "$1" ] && [ -x "$1" ] && [[ $1 != /bin/* || ! $APPLETS == *" ${1#/bin/} "* ]]; then
+		if is_program "$1" && [[ $1 != /bin/* || ! $APPLETS == *" ${1#/bin/} "* ]]; then
 			add_path "$1"
 		fi
 	elif [[ $APPLETS != *" $1 "* ]] && [ ! -e "$ROOT/usr/bin/$1" ] &&
-		path=$(type -P -- "$1"); then
+		path=$(type -P -- "$1") && is_program "$path"; then
 		add_program "$path"
 	fi
 }
@@ -65,6 +141,7 @@ find_busybox() {
 	fi
 }
 
+# A foreign busybox cannot be asked for its applets, but it is the same version as the host's.
 start_root() {
 	local busybox
 
@@ -72,6 +149,7 @@ start_root() {
 	APPLETS=" $("$busybox" --list | tr '\n' ' ')"
 	mkdir -p "$ROOT"/{dev,etc,proc,run,sys,tmp,work}
 	: >"$ROOT/etc/modules"
+	[ -z "$SYSROOT" ] || busybox=$SYSROOT/bin/busybox
 	add_file "$busybox" /bin/busybox
 	install "$TOP/scripts/guest/init" "$ROOT/init"
 }

@@ -11,6 +11,9 @@ export TOP CACHE BUILD
 # Debian keeps modprobe and bpftool out of an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
 
+# shellcheck source=scripts/arch.sh
+. "$TOP/scripts/arch.sh"
+
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
@@ -55,15 +58,15 @@ is_sound_qemu() {
 
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
-	local dir names='^(6\.12|6\.1|debug|newest)$'
+	local dir names='^(6\.12|6\.1|debug|newest|arm64)$'
 
 	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ $names ]]; }; then
 		[ -f "$1/.config" ] || die "$1 is not a configured kernel build directory"
-		[ -f "$1/Module.symvers" ] || die "$1 is not built; run 'make bzImage modules' there"
+		[ -f "$1/Module.symvers" ] || die "$1 is not built; run 'make' there"
 		realpath "$1"
 	else
 		[[ $1 =~ $names ]] ||
-			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest or a tree"
+			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest, arm64 or a tree"
 		dir=$("$TOP/scripts/kernel" "$1") && echo "$dir/build"
 	fi
 }

@@ -40,8 +40,12 @@ $(WORKLOAD_DIR):
 
 workloads: $(WORKLOADS) | $(WORKLOAD_DIR)
 
-test-programs: $(UNIT_TESTS) $(GUEST_TESTS) workloads
+guest-programs: $(GUEST_TESTS) workloads
+
+unit-programs: $(UNIT_TESTS)
+
+test-programs: unit-programs guest-programs
 
 -include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
 
-.PHONY: test-programs workloads
+.PHONY: test-programs unit-programs guest-programs workloads
