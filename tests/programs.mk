@@ -42,10 +42,8 @@ workloads: $(WORKLOADS) | $(WORKLOAD_DIR)
 
 guest-programs: $(GUEST_TESTS) workloads
 
-unit-programs: $(UNIT_TESTS)
-
-test-programs: unit-programs guest-programs
+test-programs: $(UNIT_TESTS) guest-programs
 
 -include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
 
-.PHONY: test-programs unit-programs guest-programs workloads
+.PHONY: test-programs guest-programs workloads
