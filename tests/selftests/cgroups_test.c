@@ -83,6 +83,11 @@ TEST(unknown_cgroup)
 	EXPECT_STREQ("lockctl: no cgroup 'nowhere' under " ROOT "\n", result.err);
 }
 
+/* Newer architectures have only openat(2). */
+#ifndef SYS_open
+#define SYS_open SYS_openat
+#endif
+
 static bool opens_mount_table(pid_t pid)
 {
 	struct __ptrace_syscall_info call;
