@@ -1,0 +1,539 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Made-up profiles, through the real disassemblers. Files with DWARF are compiled here. */
+#include <sys/stat.h>
+
+#include "annotate/annotation.h"
+#include "annotate/branches.h"
+#include "images/elffile.h"
+#include "images/image.h"
+#include "invoke.h"
+#include "unit.h"
+
+#define TEXT	0xffffffff81000000ULL
+#define MODULE	0xffffffffc0000000ULL
+
+struct scene {
+	struct recording recording;
+	struct annotate_request request;
+	struct dso *kernel;
+	struct string_list warnings;
+	struct annotation *result;
+	struct error err;
+	char *output;
+	struct json_object *json;
+	char directory[32];
+};
+
+static __printf(1, 2) void shell(const char *format, ...)
+{
+	char command[2048];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(command, sizeof(command), format, arguments);
+	va_end(arguments);
+	if (system(command))
+		abort();
+}
+
+/* It runs in an empty directory of its own. */
+static struct scene scene_of(const char *machine)
+{
+	struct scene scene = { .directory = "/tmp/annotate_test.XXXXXX" };
+
+	if (!mkdtemp(scene.directory) || chdir(scene.directory))
+		abort();
+	scene.recording.profile.sampling.event = xstrdup("cycles");
+	scene.recording.profile.sampling.machine = xstrdup(machine);
+	scene.kernel = profile_add_dso(&scene.recording.profile, DSO_KERNEL, KERNEL_DSO);
+	return scene;
+}
+
+static void forget_result(struct scene *scene)
+{
+	annotation_free(scene->result);
+	string_list_deinit(&scene->warnings);
+	json_object_put(scene->json);
+	scene->warnings = (struct string_list){};
+	scene->json = NULL;
+}
+
+static void scene_deinit(struct scene *scene)
+{
+	forget_result(scene);
+	free(scene->output);
+	string_list_deinit(&scene->request.debug_files);
+	recording_deinit(&scene->recording);
+	if (chdir("/"))
+		abort();
+	shell("rm -r %s", scene->directory);
+}
+
+#define SCENE(name, machine)	struct scene name __cleanup(scene_deinit) = scene_of(machine)
+
+static struct function *add_function(struct scene *scene, const struct dso *dso, u64 start,
+				     const char *name, const char *hex)
+{
+	struct function *function = profile_function(&scene->recording.profile, dso, start, 16, name);
+
+	for (char *end; *hex; hex = end) {
+		*append(&function->code) = strtoul(hex, &end, 16);
+		function->size = function->code.count;
+	}
+	return function;
+}
+
+static void hit_site(struct scene *scene, struct site *site, u64 count)
+{
+	profile_add(&scene->recording.profile, &(struct sample){ { site }, { count, 1000 * count } });
+}
+
+static void hit(struct scene *scene, const struct function *function, u64 offset, u64 count)
+{
+	struct site *site = profile_site(&scene->recording.profile, function->dso,
+					 function->start + offset);
+
+	site->function = function;
+	hit_site(scene, site, count);
+}
+
+static const char *print(struct scene *scene, struct style style)
+{
+	size_t size;
+	FILE *out;
+
+	free(scene->output);
+	out = open_memstream(&scene->output, &size);
+	annotation_print(out, scene->result, &style);
+	fclose(out);
+	return scene->output;
+}
+
+/* The text, or the error. */
+static const char *run(struct scene *scene, const char *symbol)
+{
+	const struct set *all = &scene->recording.profile.samples;
+	const struct annotate_samples samples = { (const struct sample **)all->items, all->count };
+
+	forget_result(scene);
+	scene->request.symbol = symbol;
+	scene->result = annotate(&scene->recording, &samples, &scene->request, &scene->warnings,
+				 &scene->err);
+	if (!scene->result)
+		return scene->err.message;
+	scene->json = json_tokener_parse(print(scene, (struct style){ .json = true }));
+	return print(scene, (struct style){});
+}
+
+static const char *warning(const struct scene *scene)
+{
+	return scene->warnings.count ? scene->warnings.items[0] : "";
+}
+
+#define EXPECT_JSON(expected, pointer)	EXPECT_STREQ(expected, json_at(scene.json, pointer))
+
+/* A load misses, and the hits land on the jump three instructions later. */
+static struct function *add_lookup(struct scene *scene)
+{
+	struct function *function = add_function(scene, scene->kernel, TEXT, "lookup",
+		"e8 fb 00 00 00 "	/*  0: call helper */
+		"8b 47 08 "		/*  5: mov 8(%rdi),%eax */
+		"39 f0 "		/*  8: cmp %esi,%eax */
+		"74 02 "		/*  a: je e */
+		"eb f7 "		/*  c: jmp 5 */
+		"f0 48 0f b1 17 "	/*  e: lock cmpxchg %rdx,(%rdi) */
+		"2e e9 eb ff ff 3e "	/* 13: cs jmp in_module+4 */
+		"cc 90 66 90 00 00");
+
+	add_function(scene, scene->kernel, TEXT + 0x100, "helper", "");
+	add_function(scene, profile_add_dso(&scene->recording.profile, DSO_MODULE, "[mod]"), MODULE,
+		     "in_module", "");
+	hit(scene, function, 0xc, 139502);
+	hit(scene, function, 0x13, 27000);
+	hit(scene, function, 0x5, 822);
+	return function;
+}
+
+UNIT(targets_are_found_without_a_disassembler)
+{
+	struct u64_list x86 = {}, arm64 = {};
+	SCENE(scene, "x86_64");
+
+	branch_targets("x86_64", add_lookup(&scene), &x86);
+	EXPECT_TRUE(u64_list_has(&x86, TEXT + 0x100));
+	EXPECT_TRUE(u64_list_has(&x86, MODULE + 4));
+	EXPECT_FALSE(u64_list_has(&x86, TEXT + 5));
+	/* bl backwards, tbz, cbz, b.eq inside, and a cut bl. */
+	branch_targets("aarch64", add_function(&scene, scene.kernel, 0x1000, "f",
+		       "fc ff ff 97 01 08 08 36 00 10 00 b4 e0 ff ff 54 10 00 00"), &arm64);
+	ASSERT_EQ(3, arm64.count);
+	EXPECT_EQ(0xff0, arm64.items[0]);
+	EXPECT_EQ(0x1104, arm64.items[1]);
+	EXPECT_EQ(0x1208, arm64.items[2]);
+	free(x86.items);
+	free(arm64.items);
+}
+
+UNIT(x86_with_either_disassembler)
+{
+	static const char *const programs[] = { "x86_64-linux-gnu-objdump", "llvm-objdump" };
+	SCENE(scene, "x86_64");
+
+	add_lookup(&scene);
+	hit_site(&scene, NULL, 167324);
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		scene.request.objdump = programs[i];
+		EXPECT_HAS(run(&scene, NULL),
+			   "lookup in [kernel]: 50.00% of the profile, 167324 of 334648 samples of cycles\n");
+		ASSERT_NE(NULL, scene.result);
+		EXPECT_HAS(scene.output, "ffffffff8100000c   139502   83.37%  ebf7  ");
+		EXPECT_HAS(scene.output, "0xffffffff81000005 <lookup+0x5>   <== spot 1\n");
+		EXPECT_HAS(scene.output, "likely cause: the load 3 instructions earlier: ffffffff81000005  mov");
+		EXPECT_JSON("\"helper\"", "/instructions/0/target");
+		EXPECT_JSON("\"f0480fb117\"", "/instructions/5/bytes");
+		EXPECT_JSON("\"in_module+0x4\"", "/instructions/6/target");
+		EXPECT_JSON("absent", "/instructions/7");
+		/* It is reached by the je, and not from the jmp above it. */
+		EXPECT_JSON("\"atomic\"", "/spots/1/causes/0/kind");
+		EXPECT_JSON("\"load\"", "/spots/1/causes/1/kind");
+		EXPECT_JSON("4", "/spots/1/causes/1/distance");
+	}
+}
+
+UNIT(arm64_with_either_disassembler)
+{
+	static const char *const programs[] = { NULL, "aarch64-linux-gnu-objdump", "llvm-objdump" };
+	SCENE(scene, "aarch64");
+	const struct function *function = add_function(&scene, scene.kernel, TEXT, "count",
+		"01 00 20 b8 "		/*  0: ldadd w0, w1, [x0] */
+		"3f 00 00 94 "		/*  4: bl helper */
+		"01 7c 5f c8 "		/*  8: ldxr x1, [x0] */
+		"01 7c 02 c8 "		/*  c: stxr w2, x1, [x0] */
+		"c2 ff ff 35 "		/* 10: cbnz w2, 8 */
+		"ff 43 03 d5 "		/* 14: msr daifclr, #3 */
+		"c0 03 5f d6 "		/* 18: ret */
+		"1f 20 03 d5 00 00 00 00");
+
+	add_function(&scene, scene.kernel, TEXT + 0x100, "helper", "");
+	hit(&scene, function, 0x8, 30);
+	hit(&scene, function, 0x4, 20);
+	hit(&scene, function, 0x18, 10);
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		scene.request.objdump = programs[i];
+		EXPECT_HAS(run(&scene, "count"), "bl 0xffffffff81000100 <helper>");
+		EXPECT_JSON("\"count+0x8\"", "/instructions/4/target");
+		EXPECT_JSON("absent", "/instructions/7");
+		/* Round the loop, but not past the call. */
+		EXPECT_JSON("\"call\"", "/spots/0/causes/0/kind");
+		EXPECT_JSON("\"stxr w2, x1, [x0]\"", "/spots/0/causes/1/text");
+		EXPECT_JSON("\"ldxr x1, [x0]\"", "/spots/0/causes/2/text");
+		EXPECT_JSON("absent", "/spots/0/causes/3");
+		EXPECT_JSON("\"ldadd w0, w1, [x0]\"", "/spots/1/causes/0/text");
+		EXPECT_JSON("\"atomic\"", "/spots/1/causes/0/kind");
+		EXPECT_JSON("\"irq-enable\"", "/spots/2/causes/0/kind");
+	}
+}
+
+UNIT(instructions_are_told_by_what_they_do)
+{
+	static const struct {
+		const char *machine;
+		enum effect effect;
+		const char *texts;
+	} cases[] = {
+		{ "x86_64", EFFECT_LOAD,
+		  "mov (%rax,%rbx,8),%rax;movq -0x8(%rbp), %rax;mov %gs:0x1f,%rax;mov 0x1000,%eax;"
+		  "cmpl $0x0,0x10(%rip) # 0x20;addq %rax, (%rdi);jmp *(%rax);ds incl (%rdi);"
+		  "rep movsb %ds:(%rsi),%es:(%rdi);popcnt (%rdi),%eax;vmovdqu (%rsi),%ymm0" },
+		{ "x86_64", EFFECT_NONE,
+		  "mov %rax,(%rdi,%rbx,8);movl $0x1, 0x8(%rdi) # imm = 0x1, 2;lea 0x8(%rdi),%rax;"
+		  "data16 cs nopw 0x0(%rax,%rax,1);jne 0x1000;notrack jmp *%rax;xchg %ax,%ax;"
+		  "sete (%rdi);fadd %st(1),%st;prefetcht0 (%rax);(bad);.byte 0x8b;lock;ret" },
+		{ "x86_64", EFFECT_ATOMIC, "lock incl (%rdi);xchg %eax,(%rdi);xacquire lock orl $0x0,(%rsp)" },
+		{ "x86_64", EFFECT_CALL, "cs call 0x1000;callq *0x8(%rax);syscall" },
+		{ "x86_64", EFFECT_IRQ_ENABLE, "sti;popfq" },
+		{ "x86_64", EFFECT_BARRIER, "mfence" },
+		{ "aarch64", EFFECT_LOAD, "ldr x0, [x0];ldp x0, x1, [x2];ldar w0, [x1];ldapr w0, [x1]" },
+		{ "aarch64", EFFECT_ATOMIC,
+		  "casal x0, x1, [x2];swpa w0, w1, [x2];stadd w0, [x1];ldaxr w0, [x1];stlxr w0, w1, [x2]" },
+		{ "aarch64", EFFECT_NONE, "str x0, [x1];stlr w0, [x1];b.le 0x10;msr daifset, #0x3;bic w0, w1, w2" },
+		{ "aarch64", EFFECT_BARRIER, "dmb ish" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *texts __autofree = xstrdup(cases[i].texts);
+
+		for (char *rest = texts, *text; (text = strsep(&rest, ";"));) {
+			EXPECT_EQ(cases[i].effect, isa_find(cases[i].machine)->behaviour_of(text).effect)
+				TH_LOG("%s", text);
+		}
+	}
+}
+
+UNIT(precise_events_blame_nothing_else)
+{
+	SCENE(scene, "x86_64");
+
+	add_lookup(&scene);
+	scene.recording.profile.sampling.precise = true;
+	scene.recording.profile.sampling.holding.lock = xstrdup("rtnl_mutex");
+	scene.request.limit = 2;
+	EXPECT_HAS(run(&scene, NULL), "samples of cycles taken while rtnl_mutex was held\n");
+	EXPECT_LACKS(scene.output, "cause");
+	EXPECT_JSON("\"rtnl_mutex\"", "/holding");
+	EXPECT_JSON("27000", "/spots/1/hits");
+	EXPECT_JSON("absent", "/spots/2");
+}
+
+UNIT(every_hit_is_shown)
+{
+	SCENE(scene, "x86_64");
+	const struct function *function = add_lookup(&scene);
+	u64 sum = 0;
+
+	hit(&scene, function, 0xf, 7);
+	hit(&scene, function, 0x1a, 8);
+	hit(&scene, function, 0x80, 9);
+	EXPECT_HAS(run(&scene, NULL), "167348 of 167348");
+	EXPECT_JSON("\"(inside the instruction above)\"", "/instructions/6/text");
+	EXPECT_HAS(scene.output, "(outside the known code)");
+	for (const char *line = print(&scene, (struct style){ .separator = ",", .quiet = true }); *line;
+	     line = strchr(line, '\n') + 1)
+		sum += strtoull(strchr(line, ',') + 1, NULL, 10);
+	EXPECT_EQ(167348, sum);
+}
+
+UNIT(names_are_escaped_in_every_format)
+{
+	SCENE(scene, "x86_64");
+
+	hit(&scene, add_function(&scene, scene.kernel, TEXT, "=a\033[2J,\n\xff", "8b 04 18 eb fb"), 3, 1);
+	EXPECT_HAS(run(&scene, NULL), "<=a\\x1b[2J,\\x0a\\xff>");
+	EXPECT_LACKS(scene.output, "\033");
+	EXPECT_JSON("\"=a\\u001b[2J,\\n\\\\xff\"", "/symbol");
+	EXPECT_STREQ("# output: address, hits, percent, bytes, instruction, target, spot, cause of, file, line, source\n"
+		     "ffffffff81000000, 0, 0.00, 8b0418, mov (%rax\\x2c%rbx\\x2c1)\\x2c%eax, , , 1, , ,\x20\n"
+		     "ffffffff81000003, 1, 100.00, ebfb, jmp 0xffffffff81000000, \\x3da\\x1b[2J\\x2c\\x0a\\xff, 1, , , ,\x20\n"
+		     "# function: =a\\x1b[2J,\\x0a\\xff in [kernel]: 100.00% of the profile, 1 of 1 samples of cycles\n",
+		     print(&scene, (struct style){ .separator = "," }));
+}
+
+UNIT(symbols_as_people_type_them)
+{
+	static const char *const names[] = {
+		"probe", "ns::find(int) const", "ns::find(char)", "int sum<long>(long)", "scan.isra.0",
+		"ns::find(int)::{lambda()#1}::operator()() const", "probe.cold", "call(int, scan (*)())",
+	};
+	static const char *const answers[][2] = {
+		{ "probe", "probe in [dm_mod]" }, { "vmlinux:probe", "probe in [kernel]" },
+		{ "[kernel]:probe", "probe in [kernel]" }, { "dm_mod:probe", "probe in [dm_mod]" },
+		{ "ns::find", "ns::find(char) in" }, { "ns::find(int) const", "(int) const in" },
+		{ "ns::find(int)", "(int) const in" }, { "kernel:ns::find(char)", "(char) in" },
+		{ "sum", "sum<long>(long) in" }, { "sum<long>", "sum<long>(long) in" },
+		{ "scan", "scan.isra.0 in" }, { "[kernel]:0xffffffff81000000", "probe in [kernel]" },
+		{ "Scan.i", "did you mean '[kernel]:scan.isra.0'?" },
+		{ "ext4:probe", "did you mean '[kernel]:probe.cold', '[dm_mod]:probe', " },
+		{ "idle", "no function named 'idle' has samples; 'lockctl profile'" },
+		{ "", "no function named ''" },
+	};
+	SCENE(scene, "x86_64");
+	struct dso *module = profile_add_dso(&scene.recording.profile, DSO_MODULE, "[dm_mod]");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		hit(&scene, add_function(&scene, scene.kernel, TEXT + 16 * i, names[i], "c3"), 0, i + 1);
+	hit(&scene, add_function(&scene, module, MODULE, "probe", "c3"), 0, 2);
+	add_function(&scene, scene.kernel, TEXT + 0x1000, "idle", "");
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++)
+		EXPECT_HAS(run(&scene, answers[i][0]), answers[i][1]);
+	run(&scene, "probe");
+	EXPECT_STREQ("showing the hottest 'probe'; for another, ask for '[kernel]:0xffffffff81000000' (probe, 1 samples)",
+		     warning(&scene));
+}
+
+UNIT(nothing_to_show)
+{
+	SCENE(scene, "x86_64");
+	SCENE(foreign, "s390x");
+	struct dso *stripped = profile_add_dso(&scene.recording.profile, DSO_FILE, "app");
+
+	EXPECT_HAS(run(&foreign, NULL), "cannot annotate code of 's390x'");
+	EXPECT_HAS(run(&scene, NULL), "no samples to annotate");
+	hit_site(&scene, profile_site(&scene.recording.profile, stripped, 0x1000), 9);
+	EXPECT_HAS(run(&scene, NULL), "the samples in app have no symbol: it is stripped");
+	hit(&scene, add_function(&scene, scene.kernel, TEXT, "gone", ""), 0, 1);
+	EXPECT_HAS(run(&scene, NULL), "the code of gone in [kernel] could not be read");
+	EXPECT_HAS(warning(&scene), "more samples (9) are in code of app");
+}
+
+UNIT(disassemblers_are_not_trusted)
+{
+	static const char *const answers[][2] = {
+		{ "exit 3", "exited with status 3" },
+		{ "echo no such machine >&2; exit 1", "failed: no such machine" },
+		{ "kill -9 $$", "was killed" },
+		{ "exec yes", "prints too much" },
+		{ "echo 'ffffffff81000001: nop'", "printed no instructions" },
+		{ "printf '%s: a\\033b\\r\\n' ffffffff810000{00,08,05,08,ff} 0 fffffffffffffffff",
+		  "ffffffff81000008                    39f07402ebf7f0480fb1172ee9ebffff3ecc9066900000  a\\x1bb\n" },
+	};
+	char *path __autofree = xstrdup(getenv("PATH"));
+	SCENE(scene, "x86_64");
+
+	add_lookup(&scene);
+	scene.request.objdump = "./fake";
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++) {
+		shell("cat >fake <<'EOF'\n#!/bin/bash\n[ $1 != --version ] || exit 0\n%s\nEOF\nchmod +x fake",
+		      answers[i][0]);
+		EXPECT_HAS(run(&scene, NULL), answers[i][1]);
+	}
+	EXPECT_HAS(scene.output, "139502   83.37%");
+	scene.request.objdump = NULL;
+	EXPECT_EQ(0, annotate_check(&scene.request, &scene.err));
+	setenv("PATH", scene.directory, 1);
+	EXPECT_EQ(-1, annotate_check(&scene.request, &scene.err));
+	EXPECT_HAS(run(&scene, NULL), "install binutils");
+	setenv("PATH", path, 1);
+}
+
+/* Two files, each with a static function "twin" at line 2 and a global one after it. */
+static void compile(const char *options)
+{
+	shell("for name in one two; do printf '%%s\\n' >$name.c \\\n"
+	      "'static inline __attribute__((always_inline)) long peek(volatile long *p) { return *p; }' \\\n"
+	      "'static long twin(long *p) { return peek(p); }' \\\n"
+	      "\"int puts(const char *); long $name(long *p) { puts(0); return twin(p); }\"; done\n"
+	      "cc -g -O1 -fno-inline -Wl,--build-id %s one.c two.c -o built", options);
+}
+
+static char *build_id_of(const char *path)
+{
+	struct elf_file file __cleanup(elf_file_close) = {};
+	struct error err;
+
+	return elf_file_open(&file, path, &err) ? NULL : xstrdup(file.build_id);
+}
+
+/* The @nth function called @name in the built file, moved by @slide, with a hit at its start. */
+static struct function *add_built(struct scene *scene, const struct dso *dso, const char *name,
+				  int nth, u64 slide)
+{
+	char *command __autofree = xasprintf("nm -nS built | grep ' %s$' | sed -n %dp", name, nth);
+	FILE *symbols = popen(command, "r");
+	struct function *function;
+	u64 address, size;
+
+	if (fscanf(symbols, "%llx %llx", &address, &size) != 2 || pclose(symbols))
+		abort();
+	function = profile_function(&scene->recording.profile, dso, address + slide, size, name);
+	while (dso->kind != DSO_FILE && function->code.count < size)
+		*append(&function->code) = 0x50;
+	hit(scene, function, 0, 1);
+	return function;
+}
+
+static struct dso *add_program(struct scene *scene)
+{
+	struct dso *dso = profile_add_dso(&scene->recording.profile, DSO_FILE, "built");
+
+	/* Its addresses are then not its offsets. */
+	compile("-shared -fPIC -Wl,-Ttext-segment=0x200000");
+	dso->path = xasprintf("%s/built", scene->directory);
+	dso->build_id = build_id_of("built");
+	add_built(scene, dso, "one", 1, -0x200000);
+	add_built(scene, dso, "twin", 2, -0x200000);
+	return dso;
+}
+
+UNIT(user_code_comes_from_its_file)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	EXPECT_HAS(run(&scene, "one"), "<puts@plt>");
+	EXPECT_HAS(scene.output, "<twin>");
+	EXPECT_HAS(scene.output, "one.c:3  int puts(const char *);");
+	EXPECT_HAS(json_at(scene.json, "/address"), "\"0x20");
+	EXPECT_HAS(run(&scene, "built:twin"), "two.c:1 (inlined at two.c:2)  static inline");
+	EXPECT_JSON("2", "/instructions/0/inlined_at/line");
+}
+
+UNIT(source_files_may_be_anything)
+{
+	static const char *const answers[][2] = {
+		{ "printf '\\357\\273\\277\\ta\\tb\\033 \\r\\nc\\r\\n' >two.c", "two.c:2)  a b\\x1b\n" },
+		{ "printf 'a\\rb' >two.c", "two.c:2  b\n" },
+		{ "echo a >two.c", "two.c:2\n" },
+		{ "rm two.c", "two.c:2)\n" },
+		{ "mkfifo two.c", "two.c:2)\n" },
+		{ "ln -sf /dev/zero two.c", "two.c:2)\n" },
+	};
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++) {
+		shell("%s", answers[i][0]);
+		EXPECT_HAS(run(&scene, "twin"), answers[i][1]);
+	}
+}
+
+UNIT(only_the_file_that_ran_is_used)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	shell("objcopy --only-keep-debug built debug && strip -o stripped built && rm built");
+	EXPECT_HAS(run(&scene, "twin"), "No such file or directory; give the file that ran with --debug-file");
+	compile("-shared -fPIC -O0");
+	EXPECT_HAS(run(&scene, "twin"), "is not the file that ran");
+	*append(&scene.request.debug_files) = xstrdup("built");
+	*append(&scene.request.debug_files) = xstrdup("stripped");
+	EXPECT_HAS(run(&scene, "twin"), "mov (%rdi),%rax");
+	EXPECT_LACKS(scene.output, "two.c");
+	EXPECT_HAS(warning(&scene), "built is not used");
+	*append(&scene.request.debug_files) = xstrdup("debug");
+	EXPECT_HAS(run(&scene, "twin"), "two.c:2");
+	*append(&scene.request.debug_files) = xstrdup("two.c");
+	EXPECT_HAS(run(&scene, "twin"), "two.c is not an ELF file");
+}
+
+UNIT(vmlinux_is_checked_and_kaslr_undone)
+{
+	SCENE(scene, "x86_64");
+
+	compile("-shared -fPIC");
+	add_built(&scene, scene.kernel, "twin", 2, TEXT);
+	scene.request.vmlinux = "built";
+	EXPECT_HAS(run(&scene, NULL), "no kernel build ID");
+	scene.recording.origin.build_id = build_id_of("built");
+	EXPECT_HAS(run(&scene, NULL), "two.c:2");
+	/* The code is still the recording's. */
+	EXPECT_JSON("\"50\"", "/instructions/0/bytes");
+	shell("strip -g -o stripped built && mv built vmlinux");
+	scene.request.vmlinux = "stripped";
+	run(&scene, NULL);
+	EXPECT_HAS(warning(&scene), "no source lines from stripped: it has no DWARF");
+	scene.request.vmlinux = NULL;
+	EXPECT_HAS(run(&scene, NULL), "two.c:2");
+	scene.recording.origin.build_id[0] ^= 1;
+	EXPECT_LACKS(run(&scene, NULL), "two.c");
+	scene.request.vmlinux = "vmlinux";
+	EXPECT_HAS(run(&scene, NULL), "vmlinux is not the kernel that ran");
+}
+
+UNIT(module_twins_are_told_by_their_neighbours)
+{
+	SCENE(scene, "x86_64");
+	struct dso *module = profile_add_dso(&scene.recording.profile, DSO_MODULE, "[built]");
+
+	compile("-r -nostdlib");
+	module->build_id = build_id_of("built");
+	*append(&scene.request.debug_files) = xstrdup("built");
+	add_built(&scene, module, "twin", 2, MODULE);
+	EXPECT_LACKS(run(&scene, "twin"), ".c:");
+	EXPECT_HAS(warning(&scene), "do not tell which function is twin");
+	add_built(&scene, module, "one", 1, MODULE);
+	EXPECT_HAS(run(&scene, "twin"), "two.c:2");
+	EXPECT_HAS(run(&scene, "one"), "one.c:3");
+}
+
+TEST_HARNESS_MAIN

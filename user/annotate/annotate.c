@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "annotate/branches.h"
+#include "annotate/choose.h"
+#include "annotate/kernel_lines.h"
+#include "annotate/lines.h"
+#include "annotate/objdump.h"
+#include "annotate/source.h"
+#include "annotate/spots.h"
+#include "images/image.h"
+
+#define DEFAULT_SPOTS	5
+#define MAX_CODE_SIZE	(4 << 20)
+#define X86_INT3	0xcc
+
+/* What an annotation is made from. */
+struct inputs {
+	const struct recording *recording;
+	struct given_files given;
+	struct image *image;	/* NULL unless the code comes from a file */
+};
+
+static void inputs_deinit(struct inputs *inputs)
+{
+	image_close(inputs->image);
+	given_files_deinit(&inputs->given);
+}
+
+static bool is_in_kernel(const struct function *function)
+{
+	return function->dso->kind == DSO_KERNEL || function->dso->kind == DSO_MODULE;
+}
+
+/* A given file comes first, because it may be less stripped than the one that ran. */
+static struct image *open_image(const struct dso *dso, const struct given_files *given,
+				struct error *err)
+{
+	for (size_t i = 0; i < given->count; i++) {
+		const struct given_file *item = &given->items[i];
+		struct dso copy = *dso;
+		GElf_Shdr text;
+
+		copy.path = (char *)item->path;
+		copy.fd = item->file.fd;
+		if (is_build(&item->file, dso->build_id) &&
+		    elf_section_named(item->file.elf, ".text", &text))
+			return image_open(&copy, err);
+	}
+	return image_open(dso, err);
+}
+
+static int read_from_image(struct annotation *annotation, const struct image *image,
+			   struct error *err)
+{
+	const struct function *function = annotation->function;
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(image_elf(image), &header) ||
+	    header.e_machine != annotation->isa->elf_machine)
+		return fail(err, "cannot annotate %s: it is not native %s code", function->dso->name,
+			    annotation->isa->machine);
+	if (!function->size || function->size > MAX_CODE_SIZE)
+		return fail(err, "cannot annotate %s: it has %llu bytes, and the limit is 1 to %d",
+			    function->name, function->size, MAX_CODE_SIZE);
+	annotation->code = (struct byte_list){ xzalloc(function->size), function->size };
+	if (!image_address_of(image, function->start, &annotation->address) ||
+	    !image_read(image, function->start, annotation->code.items, function->size))
+		return fail(err, "%s lacks the code of %s; give a whole copy with --debug-file",
+			    function->dso->name, function->name);
+	return 0;
+}
+
+static int fetch_code(struct annotation *annotation, struct inputs *inputs, struct error *err)
+{
+	const struct function *function = annotation->function;
+	const struct byte_list *live = &function->code;
+
+	if (function->dso->kind == DSO_FILE)
+		inputs->image = open_image(function->dso, &inputs->given, err);
+	if (live->count) {
+		annotation->code.count = min_u64(live->count, MAX_CODE_SIZE);
+		annotation->code.items = memcpy(xzalloc(annotation->code.count), live->items,
+						annotation->code.count);
+		if (!inputs->image || !image_address_of(inputs->image, function->start, &annotation->address))
+			annotation->address = function->start;
+		return 0;
+	}
+	if (inputs->image)
+		return read_from_image(annotation, inputs->image, err);
+	if (function->dso->kind == DSO_FILE)
+		return fail(err, "%s; %s", err->message, function->dso->build_id ?
+			    "give the file that ran with --debug-file" : "record again");
+	return fail(err, "the code of %s in %s could not be read when it was sampled; record again while it stays loaded",
+		    function->name, function->dso->name);
+}
+
+static char *name_with_offset(const char *name, u64 offset)
+{
+	return offset ? xasprintf("%s+0x%llx", name, offset) : xstrdup(name);
+}
+
+/* The kernel and its modules share their addresses, and call each other. */
+static bool can_reach(const struct function *from, const struct function *to)
+{
+	return from->dso == to->dso || (is_in_kernel(from) && is_in_kernel(to));
+}
+
+/* A new string, or NULL. */
+static char *name_target(const struct annotation *annotation, const struct inputs *inputs, u64 target)
+{
+	const struct set *functions = &inputs->recording->profile.functions;
+	const struct function *own = annotation->function;
+
+	if (target - annotation->address < own->size)
+		return name_with_offset(own->name, target - annotation->address);
+	if (inputs->image) {
+		const struct elf_function *holder = image_function_at(inputs->image, target);
+		char *name __autofree = holder ? demangle(holder->name) : NULL;
+
+		if (holder)
+			return name_with_offset(name, target - holder->address);
+		if (!image_offset_of(inputs->image, target, &target))
+			return NULL;
+	}
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct function *other = functions->items[i];
+
+		if (can_reach(own, other) && target - other->start < other->size)
+			return name_with_offset(other->name, target - other->start);
+	}
+	return NULL;
+}
+
+static void describe_instructions(struct annotation *annotation, const struct inputs *inputs)
+{
+	for (size_t i = 0; i < annotation->listing.count; i++) {
+		struct instruction *row = &annotation->listing.items[i];
+
+		row->behaviour = annotation->isa->behaviour_of(row->text);
+		row->branches = branch_at(annotation->isa->machine, row->bytes, row->size,
+					  row->address, &row->target);
+		if (row->branches)
+			row->target_name = name_target(annotation, inputs, row->target);
+	}
+}
+
+static void instruction_deinit(struct instruction *row)
+{
+	free(row->text);
+	free(row->target_name);
+	free(row->position.file);
+	free(row->inlined_at.file);
+	free(row->source);
+}
+
+static bool is_padding(const struct instruction *row)
+{
+	size_t zeroes = 0;
+
+	while (zeroes < row->size && !row->bytes[zeroes])
+		zeroes++;
+	return zeroes == row->size || (row->size == 1 && row->bytes[0] == X86_INT3) ||
+	       (!row->branches && (strstr(row->text, "nop") || !strcmp(row->text, "xchg %ax,%ax")));
+}
+
+/* kallsyms knows no sizes, so a function runs up to the next one. */
+static void drop_padding(struct listing *listing)
+{
+	for (; listing->count > 1; listing->count--) {
+		struct instruction *last = &listing->items[listing->count - 1];
+
+		if (last->hits.count || !is_padding(last))
+			break;
+		instruction_deinit(last);
+	}
+}
+
+static bool add_positions_from(struct annotation *annotation, Elf *elf)
+{
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	bool found = dwarf && add_positions(annotation, dwarf, annotation->address);
+
+	dwarf_end(dwarf);
+	return found;
+}
+
+static void add_user_positions(struct annotation *annotation, const struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->given.count; i++) {
+		const struct elf_file *file = &inputs->given.items[i].file;
+
+		if (is_build(file, annotation->function->dso->build_id) &&
+		    add_positions_from(annotation, file->elf))
+			return;
+	}
+	add_positions_from(annotation, image_dwarf_elf(inputs->image));
+}
+
+static int fill(struct annotation *annotation, const struct recording *recording,
+		const struct annotate_samples *samples, const struct annotate_request *request,
+		struct string_list *warnings, struct error *err)
+{
+	struct inputs inputs __cleanup(inputs_deinit) = { recording };
+
+	if (given_files_open(&inputs.given, recording, request, warnings, err) ||
+	    fetch_code(annotation, &inputs, err) ||
+	    objdump_disassemble(request->objdump, annotation, err))
+		return -1;
+	describe_instructions(annotation, &inputs);
+	count_hits(annotation, samples);
+	if (is_in_kernel(annotation->function)) {
+		drop_padding(&annotation->listing);
+		add_kernel_positions(annotation, recording, &inputs.given, warnings);
+	} else if (inputs.image) {
+		add_user_positions(annotation, &inputs);
+	}
+	add_source_text(&annotation->listing);
+	find_spots(annotation, request->limit ?: DEFAULT_SPOTS);
+	return 0;
+}
+
+static const struct isa *isa_of(const struct sampling *sampling, struct error *err)
+{
+	const struct isa *isa = isa_find(sampling->machine ?: "");
+
+	if (!sampling->event)
+		error_set(err, STATUS_FAILED, "the recording has no samples; make one with 'lockctl record'");
+	else if (!isa)
+		error_set(err, STATUS_FAILED, "cannot annotate code of '%s', only of x86_64 and aarch64",
+			  sampling->machine ?: UNKNOWN_NAME);
+	return sampling->event ? isa : NULL;
+}
+
+struct annotation *annotate(const struct recording *recording,
+			    const struct annotate_samples *samples,
+			    const struct annotate_request *request, struct string_list *warnings,
+			    struct error *err)
+{
+	struct annotation *annotation = xzalloc(sizeof(*annotation));
+
+	annotation->sampling = &recording->profile.sampling;
+	annotation->isa = isa_of(annotation->sampling, err);
+	if (annotation->isa)
+		annotation->function = choose_function(&recording->profile, samples, request->symbol,
+						       warnings, err);
+	if (annotation->function && !fill(annotation, recording, samples, request, warnings, err))
+		return annotation;
+	annotation_free(annotation);
+	return NULL;
+}
+
+int annotate_check(const struct annotate_request *request, struct error *err)
+{
+	struct utsname system;
+
+	uname(&system);
+	return objdump_check(request->objdump, system.machine, err);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+	if (!annotation)
+		return;
+	for (size_t i = 0; i < annotation->listing.count; i++)
+		instruction_deinit(&annotation->listing.items[i]);
+	for (size_t i = 0; i < annotation->spots.count; i++)
+		free(annotation->spots.items[i].causes.items);
+	free(annotation->listing.items);
+	free(annotation->spots.items);
+	free(annotation->code.items);
+	free(annotation);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The samples of one function, by instruction and source line. */
+#ifndef ANNOTATE_ANNOTATE_H
+#define ANNOTATE_ANNOTATE_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "recording/recording.h"
+
+struct annotation;
+struct style;
+
+struct annotate_samples {
+	const struct sample **items;
+	size_t count;
+};
+
+struct annotate_request {
+	const char *symbol;		/* NULL: the hottest function */
+	const char *vmlinux;		/* or NULL */
+	const char *objdump;		/* NULL: whichever is there and knows the machine */
+	struct string_list debug_files;	/* ELF files, matched to DSOs by build ID */
+	u32 limit;			/* how many hottest spots; 0: the default */
+};
+
+/* Fails now, before a live run, if there is no disassembler at all. */
+int annotate_check(const struct annotate_request *request, struct error *err);
+
+/*
+ * @samples are those of @recording that passed the user's filters. The result points
+ * into @recording, and is NULL on error.
+ */
+struct annotation *annotate(const struct recording *recording,
+			    const struct annotate_samples *samples,
+			    const struct annotate_request *request, struct string_list *warnings,
+			    struct error *err);
+
+/* As text, or as @style says: json, separator, quiet. */
+void annotation_print(FILE *out, const struct annotation *annotation, const struct style *style);
+
+/* Takes NULL. */
+void annotation_free(struct annotation *annotation);
+
+#endif

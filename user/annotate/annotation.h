@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What annotate() finds, as the files of this folder share it. Text in it is not escaped. */
+#ifndef ANNOTATE_ANNOTATION_H
+#define ANNOTATE_ANNOTATION_H
+
+#include "annotate/annotate.h"
+#include "annotate/isa.h"
+
+struct position {
+	char *file;		/* NULL if it is not known */
+	u32 line;
+};
+
+/* One without bytes stands for hits at an address where no instruction starts. */
+struct instruction {
+	u64 address;
+	const unsigned char *bytes;
+	size_t size;
+	char *text;
+	struct behaviour behaviour;
+	bool branches;		/* directly, to @target */
+	u64 target;
+	char *target_name;	/* "function+0x1f", or NULL */
+	struct position position;
+	struct position inlined_at;	/* the line of the function itself, if that is another */
+	char *source;		/* the text at @position, or NULL */
+	struct sample_sums hits;
+	size_t spot;		/* its rank among the hottest spots, from 1; or 0 */
+	size_t cause_of;	/* the rank of the hottest spot that it may have caused, or 0 */
+};
+
+/* By address. */
+struct listing {
+	struct instruction *items;
+	size_t count;
+};
+
+struct cause {
+	const struct instruction *instruction;
+	u32 distance;		/* 1: it runs just before the spot */
+};
+
+/* Nearest first. */
+struct cause_list {
+	struct cause *items;
+	size_t count;
+};
+
+struct spot {
+	const struct instruction *instruction;
+	struct cause_list causes;
+};
+
+struct annotation {
+	const struct sampling *sampling;
+	const struct function *function;
+	const struct isa *isa;
+	u64 address;		/* of the function: as it ran in the kernel, as linked in a file */
+	struct byte_list code;
+	struct sample_sums hits;	/* in the function */
+	struct sample_sums total;	/* in all that passed the filters */
+	struct listing listing;
+	struct {
+		struct spot *items;
+		size_t count;
+	} spots;		/* hottest first */
+};
+
+/* Shares go by events, so heat does too. Negative if @a is the hotter. */
+static inline int compare_heat(const struct sample_sums *a, const struct sample_sums *b)
+{
+	return compare_u64(b->events, a->events) ?: compare_u64(b->count, a->count);
+}
+
+#endif

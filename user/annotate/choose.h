@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a SYMBOL as the user typed it to a function with samples. */
+#ifndef ANNOTATE_CHOOSE_H
+#define ANNOTATE_CHOOSE_H
+
+#include "annotate/annotate.h"
+
+/* The hottest function that @symbol names, or of all if it is NULL. NULL on error. */
+const struct function *choose_function(const struct profile *profile,
+				       const struct annotate_samples *samples, const char *symbol,
+				       struct string_list *warnings, struct error *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The ELF files that the user gave with --vmlinux and --debug-file. */
+#ifndef ANNOTATE_GIVEN_H
+#define ANNOTATE_GIVEN_H
+
+#include "annotate/annotate.h"
+#include "images/elffile.h"
+
+struct given_file {
+	const char *path;
+	struct elf_file file;
+};
+
+/* Empty when zeroed. */
+struct given_files {
+	struct given_file *items;
+	size_t count;
+};
+
+/* Fails if one cannot be read, or the vmlinux is not that of @recording. */
+int given_files_open(struct given_files *given, const struct recording *recording,
+		     const struct annotate_request *request, struct string_list *warnings,
+		     struct error *err);
+void given_files_deinit(struct given_files *given);
+
+/* False also if either has no build ID. */
+bool is_build(const struct elf_file *file, const char *build_id);
+
+#endif

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A recording does not say where the kernel or a module's sections were loaded.
+ * So a function is found in the file by its name, and among several of one name
+ * by which of them puts the most other functions where they were seen to run.
+ */
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "annotate/kernel_lines.h"
+#include "annotate/lines.h"
+#include "images/image.h"
+#include "symbols/vmlinux.h"
+
+/* KASLR moves the image by a multiple of this, at the least. */
+#define KASLR_ALIGN	4096
+/* What kallsyms may count to a function beyond its size in the file. */
+#define MAX_PADDING	64
+
+struct file_symbol {
+	const char *name;
+	u64 address;		/* as DWARF has it */
+	u64 size;
+};
+
+struct file_symbols {
+	struct file_symbol *items;
+	size_t count;
+};
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct file_symbol *a = left, *b = right;
+
+	return compare_u64(a->address, b->address) ?: strcmp(a->name, b->name);
+}
+
+static void read_symbols(struct file_symbols *symbols, Dwfl_Module *module, u64 bias)
+{
+	int count = dwfl_module_getsymtab(module);
+
+	for (int i = 0; i < count; i++) {
+		GElf_Addr address;
+		GElf_Sym entry;
+		const char *name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+
+		if (name && entry.st_shndx != SHN_UNDEF && GELF_ST_TYPE(entry.st_info) != STT_OBJECT)
+			*append(symbols) = (struct file_symbol){ name, address - bias, entry.st_size };
+	}
+	if (symbols->count)
+		qsort(symbols->items, symbols->count, sizeof(*symbols->items), compare_symbols);
+}
+
+/* How well @symbol does as @function: above 0. Each witness outweighs the weaker signs. */
+static size_t score(const struct file_symbols *symbols, const struct file_symbol *symbol,
+		    const struct function *function, const struct profile *profile)
+{
+	u64 slide = function->start - symbol->address;
+	bool aligned = function->dso->kind == DSO_KERNEL && !(slide % KASLR_ALIGN);
+	bool fits = function->size - symbol->size < MAX_PADDING;
+	size_t witnesses = 0;
+
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		const struct function *other = profile->functions.items[i];
+		const struct file_symbol key = { other->name, other->start - slide };
+
+		if (other->dso == function->dso &&
+		    bsearch(&key, symbols->items, symbols->count, sizeof(key), compare_symbols))
+			witnesses++;
+	}
+	return 4 * witnesses + 2 * (size_t)aligned + fits;
+}
+
+/* NULL if there is none, or it is a toss-up: no lines are better than wrong ones. */
+static const struct file_symbol *find_symbol(const struct file_symbols *symbols,
+					     const struct function *function,
+					     const struct profile *profile)
+{
+	const struct file_symbol *best = NULL;
+	size_t best_score = 0;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		const struct file_symbol *symbol = &symbols->items[i];
+		size_t points;
+
+		if (strcmp(symbol->name, function->name) != 0)
+			continue;
+		points = score(symbols, symbol, function, profile);
+		if (points >= best_score) {
+			best = points > best_score ? symbol : NULL;
+			best_score = points;
+		}
+	}
+	return best;
+}
+
+static int use_module(struct annotation *annotation, const struct profile *profile,
+		      Dwfl_Module *module, struct error *err)
+{
+	const char *name = annotation->function->name;
+	struct file_symbols symbols = {};
+	const struct file_symbol *symbol;
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+	int ret = 0;
+
+	if (!dwarf)
+		return fail(err, "it has no DWARF that can be read; build with CONFIG_DEBUG_INFO");
+	read_symbols(&symbols, module, bias);
+	symbol = find_symbol(&symbols, annotation->function, profile);
+	if (!symbol)
+		ret = fail(err, "its symbols do not tell which function is %s", name);
+	else if (!add_positions(annotation, dwarf, symbol->address))
+		ret = fail(err, "its DWARF does not cover %s", name);
+	free(symbols.items);
+	return ret;
+}
+
+/* In place of libdwfl's own search, which would ask debuginfod servers. */
+static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			const char *path, const char *link, GElf_Word crc, char **found)
+{
+	return -1;
+}
+
+/* Through libdwfl, because the DWARF of a module has to be relocated. */
+static int use_file(struct annotation *annotation, const struct profile *profile,
+		    const struct elf_file *file, struct error *err)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = find_nothing,
+		.section_address = dwfl_offline_section_address,
+	};
+	int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	Dwfl_Module *module;
+	Dwfl *session;
+	int ret;
+
+	if (fd < 0)
+		return fail(err, "%m");
+	session = must_have(dwfl_begin(&callbacks));
+	module = dwfl_report_offline(session, "", "", fd);
+	dwfl_report_end(session, NULL, NULL);
+	if (module) {
+		ret = use_module(annotation, profile, module, err);
+	} else {
+		ret = fail(err, "%s", dwfl_errmsg(-1));
+		close(fd);
+	}
+	dwfl_end(session);
+	return ret;
+}
+
+/* Whether @file_name is that of the module @dso_name, as "dm-mod.ko.debug" is of "[dm_mod]". */
+static bool is_file_of_module(const char *file_name, const char *dso_name)
+{
+	const char *name = dso_name + (*dso_name == '[');
+
+	for (; *name && *name != ']'; name++, file_name++)
+		if (*name != (*file_name == '-' ? '_' : *file_name))
+			return false;
+	return !strcmp(file_name, ".ko") || !strcmp(file_name, ".ko.debug");
+}
+
+static void list_module_places(struct string_list *places, const char *release, const char *name)
+{
+	char *debug __autofree = xasprintf(DEBUG_DIRECTORY "/lib/modules/%s", release);
+	char *installed __autofree = xasprintf("/lib/modules/%s", release);
+	FTS *walk = fts_open((char *const []){ debug, installed, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+
+	if (!walk)
+		return;
+	for (FTSENT *entry; (entry = fts_read(walk));)
+		if (is_file_of_module(entry->fts_name, name))
+			*append(places) = xstrdup(entry->fts_path);
+	fts_close(walk);
+}
+
+static void list_image_places(struct string_list *places, const char *release)
+{
+	char *running = vmlinux_of_running_kernel();
+
+	if (running)
+		*append(places) = running;
+	*append(places) = xasprintf(DEBUG_DIRECTORY "/boot/vmlinux-%s", release);
+	*append(places) = xasprintf(DEBUG_DIRECTORY "/lib/modules/%s/vmlinux", release);
+	/* In the tree that a guest's kernel was built in. */
+	*append(places) = xstrdup("vmlinux");
+}
+
+static void try_usual_places(struct annotation *annotation, const struct recording *recording,
+			     const char *build_id)
+{
+	struct string_list places __cleanup(string_list_deinit) = {};
+	const struct dso *dso = annotation->function->dso;
+	const char *release = recording->origin.kernel;
+	struct error ignored;
+	bool done = false;
+
+	if (strlen(build_id) > 2)
+		*append(&places) = xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", build_id,
+					     build_id + 2);
+	if (dso->kind == DSO_KERNEL)
+		list_image_places(&places, release ?: "");
+	else if (release && !strchr(release, '/'))
+		list_module_places(&places, release, dso->name);
+	for (size_t i = 0; i < places.count && !done; i++) {
+		struct elf_file file __cleanup(elf_file_close) = {};
+
+		done = !elf_file_open(&file, places.items[i], &ignored) && is_build(&file, build_id) &&
+		       !use_file(annotation, &recording->profile, &file, &ignored);
+	}
+}
+
+void add_kernel_positions(struct annotation *annotation, const struct recording *recording,
+			  const struct given_files *given, struct string_list *warnings)
+{
+	const struct dso *dso = annotation->function->dso;
+	const char *build_id = dso->kind == DSO_KERNEL ? recording->origin.build_id : dso->build_id;
+	struct error err;
+
+	for (size_t i = 0; i < given->count; i++) {
+		if (!is_build(&given->items[i].file, build_id))
+			continue;
+		if (!use_file(annotation, &recording->profile, &given->items[i].file, &err))
+			return;
+		*append(warnings) = xasprintf("no source lines from %s: %s", given->items[i].path,
+					      err.message);
+	}
+	if (build_id)
+		try_usual_places(annotation, recording, build_id);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The source lines of instructions, from DWARF. */
+#ifndef ANNOTATE_LINES_H
+#define ANNOTATE_LINES_H
+
+#include <elfutils/libdw.h>
+
+#include "annotate/annotation.h"
+
+/* @start is the function's address in @dwarf. Returns whether that has lines for it. */
+bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start);
+
+#endif

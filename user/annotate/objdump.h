@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Disassembles with GNU's or LLVM's objdump. @program is the user's choice, or NULL. */
+#ifndef ANNOTATE_OBJDUMP_H
+#define ANNOTATE_OBJDUMP_H
+
+#include "annotate/annotation.h"
+
+/* Fails unless one can be run, whichever machines it knows. */
+int objdump_check(const char *program, const char *machine, struct error *err);
+
+/* Fill the listing with the address, bytes and text of instructions that cover all the code. */
+int objdump_disassemble(const char *program, struct annotation *annotation, struct error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Puts samples on instructions, and explains where they pile up. */
+#ifndef ANNOTATE_SPOTS_H
+#define ANNOTATE_SPOTS_H
+
+#include "annotate/annotation.h"
+
+/* Sum up @samples. Hits where no instruction starts get a row of their own in the listing. */
+void count_hits(struct annotation *annotation, const struct annotate_samples *samples);
+
+/* Find at most @limit spots. They point into the listing, which must be complete. */
+void find_spots(struct annotation *annotation, size_t limit);
+
+#endif
