@@ -45,7 +45,7 @@ static void identify(struct elf_file *file)
 		file->build_id = build_id_text(bytes, size);
 	if (!fstat(file->fd, &status)) {
 		file->size = status.st_size;
-		file->mtime_ns = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+		file->mtime_ns = timespec_ns(status.st_mtim);
 	}
 }
 

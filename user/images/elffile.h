@@ -4,6 +4,7 @@
 #define IMAGES_ELFFILE_H
 
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -26,6 +27,11 @@ int reopen_regular(int handle);
 int elf_file_reopen(struct elf_file *file, int handle, const char *name, struct error *err);
 int elf_file_open(struct elf_file *file, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
+
+static inline u64 timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
 
 /* A new string, or NULL if @size is 0. */
 char *build_id_text(const unsigned char *bytes, size_t size);

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A mapping as the kernel describes it, in a side-band record or in /proc/PID/maps. */
+#ifndef SPACES_REGION_H
+#define SPACES_REGION_H
+
+#include "base/types.h"
+
+struct region {
+	u64 start;
+	u64 end;
+	u64 offset;
+	char *name;		/* a path, "[vdso]" or the like, or empty */
+	char *build_id;		/* in hex; if NULL, the next three tell the file */
+	u64 device;
+	u64 inode;
+	u32 generation;		/* 0 if it is not known */
+	bool executable;
+};
+
+/* Take the next region from @text, as in /proc/PID/maps, which its name then points into. */
+bool region_parse_next(char **text, struct region *region);
+
+/* The region of this process that holds @address. It has no name. */
+bool region_of_own(const void *address, struct region *region);
+
+/*
+ * A new string: the maps of @pid, or NULL if it has none. @thread is set to one whose directory
+ * in /proc shows them, since that of a leader that has exited does not.
+ */
+char *regions_read(u32 pid, u32 *thread);
+
+/* The process of thread @tid, or 0. */
+u32 process_of_thread(u32 tid);
+
+#endif

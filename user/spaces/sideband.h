@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One perf event on each CPU that counts nothing, and reports forks, execs and mappings. */
+#ifndef SPACES_SIDEBAND_H
+#define SPACES_SIDEBAND_H
+
+#include "base/error.h"
+#include "spaces/changes.h"
+#include "spaces/history.h"
+
+/* Closed when zeroed. */
+struct sideband {
+	struct {
+		struct ring *items;	/* by CPU */
+		size_t count;
+	} rings;
+	u64 checked_ns;
+	u64 lost;		/* records that found a ring full */
+	bool missed_cpu;	/* one ran for a while without a ring */
+};
+
+u64 sideband_clock(void);
+
+int sideband_open(struct sideband *sideband, struct error *err);
+void sideband_close(struct sideband *sideband);
+
+/*
+ * Append the changes up to now, in order. Returns the time in which some may be missing, which
+ * ends at 0 if there is none. Only with @check_cpus does it notice hotplug, at the price of
+ * system calls for each CPU.
+ */
+struct gap sideband_read(struct sideband *sideband, struct change_list *changes, bool check_cpus);
+
+#endif

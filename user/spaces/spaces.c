@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Side-band records tell the history of every change. A process whose past they do not cover,
+ * because it is older than they are or some were lost, is surveyed through /proc: targets at the
+ * start, and others when they are first sampled or fork.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "spaces/names.h"
+#include "spaces/sideband.h"
+#include "spaces/sources.h"
+#include "spaces/spaces.h"
+
+#define FORGET_PERIOD_NS	NSEC_PER_SEC
+
+struct spaces {
+	struct profile *profile;
+	struct sideband sideband;
+	struct sources sources;
+	struct history history;
+	struct u32_list strangers;	/* forked, and want a survey for their next child's sake */
+	u64 updates_ns[3];		/* the latest first */
+	u64 forgot_ns;
+	bool own_proc;			/* /proc has the pids of our namespace */
+};
+
+static struct mapping mapping_of(struct spaces *spaces, const struct region *region, u32 pid,
+				 u32 thread, u64 age_ns)
+{
+	struct sighting sighting = { region, age_ns, { thread } };
+
+	for (size_t i = 1; i < ARRAY_SIZE(sighting.lineage) && pid; i++) {
+		pid = history_parent(&spaces->history, pid);
+		sighting.lineage[i] = pid;
+	}
+	return (struct mapping){ region->start, region->end, region->offset,
+				 sources_get(&spaces->sources, &sighting) };
+}
+
+static void apply(struct spaces *spaces, const struct change *change)
+{
+	struct history *history = &spaces->history;
+	struct mapping mapping;
+
+	switch (change->kind) {
+	case CHANGE_FORK:
+		history_fork(history, change->ns, change->pid, change->parent);
+		if (change->parent && history_wants_survey(history, change->parent))
+			*append(&spaces->strangers) = change->parent;
+		break;
+	case CHANGE_EXEC:
+		history_exec(history, change->ns, change->pid);
+		break;
+	case CHANGE_MAP:
+		mapping = mapping_of(spaces, &change->region, change->pid, change->pid,
+				     sideband_clock() - change->ns);
+		history_map(history, change->ns, change->pid, &mapping);
+		break;
+	case CHANGE_NONE:
+		break;
+	}
+}
+
+static void catch_up(struct spaces *spaces, bool check_cpus)
+{
+	struct change_list changes = {};
+	struct gap gap = sideband_read(&spaces->sideband, &changes, check_cpus);
+
+	for (size_t i = 0; i < changes.count; i++)
+		apply(spaces, &changes.items[i]);
+	if (gap.until_ns)
+		history_gap(&spaces->history, gap);
+	changes_deinit(&changes);
+}
+
+/* Returns whether the history may have changed. */
+static bool survey(struct spaces *spaces, u32 pid)
+{
+	struct mapping_list found = {};
+	char *maps __autofree = NULL;
+	struct region region;
+	u64 began_ns;
+	u32 thread;
+
+	if (!pid || !spaces->own_proc || !history_wants_survey(&spaces->history, pid))
+		return false;
+	began_ns = sideband_clock();
+	maps = regions_read(pid, &thread);
+	catch_up(spaces, false);
+	for (char *rest = maps; region_parse_next(&rest, &region);)
+		if (region.executable)
+			*append(&found) = mapping_of(spaces, &region, pid, thread, 0);
+	history_survey(&spaces->history, began_ns, pid, &found);
+	free(found.items);
+	return true;
+}
+
+static void survey_all(struct spaces *spaces)
+{
+	DIR *proc = opendir("/proc");
+	u64 pid;
+
+	if (!proc)
+		return;
+	for (struct dirent *entry = readdir(proc); entry; entry = readdir(proc))
+		if (parse_u64(entry->d_name, 10, &pid))
+			survey(spaces, pid);
+	closedir(proc);
+}
+
+static bool is_own_proc(void)
+{
+	char self[16] = "";
+	u64 pid;
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 && parse_u64(self, 10, &pid) &&
+	       pid == (u64)getpid();
+}
+
+struct spaces *spaces_open(struct profile *profile, const struct u32_list *pids,
+			   const struct u32_list *tids, struct error *err)
+{
+	struct spaces *spaces = xzalloc(sizeof(*spaces));
+
+	spaces->profile = profile;
+	spaces->own_proc = is_own_proc();
+	sources_init(&spaces->sources, profile);
+	if (sideband_open(&spaces->sideband, err)) {
+		spaces_close(spaces);
+		return NULL;
+	}
+	spaces->history.whole_ns = sideband_clock();
+	for (size_t i = 0; i < pids->count; i++)
+		survey(spaces, pids->items[i]);
+	for (size_t i = 0; i < tids->count; i++)
+		survey(spaces, process_of_thread(tids->items[i]));
+	if (!pids->count && !tids->count)
+		survey_all(spaces);
+	return spaces;
+}
+
+void spaces_close(struct spaces *spaces)
+{
+	if (!spaces)
+		return;
+	sideband_close(&spaces->sideband);
+	history_deinit(&spaces->history);
+	sources_deinit(&spaces->sources);
+	free(spaces->strangers.items);
+	free(spaces);
+}
+
+static bool process_exists(u32 pid)
+{
+	return !kill((pid_t)pid, 0) || errno != ESRCH;
+}
+
+static void forget(struct spaces *spaces, u64 now_ns)
+{
+	/* A drain comes just before its update, hence one more than the rows' age. */
+	const struct forgetting how = { spaces->updates_ns[2], now_ns, process_exists, source_mark };
+
+	history_forget(&spaces->history, &how);
+	sources_sweep(&spaces->sources);
+	spaces->forgot_ns = now_ns;
+}
+
+static void survey_strangers(struct spaces *spaces)
+{
+	struct u32_list strangers = spaces->strangers;
+
+	/* Surveys add to the list. */
+	spaces->strangers = (struct u32_list){};
+	for (size_t i = 0; i < strangers.count; i++)
+		survey(spaces, strangers.items[i]);
+	free(strangers.items);
+}
+
+void spaces_update(struct spaces *spaces)
+{
+	u64 now_ns = sideband_clock();
+
+	catch_up(spaces, true);
+	survey_strangers(spaces);
+	if (now_ns - spaces->forgot_ns >= FORGET_PERIOD_NS)
+		forget(spaces, sideband_clock());
+	memmove(spaces->updates_ns + 1, spaces->updates_ns,
+		sizeof(spaces->updates_ns) - sizeof(now_ns));
+	spaces->updates_ns[0] = now_ns;
+}
+
+const struct site *spaces_locate(struct spaces *spaces, u32 pid, u64 first_ns, u64 last_ns,
+				 u64 address)
+{
+	const struct mapping *mapping = history_find(&spaces->history, pid, first_ns, last_ns,
+						     address);
+	const struct dso *dso;
+
+	if (!mapping && survey(spaces, pid))
+		mapping = history_find(&spaces->history, pid, first_ns, last_ns, address);
+	dso = sources_dso(&spaces->sources, mapping ? mapping->source : &spaces->sources.unknown);
+	if (!mapping || dso->kind == DSO_UNKNOWN || dso->kind == DSO_ANONYMOUS)
+		return profile_site(spaces->profile, dso, 0);
+	return profile_site(spaces->profile, dso, address - mapping->start + mapping->offset);
+}
+
+void spaces_finish(struct spaces *spaces, struct string_list *warnings)
+{
+	spaces->profile->sampling.lost_mappings = spaces->sideband.lost;
+	if (spaces->sideband.missed_cpu && spaces->sources.unknown.dso)
+		*append(warnings) = xstrdup("a CPU came online, so some user code is " UNKNOWN_NAME);
+	name_user_sites(spaces->profile, warnings);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Follows the address spaces of processes, to turn sampled user addresses into sites. */
+#ifndef SPACES_SPACES_H
+#define SPACES_SPACES_H
+
+#include "base/error.h"
+#include "recording/profile.h"
+
+struct spaces;
+
+/*
+ * Before the capture starts. @pids and @tids are the targets; if both are empty, every process
+ * is. For a measured command, @pids has the child that is about to exec.
+ */
+struct spaces *spaces_open(struct profile *profile, const struct u32_list *pids,
+			   const struct u32_list *tids, struct error *err);
+
+/*
+ * At each drain, after its rows have been fetched and before they are located. Rows must be no
+ * older than the drain before the previous one.
+ */
+void spaces_update(struct spaces *spaces);
+
+/*
+ * The site of samples taken in process @pid, 0 if it is outside our namespace, from @first_ns to
+ * @last_ns on CLOCK_MONOTONIC. Never NULL: in case of doubt it is in the DSO_UNKNOWN.
+ */
+const struct site *spaces_locate(struct spaces *spaces, u32 pid, u64 first_ns, u64 last_ns,
+				 u64 address);
+
+/*
+ * Once the profile has all its samples: give user sites their functions, set lost_mappings, and
+ * append a few sentences about code that stays unnamed.
+ */
+void spaces_finish(struct spaces *spaces, struct string_list *warnings);
+
+/* Takes NULL. */
+void spaces_close(struct spaces *spaces);
+
+#endif
