@@ -5,7 +5,7 @@
 #include "annotate/lines.h"
 
 struct scope {
-	u64 start;
+	u64 inside;		/* an address in the function */
 	Dwarf_Die unit;
 	Dwarf_Die function;
 	bool has_function;	/* assembly code has only lines */
@@ -15,7 +15,7 @@ struct scope {
 static bool find_unit(Dwarf *dwarf, struct scope *scope)
 {
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &scope->unit, NULL);)
-		if (dwarf_haspc(&scope->unit, scope->start) > 0)
+		if (dwarf_haspc(&scope->unit, scope->inside) > 0)
 			return true;
 	return false;
 }
@@ -25,7 +25,7 @@ static int take_function(Dwarf_Die *function, void *argument)
 	struct scope *scope = argument;
 
 	scope->function = *function;
-	scope->has_function = dwarf_haspc(function, scope->start) > 0;
+	scope->has_function = dwarf_haspc(function, scope->inside) > 0;
 	return scope->has_function ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
@@ -75,9 +75,20 @@ static void add_inlined_at(struct instruction *row, struct scope *scope, u64 add
 		set_position(&row->inlined_at, scope, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
+/* The first will not do: on arm64, DWARF starts a function after the room that is left for ftrace. */
+static u64 last_address(const struct listing *listing)
+{
+	size_t i = listing->count - 1;
+
+	while (i && !listing->items[i].size)
+		i--;
+	return listing->items[i].address;
+}
+
 bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start)
 {
-	struct scope scope = { start };
+	u64 shift = start - annotation->address;
+	struct scope scope = { last_address(&annotation->listing) + shift };
 	bool found = false;
 
 	if (!find_unit(dwarf, &scope))
@@ -85,11 +96,12 @@ bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start)
 	dwarf_getfuncs(&scope.unit, take_function, &scope, 0);
 	for (size_t i = 0; i < annotation->listing.count; i++) {
 		struct instruction *row = &annotation->listing.items[i];
-		u64 address = row->address - annotation->address + start;
+		u64 address = row->address + shift;
 		Dwarf_Line *line = dwarf_getsrc_die(&scope.unit, address);
 		int number;
 
-		if (!line || dwarf_lineno(line, &number))
+		if (!line || dwarf_lineno(line, &number) ||
+		    (scope.has_function && dwarf_haspc(&scope.function, address) <= 0))
 			continue;
 		set_position(&row->position, &scope, dwarf_linesrc(line, NULL, NULL), number);
 		if (row->position.file)
