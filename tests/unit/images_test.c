@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "images/debugfile.h"
+#include "images/image.h"
+#include "images_files.h"
+
+#define TEXT_OFFSET	0x1000
+#define TEXT_ADDRESS	0x401000
+#define TEXT_SIZE	0x100
+
+#define SYMBOL(name, at, size, binding, type) \
+	{ name, GELF_ST_INFO(binding, type), 0, 1, TEXT_ADDRESS + (at), size }
+
+static struct dso dso_at(const char *path)
+{
+	struct stat status = {};
+
+	stat(path, &status);
+	return (struct dso){ .kind = DSO_FILE, .path = (char *)path, .size = status.st_size,
+			     .mtime_ns = timespec_ns(status.st_mtim), .fd = -1 };
+}
+
+static struct image *open_path(const char *path)
+{
+	const struct dso dso = dso_at(path);
+	struct error err;
+
+	return image_open(&dso, &err);
+}
+
+static const char *name_at(struct image *image, u64 address)
+{
+	const struct elf_function *function = image_function_at(image, address);
+
+	return function ? function->name : "";
+}
+
+/* An address in the function called @name, or 0. */
+static u64 address_of(struct image *image, const char *name)
+{
+	u64 address;
+
+	for (u64 offset = 0; offset < 0x12000; offset += 4)
+		if (image_address_of(image, offset, &address) &&
+		    !strcmp(name_at(image, address), name))
+			return address;
+	return 0;
+}
+
+static const char *refusal(const struct dso *dso)
+{
+	static struct error err;
+	struct image *image = image_open(dso, &err);
+
+	image_close(image);
+	return image ? "" : err.message;
+}
+
+struct section {
+	u32 name;
+	u32 type;
+	u32 link;
+	Elf_Type holds;
+	const void *contents;
+	size_t size;
+};
+
+/* A 64-bit file whose first section is code. Its second has all the strings. */
+static void write_elf(const char *path, int machine, int byte_order,
+		      const struct section *sections, size_t count)
+{
+	static const Elf64_Phdr text = { PT_LOAD, PF_X, TEXT_OFFSET, TEXT_ADDRESS, 0, TEXT_SIZE };
+	int fd = open(path, O_WRONLY | O_CREAT, 0600);
+	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_WRITE, NULL) : NULL;
+	Elf64_Ehdr *header = elf64_newehdr(elf);
+
+	header->e_ident[EI_DATA] = byte_order;
+	header->e_machine = machine;
+	header->e_version = EV_CURRENT;
+	header->e_shstrndx = 2;
+	header->e_phoff = sizeof(*header);
+	header->e_shoff = 0x100;
+	*elf64_newphdr(elf, 1) = text;
+	for (size_t i = 0; i < count; i++) {
+		const struct section *from = &sections[i];
+		const Elf_Data data = { (void *)from->contents, from->holds, EV_CURRENT, from->size,
+					0, 1 };
+		const Elf64_Shdr place = { from->name, from->type, i ? 0 : SHF_EXECINSTR,
+					   TEXT_ADDRESS, TEXT_OFFSET * (i + 1), from->size, from->link };
+		Elf_Scn *section = elf_newscn(elf);
+
+		*elf_newdata(section) = data;
+		*elf64_getshdr(section) = place;
+	}
+	elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT);
+	elf_update(elf, ELF_C_WRITE);
+	elf_end(elf);
+	close(fd);
+}
+
+UNIT(foreign_symbols_have_sizes_and_aliases)
+{
+	static const char strings[] = "\0_IO_puts\0puts@@V2\0p\0outer\0inner\0label\0table";
+	static const char code[TEXT_SIZE] = "code";
+	static const Elf64_Sym symbols[] = {
+		{},
+		SYMBOL(1, 0x00, 0x10, STB_GLOBAL, STT_FUNC),
+		SYMBOL(10, 0x00, 0x10, STB_WEAK, STT_FUNC),
+		SYMBOL(19, 0x00, 0x10, STB_LOCAL, STT_FUNC),
+		SYMBOL(21, 0x20, 0x30, STB_GLOBAL, STT_FUNC),
+		SYMBOL(27, 0x30, 0x08, STB_LOCAL, STT_NOTYPE),
+		SYMBOL(33, 0x60, 0, STB_GLOBAL, STT_FUNC),
+		SYMBOL(39, 0x70, 0x10, STB_GLOBAL, STT_OBJECT),
+	};
+	static const struct section sections[] = {
+		{ 0, SHT_PROGBITS, 0, ELF_T_BYTE, code, sizeof(code) },
+		{ 0, SHT_STRTAB, 0, ELF_T_BYTE, strings, sizeof(strings) },
+		{ 0, SHT_SYMTAB, 2, ELF_T_SYM, symbols, sizeof(symbols) },
+	};
+	char bytes[5];
+	struct image *image;
+	u64 value;
+
+	IN_SCRATCH_DIRECTORY();
+	write_elf("s390", EM_S390, ELFDATA2MSB, sections, ARRAY_SIZE(sections));
+	image = open_path("s390");
+	ASSERT_NE(NULL, image);
+	EXPECT_STREQ("", name_at(image, TEXT_ADDRESS - 1));
+	EXPECT_STREQ("puts", name_at(image, TEXT_ADDRESS + 0x0f));
+	EXPECT_STREQ("", name_at(image, TEXT_ADDRESS + 0x10));
+	EXPECT_STREQ("inner", name_at(image, TEXT_ADDRESS + 0x37));
+	EXPECT_STREQ("outer", name_at(image, TEXT_ADDRESS + 0x38));
+	EXPECT_STREQ("", name_at(image, TEXT_ADDRESS + 0x60));
+	EXPECT_STREQ("", name_at(image, TEXT_ADDRESS + 0x70));
+
+	EXPECT_TRUE(image_address_of(image, TEXT_OFFSET + 5, &value));
+	EXPECT_EQ(TEXT_ADDRESS + 5, value);
+	EXPECT_TRUE(image_offset_of(image, value, &value));
+	EXPECT_EQ(TEXT_OFFSET + 5, value);
+	EXPECT_FALSE(image_address_of(image, TEXT_OFFSET + TEXT_SIZE, &value));
+	EXPECT_FALSE(image_offset_of(image, TEXT_ADDRESS - 1, &value));
+	EXPECT_TRUE(image_read(image, TEXT_OFFSET, bytes, sizeof(bytes)));
+	EXPECT_STREQ("code", bytes);
+	EXPECT_FALSE(image_read(image, dso_at("s390").size - 1, bytes, sizeof(bytes)));
+	EXPECT_EQ(NULL, image_dwarf_elf(image));
+	image_close(image);
+}
+
+UNIT(stubs_are_named_after_their_slots)
+{
+	static const char strings[] = "\0.plt\0.rela.plt\0read";
+	static const Elf64_Sym symbols[] = { {}, { 16 } };
+	static const Elf64_Rela relocations[] = { { TEXT_ADDRESS + 0x1018, ELF64_R_INFO(1, 0) } };
+	static const struct {
+		int machine;
+		unsigned char code[32];
+	} cases[] = {
+		{ EM_AARCH64, { [16] = 0x10, 0x00, 0x00, 0xb0, 0x11, 0x0e, 0x40, 0xf9 } },
+		{ EM_X86_64, { [16] = 0xff, 0x25, 0x02, 0x10 } },
+		{ EM_X86_64, { [16] = 0xf3, 0x0f, 0x1e, 0xfa, 0xf2, 0xff, 0x25, 0xfd, 0x0f } },
+	};
+
+	IN_SCRATCH_DIRECTORY();
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct section sections[] = {
+			{ 1, SHT_PROGBITS, 0, ELF_T_BYTE, cases[i].code, sizeof(cases[i].code) },
+			{ 0, SHT_STRTAB, 0, ELF_T_BYTE, strings, sizeof(strings) },
+			{ 0, SHT_DYNSYM, 2, ELF_T_SYM, symbols, sizeof(symbols) },
+			{ 6, SHT_RELA, 3, ELF_T_RELA, relocations, sizeof(relocations) },
+		};
+		struct image *image;
+
+		write_elf("plt", cases[i].machine, ELFDATA2LSB, sections, ARRAY_SIZE(sections));
+		image = open_path("plt");
+		ASSERT_NE(NULL, image);
+		EXPECT_STREQ("", name_at(image, TEXT_ADDRESS + 15));
+		EXPECT_STREQ("read@plt", name_at(image, TEXT_ADDRESS + 16));
+		image_close(image);
+	}
+}
+
+UNIT(only_the_file_that_ran_is_opened)
+{
+	struct elf_file file = {};
+	struct error err;
+	struct dso dso;
+
+	IN_SCRATCH_DIRECTORY();
+	copy_workload("fixed_a", "program");
+	dso = dso_at("program");
+	dso.mtime_ns++;
+	EXPECT_HAS(refusal(&dso), "its size or time has changed");
+	dso.size = 0;
+	EXPECT_HAS(refusal(&dso), "no known build ID");
+
+	ASSERT_EQ(0, elf_file_open(&file, "program", &err));
+	dso.build_id = file.build_id;
+	EXPECT_STREQ("", refusal(&dso));
+	copy_workload("fixed_b", "other");
+	rename("other", "program");
+	EXPECT_HAS(refusal(&dso), "program is not the file that ran: its build ID is");
+	dso.fd = file.fd;
+	EXPECT_STREQ("", refusal(&dso));
+
+	dso.fd = -1;
+	unlink("program");
+	EXPECT_HAS(refusal(&dso), "cannot read program: No such file");
+	mkfifo("program", 0600);
+	EXPECT_HAS(refusal(&dso), "program is not a regular file");
+	unlink("program");
+	write_bytes("program", "#!/bin/sh\n", 10);
+	EXPECT_HAS(refusal(&dso), "program is not an ELF file");
+	elf_file_close(&file);
+}
+
+UNIT(stripped_code_has_no_name)
+{
+	struct image *whole = open_path(WORKLOADS "lib_a.so");
+	struct image *stripped = open_path(WORKLOADS "stripped_a");
+
+	ASSERT_TRUE(whole && stripped);
+	ASSERT_NE(0, address_of(whole, "busy_a"));
+	EXPECT_STREQ("", name_at(stripped, address_of(whole, "busy_a")));
+	EXPECT_STREQ("work", name_at(stripped, address_of(whole, "work")));
+	EXPECT_NE(0, address_of(stripped, "clock_gettime@plt"));
+	EXPECT_EQ(image_elf(whole), image_dwarf_elf(whole));
+	image_close(whole);
+	image_close(stripped);
+}
+
+UNIT(debug_link_is_checked_by_crc)
+{
+	struct image *image;
+
+	IN_SCRATCH_DIRECTORY();
+	copy_workload("linked_a", "program");
+	copy_workload("noid_b", "noid_a");
+	image = open_path("program");
+	EXPECT_EQ(0, address_of(image, "busy_b"));
+	EXPECT_EQ(NULL, image_dwarf_elf(image));
+	image_close(image);
+
+	mkdir(".debug", 0700);
+	copy_workload("noid_a", ".debug/noid_a");
+	image = open_path("program");
+	EXPECT_NE(0, address_of(image, "busy_a"));
+	EXPECT_NE(NULL, image_dwarf_elf(image));
+	image_close(image);
+}
+
+UNIT(debug_file_is_checked_by_build_id)
+{
+	struct elf_file file = {}, debug = {};
+	char *place __autofree = NULL;
+	struct error err;
+
+	ASSERT_EQ(0, elf_file_open(&file, WORKLOADS "stripped_a", &err));
+	IN_SCRATCH_DIRECTORY();
+	place = xasprintf(".build-id/%.2s/%s.debug", file.build_id, file.build_id + 2);
+	mkdir(".build-id", 0700);
+	*strrchr(place, '/') = '\0';
+	mkdir(place, 0700);
+	place[strlen(place)] = '/';
+	copy_workload("lib_b.so", place);
+	debug_file_open(&debug, &file, NULL, ".");
+	EXPECT_EQ(NULL, debug.elf);
+	copy_workload("lib_a.so", place);
+	debug_file_open(&debug, &file, NULL, ".");
+	EXPECT_NE(NULL, debug.elf);
+	elf_file_close(&debug);
+	elf_file_close(&file);
+}
+
+/* The sanitizers judge this one. The count shows that it gets as far as the symbols. */
+UNIT(damaged_files_do_no_harm)
+{
+	size_t size = 0, named = 0;
+	char *whole __autofree = read_file(WORKLOADS "lib_a.so", &size);
+	char *bytes __autofree = xzalloc(size);
+	unsigned int seed = 1;
+
+	ASSERT_NE(NULL, whole);
+	IN_SCRATCH_DIRECTORY();
+	for (int round = 0; round < 400; round++) {
+		struct image *image;
+
+		memcpy(bytes, whole, size);
+		/* The headers and tables are at both ends. */
+		for (int i = 0; i < 20; i++) {
+			size_t at = rand_r(&seed) % 3000;
+
+			bytes[i % 2 ? at : size - 1 - at] = rand_r(&seed);
+		}
+		write_bytes("damaged", bytes, round % 4 ? size : rand_r(&seed) % size);
+		image = open_path("damaged");
+		if (image) {
+			named += address_of(image, "busy_a") != 0;
+			image_dwarf_elf(image);
+		}
+		image_close(image);
+	}
+	EXPECT_GT(named, 0);
+}
+
+UNIT(only_mangled_names_are_demangled)
+{
+	EXPECT_NEW_STRING("engine::Wheel::spin(long)", demangle("_ZN6engine5Wheel4spinEl"));
+	EXPECT_NEW_STRING("operator delete(void*)@plt", demangle("_ZdlPv@plt"));
+	EXPECT_NEW_STRING("f", demangle("f"));
+	EXPECT_NEW_STRING("_Z9cut", demangle("_Z9cut"));
+}
+
+TEST_HARNESS_MAIN

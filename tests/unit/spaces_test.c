@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
+
+#include "images/elffile.h"
+#include "images_files.h"
+#include "spaces/changes.h"
+#include "spaces/descriptors.h"
+#include "spaces/history.h"
+#include "spaces/names.h"
+#include "spaces/sources.h"
+
+#define PID	10
+#define CHILD	11
+
+#define SOURCE(text)	{ .file = { .kind = DSO_FILE, .name = (char *)(text) } }
+#define HISTORY(name)	struct history name __cleanup(history_deinit) = { .whole_ns = 1 }
+
+static struct source a = SOURCE("a"), b = SOURCE("b");
+
+static void map(struct history *history, u64 ns, u32 pid, struct source *source, u64 start, u64 end)
+{
+	history_map(history, ns, pid, &(struct mapping){ start, end, 0, source });
+}
+
+static void survey(struct history *history, u64 ns, struct source *source, u64 start, u64 end)
+{
+	struct mapping found = { start, end, 0, source };
+
+	history_survey(history, ns, PID, &(struct mapping_list){ &found, 1 });
+}
+
+/* As "a+5", or "?". */
+static const char *find(struct history *history, u32 pid, u64 first_ns, u64 last_ns, u64 address)
+{
+	const struct mapping *mapping = history_find(history, pid, first_ns, last_ns, address);
+	static char text[32];
+
+	if (!mapping)
+		return "?";
+	snprintf(text, sizeof(text), "%s+%llu", mapping->source->file.name,
+		 address - mapping->start + mapping->offset);
+	return text;
+}
+
+UNIT(a_row_needs_one_mapping_for_all_its_time)
+{
+	HISTORY(history);
+
+	map(&history, 10, PID, &a, 100, 200);
+	map(&history, 20, PID, &b, 140, 160);
+	map(&history, 30, PID, &a, 100, 200);
+	EXPECT_STREQ("?", find(&history, PID, 9, 15, 150));
+	EXPECT_STREQ("a+50", find(&history, PID, 10, 19, 150));
+	EXPECT_STREQ("?", find(&history, PID, 10, 20, 150));
+	EXPECT_STREQ("b+10", find(&history, PID, 20, 29, 150));
+	EXPECT_STREQ("?", find(&history, PID, 15, 35, 150));
+	EXPECT_STREQ("a+60", find(&history, PID, 15, 35, 160));
+	EXPECT_STREQ("?", find(&history, PID, 15, 35, 200));
+	EXPECT_STREQ("?", find(&history, CHILD, 15, 15, 150));
+}
+
+UNIT(fork_copies_and_exec_clears)
+{
+	HISTORY(history);
+
+	history_exec(&history, 5, PID);
+	map(&history, 10, PID, &a, 100, 200);
+	history_fork(&history, 20, CHILD, PID);
+	map(&history, 25, PID, &b, 100, 200);
+	history_exec(&history, 30, CHILD);
+	history_fork(&history, 40, CHILD, PID);
+	EXPECT_STREQ("a+0", find(&history, CHILD, 20, 29, 100));
+	EXPECT_STREQ("?", find(&history, CHILD, 30, 39, 100));
+	EXPECT_STREQ("b+0", find(&history, CHILD, 40, 50, 100));
+	EXPECT_EQ(PID, history_parent(&history, CHILD));
+	EXPECT_FALSE(history_wants_survey(&history, CHILD));
+	history_fork(&history, 60, CHILD, 99);
+	EXPECT_TRUE(history_wants_survey(&history, CHILD));
+}
+
+UNIT(a_survey_reaches_back_only_where_nothing_changed)
+{
+	struct mapping found[] = { { 100, 200, 0, &a }, { 300, 400, 0, &b } };
+
+	HISTORY(history);
+
+	map(&history, 20, PID, &b, 300, 400);
+	history_survey(&history, 30, PID, &(struct mapping_list){ found, ARRAY_SIZE(found) });
+	EXPECT_STREQ("a+0", find(&history, PID, 5, 40, 100));
+	EXPECT_STREQ("?", find(&history, PID, 5, 10, 300));
+	EXPECT_FALSE(history_wants_survey(&history, PID));
+
+	/* This one saw the pid's previous owner. */
+	history_fork(&history, 60, PID, 99);
+	survey(&history, 50, &a, 100, 200);
+	EXPECT_STREQ("?", find(&history, PID, 70, 70, 100));
+}
+
+UNIT(nothing_is_guessed_in_a_gap)
+{
+	struct mapping found[] = { { 100, 200, 0, &a }, { 300, 400, 0, &b } };
+
+	HISTORY(history);
+
+	history_exec(&history, 5, PID);
+	map(&history, 10, PID, &a, 100, 200);
+	map(&history, 10, PID, &a, 300, 400);
+	map(&history, 25, PID, &b, 500, 600);
+	history_gap(&history, (struct gap){ 20, 30 });
+	history_gap(&history, (struct gap){ 28, 40 });
+	map(&history, 39, PID, &b, 700, 800);
+	EXPECT_STREQ("a+0", find(&history, PID, 10, 19, 300));
+	EXPECT_STREQ("?", find(&history, PID, 15, 25, 100));
+	EXPECT_STREQ("?", find(&history, PID, 45, 45, 100));
+	EXPECT_STREQ("?", find(&history, PID, 45, 45, 500));
+	EXPECT_STREQ("?", find(&history, PID, 45, 45, 700));
+
+	history_survey(&history, 50, PID, &(struct mapping_list){ found, ARRAY_SIZE(found) });
+	EXPECT_STREQ("a+0", find(&history, PID, 15, 25, 100));
+	EXPECT_STREQ("?", find(&history, PID, 22, 38, 100));
+	EXPECT_STREQ("?", find(&history, PID, 35, 45, 300));
+	EXPECT_STREQ("b+0", find(&history, PID, 40, 45, 300));
+}
+
+/* Against a table of who had each address at each time. */
+UNIT(random_mappings_agree_with_a_model)
+{
+	static struct mapping truth[300][64];
+	unsigned int seed = 1;
+
+	HISTORY(history);
+
+	for (u64 ns = 1; ns < ARRAY_SIZE(truth); ns++) {
+		u64 start = rand_r(&seed) % 56, end = start + 1 + rand_r(&seed) % 8;
+		const struct mapping mapping = { start, end, 0, rand_r(&seed) % 2 ? &a : &b };
+
+		history_map(&history, ns, PID, &mapping);
+		for (u64 at = 0; at < ARRAY_SIZE(truth[0]); at++)
+			truth[ns][at] = at >= start && at < end ? mapping : truth[ns - 1][at];
+	}
+	for (u64 ns = 0; ns < ARRAY_SIZE(truth); ns++) {
+		for (u64 at = 0; at < ARRAY_SIZE(truth[0]); at++) {
+			const struct mapping *found = history_find(&history, PID, ns, ns, at);
+
+			ASSERT_EQ(truth[ns][at].source, found ? found->source : NULL);
+			ASSERT_EQ(truth[ns][at].start, found ? found->start - found->offset : 0);
+		}
+	}
+}
+
+static size_t kept;
+
+static void count_kept(struct source *source)
+{
+	kept++;
+}
+
+static bool is_parent(u32 pid)
+{
+	return pid == PID;
+}
+
+UNIT(a_long_run_is_forgotten)
+{
+	HISTORY(history);
+
+	for (u64 ns = 10; ns < 5000; ns++) {
+		map(&history, ns, PID, ns % 2 ? &a : &b, 100, 200);
+		history_fork(&history, ns, 100 + ns, PID);
+		kept = 0;
+		history_forget(&history, &(struct forgetting){ ns - 3, ns, is_parent, count_kept });
+		ASSERT_LE(kept, 10);
+	}
+	EXPECT_STREQ("b+0", find(&history, PID, 4996, 4996, 100));
+	EXPECT_STREQ("b+0", find(&history, 100 + 4996, 4996, 4996, 100));
+}
+
+UNIT(maps_are_parsed)
+{
+	char text[] = "7f00-7f80 r-xp 00026000 103:0a 4711      /my lib.so (deleted)\n"
+		      "nonsense\n"
+		      "1000-2000 r-xp\n"
+		      "ffffffffff600000-ffffffffff601000 rw-p 00000000 00:00 0 ";
+	struct region region;
+	char *rest = text;
+
+	ASSERT_TRUE(region_parse_next(&rest, &region));
+	EXPECT_TRUE(region.start == 0x7f00 && region.end == 0x7f80 && region.offset == 0x26000);
+	EXPECT_TRUE(region.executable && region.device == makedev(259, 10) && region.inode == 4711);
+	EXPECT_STREQ("/my lib.so (deleted)", region.name);
+	ASSERT_TRUE(region_parse_next(&rest, &region));
+	EXPECT_FALSE(region.executable);
+	EXPECT_STREQ("", region.name);
+	EXPECT_FALSE(region_parse_next(&rest, &region));
+}
+
+UNIT(records_are_decoded)
+{
+	struct {
+		struct perf_event_header header;
+		u32 ids[2];
+		u64 range[3];
+		unsigned char identity[24];
+		u32 modes[2];
+		char name[8];
+		u64 ns;
+	} record = { { PERF_RECORD_MMAP2, PERF_RECORD_MISC_MMAP_BUILD_ID }, { PID, PID },
+		     { 100, 50, 7 }, { 2, 0, 0, 0, 0xab, 0x01 }, {}, "/bin/sh", 99 };
+	struct change change = change_decode(&record, sizeof(record));
+
+	EXPECT_TRUE(change.kind == CHANGE_MAP && change.ns == 99 && change.region.end == 150);
+	EXPECT_STREQ("ab01", change.region.build_id);
+	EXPECT_STREQ("/bin/sh", change.region.name);
+	change_deinit(&change);
+	EXPECT_EQ(CHANGE_NONE, change_decode(&record, 40).kind);
+
+	/* A new thread, and a new name without exec. */
+	record.header.type = PERF_RECORD_FORK;
+	EXPECT_EQ(CHANGE_NONE, change_decode(&record, sizeof(record)).kind);
+	record.header = (struct perf_event_header){ PERF_RECORD_COMM };
+	EXPECT_EQ(CHANGE_NONE, change_decode(&record, sizeof(record)).kind);
+}
+
+/* The file as the kernel would report it without a build ID. */
+static struct region region_of(char *path)
+{
+	struct stat status = {};
+
+	stat(path, &status);
+	return (struct region){ .name = path, .device = status.st_dev, .inode = status.st_ino };
+}
+
+static struct source *sight(struct sources *sources, struct region region, u64 age_ns)
+{
+	return sources_get(sources, &(struct sighting){ &region, age_ns });
+}
+
+UNIT(files_are_told_apart_and_let_go)
+{
+	struct profile profile __cleanup(profile_deinit) = {};
+	struct sources sources __cleanup(sources_deinit);
+	struct source *first, *second, *by_id;
+	char *path __autofree = NULL;
+	struct region region;
+
+	IN_SCRATCH_DIRECTORY();
+	sources_init(&sources, &profile);
+	path = xasprintf("%s/program", scratch);
+	copy_workload("fixed_a", path);
+	region = region_of(path);
+	/* Written after it was mapped. */
+	EXPECT_EQ(-1, sight(&sources, region, 1000 * NSEC_PER_SEC)->file.fd);
+	first = sight(&sources, region, 0);
+	ASSERT_NE(-1, first->file.fd);
+	EXPECT_EQ(first, sight(&sources, region, 0));
+	by_id = sight(&sources, (struct region){ .name = path, .build_id = first->file.build_id }, 0);
+	EXPECT_EQ(0, profile.dsos.count);
+	EXPECT_EQ(sources_dso(&sources, first), sources_dso(&sources, by_id));
+
+	copy_workload("pie_a", path);
+	second = sight(&sources, region, 0);
+	EXPECT_NE(sources_dso(&sources, first), sources_dso(&sources, second));
+
+	source_mark(second);
+	sources_sweep(&sources);
+	EXPECT_EQ(1, sources.files.count);
+	sources_sweep(&sources);
+	copy_workload("fixed_b", "other");
+	rename("other", path);
+	EXPECT_EQ(-1, sight(&sources, region, 0)->file.fd);
+}
+
+UNIT(the_vdso_brings_its_code)
+{
+	struct region region = { .start = BIT_ULL(40), .name = (char *)"[vdso]" };
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+	struct profile profile __cleanup(profile_deinit) = {};
+	struct sources sources __cleanup(sources_deinit);
+	const struct function *function;
+	const struct dso *dso;
+
+	sources_init(&sources, &profile);
+	if (!sources.vdso_size)
+		SKIP(return, "this kernel has no vDSO");
+	region.end = region.start + sources.vdso_size;
+	dso = sources_dso(&sources, sight(&sources, region, 0));
+	for (u64 offset = 0; offset < sources.vdso_size; offset += 4)
+		profile_site(&profile, dso, offset);
+	name_user_sites(&profile, &warnings);
+	ASSERT_GT(profile.functions.count, 0);
+	function = profile.functions.items[0];
+	EXPECT_EQ(function->size, function->code.count);
+
+	region.start = 0x1000;
+	region.end = region.start + sources.vdso_size;
+	EXPECT_EQ(-1, sources_dso(&sources, sight(&sources, region, 0))->fd);
+}
+
+UNIT(the_most_sampled_failures_are_told)
+{
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+	struct profile profile __cleanup(profile_deinit) = {};
+
+	for (u64 count = 1; count <= 5; count++) {
+		struct dso *dso = profile_add_dso(&profile, DSO_FILE, "gone");
+
+		dso->path = xstrdup("/dev/null/gone");
+		profile_add(&profile, &(struct sample){ { profile_site(&profile, dso, 0) }, { count } });
+	}
+	name_user_sites(&profile, &warnings);
+	ASSERT_EQ(4, warnings.count);
+	EXPECT_HAS(warnings.items[0], "5 samples in gone could not be named: cannot read /dev/null");
+	EXPECT_HAS(warnings.items[3], "2 more");
+}
+
+UNIT(kept_descriptors_leave_room_and_limits)
+{
+	struct rlimit limit = { 64, 128 };
+	int count = 0;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &limit));
+	while (descriptor_keep(STDERR_FILENO) >= 0)
+		count++;
+	EXPECT_GT(count, 64);
+	EXPECT_EQ(32, dup(STDERR_FILENO));
+	getrlimit(RLIMIT_NOFILE, &limit);
+	EXPECT_EQ(64, limit.rlim_cur);
+}
+
+TEST_HARNESS_MAIN
