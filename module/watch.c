@@ -7,8 +7,8 @@
 #include "slab.h"
 #include "watch.h"
 
-/* A prime, so that it does not keep step with the tick or with a workload's own timers. */
-#define LOOK_PERIOD_NS	1009003
+/* The next look comes after this and up to twice as much again, so that no workload keeps step. */
+#define SHORTEST_PAUSE_BITS	19
 
 /* The types under which owner.c finds the owner of each. */
 #define MUTEX_TYPE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCTL_TYPE_RT : LOCKCTL_TYPE_MUTEX)
@@ -129,6 +129,11 @@ static void look_at(struct instance *instance, u64 ns)
 		WRITE_ONCE(instance->read_ns, instance->read_ns + ns);
 }
 
+static u64 pause_ns(u64 now)
+{
+	return BIT(SHORTEST_PAUSE_BITS) + hash_64(now, SHORTEST_PAUSE_BITS + 1);
+}
+
 /* Hard interrupt. */
 static enum hrtimer_restart look(struct hrtimer *timer)
 {
@@ -141,7 +146,7 @@ static enum hrtimer_restart look(struct hrtimer *timer)
 		look_at(instance, now - watch->looked_ns);
 	rcu_read_unlock();
 	watch->looked_ns = now;
-	hrtimer_forward_now(timer, LOOK_PERIOD_NS);
+	hrtimer_set_expires(timer, ktime_get_ns() + pause_ns(now));
 	return HRTIMER_RESTART;
 }
 
@@ -173,7 +178,7 @@ void watch_free(struct watch *watch)
 void watch_start(struct watch *watch)
 {
 	watch->looked_ns = ktime_get_ns();
-	hrtimer_start(&watch->timer, LOOK_PERIOD_NS, HRTIMER_MODE_REL_HARD);
+	hrtimer_start(&watch->timer, pause_ns(watch->looked_ns), HRTIMER_MODE_REL_HARD);
 }
 
 void watch_stop(struct watch *watch)

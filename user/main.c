@@ -12,7 +12,10 @@ static const struct command {
 } commands[] = {
 	{ "contention", contention_main, "measure waits for kernel locks, and inject delays" },
 	{ "con", contention_main, "short for contention" },
-	{ "record", record_main, "save the waits, to be read later with 'contention -i'" },
+	{ "profile", profile_main, "sample where the CPUs are, or where a lock's owner is" },
+	{ "annotate", annotate_main, "show the samples of a function by instruction" },
+	{ "stat", stat_main, "count events" },
+	{ "record", record_main, "save waits and samples, to be read later with -i" },
 	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention, lockctl lock record" },
 	{ "doctor", doctor_main, "say what this kernel can show, and how to fix each gap" },
 };

@@ -113,7 +113,7 @@ static const char *print(struct scene *scene, struct style style)
 static const char *run(struct scene *scene, const char *symbol)
 {
 	const struct set *all = &scene->recording.profile.samples;
-	const struct annotate_samples samples = { (const struct sample **)all->items, all->count };
+	const struct sample_list samples = { (const struct sample **)all->items, all->count };
 
 	forget_result(scene);
 	scene->request.symbol = symbol;

@@ -12,14 +12,14 @@
 struct invocation {
 	char *text;
 	struct string_list words;
-	struct contention_settings settings;
+	struct settings settings;
 	struct error err;
 	int ret;
 };
 
 static inline void invocation_deinit(struct invocation *call)
 {
-	contention_settings_deinit(&call->settings);
+	settings_deinit(&call->settings);
 	free(call->words.items);
 	free(call->text);
 }

@@ -199,7 +199,7 @@ static void add_user_positions(struct annotation *annotation, const struct input
 }
 
 static int fill(struct annotation *annotation, const struct recording *recording,
-		const struct annotate_samples *samples, const struct annotate_request *request,
+		const struct sample_list *samples, const struct annotate_request *request,
 		struct string_list *warnings, struct error *err)
 {
 	struct inputs inputs __cleanup(inputs_deinit) = { recording };
@@ -234,7 +234,7 @@ static const struct isa *isa_of(const struct sampling *sampling, struct error *e
 }
 
 struct annotation *annotate(const struct recording *recording,
-			    const struct annotate_samples *samples,
+			    const struct sample_list *samples,
 			    const struct annotate_request *request, struct string_list *warnings,
 			    struct error *err)
 {

@@ -11,11 +11,6 @@
 struct annotation;
 struct style;
 
-struct annotate_samples {
-	const struct sample **items;
-	size_t count;
-};
-
 struct annotate_request {
 	const char *symbol;		/* NULL: the hottest function */
 	const char *vmlinux;		/* or NULL */
@@ -32,7 +27,7 @@ int annotate_check(const struct annotate_request *request, struct error *err);
  * into @recording, and is NULL on error.
  */
 struct annotation *annotate(const struct recording *recording,
-			    const struct annotate_samples *samples,
+			    const struct sample_list *samples,
 			    const struct annotate_request *request, struct string_list *warnings,
 			    struct error *err);
 

@@ -34,7 +34,7 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 /* Hottest first. */
-static void rank(const struct profile *profile, const struct annotate_samples *samples,
+static void rank(const struct profile *profile, const struct sample_list *samples,
 		 struct candidates *ranked)
 {
 	size_t nr_functions = profile->functions.count, nr_slots = nr_functions + profile->dsos.count;
@@ -210,7 +210,7 @@ static void warn_of_others(const struct candidates *ranked, const struct candida
 }
 
 const struct function *choose_function(const struct profile *profile,
-				       const struct annotate_samples *samples, const char *symbol,
+				       const struct sample_list *samples, const char *symbol,
 				       struct string_list *warnings, struct error *err)
 {
 	struct candidates ranked __cleanup(candidates_deinit) = {};

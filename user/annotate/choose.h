@@ -7,7 +7,7 @@
 
 /* The hottest function that @symbol names, or of all if it is NULL. NULL on error. */
 const struct function *choose_function(const struct profile *profile,
-				       const struct annotate_samples *samples, const char *symbol,
+				       const struct sample_list *samples, const char *symbol,
 				       struct string_list *warnings, struct error *err);
 
 #endif

@@ -25,7 +25,7 @@ static void add_stray(struct annotation *annotation, const struct instruction *s
 	row->text = xstrdup(inside ? "(inside the instruction above)" : "(outside the known code)");
 }
 
-void count_hits(struct annotation *annotation, const struct annotate_samples *samples)
+void count_hits(struct annotation *annotation, const struct sample_list *samples)
 {
 	struct listing *listing = &annotation->listing;
 	struct set strays __cleanup(set_deinit) = {};

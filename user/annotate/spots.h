@@ -6,7 +6,7 @@
 #include "annotate/annotation.h"
 
 /* Sum up @samples. Hits where no instruction starts get a row of their own in the listing. */
-void count_hits(struct annotation *annotation, const struct annotate_samples *samples);
+void count_hits(struct annotation *annotation, const struct sample_list *samples);
 
 /* Find at most @limit spots. They point into the listing, which must be complete. */
 void find_spots(struct annotation *annotation, size_t limit);

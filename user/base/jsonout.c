@@ -17,6 +17,13 @@ void json_add_number(struct json_object *parent, const char *key, u64 number)
 	json_add(parent, key, json_object_new_uint64(number));
 }
 
+void json_add_decimal(struct json_object *parent, const char *key, double number, int places)
+{
+	char *text __autofree = xasprintf("%.*f", places, number);
+
+	json_add(parent, key, json_object_new_double_s(number, text));
+}
+
 void json_add_address(struct json_object *parent, const char *key, u64 address)
 {
 	char *text __autofree = xasprintf("0x%llx", address);

@@ -13,6 +13,7 @@ struct json_object *json_add(struct json_object *parent, const char *key,
 			     struct json_object *value);
 
 void json_add_number(struct json_object *parent, const char *key, u64 number);
+void json_add_decimal(struct json_object *parent, const char *key, double number, int places);
 void json_add_address(struct json_object *parent, const char *key, u64 address);
 
 /* @text may hold any bytes. */

@@ -5,6 +5,9 @@
 
 int contention_main(int argc, char **argv);
 int record_main(int argc, char **argv);
+int profile_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* "lockctl lock ...", as perf spells it. */

@@ -120,6 +120,8 @@ static enum verdict examine_owners(struct patient *patient, struct error *findin
 
 static enum verdict examine_pmu(struct patient *patient, struct error *finding)
 {
+	if (patient->have_info && check_events(patient->info.events, finding))
+		return VERDICT_WARN;
 	return check_pmu(finding) ? VERDICT_WARN :
 	       conclude(finding, VERDICT_OK, "cycles can be sampled");
 }

@@ -152,7 +152,7 @@ int options_parse(const struct command_syntax *syntax, int argc, char **argv, vo
 	own.options = taken;
 	own.nr_options = 0;
 	for (size_t i = 0; i < syntax->nr_options; i++)
-		if (!syntax->options[i].only || !strcmp(syntax->options[i].only, syntax->name))
+		if (!syntax->options[i].takers || syntax->options[i].takers & syntax->bit)
 			taken[own.nr_options++] = syntax->options[i];
 	return parse(&own, argc, argv, settings, err);
 }

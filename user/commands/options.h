@@ -23,11 +23,12 @@ struct option_spec {
 	size_t offset;		/* of the variable within the settings */
 	u32 least, most;
 	int (*call)(void *settings, const char *argument, struct error *err);
-	const char *only;	/* of the commands that share the table, the one that takes it */
+	unsigned int takers;	/* the bits of the commands that take it; 0: all with this table */
 };
 
 struct command_syntax {
 	const char *name;
+	unsigned int bit;	/* among those that share a table */
 	const char *synopsis;	/* what follows the name, and a description */
 	const char *example;
 	const struct option_spec *options;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -11,20 +10,14 @@
 #include "commands/warnings.h"
 #include "recording/store.h"
 #include "render/words.h"
-#include "symbols/vmlinux.h"
 
 static void describe_origin(struct origin *origin, int argc, char **argv)
 {
 	struct utsname system;
-	struct build_id id;
 
 	uname(&system);
 	origin->kernel = xstrdup(system.release);
 	origin->time = time(NULL);
-	build_id_of_running_kernel(&id);
-	origin->build_id = id.size ? xzalloc(2 * id.size + 1) : NULL;
-	for (size_t i = 0; i < id.size; i++)
-		sprintf(origin->build_id + 2 * i, "%02x", id.bytes[i]);
 	/* Under perf's spelling argv[0] is "lock". */
 	*append(&origin->command) = xstrdup("lockctl");
 	*append(&origin->command) = xstrdup("record");
@@ -42,19 +35,23 @@ static bool is_stdout(const char *path)
 		!S_ISCHR(named.st_mode));
 }
 
-static void summarize(const struct contention_settings *settings, const struct recording *recording)
+static void summarize(const struct settings *settings, const struct recording *recording)
 {
 	struct report report __cleanup(report_deinit) = {};
+	struct shares shares __cleanup(shares_deinit) = {};
 
 	query_run(&settings->query, recording, NULL, &report);
-	complain("saved %llu waits (%s of waiting in %s) to %s", report.total.all.count,
-		 time_in_prose(report.total.all.total_ns).text, time_in_prose(recording->elapsed_ns).text,
+	shares_of_profile(&settings->shares, &settings->query.filter, 0, recording, &shares);
+	complain("saved %llu waits (%s of waiting in %s) and %llu samples to %s",
+		 report.total.all.count, time_in_prose(report.total.all.total_ns).text,
+		 time_in_prose(recording->elapsed_ns).text, shares.total.count,
 		 strcmp(settings->output, "-") != 0 ? settings->output : "stdout");
 	warn_of_report(&report, settings->plan.config.types);
+	warn_of_samples(&shares);
 }
 
 /* Returns the measured command's exit status, or -1. */
-static int measure_and_save(struct contention_settings *settings, struct recording *recording,
+static int measure_and_save(struct settings *settings, struct recording *recording,
 			    struct error *err)
 {
 	struct measurement measurement __cleanup(measure_deinit) = {};
@@ -79,7 +76,7 @@ static int measure_and_save(struct contention_settings *settings, struct recordi
 
 int record_main(int argc, char **argv)
 {
-	struct contention_settings settings __cleanup(contention_settings_deinit) = {};
+	struct settings settings __cleanup(settings_deinit) = {};
 	struct recording recording __cleanup(recording_deinit) = {};
 	struct error err;
 	int status = record_parse(argc, argv, &settings, &err);

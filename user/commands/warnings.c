@@ -3,7 +3,15 @@
 
 #include "commands/warnings.h"
 #include "health/health.h"
+#include "render/counts.h"
 #include "render/notes.h"
+#include "render/sampling.h"
+
+void warn_of_each(const struct string_list *warnings)
+{
+	for (size_t i = 0; i < warnings->count; i++)
+		complain("warning: %s", warnings->items[i]);
+}
 
 void announce_endless_run(const struct plan *plan)
 {
@@ -24,6 +32,7 @@ void warn_of_measurement(struct measurement *measurement)
 	if (plan->config.key & LOCKCTL_KEY_CGROUP && !plan->sliced &&
 	    !cgroups_are_mounted(&measurement->cgroups))
 		complain("warning: " NO_CGROUPS_MESSAGE);
+	warn_of_each(&measurement->warnings);
 	if (child->pid && !child->exited)
 		complain("warning: '%s' is still running, as process %d", child->name, child->pid);
 }
@@ -43,8 +52,35 @@ void warn_of_report(const struct report *report, u64 types)
 	if (report->view == VIEW_OWNER_STACK && !(recording->key & LOCKCTL_KEY_OWNER_STACK))
 		complain("warning: the recording has no stacks of owners; make it with --owner-stacks");
 	list_caveats(report, &caveats);
-	for (size_t i = 0; i < caveats.count; i++)
-		complain("warning: %s", caveats.items[i]);
+	warn_of_each(&caveats);
+	if (report->spin.recording)
+		warn_of_samples(&report->spin);
+}
+
+void warn_of_samples(const struct shares *shares)
+{
+	struct string_list caveats __cleanup(string_list_deinit) = {};
+
+	list_sampling_caveats(shares, &caveats);
+	warn_of_each(&caveats);
+}
+
+void warn_of_profile(const struct shares *shares)
+{
+	struct string_list caveats __cleanup(string_list_deinit) = {};
+
+	list_sampling_caveats(shares, &caveats);
+	list_other_delays(shares->recording, &caveats);
+	warn_of_each(&caveats);
+}
+
+void warn_of_counts(const struct counts *counts, const struct recording *recording)
+{
+	struct string_list caveats __cleanup(string_list_deinit) = {};
+
+	list_count_caveats(counts, &caveats);
+	list_other_delays(recording, &caveats);
+	warn_of_each(&caveats);
 }
 
 int conclude_command(int status, const struct error *err, bool quiet)

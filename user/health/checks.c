@@ -36,6 +36,14 @@ int check_lockdown(struct error *err)
 	return 0;
 }
 
+int check_events(bool module_has_them, struct error *err)
+{
+	if (module_has_them)
+		return 0;
+	return fail(err,
+		    "the module cannot sample or count; set CONFIG_PERF_EVENTS, and load the lockctl.ko that was built with this tool");
+}
+
 int check_pmu(struct error *err)
 {
 	struct perf_event_attr cycles = {
@@ -50,7 +58,7 @@ int check_pmu(struct error *err)
 
 	if (fd < 0)
 		return fail(err,
-			    "cycles cannot be sampled (%m), which 'contention' does not need; for a PMU set CONFIG_PERF_EVENTS, and run a guest under KVM with '-cpu host'");
+			    "cycles cannot be sampled (%m), so samples are of cpu-clock, which is blind while interrupts are off; for a PMU set CONFIG_PERF_EVENTS, and run a guest under KVM with '-cpu host'");
 	close((int)fd);
 	return 0;
 }

@@ -14,6 +14,7 @@
 int check_privileges(struct error *err);
 int check_lockdown(struct error *err);
 int check_pmu(struct error *err);
+int check_events(bool module_has_them, struct error *err);
 int check_abi(u32 module_version, struct error *err);
 int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err);
 int check_mutexes(bool every_mutex, struct error *err);

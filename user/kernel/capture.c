@@ -11,6 +11,9 @@ void capture_config_deinit(struct capture_config *config)
 	free(config->cgroups.items);
 	choice_deinit(&config->locks);
 	free(config->ranges.items);
+	free(config->sampling.slow_paths.items);
+	choice_deinit(&config->sampling.held);
+	free(config->counters.items);
 	for (size_t i = 0; i < config->nr_delays; i++)
 		choice_deinit(&config->delays[i].locks);
 }
@@ -41,6 +44,9 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 		break;
 	case LOCKCTL_INFO_RELEASES:
 		info->releases = true;
+		break;
+	case LOCKCTL_INFO_EVENTS:
+		info->events = true;
 		break;
 	case LOCKCTL_INFO_SLAB_CLASSES:
 		info->landmarks.slab_classes = true;
@@ -154,6 +160,31 @@ static void put_delays(struct nlmsghdr *request, const struct capture_config *co
 	mnl_attr_nest_end(request, list);
 }
 
+static void put_sampling(struct nlmsghdr *request, const struct capture_sampling *sampling)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_SAMPLING);
+
+	mnl_attr_put(request, LOCKCTL_SAMPLING_EVENT, sizeof(sampling->event.spec),
+		     &sampling->event.spec);
+	put_if_set(request, LOCKCTL_SAMPLING_FREQUENCY, sampling->frequency);
+	if (sampling->period)
+		mnl_attr_put_u64(request, LOCKCTL_SAMPLING_PERIOD, sampling->period);
+	put_if_set(request, LOCKCTL_SAMPLING_DEPTH, sampling->depth);
+	put_list(request, LOCKCTL_SAMPLING_SLOW_PATHS, &sampling->slow_paths);
+	put_list(request, LOCKCTL_SAMPLING_HELD_LOCKS, &sampling->held.addresses);
+	put_classes(request, LOCKCTL_SAMPLING_HELD_CLASSES, &sampling->held.classes);
+	mnl_attr_nest_end(request, nest);
+}
+
+static void put_counters(struct nlmsghdr *request, const struct event_list *events)
+{
+	struct lockctl_event specs[LOCKCTL_MAX_COUNTERS];
+
+	for (size_t i = 0; i < events->count; i++)
+		specs[i] = events->items[i].spec;
+	put_array(request, LOCKCTL_START_COUNTERS, specs, events->count * sizeof(*specs));
+}
+
 int capture_start(struct link *link, const struct capture_config *config)
 {
 	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_START);
@@ -175,6 +206,11 @@ int capture_start(struct link *link, const struct capture_config *config)
 	put_list(request, LOCKCTL_START_STACK_RANGES, &config->ranges);
 	if (config->nr_delays)
 		put_delays(request, config);
+	if (config->no_waits)
+		mnl_attr_put(request, LOCKCTL_START_NO_WAITS, 0, "");
+	if (config->sampling.frequency || config->sampling.period)
+		put_sampling(request, &config->sampling);
+	put_counters(request, &config->counters);
 	return link_send(link, request, NULL, NULL);
 }
 
@@ -218,6 +254,12 @@ static int read_status_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_STATUS_UNTIMED:
 		attr_copy(attr, recording->untimed, sizeof(recording->untimed));
 		break;
+	case LOCKCTL_STATUS_TALLIES:
+		sampling_read_tallies(&recording->profile.sampling, attr);
+		break;
+	case LOCKCTL_STATUS_FAILED_CPUS:
+		recording->profile.sampling.failed_cpus = attr_number(attr);
+		break;
 	case LOCKCTL_STATUS_OTHER_DELAYS:
 		read_injection(attr, &recording->other_delays);
 		break;
@@ -241,16 +283,18 @@ int capture_get_status(struct link *link, struct recording *recording)
 	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_status, recording);
 }
 
-static int read_entries(const struct nlmsghdr *message, void *entries)
+static int read_capacity(const struct nlmsghdr *message, void *data)
 {
 	const struct nlattr *attrs[__LOCKCTL_STATUS_COUNT];
+	struct capacity *capacity = data;
 
 	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
-	*(u32 *)entries = attr_number(attrs[LOCKCTL_STATUS_ENTRIES]);
+	capacity->rows = attr_number(attrs[LOCKCTL_STATUS_ENTRIES]);
+	capacity->samples = attr_number(attrs[LOCKCTL_STATUS_SAMPLE_ENTRIES]);
 	return MNL_CB_OK;
 }
 
-int capture_get_entries(struct link *link, u32 *entries)
+int capture_get_capacity(struct link *link, struct capacity *capacity)
 {
-	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_entries, entries);
+	return link_send(link, link_request(link, LOCKCTL_CMD_GET_STATUS), read_capacity, capacity);
 }

@@ -3,7 +3,7 @@
 #ifndef KERNEL_CAPTURE_H
 #define KERNEL_CAPTURE_H
 
-#include "kernel/link.h"
+#include "kernel/events.h"
 #include "locks/choose.h"
 #include "recording/recording.h"
 
@@ -11,6 +11,7 @@ struct module_info {
 	enum lockctl_spinlocks spinlocks;
 	bool every_mutex;
 	bool releases;
+	bool events;
 	u32 captures;
 	struct anchors anchors;
 	struct landmarks landmarks;
@@ -20,6 +21,16 @@ struct module_info {
 struct capture_delay {
 	u32 ns;
 	struct choice locks;
+};
+
+/* As enum lockctl_sampling_attr. There is none without a frequency or a period. */
+struct capture_sampling {
+	struct event event;
+	u32 frequency;
+	u64 period;
+	u32 depth;
+	struct range_list slow_paths;
+	struct choice held;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */
@@ -38,6 +49,9 @@ struct capture_config {
 	struct range_list ranges;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
 	size_t nr_delays;
+	bool no_waits;
+	struct capture_sampling sampling;
+	struct event_list counters;
 };
 
 void capture_config_deinit(struct capture_config *config);
@@ -54,14 +68,21 @@ int capture_renew(struct link *link);
 int capture_stop(struct link *link);
 
 /* How many rows each CPU can hold between drains. */
-int capture_get_entries(struct link *link, u32 *entries);
+struct capacity {
+	u64 rows;
+	u64 samples;
+};
 
+int capture_get_capacity(struct link *link, struct capacity *capacity);
+
+/* Needs raw_sample_list_deinit(), even after a failure. */
 struct drained {
 	u64 rows;
+	struct raw_sample_list samples;
 	bool overflowed;
 };
 
-/* Add the new rows to the time slice @slice of @recording, without names. */
+/* Add the new waits to the time slice @slice of @recording, without names. */
 int capture_drain(struct link *link, struct recording *recording, u32 slice,
 		  struct drained *drained);
 

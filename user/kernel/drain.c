@@ -77,15 +77,12 @@ static void read_sums(const struct nlattr **attrs, struct sums *sums)
 	attr_copy(attrs[LOCKCTL_ROW_LONGEST_COMM], longest->comm, sizeof(longest->comm) - 1);
 }
 
-static int read_row(const struct nlmsghdr *message, void *data)
+static void read_waits(const struct drain *drain, const struct nlattr **attrs)
 {
-	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
-	const struct drain *drain = data;
 	struct recording *recording = drain->recording;
 	struct row row = { .key.slice = drain->slice };
 	const struct lock *lock;
 
-	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
 	read_key(recording, attrs, &row.key);
 	read_sums(attrs, &row.sums);
 	lock = row.key.lock;
@@ -96,16 +93,34 @@ static int read_row(const struct nlmsghdr *message, void *data)
 		recording_add(recording, &row);
 	drain->drained->rows++;
 	drain->drained->overflowed |= row.key.catch_all;
+}
+
+static void read_samples(struct drained *drained, const struct nlattr *nest)
+{
+	struct raw_sample *sample = append(&drained->samples);
+
+	raw_sample_read(sample, nest);
+	drained->overflowed |= sample->catch_all;
+}
+
+static int read_row(const struct nlmsghdr *message, void *data)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	const struct drain *drain = data;
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	if (attrs[LOCKCTL_ROW_SAMPLE])
+		read_samples(drain->drained, attrs[LOCKCTL_ROW_SAMPLE]);
+	else
+		read_waits(drain, attrs);
 	return MNL_CB_OK;
 }
 
 int capture_drain(struct link *link, struct recording *recording, u32 slice,
 		  struct drained *drained)
 {
-	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_DRAIN);
 	struct drain drain = { recording, slice, drained };
 
 	*drained = (struct drained){};
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
-	return link_send(link, request, read_row, &drain);
+	return link_send(link, link_dump_request(link, LOCKCTL_CMD_DRAIN), read_row, &drain);
 }

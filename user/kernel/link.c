@@ -8,7 +8,7 @@
 #include "kernel/link.h"
 #include "lockctl.h"
 
-#define BUFFER_SIZE	(256UL << 10)
+#define BUFFER_SIZE	(320UL << 10)
 
 struct attr_index {
 	const struct nlattr **attrs;
@@ -86,6 +86,14 @@ struct nlmsghdr *link_request(struct link *link, unsigned int command)
 	request->nlmsg_seq = ++link->sequence;
 	genl->cmd = command;
 	genl->version = LOCKCTL_GENL_VERSION;
+	return request;
+}
+
+struct nlmsghdr *link_dump_request(struct link *link, unsigned int command)
+{
+	struct nlmsghdr *request = link_request(link, command);
+
+	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
 	return request;
 }
 

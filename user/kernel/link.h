@@ -23,6 +23,7 @@ void link_close(struct link *link);
 
 /* An empty request, with room for the largest START. Valid until link_send(). */
 struct nlmsghdr *link_request(struct link *link, unsigned int command);
+struct nlmsghdr *link_dump_request(struct link *link, unsigned int command);
 
 /* Pass each reply to @on_reply, which may be NULL. Returns 0 or a negative errno. */
 int link_send(struct link *link, struct nlmsghdr *request, mnl_cb_t on_reply, void *data);

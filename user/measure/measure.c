@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -11,6 +12,30 @@
 #define CHILD_GRACE_NS		(2 * NSEC_PER_SEC)
 #define NEVER			(~0ULL)
 
+/* A recording is worth having without its samples. */
+static int do_without_samples(struct measurement *measurement, struct error *err)
+{
+	if (measurement->plan->sampling.use != SAMPLES_IF_POSSIBLE)
+		return -1;
+	*append(&measurement->warnings) = xasprintf("no samples were taken: %s", err->message);
+	plan_drop_samples(measurement->plan);
+	sampler_deinit(&measurement->sampler);
+	return 0;
+}
+
+static int prepare_events(struct measurement *measurement, struct error *err)
+{
+	struct plan *plan = measurement->plan;
+
+	measurement->counts.events = &plan->config.counters;
+	if (!plan->sampling.use && !plan->config.counters.count)
+		return 0;
+	if (check_events(measurement->info.events, err))
+		return do_without_samples(measurement, err);
+	plan_limit_frequency(plan, &measurement->warnings);
+	return 0;
+}
+
 int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err)
 {
 	const struct module_info *info = &measurement->info;
@@ -19,7 +44,8 @@ int measure_prepare(struct measurement *measurement, struct plan *plan, struct e
 	if (plan->command && child_find(&measurement->child, plan->command[0], err))
 		return -1;
 	if (plan_check_targets(plan, err) ||
-	    connect_to_module(&measurement->link, &measurement->info, err))
+	    connect_to_module(&measurement->link, &measurement->info, err) ||
+	    prepare_events(measurement, err))
 		return -1;
 	if (plan_needs_symbols(plan) &&
 	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
@@ -45,6 +71,9 @@ void measure_deinit(struct measurement *measurement)
 {
 	link_close(&measurement->link);
 	child_deinit(&measurement->child);
+	sampler_deinit(&measurement->sampler);
+	counts_deinit(&measurement->counts);
+	string_list_deinit(&measurement->warnings);
 	cgroups_deinit(&measurement->cgroups);
 	mounts_deinit(&measurement->mounts);
 	catalog_deinit(&measurement->catalog);
@@ -99,13 +128,28 @@ static u64 elapsed_ns(const struct measurement *measurement)
 
 static int drain(struct measurement *measurement, struct recording *recording, struct error *err)
 {
-	u32 slice = measurement->plan->interval_ns ? INTERVAL_SLICE : measurement->pace.slice;
+	const struct plan *plan = measurement->plan;
+	u32 slice = plan->interval_ns ? INTERVAL_SLICE : measurement->pace.slice;
 	struct drained drained;
+	int ret;
 
-	if (capture_drain(&measurement->link, recording, slice, &drained))
-		return fail_request(&measurement->link, "read", err);
+	if (plan->config.no_waits && !plan->sampling.use)
+		return 0;
+	ret = capture_drain(&measurement->link, recording, slice, &drained);
+	if (plan->sampling.use)
+		sampler_absorb(&measurement->sampler, &drained.samples);
 	pace_adapt(&measurement->pace, &drained);
+	raw_sample_list_deinit(&drained.samples);
 	cgroups_name(&measurement->cgroups, recording);
+	return ret ? fail_request(&measurement->link, "read", err) : 0;
+}
+
+static int read_counters(struct measurement *measurement, struct error *err)
+{
+	if (measurement->plan->config.counters.count &&
+	    (capture_read_counters(&measurement->link, &measurement->counts) ||
+	     capture_get_counter_status(&measurement->link, &measurement->counts)))
+		return fail_request(&measurement->link, "read", err);
 	return 0;
 }
 
@@ -141,7 +185,8 @@ static int tick(struct measurement *measurement, struct recording *recording, st
 	if (at_ns < measurement->pace.boundary_ns)
 		return 0;
 	if (plan->interval_ns)
-		return end_interval(measurement, recording, at_ns, err);
+		return read_counters(measurement, err) ?:
+		       end_interval(measurement, recording, at_ns, err);
 	pace_next_slice(&measurement->pace, recording, at_ns);
 	return 0;
 }
@@ -172,8 +217,9 @@ static int finish_capture(struct measurement *measurement, struct recording *rec
 
 	if (capture_stop(link))
 		return fail_request(link, "stop", err);
-	if (drain(measurement, recording, err))
+	if (drain(measurement, recording, err) || read_counters(measurement, err))
 		return -1;
+	sampler_fetch_code(&measurement->sampler, link);
 	return capture_get_status(link, recording) ? fail_request(link, "read", err) : 0;
 }
 
@@ -193,24 +239,70 @@ static void end_child(struct measurement *measurement, siginfo_t *stop)
 		await_signal(until, stop);
 }
 
-static int start(struct measurement *measurement, const sigset_t *child_mask, struct error *err)
+static int start_capture(struct measurement *measurement, struct error *err)
+{
+	struct link *link = &measurement->link;
+	struct plan *plan = measurement->plan;
+	int ret = capture_start(link, &plan->config);
+
+	if (ret == -EOPNOTSUPP && plan_fall_back_to_timer(plan))
+		ret = capture_start(link, &plan->config);
+	if (ret == -EOPNOTSUPP && plan->sampling.use)
+		return fail(err, "cannot sample %s: %s", plan->config.sampling.event.name, link->refusal);
+	return ret ? fail_request(link, "start", err) : 0;
+}
+
+/* With nothing to count, the command should not run at all. */
+static int check_counters(struct measurement *measurement, struct error *err)
+{
+	const struct counts *counts = &measurement->counts;
+
+	if (!counts->events->count)
+		return 0;
+	if (capture_get_counter_status(&measurement->link, &measurement->counts))
+		return fail_request(&measurement->link, "read", err);
+	for (size_t i = 0; i < counts->events->count; i++)
+		if (!counts->errors[i])
+			return 0;
+	return fail(err, "cannot count %s: %s", counts->events->items[0].name,
+		    counter_error_text(counts->errors[0]));
+}
+
+static int start_pace(struct measurement *measurement, struct error *err)
+{
+	const struct plan *plan = measurement->plan;
+	u64 cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	struct capacity each = {};
+
+	if (capture_get_capacity(&measurement->link, &each))
+		return fail_request(&measurement->link, "read", err);
+	pace_init(&measurement->pace, plan->sliced ? FIRST_SLICE_NS : plan->interval_ns,
+		  (struct capacity){ each.rows * cpus, each.samples * cpus });
+	return 0;
+}
+
+static int start(struct measurement *measurement, struct recording *recording,
+		 const sigset_t *child_mask, struct error *err)
 {
 	struct child *child = &measurement->child;
 	struct plan *plan = measurement->plan;
-	u32 entries = 0;
 
 	if (plan->command &&
 	    child_fork(child, plan->command, child_mask, plan->command_output_to_stderr, err))
 		return -1;
 	if (plan_follows_command(plan))
 		*append(&plan->config.pids) = child->pid;
-	if (capture_start(&measurement->link, &plan->config))
-		return fail_request(&measurement->link, "start", err);
+	if (plan->sampling.use &&
+	    sampler_open(&measurement->sampler, plan, &measurement->symbols, recording, err) &&
+	    do_without_samples(measurement, err))
+		return -1;
+	if (start_capture(measurement, err))
+		return -1;
 	measurement->started_ns = now_ns();
-	if (capture_get_entries(&measurement->link, &entries))
-		return fail_request(&measurement->link, "read", err);
-	pace_init(&measurement->pace, plan->sliced ? FIRST_SLICE_NS : plan->interval_ns,
-		  (u64)entries * sysconf(_SC_NPROCESSORS_ONLN));
+	if (plan->sampling.use)
+		sampler_describe(&measurement->sampler);
+	if (check_counters(measurement, err) || start_pace(measurement, err))
+		return -1;
 	return plan->command ? child_release(child, err) : 0;
 }
 
@@ -218,6 +310,7 @@ static void describe_capture(const struct measurement *measurement, struct recor
 {
 	const struct plan *plan = measurement->plan;
 
+	recording->origin.build_id = running_build_id(NULL);
 	recording->key = plan->config.key;
 	recording->slice_ns = plan->sliced ? FIRST_SLICE_NS : 0;
 	recording->every_mutex = measurement->info.every_mutex;
@@ -241,7 +334,7 @@ int measure_run(struct measurement *measurement, struct recording *recording, st
 	sigprocmask(SIG_BLOCK, &signals, &original);
 
 	describe_capture(measurement, recording);
-	ret = start(measurement, &original, err) ?:
+	ret = start(measurement, recording, &original, err) ?:
 	      watch(measurement, recording, &stop, err) ?:
 	      finish_capture(measurement, recording, err);
 	link_close(&measurement->link);
@@ -250,6 +343,8 @@ int measure_run(struct measurement *measurement, struct recording *recording, st
 		ret = end_interval(measurement, recording, recording->elapsed_ns, err);
 	else if (!ret)
 		name_rows(measurement, recording);
+	if (!ret)
+		sampler_name(&measurement->sampler, &measurement->warnings);
 
 	/* An impatient second Ctrl-C must not cost the results. */
 	while (await_signal(0, &stop))

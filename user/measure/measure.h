@@ -5,7 +5,7 @@
 
 #include "measure/child.h"
 #include "measure/pace.h"
-#include "measure/plan.h"
+#include "measure/sampler.h"
 
 /* While it measures by interval, the rows of the latest are in this slice, and all others in 0. */
 #define INTERVAL_SLICE	1
@@ -21,6 +21,9 @@ struct measurement {
 	struct cgroups cgroups;
 	struct child child;
 	struct pace pace;
+	struct sampler sampler;
+	struct counts counts;
+	struct string_list warnings;
 	u64 started_ns;
 	u64 interval_start_ns;
 	bool ended_child;	/* so its exit status is our doing */

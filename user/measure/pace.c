@@ -5,7 +5,7 @@
 #define MAX_PERIOD_NS	FIRST_SLICE_NS
 #define MIN_PERIOD_NS	(MAX_PERIOD_NS / 16)
 
-void pace_init(struct pace *pace, u64 first_ns, u64 capacity)
+void pace_init(struct pace *pace, u64 first_ns, struct capacity capacity)
 {
 	*pace = (struct pace){
 		.period_ns = MAX_PERIOD_NS / 4,
@@ -21,12 +21,15 @@ u64 pace_next(const struct pace *pace, u64 now_ns)
 
 void pace_adapt(struct pace *pace, const struct drained *drained)
 {
+	u64 percent = max_u64(scale_u64(drained->rows, 100, pace->capacity.rows),
+			      scale_u64(drained->samples.count, 100, pace->capacity.samples));
+
 	/* Rows are seldom spread evenly, so a quarter full is full enough. */
 	if (drained->overflowed)
 		pace->period_ns = MIN_PERIOD_NS;
-	else if (drained->rows > pace->capacity / 4 && pace->period_ns > MIN_PERIOD_NS)
+	else if (percent >= 25 && pace->period_ns > MIN_PERIOD_NS)
 		pace->period_ns /= 2;
-	else if (drained->rows < pace->capacity / 16 && pace->period_ns < MAX_PERIOD_NS)
+	else if (percent < 6 && pace->period_ns < MAX_PERIOD_NS)
 		pace->period_ns *= 2;
 }
 

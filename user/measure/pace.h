@@ -11,12 +11,12 @@
 struct pace {
 	u64 period_ns;		/* between drains */
 	u64 boundary_ns;	/* where the current slice or interval ends */
-	u64 capacity;		/* the rows that all CPUs hold between drains */
+	struct capacity capacity;	/* of all CPUs together */
 	u32 slice;
 };
 
 /* @first_ns is the length of the first slice or interval, or 0 if there are none. */
-void pace_init(struct pace *pace, u64 first_ns, u64 capacity);
+void pace_init(struct pace *pace, u64 first_ns, struct capacity capacity);
 
 /* When the drain after one at @now_ns is due. */
 u64 pace_next(const struct pace *pace, u64 now_ns);

@@ -109,7 +109,39 @@ bool plan_follows_command(const struct plan *plan)
 bool plan_needs_symbols(const struct plan *plan)
 {
 	return plan->config.key & KEYS_WITH_ADDRESSES || plan->locks.count || plan->delays.count ||
-	       plan->source.vmlinux || plan->source.kallsyms;
+	       plan->sampling.use || plan->source.vmlinux || plan->source.kallsyms;
+}
+
+bool plan_fall_back_to_timer(struct plan *plan)
+{
+	struct event *event = &plan->config.sampling.event;
+
+	if (!plan->sampling.use || !event_is_cycles(event) || event->spec.precise)
+		return false;
+	*event = event_as_timer(event);
+	plan->sampling.fell_back = true;
+	return true;
+}
+
+void plan_drop_samples(struct plan *plan)
+{
+	plan->sampling = (struct sampling_plan){};
+	plan->config.sampling.frequency = 0;
+	plan->config.sampling.period = 0;
+}
+
+/* The kernel holds only perf_event_open() to its limit, and would throttle us instead. */
+void plan_limit_frequency(struct plan *plan, struct string_list *warnings)
+{
+	char *text __autofree = read_file("/proc/sys/kernel/perf_event_max_sample_rate", NULL);
+	u64 most = text ? strtoull(text, NULL, 10) : 0;
+	u32 *frequency = &plan->config.sampling.frequency;
+
+	if (!most || *frequency <= most)
+		return;
+	*append(warnings) = xasprintf("sampled at %llu Hz, not %u, because of kernel.perf_event_max_sample_rate",
+				      most, *frequency);
+	*frequency = most;
 }
 
 struct demand {
@@ -160,6 +192,39 @@ static int resolve_locks(struct plan *plan, struct catalog *catalog, struct erro
 	return add_demand(&(struct demand){}, &plan->config.locks, "-L", err);
 }
 
+static bool may_tell_owner(const struct choice *choice)
+{
+	const u64 types = BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
+			  BIT_ULL(LOCKCTL_TYPE_WRITE);
+
+	for (size_t i = 0; i < choice->classes.count; i++)
+		if (choice->classes.items[i].types & types)
+			return true;
+	return choice->addresses.count;
+}
+
+static int resolve_sampling(struct plan *plan, struct catalog *catalog, struct error *err)
+{
+	struct capture_sampling *config = &plan->config.sampling;
+	const char *lock = plan->sampling.holding;
+
+	if (plan->sampling.spin)
+		slow_path_ranges(&catalog->symbols->table, &config->slow_paths);
+	if (config->slow_paths.count > LOCKCTL_MAX_RANGES)
+		return fail(err, "the symbols hold more than %d lock slow paths", LOCKCTL_MAX_RANGES);
+	if (!lock)
+		return 0;
+	if (choose_locks(catalog, lock, &config->held, err) ||
+	    add_demand(&(struct demand){}, &config->held, "--holding", err))
+		return -1;
+	if (!may_tell_owner(&config->held))
+		return fail(err, "'%s' is no mutex or rwsem, and only those tell their owner", lock);
+	if (config->held.addresses.count > LOCKCTL_MAX_WATCHED)
+		return fail(err, "--holding names more than %d locks; name one CPU's, as in NAME/0",
+			    LOCKCTL_MAX_WATCHED);
+	return 0;
+}
+
 static int resolve_cgroups(struct plan *plan, struct cgroups *cgroups, struct error *err)
 {
 	if (plan->cgroups.count > LOCKCTL_MAX_CGROUPS)
@@ -188,5 +253,6 @@ int plan_resolve(struct plan *plan, struct catalog *catalog, struct cgroups *cgr
 	return resolve_cgroups(plan, cgroups, err) ?:
 	       resolve_locks(plan, catalog, err) ?:
 	       resolve_delays(plan, catalog, err) ?:
+	       resolve_sampling(plan, catalog, err) ?:
 	       resolve_plumbing(plan, catalog->symbols, err);
 }

@@ -6,12 +6,29 @@
 #include "kernel/capture.h"
 #include "measure/cgroups.h"
 
+enum sample_use {
+	SAMPLES_NONE,
+	SAMPLES_FOR_SPIN,	/* all others are dropped */
+	SAMPLES_IF_POSSIBLE,
+	SAMPLES_NEEDED,
+};
+
+/* The event, rate and depth are in the config. */
+struct sampling_plan {
+	enum sample_use use;
+	const char *holding;	/* a LOCK, or NULL */
+	bool spin;
+	bool with_code;		/* of the kernel's sampled functions */
+	bool fell_back;		/* the config has had its cycles replaced by a timer */
+};
+
 /* Zeroed, it is the whole machine until a signal comes. */
 struct plan {
 	struct capture_config config;	/* all but the addresses, until plan_resolve() */
 	struct string_list locks;
 	struct string_list cgroups;
 	struct delay_list delays;
+	struct sampling_plan sampling;
 	struct symbol_source source;
 	bool all_cpus;
 	bool fixed_skip;		/* config.stack_skip counts from the tracepoint */
@@ -38,7 +55,14 @@ bool plan_follows_command(const struct plan *plan);
 
 bool plan_needs_symbols(const struct plan *plan);
 
-/* Complete the config with cgroups, locks, delays and stack plumbing. */
+/* Sample cpu-clock instead, unless the user asked for more than plain cycles. */
+bool plan_fall_back_to_timer(struct plan *plan);
+void plan_drop_samples(struct plan *plan);
+
+/* Keep the frequency within the kernel's limit, and append to @warnings if that lowers it. */
+void plan_limit_frequency(struct plan *plan, struct string_list *warnings);
+
+/* Complete the config with cgroups, locks, delays, stack plumbing and slow paths. */
 int plan_resolve(struct plan *plan, struct catalog *catalog, struct cgroups *cgroups,
 		 struct error *err);
 

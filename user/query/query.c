@@ -192,6 +192,8 @@ void query_run(const struct query *query, const struct recording *recording,
 	grouping.whole_ns = report->total.whole_ns;
 	make_lines(&grouping, rows, &report->lines);
 	free(rows.items);
+	if (query->spin && !interval)
+		shares_of_spinning(&query->filter, query->limit, recording, &report->spin);
 }
 
 void report_deinit(struct report *report)
@@ -200,4 +202,5 @@ void report_deinit(struct report *report)
 	free(report->lines.items);
 	tally_deinit(&report->total);
 	string_list_deinit(&report->strangers);
+	shares_deinit(&report->spin);
 }

@@ -5,6 +5,7 @@
 
 #include "query/fields.h"
 #include "query/filter.h"
+#include "query/shares.h"
 #include "query/views.h"
 
 #define MAX_CALLERS_SHOWN	3
@@ -14,6 +15,7 @@ struct query {
 	struct filter filter;
 	const struct field *sort;
 	u32 limit;			/* 0: all lines */
+	bool spin;
 };
 
 /* Part of a run: the time slices from @first_slice up to, but not including, @end_slice. */
@@ -57,6 +59,7 @@ struct report {
 	u64 unfiltered;			/* waits left out because the filter cannot judge them */
 	u64 borderline;			/* waits kept, though some of them are too short */
 	struct string_list strangers;	/* the filter's names that the recording lacks */
+	struct shares spin;		/* of the whole run; without a recording if not asked for */
 };
 
 /* What a capture must record for @query: a sum of enum lockctl_key. */

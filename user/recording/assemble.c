@@ -1,21 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/locktype.h"
-#include "recording/assemble.h"
+#include "recording/assemble_profile.h"
+#include "recording/definitions.h"
 
 #define LENGTH_BITS	3
-
-/* What an ID of the file stands for. */
-struct definition {
-	u64 id;
-	bool defined;
-	union {
-		const struct place *place;
-		const struct stack *stack;
-		const struct lock *lock;
-		struct task task;
-		u64 slice_ns;		/* of a run */
-	};
-};
 
 void assembly_init(struct assembly *assembly, struct recording *recording)
 {
@@ -28,59 +16,6 @@ void assembly_deinit(struct assembly *assembly)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(assembly->ids); i++)
 		set_deinit(&assembly->ids[i]);
-}
-
-static int compare_definitions(const void *left, const void *right)
-{
-	const struct definition *a = left, *b = right;
-
-	return compare_u64(a->id, b->id);
-}
-
-static struct definition *definition_of(struct assembly *assembly, enum row_type type, u64 id)
-{
-	const struct definition undefined = { .id = id };
-
-	return set_add(&assembly->ids[type], &undefined, sizeof(undefined), compare_definitions);
-}
-
-static void *refuse_id(enum row_type type, u64 id, const char *fault, struct error *err)
-{
-	error_set(err, STATUS_FAILED, type == ROW_FRAME ? "%s 0x%llx %s" : "%s %llu %s",
-		  format_row_names[type], id, fault);
-	return NULL;
-}
-
-static struct definition *define(struct assembly *assembly, enum row_type type, u64 id,
-				 struct error *err)
-{
-	struct definition *definition = definition_of(assembly, type, id);
-
-	if (definition->defined)
-		return refuse_id(type, id, "is defined twice", err);
-	definition->defined = true;
-	return definition;
-}
-
-static const struct definition *resolve(struct assembly *assembly, enum row_type type, u64 id,
-					struct error *err)
-{
-	static const struct definition nothing = { .task = {} };
-	const struct definition *definition;
-
-	if (id == ABSENT && type != ROW_FRAME)
-		return &nothing;
-	definition = definition_of(assembly, type, id);
-	if (!definition->defined)
-		return refuse_id(type, id, "is not defined on an earlier line", err);
-	return definition;
-}
-
-static int add_to(u64 *sum, u64 more, struct error *err)
-{
-	if (__builtin_add_overflow(*sum, more, sum))
-		return fail(err, "the sums do not fit in 64 bits");
-	return 0;
 }
 
 /* If all counts together fit, so does any sum that a view makes of some. */
@@ -129,14 +64,6 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 	       add_injection(assembly, &recording->other_delays, &run->other_delays, err) ?:
 	       add_events(assembly, recording->untimed, run->untimed, ARRAY_SIZE(run->untimed),
 			  err);
-}
-
-static char *take(char **text)
-{
-	char *taken = *text;
-
-	*text = NULL;
-	return taken;
 }
 
 static int add_delay(struct assembly *assembly, union saved_row *saved, struct error *err)
@@ -336,6 +263,9 @@ static int add_end(struct assembly *assembly, union saved_row *saved, struct err
 	if (end->count != seen->count || end->total_ns != seen->total_ns)
 		return fail(err, "the end line has %llu waits of %llu ns, the rows %llu of %llu ns",
 			    end->count, end->total_ns, seen->count, seen->total_ns);
+	if (end->samples != seen->samples)
+		return fail(err, "the end line has %llu samples, the rows %llu", end->samples,
+			    seen->samples);
 	if (!seen->rows[ROW_RUN])
 		return fail(err, "there is no run row");
 	if (assembly->uneven_slices)
@@ -352,6 +282,12 @@ static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, s
 	[ROW_TASK] = add_task,
 	[ROW_CGROUP] = add_cgroup,
 	[ROW_WAIT] = add_wait,
+	[ROW_SAMPLING] = add_sampling_row,
+	[ROW_DSO] = add_dso_row,
+	[ROW_FUNCTION] = add_function_row,
+	[ROW_SITE] = add_site_row,
+	[ROW_CHAIN] = add_chain_row,
+	[ROW_SAMPLE] = add_sample_row,
 	[ROW_END] = add_end,
 };
 

@@ -11,6 +11,7 @@ struct assembly {
 	struct saved_end seen;			/* what the end line has to say */
 	u64 events;				/* waits, losses and delays together */
 	u64 injected_ns;
+	struct sample_sums sampled;
 	bool uneven_slices;			/* the runs differ in slice_ns */
 	u32 families[LOCKCTL_NR_TYPES];
 };

@@ -113,6 +113,32 @@ static int read_addresses(struct json_object *value, const struct member *member
 	return 0;
 }
 
+static int read_numbers(struct json_object *value, const struct member *member, void *field,
+			struct error *err)
+{
+	struct u64_list *list = field;
+
+	if (!json_object_is_type(value, json_type_array))
+		return fail(err, "is not a list");
+	for (size_t i = 0; i < json_object_array_length(value); i++)
+		if (get_number(json_object_array_get_idx(value, i), ABSENT, append(list), err))
+			return fail(err, "has an item that %s", err->message);
+	return 0;
+}
+
+static int read_bytes(struct json_object *value, const struct member *member, void *field,
+		      struct error *err)
+{
+	const char *text = string_of(value);
+	struct byte_list *list = field;
+
+	if (!text || strlen(text) % 2 || text[strspn(text, "0123456789abcdefABCDEF")])
+		return fail(err, "needs a string of two hex digits for each byte");
+	for (; *text; text += 2)
+		*append(list) = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
+	return 0;
+}
+
 static int read_chars(struct json_object *value, const struct member *member, void *field,
 		      struct error *err)
 {
@@ -198,6 +224,8 @@ static int (*const readers[NR_MEMBER_KINDS])(struct json_object *, const struct 
 	[MEMBER_FLAG] = read_flag,
 	[MEMBER_ADDRESS] = read_address,
 	[MEMBER_ADDRESSES] = read_addresses,
+	[MEMBER_NUMBERS] = read_numbers,
+	[MEMBER_BYTES] = read_bytes,
 	[MEMBER_CHARS] = read_chars,
 	[MEMBER_TEXT] = read_text,
 	[MEMBER_TEXTS] = read_texts,
@@ -234,7 +262,9 @@ void members_deinit(const struct member *members, void *saved)
 			free(*(char **)field);
 		else if (member->kind == MEMBER_TEXTS)
 			string_list_deinit(field);
-		else if (member->kind == MEMBER_ADDRESSES)
+		else if (member->kind == MEMBER_ADDRESSES || member->kind == MEMBER_NUMBERS)
 			free(((struct u64_list *)field)->items);
+		else if (member->kind == MEMBER_BYTES)
+			free(((struct byte_list *)field)->items);
 	}
 }

@@ -81,6 +81,31 @@ static void write_addresses(FILE *out, const struct member *member, const void *
 	putc_unlocked(']', out);
 }
 
+static void write_numbers(FILE *out, const struct member *member, const void *field)
+{
+	const struct u64_list *list = field;
+
+	putc_unlocked('[', out);
+	for (size_t i = 0; i < list->count; i++) {
+		put_comma(out, i);
+		put_decimal(out, list->items[i]);
+	}
+	putc_unlocked(']', out);
+}
+
+static void write_bytes(FILE *out, const struct member *member, const void *field)
+{
+	static const char digits[] = "0123456789abcdef";
+	const struct byte_list *list = field;
+
+	putc_unlocked('"', out);
+	for (size_t i = 0; i < list->count; i++) {
+		putc_unlocked(digits[list->items[i] >> 4], out);
+		putc_unlocked(digits[list->items[i] & 0xf], out);
+	}
+	putc_unlocked('"', out);
+}
+
 static void write_chars(FILE *out, const struct member *member, const void *field)
 {
 	put_text(out, field);
@@ -131,6 +156,8 @@ static void write_counts(FILE *out, const struct member *member, const void *fie
 
 	putc_unlocked('{', out);
 	for (size_t i = 0; i < member->nr_names; i++) {
+		if (!counts[i] && member->nr_always && i >= member->nr_always)
+			continue;
 		put_comma(out, i);
 		fprintf(out, "\"%s\":%llu", member->names[i], counts[i]);
 	}
@@ -143,6 +170,8 @@ static void (*const writers[NR_MEMBER_KINDS])(FILE *, const struct member *, con
 	[MEMBER_FLAG] = write_flag,
 	[MEMBER_ADDRESS] = write_address,
 	[MEMBER_ADDRESSES] = write_addresses,
+	[MEMBER_NUMBERS] = write_numbers,
+	[MEMBER_BYTES] = write_bytes,
 	[MEMBER_CHARS] = write_chars,
 	[MEMBER_TEXT] = write_text,
 	[MEMBER_TEXTS] = write_texts,

@@ -11,6 +11,12 @@ const char *const format_row_names[NR_ROW_TYPES] = {
 	[ROW_TASK] = "task",
 	[ROW_CGROUP] = "cgroup",
 	[ROW_WAIT] = "wait",
+	[ROW_SAMPLING] = "sampling",
+	[ROW_DSO] = "dso",
+	[ROW_FUNCTION] = "function",
+	[ROW_SITE] = "site",
+	[ROW_CHAIN] = "chain",
+	[ROW_SAMPLE] = "sample",
 	[ROW_END] = "end",
 };
 
@@ -50,6 +56,15 @@ static const char *const skips[] = {
 	[LOCKCTL_SKIP_BUDGET] = "budget",
 	[LOCKCTL_SKIP_LEASE] = "lease",
 	[LOCKCTL_SKIP_NMI] = "nmi",
+};
+
+static const char *const dso_kinds[] = {
+	[DSO_UNKNOWN] = "unknown",
+	[DSO_FILE] = "file",
+	[DSO_VDSO] = "vdso",
+	[DSO_ANONYMOUS] = "anonymous",
+	[DSO_KERNEL] = "kernel",
+	[DSO_MODULE] = "module",
 };
 
 _Static_assert(ARRAY_SIZE(contexts) == LOCKCTL_NR_CONTEXTS, "a context has no name");
@@ -162,11 +177,89 @@ static const struct member wait_row[] = {
 	{}
 };
 
+static const struct member sampling_row[] = {
+	{ "event", MEMBER_TEXT, AT(sampling, event), .required = true },
+	{ "machine", MEMBER_TEXT, AT(sampling, machine), .required = true },
+	{ "frequency", MEMBER_NUMBER, AT(sampling, frequency) },
+	{ "period", MEMBER_NUMBER, AT(sampling, period) },
+	{ "stack_depth", MEMBER_NUMBER, AT(sampling, stack_depth) },
+	{ "precise", MEMBER_FLAG, AT(sampling, precise) },
+	{ "timer", MEMBER_FLAG, AT(sampling, timer) },
+	{ "fell_back", MEMBER_FLAG, AT(sampling, fell_back) },
+	{ "timed", MEMBER_FLAG, AT(sampling, timed) },
+	{ "spin", MEMBER_FLAG, AT(sampling, spin) },
+	{ "busy_samples", MEMBER_NUMBER, AT(sampling, busy_samples) },
+	{ "busy_ns", MEMBER_NUMBER, AT(sampling, busy_ns) },
+	{ "throttled", MEMBER_NUMBER, AT(sampling, throttled) },
+	{ "nested", MEMBER_NUMBER, AT(sampling, nested) },
+	{ "failed_cpus", MEMBER_NUMBER, AT(sampling, failed_cpus) },
+	{ "lost_mappings", MEMBER_NUMBER, AT(sampling, lost_mappings) },
+	{ "holding", MEMBER_TEXT, AT(sampling, holding.lock) },
+	{ "watched", MEMBER_NUMBER, AT(sampling, holding.watched) },
+	{ "crowded", MEMBER_FLAG, AT(sampling, holding.crowded) },
+	{ "held_ns", MEMBER_NUMBER, AT(sampling, holding.held_ns) },
+	{ "read_ns", MEMBER_NUMBER, AT(sampling, holding.read_ns) },
+	{}
+};
+
+static const struct member dso_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_dso, id), .required = true },
+	{ "kind", MEMBER_ENUM, AT(saved_dso, dso.kind), NAMES(dso_kinds) },
+	{ "name", MEMBER_TEXT, AT(saved_dso, dso.name), .required = true },
+	{ "path", MEMBER_TEXT, AT(saved_dso, dso.path) },
+	{ "build_id", MEMBER_TEXT, AT(saved_dso, dso.build_id) },
+	{ "size", MEMBER_NUMBER, AT(saved_dso, dso.size) },
+	{ "mtime_ns", MEMBER_NUMBER, AT(saved_dso, dso.mtime_ns) },
+	{}
+};
+
+static const struct member function_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_function, id), .required = true },
+	{ "dso", MEMBER_NUMBER, AT(saved_function, dso), .required = true },
+	{ "start", MEMBER_ADDRESS, AT(saved_function, function.start), .required = true },
+	{ "size", MEMBER_NUMBER, AT(saved_function, function.size) },
+	{ "name", MEMBER_TEXT, AT(saved_function, function.name), .required = true },
+	{ "code", MEMBER_BYTES, AT(saved_function, function.code) },
+	{}
+};
+
+static const struct member site_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_site, id), .required = true },
+	{ "dso", MEMBER_NUMBER, AT(saved_site, dso), .required = true },
+	{ "address", MEMBER_ADDRESS, AT(saved_site, address) },
+	{ "function", MEMBER_OPTIONAL, AT(saved_site, function) },
+	{}
+};
+
+static const struct member chain_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_stack, id), .required = true },
+	{ "sites", MEMBER_NUMBERS, AT(saved_stack, frames), .required = true },
+	{}
+};
+
+static const struct member sample_row[] = {
+	{ "site", MEMBER_OPTIONAL, AT(saved_sample, site) },
+	{ "callers", MEMBER_OPTIONAL, AT(saved_sample, callers) },
+	{ "pid", MEMBER_NUMBER, AT(saved_sample, sample.key.pid) },
+	{ "tid", MEMBER_NUMBER, AT(saved_sample, sample.key.tid) },
+	{ "comm", MEMBER_CHARS, AT(saved_sample, sample.key.comm) },
+	{ "cgroup", MEMBER_OPTIONAL, AT(saved_sample, cgroup) },
+	{ "cpu", MEMBER_NUMBER, AT(saved_sample, sample.key.cpu) },
+	{ "spinning", MEMBER_FLAG, AT(saved_sample, sample.key.spinning) },
+	{ "spinner", MEMBER_OPTIONAL, AT(saved_sample, spinner) },
+	{ "lock_type", MEMBER_NUMBER, AT(saved_sample, sample.key.spin_type), .limit = LOCKCTL_NR_TYPES },
+	{ "count", MEMBER_NUMBER, AT(saved_sample, sample.sums.count), .required = true },
+	{ "events", MEMBER_NUMBER, AT(saved_sample, sample.sums.events), .required = true },
+	{ "ns", MEMBER_NUMBER, AT(saved_sample, sample.sums.ns) },
+	{}
+};
+
 static const struct member end_row[] = {
 	{ "rows", MEMBER_COUNTS, AT(saved_end, rows), .names = format_row_names,
-	  .nr_names = ROW_END, .required = true },
+	  .nr_names = ROW_END, .nr_always = ROW_SAMPLING, .required = true },
 	{ "count", MEMBER_NUMBER, AT(saved_end, count), .required = true },
 	{ "total_ns", MEMBER_NUMBER, AT(saved_end, total_ns), .required = true },
+	{ "samples", MEMBER_NUMBER, AT(saved_end, samples) },
 	{}
 };
 
@@ -179,5 +272,11 @@ const struct member *const format_rows[NR_ROW_TYPES] = {
 	[ROW_TASK] = task_row,
 	[ROW_CGROUP] = cgroup_row,
 	[ROW_WAIT] = wait_row,
+	[ROW_SAMPLING] = sampling_row,
+	[ROW_DSO] = dso_row,
+	[ROW_FUNCTION] = function_row,
+	[ROW_SITE] = site_row,
+	[ROW_CHAIN] = chain_row,
+	[ROW_SAMPLE] = sample_row,
 	[ROW_END] = end_row,
 };

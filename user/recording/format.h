@@ -27,6 +27,12 @@ enum row_type {
 	ROW_TASK,
 	ROW_CGROUP,
 	ROW_WAIT,
+	ROW_SAMPLING,
+	ROW_DSO,
+	ROW_FUNCTION,
+	ROW_SITE,
+	ROW_CHAIN,
+	ROW_SAMPLE,
 	ROW_END,
 	NR_ROW_TYPES,
 };
@@ -48,6 +54,7 @@ struct saved_delay {
 	struct delay delay;
 };
 
+/* A chain too, whose frames are the IDs of sites. */
 struct saved_stack {
 	u64 id;
 	struct u64_list frames;
@@ -78,11 +85,39 @@ struct saved_wait {
 	u64 longest_tid;
 };
 
+struct saved_dso {
+	u64 id;
+	struct dso dso;
+};
+
+struct saved_function {
+	u64 id;
+	u64 dso;
+	struct function function;
+};
+
+struct saved_site {
+	u64 id;
+	u64 dso;
+	u64 address;
+	u64 function;
+};
+
+/* As in struct saved_wait. */
+struct saved_sample {
+	struct sample sample;
+	u64 site;
+	u64 callers;
+	u64 spinner;
+	u64 cgroup;
+};
+
 /* Rows are counted by type, so that a reader can check those that it knows. */
 struct saved_end {
 	u64 rows[ROW_END];
 	u64 count;
 	u64 total_ns;
+	u64 samples;
 };
 
 union saved_row {
@@ -93,6 +128,11 @@ union saved_row {
 	struct saved_lock lock;
 	struct saved_task task;
 	struct saved_wait wait;
+	struct sampling sampling;
+	struct saved_dso dso;
+	struct saved_function function;
+	struct saved_site site;
+	struct saved_sample sample;
 	struct saved_end end;
 };
 
@@ -102,6 +142,8 @@ enum member_kind {
 	MEMBER_FLAG,		/* bool */
 	MEMBER_ADDRESS,		/* u64 */
 	MEMBER_ADDRESSES,	/* struct u64_list */
+	MEMBER_NUMBERS,		/* struct u64_list */
+	MEMBER_BYTES,		/* struct byte_list, in hex */
 	MEMBER_CHARS,		/* char[] */
 	MEMBER_TEXT,		/* char *, which may be NULL */
 	MEMBER_TEXTS,		/* struct string_list */
@@ -120,6 +162,7 @@ struct member {
 	u64 limit;		/* numbers are below it; 0: whatever fits */
 	const char *const *names;
 	size_t nr_names;
+	size_t nr_always;	/* if set, counts after so many are left out when they are 0 */
 };
 
 /* Each table ends with a member that has no key. The header's describes struct origin. */

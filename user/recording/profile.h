@@ -84,6 +84,11 @@ struct sample {
 	struct sample_sums sums;
 };
 
+struct sample_list {
+	const struct sample **items;
+	size_t count;
+};
+
 /* What --holding found. The times are of the instance that was held longest. */
 struct holding {
 	char *lock;		/* as the user named it; NULL if all samples were kept */
@@ -123,6 +128,16 @@ struct profile {
 	struct set chains;	/* of struct chain */
 	struct set samples;	/* of struct sample */
 };
+
+static inline bool dso_is_kernel(const struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+}
+
+static inline size_t chain_depth(const struct chain *chain)
+{
+	return chain ? chain->depth : 0;
+}
 
 void profile_deinit(struct profile *profile);
 

@@ -129,6 +129,61 @@ static void write_wait(struct writer *writer, const struct row *row)
 	writer->end.total_ns += row->sums.total_ns;
 }
 
+static void write_code(struct writer *writer, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->dsos.count; i++)
+		write_row(writer, ROW_DSO, &(struct saved_dso){ i, *(struct dso *)profile->dsos.items[i] });
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		const struct function *function = profile->functions.items[i];
+
+		write_row(writer, ROW_FUNCTION,
+			  &(struct saved_function){ i, function->dso->index, *function });
+	}
+	for (size_t i = 0; i < profile->sites.count; i++) {
+		const struct site *site = profile->sites.items[i];
+		const struct saved_site saved = {
+			i, site->dso->index, site->address, site->function ? site->function->index : ABSENT,
+		};
+
+		write_row(writer, ROW_SITE, &saved);
+	}
+}
+
+static void write_chain(struct writer *writer, const struct chain *chain)
+{
+	u64 sites[LOCKCTL_MAX_STACK_DEPTH];
+	const struct saved_stack saved = { .id = chain->index, .frames = { sites, chain->depth } };
+
+	for (size_t i = 0; i < chain->depth; i++)
+		sites[i] = chain->sites[i]->index;
+	write_row(writer, ROW_CHAIN, &saved);
+}
+
+static void write_sample(struct writer *writer, const struct sample *sample)
+{
+	const struct sample_key *key = &sample->key;
+	const struct saved_sample saved = {
+		.sample = *sample,
+		.site = key->site ? key->site->index : ABSENT,
+		.callers = key->callers ? key->callers->index : ABSENT,
+		.spinner = key->spinner ? key->spinner->index : ABSENT,
+		.cgroup = key->cgroup ? key->cgroup->address : ABSENT,
+	};
+
+	write_row(writer, ROW_SAMPLE, &saved);
+	writer->end.samples += sample->sums.count;
+}
+
+static void write_profile(struct writer *writer, const struct profile *profile)
+{
+	write_row(writer, ROW_SAMPLING, &profile->sampling);
+	write_code(writer, profile);
+	for (size_t i = 0; i < profile->chains.count; i++)
+		write_chain(writer, profile->chains.items[i]);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		write_sample(writer, profile->samples.items[i]);
+}
+
 void recording_write(const struct recording *recording, FILE *out)
 {
 	struct writer writer = { .out = out };
@@ -144,6 +199,8 @@ void recording_write(const struct recording *recording, FILE *out)
 	write_rows(&writer, ROW_CGROUP, &recording->cgroups);
 	for (size_t i = 0; i < recording->rows.count; i++)
 		write_wait(&writer, recording->rows.items[i]);
+	if (recording->profile.sampling.event)
+		write_profile(&writer, &recording->profile);
 	write_row(&writer, ROW_END, &writer.end);
 	set_deinit(&writer.tasks);
 }

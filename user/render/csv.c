@@ -6,9 +6,8 @@
 #include "base/escape.h"
 #include "render/notes.h"
 #include "render/render.h"
+#include "render/spin.h"
 #include "render/words.h"
-
-#define NOTE_MARK	"# "
 
 static void print_header(FILE *out, const struct report *report, const struct style *style)
 {
@@ -23,7 +22,7 @@ static void print_header(FILE *out, const struct report *report, const struct st
 		[VIEW_OWNER_STACK] = { "pid", "owner", "stacktrace" },
 	};
 
-	fputs(NOTE_MARK "output: ", out);
+	fputs(CSV_NOTE_MARK "output: ", out);
 	if (report->interval)
 		fprintf(out, "from%s to%s ", style->separator, style->separator);
 	for (size_t i = 0; i < style->columns.count; i++)
@@ -38,6 +37,12 @@ static void print_text(FILE *out, const char *text, const char *separator)
 	char *escaped __autofree = escape_for_csv(text, separator);
 
 	fputs(escaped, out);
+}
+
+void print_csv_field(FILE *out, const char *text, const char *separator)
+{
+	fprintf(out, "%s ", separator);
+	print_text(out, text, separator);
 }
 
 static void print_stack(FILE *out, const struct stack *stack, const char *separator)
@@ -74,10 +79,8 @@ static void print_subject(FILE *out, const struct line *line, enum view view, co
 	if (view != VIEW_CGROUP)
 		fprintf(out, "%s ", separator);
 	print_text(out, subject.name, separator);
-	if (view == VIEW_LOCK || view == VIEW_CLASS) {
-		fprintf(out, "%s ", separator);
-		print_text(out, subject.type, separator);
-	}
+	if (view == VIEW_LOCK || view == VIEW_CLASS)
+		print_csv_field(out, subject.type, separator);
 	if (view_has_stacks(view))
 		print_stack(out, subject.stack, separator);
 	fputc('\n', out);
@@ -88,10 +91,10 @@ static void print_histogram(FILE *out, const struct tally *tally, const char *se
 	for (size_t i = 0; !tally->lengths_unknown && i < tally->lengths.count; i++) {
 		const struct bucket *bucket = &tally->lengths.items[i];
 
-		fprintf(out, NOTE_MARK "hist: %llu%s %llu%s %llu\n", bucket->floor_ns, separator,
+		fprintf(out, CSV_NOTE_MARK "hist: %llu%s %llu%s %llu\n", bucket->floor_ns, separator,
 			bucket_ceiling_ns(bucket), separator, bucket->count);
 	}
-	print_longest(out, tally, NOTE_MARK);
+	print_longest(out, tally, CSV_NOTE_MARK);
 }
 
 static void print_line(FILE *out, const struct report *report, const struct line *line,
@@ -103,9 +106,10 @@ static void print_line(FILE *out, const struct report *report, const struct line
 	print_figures(out, &line->tally, style);
 	print_subject(out, line, report->view, style->separator);
 	if (line->tally.open && !style->quiet)
-		fprintf(out, NOTE_MARK "open: %llu of the waits in the line above\n", line->tally.open);
+		fprintf(out, CSV_NOTE_MARK "open: %llu of the waits in the line above\n",
+			line->tally.open);
 	for (size_t i = 0; !style->quiet && i < line->callers.count; i++) {
-		fputs(NOTE_MARK "caller: ", out);
+		fputs(CSV_NOTE_MARK "caller: ", out);
 		print_figures(out, &line->callers.items[i].tally, style);
 		print_subject(out, &line->callers.items[i], VIEW_CALLER, style->separator);
 	}
@@ -123,9 +127,10 @@ void render_csv(const struct printer *printer, const struct report *report)
 	if (report->interval || !printer->intervals_done)
 		for (size_t i = 0; i < report->lines.count; i++)
 			print_line(out, report, &report->lines.items[i], style);
+	print_spin_csv(out, &report->spin, style);
 	if (style->quiet || report->interval)
 		return;
-	print_delays(out, report, NOTE_MARK);
+	print_delays(out, report, CSV_NOTE_MARK);
 	if (style->verbose)
-		print_footer(out, report, NOTE_MARK);
+		print_footer(out, report, CSV_NOTE_MARK);
 }

@@ -2,6 +2,7 @@
 /* The keys here are a promise to scripts: add to them, but never change one. */
 #include "base/jsonout.h"
 #include "render/render.h"
+#include "render/spin.h"
 #include "render/words.h"
 
 static void add_figure(struct json_object *object, const struct field *field, const struct tally *tally)
@@ -180,15 +181,15 @@ static void add_delays(struct json_object *root, const struct recording *recordi
 		     &recording->other_delays);
 }
 
-static void keep_interval(struct printer *printer, const struct report *report)
+struct json_object *printer_add_interval(struct printer *printer, u64 from_ns, u64 to_ns)
 {
 	struct json_object *object;
 
 	printer->json_intervals = printer->json_intervals ?: json_object_new_array();
 	object = json_add(printer->json_intervals, NULL, json_object_new_object());
-	json_add_number(object, "from_ns", report->interval->from_ns);
-	json_add_number(object, "to_ns", report->interval->to_ns);
-	add_lines(object, report, printer->style);
+	json_add_number(object, "from_ns", from_ns);
+	json_add_number(object, "to_ns", to_ns);
+	return object;
 }
 
 static void print_run(const struct printer *printer, const struct report *report)
@@ -199,6 +200,8 @@ static void print_run(const struct printer *printer, const struct report *report
 	add_lines(root, report, printer->style);
 	if (printer->json_intervals)
 		json_add(root, "intervals", json_object_get(printer->json_intervals));
+	if (report->spin.recording)
+		add_spin(root, &report->spin);
 	add_counts(root, "lost", loss_reasons, report->lost, NR_LOSSES);
 	add_delays(root, recording);
 	json_add_number(root, "elapsed_ns", recording->elapsed_ns);
@@ -210,8 +213,11 @@ static void print_run(const struct printer *printer, const struct report *report
 
 void render_json(struct printer *printer, const struct report *report)
 {
-	if (report->interval)
-		keep_interval(printer, report);
+	const struct interval *interval = report->interval;
+
+	if (interval)
+		add_lines(printer_add_interval(printer, interval->from_ns, interval->to_ns), report,
+			  printer->style);
 	else
 		print_run(printer, report);
 }

@@ -54,15 +54,8 @@ void print_footer(FILE *out, const struct report *report, const char *mark)
 			report->lost[i], loss_reasons[i].meaning);
 }
 
-static const char *plural(u64 count)
-{
-	return count == 1 ? "" : "s";
-}
-
 void list_caveats(const struct report *report, struct string_list *caveats)
 {
-	const struct injection *others = &report->recording->other_delays;
-
 	for (size_t i = 0; i < NR_LOSSES; i++)
 		if (report->lost[i])
 			*append(caveats) = xasprintf("%llu wait%s %s", report->lost[i],
@@ -77,6 +70,13 @@ void list_caveats(const struct report *report, struct string_list *caveats)
 	for (size_t i = 0; i < report->strangers.count; i++)
 		*append(caveats) = xasprintf("the recording has no wait for '%s'",
 					     report->strangers.items[i]);
+	list_other_delays(report->recording, caveats);
+}
+
+void list_other_delays(const struct recording *recording, struct string_list *caveats)
+{
+	const struct injection *others = &recording->other_delays;
+
 	if (others->injected)
 		*append(caveats) = xasprintf("other captures slowed the kernel with %llu delay%s (%s)",
 					     others->injected, plural(others->injected),

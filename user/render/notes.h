@@ -19,4 +19,7 @@ void print_footer(FILE *out, const struct report *report, const char *mark);
 /* Append a sentence for each thing that makes the lines less than the whole truth. */
 void list_caveats(const struct report *report, struct string_list *caveats);
 
+/* Of those, the one that holds for samples and counts too. */
+void list_other_delays(const struct recording *recording, struct string_list *caveats);
+
 #endif

@@ -7,6 +7,9 @@
 
 #include "query/query.h"
 
+/* What starts a line of CSV that is no row. */
+#define CSV_NOTE_MARK	"# "
+
 struct style {
 	struct columns columns;
 	const char *separator;	/* of CSV */
@@ -30,6 +33,13 @@ struct printer {
  */
 void render(struct printer *printer, const struct report *report);
 void printer_deinit(struct printer *printer);
+
+/* What text starts an interval with, and the object that JSON keeps for one. */
+void print_interval_heading(const struct printer *printer, u64 from_ns, u64 to_ns);
+struct json_object *printer_add_interval(struct printer *printer, u64 from_ns, u64 to_ns);
+
+/* @text, escaped, as any but the first field of a line. */
+void print_csv_field(FILE *out, const char *text, const char *separator);
 
 void render_text(const struct printer *printer, const struct report *report);
 void render_csv(const struct printer *printer, const struct report *report);

@@ -4,6 +4,7 @@
 #include "render/bars.h"
 #include "render/notes.h"
 #include "render/render.h"
+#include "render/spin.h"
 #include "render/words.h"
 
 static void print_header(FILE *out, enum view view, const struct columns *columns)
@@ -108,13 +109,11 @@ static void print_table(FILE *out, const struct report *report, const struct sty
 		print_line(out, &report->lines.items[i], report->view, style);
 }
 
-static void print_interval(const struct printer *printer, const struct report *report)
+void print_interval_heading(const struct printer *printer, u64 from_ns, u64 to_ns)
 {
 	fprintf(printer->out, "%sfrom %.3f s to %.3f s\n",
 		printer->intervals_done && !printer->style->quiet ? "\n" : "",
-		(double)report->interval->from_ns / NSEC_PER_SEC,
-		(double)report->interval->to_ns / NSEC_PER_SEC);
-	print_table(printer->out, report, printer->style);
+		(double)from_ns / NSEC_PER_SEC, (double)to_ns / NSEC_PER_SEC);
 }
 
 void render_text(const struct printer *printer, const struct report *report)
@@ -123,11 +122,14 @@ void render_text(const struct printer *printer, const struct report *report)
 	FILE *out = printer->out;
 
 	if (report->interval) {
-		print_interval(printer, report);
+		print_interval_heading(printer, report->interval->from_ns, report->interval->to_ns);
+		print_table(out, report, style);
 		return;
 	}
 	if (!printer->intervals_done)
 		print_table(out, report, style);
+	if (report->spin.recording)
+		print_spin_text(out, &report->spin, style);
 	if (style->quiet)
 		return;
 	if (report->lines.count && (report->recording->delays.count || style->verbose))

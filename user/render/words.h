@@ -19,6 +19,11 @@ struct word time_in_prose(u64 ns);
 /* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
 struct word plain_figure(const struct field *field, const struct tally *tally);
 
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
 static inline bool view_is_of_owners(enum view view)
 {
 	return view == VIEW_OWNER || view == VIEW_OWNER_STACK;

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "base/parse.h"
 #include "symbols/plumbing.h"
 
@@ -15,6 +17,7 @@ static const char *const tracing_prefixes[] = {
 static const char *const locking_prefixes[] = {
 	"do_raw_spin_lock", "do_raw_read_lock", "do_raw_write_lock",
 	"_raw_spin_lock", "_raw_read_lock", "_raw_write_lock",
+	"__raw_spin_lock", "__raw_read_lock", "__raw_write_lock",
 	"queued_spin_lock", "queued_read_lock", "queued_write_lock",
 	"native_queued_spin_lock", "__pv_queued_spin_lock",
 	"mutex_lock", "__mutex_lock", "_mutex_lock", "ww_mutex_lock", "__ww_mutex_lock",
@@ -26,6 +29,41 @@ static const char *const locking_prefixes[] = {
 	"up_read", "up_write", "__up_read", "__up_write", "downgrade_write", "rwsem_wake",
 	NULL,
 };
+
+/* Where a task spins before the tracepoint, or without one. A mutex does all of it after. */
+static const struct slow_path {
+	const char *prefix;
+	u32 type;		/* 0: that of its caller */
+} slow_paths[] = {
+	{ "queued_spin_lock_slowpath", LOCKCTL_TYPE_SPIN },
+	{ "native_queued_spin_lock_slowpath", LOCKCTL_TYPE_SPIN },
+	{ "__pv_queued_spin_lock_slowpath", LOCKCTL_TYPE_SPIN },
+	{ "queued_read_lock_slowpath", LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_READ },
+	{ "queued_write_lock_slowpath", LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_WRITE },
+	{ "rwsem_down_read_slowpath", LOCKCTL_TYPE_READ },
+	{ "rwsem_down_write_slowpath", LOCKCTL_TYPE_WRITE },
+	{ "rwsem_optimistic_spin", LOCKCTL_TYPE_WRITE },
+	{ "rwsem_spin_on_owner", LOCKCTL_TYPE_WRITE },
+	{ "osq_lock" },
+	{ "osq_unlock" },
+	{ "osq_wait_next" },
+};
+
+static const struct slow_path *find_slow_path(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(slow_paths); i++)
+		if (*name == *slow_paths[i].prefix &&
+		    !strncmp(name, slow_paths[i].prefix, strlen(slow_paths[i].prefix)))
+			return &slow_paths[i];
+	return NULL;
+}
+
+u32 slow_path_type(const char *name)
+{
+	const struct slow_path *path = find_slow_path(name);
+
+	return path ? path->type : 0;
+}
 
 static bool is_plumbing(const struct symbol *symbol, enum plumbing which)
 {
@@ -98,4 +136,29 @@ void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 			add_range(ranges, symbol->address, symbol->address + symbol->size);
 	}
 	merge_ranges(ranges);
+}
+
+void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges)
+{
+	for (size_t i = 0; i < symtab->count; i++) {
+		const struct symbol *symbol = &symtab->items[i];
+
+		if (symbol->kind == SYMBOL_TEXT && !symbol->module && find_slow_path(symbol->name))
+			add_range(ranges, symbol->address, symbol->address + symbol->size);
+	}
+	merge_ranges(ranges);
+}
+
+static int compare_to_range(const void *key, const void *element)
+{
+	const struct lockctl_range *range = element;
+	u64 address = *(const u64 *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+bool ranges_hold(const struct range_list *ranges, u64 address)
+{
+	return ranges->count &&
+	       bsearch(&address, ranges->items, ranges->count, sizeof(*ranges->items), compare_to_range);
 }

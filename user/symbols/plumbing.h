@@ -23,4 +23,12 @@ void plumbing_ranges(const struct symtab *symtab, enum plumbing which, struct ra
 void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 		     struct range_list *ranges);
 
+/* The same for the code in which a lock is waited for without a trace. */
+void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges);
+
+/* The lock type of such a function, or 0 if its name does not tell. */
+u32 slow_path_type(const char *name);
+
+bool ranges_hold(const struct range_list *ranges, u64 address);
+
 #endif

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <string.h>
+
+#include "events/counts.h"
+
+/* perf widens every counter to this. */
+#define READING_BITS	64
+
+void counts_deinit(struct counts *counts)
+{
+	set_deinit(&counts->cpus);
+}
+
+const char *counter_error_text(u32 error)
+{
+	return error == ENOENT ? "no PMU here has this event" : strerror((int)error);
+}
+
+static void count_add(struct count *sum, const struct count *more)
+{
+	sum->raw += more->raw;
+	sum->scaled += more->scaled;
+	sum->enabled_ns += more->enabled_ns;
+	sum->running_ns += more->running_ns;
+	sum->rollbacks += more->rollbacks;
+}
+
+static void scale(struct count *count)
+{
+	count->scaled = count_is_scaled(count) ?
+			scale_u64(count->raw, count->enabled_ns, count->running_ns) : count->raw;
+}
+
+/* Scaled totals can shrink, so an interval is scaled from its own deltas. */
+static void meter_update(struct meter *meter, const struct lockctl_reading *reading)
+{
+	struct count *interval = &meter->over[SPAN_INTERVAL], *run = &meter->over[SPAN_RUN];
+
+	interval->raw = odometer_delta(&meter->count, reading->count, READING_BITS);
+	interval->enabled_ns = odometer_delta(&meter->enabled, reading->enabled_ns, READING_BITS);
+	interval->running_ns = odometer_delta(&meter->running, reading->running_ns, READING_BITS);
+	interval->rollbacks = meter->count.rollbacks - run->rollbacks;
+	scale(interval);
+	count_add(run, interval);
+	scale(run);
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	const struct cpu_meters *a = left, *b = right;
+
+	return compare_u64(a->cpu, b->cpu);
+}
+
+void counts_update(struct counts *counts, u32 cpu, const struct lockctl_reading *readings)
+{
+	const struct cpu_meters fresh = { .cpu = cpu };
+	struct cpu_meters *meters = set_add(&counts->cpus, &fresh, sizeof(fresh), compare_cpus);
+
+	for (size_t i = 0; i < counts->events->count; i++)
+		meter_update(&meters->of[i], &readings[i]);
+}
+
+struct count counts_sum(const struct counts *counts, size_t event, enum span span)
+{
+	struct count sum = {};
+	u64 blind_ns = 0;
+
+	for (size_t i = 0; i < counts->cpus.count; i++) {
+		const struct cpu_meters *meters = counts->cpus.items[i];
+		const struct count *count = &meters->of[event].over[span];
+
+		count_add(&sum, count);
+		blind_ns += count_is_missing(count) ? count->enabled_ns : 0;
+	}
+	/* A CPU on which it never had its turn is taken to be like the others. */
+	if (blind_ns)
+		sum.scaled = scale_u64(sum.scaled, sum.enabled_ns, sum.enabled_ns - blind_ns);
+	return sum;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What "lockctl stat" has counted: by CPU and event, in all and in the latest interval. */
+#ifndef EVENTS_COUNTS_H
+#define EVENTS_COUNTS_H
+
+#include "base/set.h"
+#include "events/event.h"
+#include "events/odometer.h"
+
+struct count {
+	u64 raw;
+	u64 scaled;		/* to all the time that it was wanted */
+	u64 enabled_ns;
+	u64 running_ns;		/* of @enabled_ns: it had a place on the PMU */
+	u64 rollbacks;
+};
+
+enum span {
+	SPAN_RUN,
+	SPAN_INTERVAL,		/* between the last two readings */
+	NR_SPANS,
+};
+
+struct meter {
+	struct odometer count;
+	struct odometer enabled;
+	struct odometer running;
+	struct count over[NR_SPANS];
+};
+
+struct cpu_meters {
+	u32 cpu;
+	struct meter of[LOCKCTL_MAX_COUNTERS];
+};
+
+/* Zeroed at first. */
+struct counts {
+	const struct event_list *events;
+	u32 errors[LOCKCTL_MAX_COUNTERS];	/* the errno for which each is not counted, or 0 */
+	u32 failed_cpus;			/* as LOCKCTL_STATUS_FAILED_CPUS */
+	struct set cpus;			/* of struct cpu_meters */
+};
+
+void counts_deinit(struct counts *counts);
+
+/* What one of its errors means. */
+const char *counter_error_text(u32 error);
+
+/* Take in the totals of @cpu, one for each event. */
+void counts_update(struct counts *counts, u32 cpu, const struct lockctl_reading *readings);
+
+/* Of one event on all CPUs. Each CPU's count is scaled by its own times. */
+struct count counts_sum(const struct counts *counts, size_t event, enum span span);
+
+/* Is the count an estimate, because other events had the PMU for part of the time? */
+static inline bool count_is_scaled(const struct count *count)
+{
+	return count->running_ns < count->enabled_ns;
+}
+
+/* Did they have it all the time? */
+static inline bool count_is_missing(const struct count *count)
+{
+	return count->enabled_ns && !count->running_ns;
+}
+
+#endif

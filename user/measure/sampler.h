@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the module's samples to the profile of a recording. */
+#ifndef MEASURE_SAMPLER_H
+#define MEASURE_SAMPLER_H
+
+#include "measure/kernel_sites.h"
+#include "measure/plan.h"
+
+/* There is none while it is zeroed. */
+struct sampler {
+	const struct plan *plan;
+	struct recording *recording;
+	struct kernel_sites kernel;
+	struct spaces *spaces;		/* NULL if only spinning is wanted */
+	struct range_list plumbing;
+};
+
+/* Before the capture starts, when the plan's targets are complete. */
+int sampler_open(struct sampler *sampler, const struct plan *plan, struct symbols *symbols,
+		 struct recording *recording, struct error *err);
+void sampler_deinit(struct sampler *sampler);
+
+/* Once the capture runs, which settles the event. */
+void sampler_describe(const struct sampler *sampler);
+
+/* After each drain. */
+void sampler_absorb(struct sampler *sampler, const struct raw_sample_list *samples);
+
+/* After the last: the first while the module can be asked, and the second when there is time. */
+void sampler_fetch_code(struct sampler *sampler, struct link *link);
+void sampler_name(struct sampler *sampler, struct string_list *warnings);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recording/assemble_profile.h"
+#include "recording/definitions.h"
+
+int add_sampling_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct sampling *sampling = &saved->sampling;
+
+	if (assembly->seen.rows[ROW_SAMPLING])
+		return fail(err, "there is a second sampling row");
+	if (!sampling->frequency == !sampling->period)
+		return fail(err, "one of \"frequency\" and \"period\" is needed");
+	if (sampling->holding.read_ns > sampling->holding.held_ns)
+		return fail(err, "\"read_ns\" is above \"held_ns\"");
+	assembly->recording->profile.sampling = *sampling;
+	saved->sampling = (struct sampling){};
+	return 0;
+}
+
+int add_dso_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_DSO, saved->dso.id, err);
+	struct dso *read = &saved->dso.dso, *dso;
+
+	if (!definition)
+		return -1;
+	dso = profile_add_dso(&assembly->recording->profile, read->kind, read->name);
+	dso->path = take(&read->path);
+	dso->build_id = take(&read->build_id);
+	dso->size = read->size;
+	dso->mtime_ns = read->mtime_ns;
+	definition->dso = dso;
+	return 0;
+}
+
+int add_function_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_FUNCTION, saved->function.id, err);
+	const struct definition *dso = resolve(assembly, ROW_DSO, saved->function.dso, err);
+	struct profile *profile = &assembly->recording->profile;
+	struct function *read = &saved->function.function, *function;
+	size_t before = profile->functions.count;
+
+	if (!definition || !dso)
+		return -1;
+	if (read->start + read->size < read->start)
+		return fail(err, "the function ends beyond the last address");
+	if (read->code.count > read->size)
+		return fail(err, "\"code\" is longer than \"size\"");
+	function = profile_function(profile, dso->dso, read->start, read->size, read->name);
+	if (profile->functions.count == before)
+		return fail(err, "two functions start at 0x%llx", read->start);
+	function->code = read->code;
+	read->code = (struct byte_list){};
+	definition->function = function;
+	return 0;
+}
+
+int add_site_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct saved_site *read = &saved->site;
+	struct definition *definition = define(assembly, ROW_SITE, read->id, err);
+	const struct definition *dso = resolve(assembly, ROW_DSO, read->dso, err);
+	const struct definition *holder = resolve(assembly, ROW_FUNCTION, read->function, err);
+	const struct function *function = holder ? holder->function : NULL;
+	struct site *site;
+
+	if (!definition || !dso || !holder)
+		return -1;
+	if (function && (function->dso != dso->dso || read->address - function->start >= function->size))
+		return fail(err, "the site lies outside its function");
+	site = profile_site(&assembly->recording->profile, dso->dso, read->address);
+	site->function = function;
+	definition->site = site;
+	return 0;
+}
+
+int add_chain_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_CHAIN, saved->stack.id, err);
+	const struct u64_list *ids = &saved->stack.frames;
+	const struct site *sites[LOCKCTL_MAX_STACK_DEPTH];
+
+	if (!definition)
+		return -1;
+	if (!ids->count || ids->count > ARRAY_SIZE(sites))
+		return fail(err, "a chain has %zu sites, not 1 to %zu", ids->count, ARRAY_SIZE(sites));
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct definition *site = resolve(assembly, ROW_SITE, ids->items[i], err);
+
+		if (!site)
+			return -1;
+		sites[i] = site->site;
+	}
+	definition->chain = profile_chain(&assembly->recording->profile, sites, ids->count);
+	return 0;
+}
+
+static int resolve_key(struct assembly *assembly, struct saved_sample *read, struct error *err)
+{
+	const struct definition *site = resolve(assembly, ROW_SITE, read->site, err);
+	const struct definition *callers = resolve(assembly, ROW_CHAIN, read->callers, err);
+	const struct definition *spinner = resolve(assembly, ROW_SITE, read->spinner, err);
+	const struct definition *cgroup = resolve(assembly, ROW_CGROUP, read->cgroup, err);
+	struct sample_key *key = &read->sample.key;
+
+	if (!site || !callers || !spinner || !cgroup)
+		return -1;
+	key->site = site->site;
+	key->callers = callers->chain;
+	key->spinner = spinner->site;
+	key->cgroup = cgroup->place;
+	if (!key->site && (key->callers || key->spinner))
+		return fail(err, "a sample has callers, but no \"site\"");
+	return 0;
+}
+
+int add_sample_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct sample_sums *sums = &saved->sample.sample.sums;
+
+	if (!assembly->seen.rows[ROW_SAMPLING])
+		return fail(err, "a sample comes before the sampling row");
+	if (!sums->count)
+		return fail(err, "\"count\" is 0");
+	if (resolve_key(assembly, &saved->sample, err) ||
+	    add_to(&assembly->seen.samples, sums->count, err) ||
+	    add_to(&assembly->sampled.events, sums->events, err) ||
+	    add_to(&assembly->sampled.ns, sums->ns, err))
+		return -1;
+	profile_add(&assembly->recording->profile, &saved->sample.sample);
+	return 0;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The rows of a profile. Each is as assembly_add(). */
+#ifndef RECORDING_ASSEMBLE_PROFILE_H
+#define RECORDING_ASSEMBLE_PROFILE_H
+
+#include "recording/assemble.h"
+
+int add_sampling_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_dso_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_function_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_site_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_chain_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_sample_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recording/definitions.h"
+
+static int compare_definitions(const void *left, const void *right)
+{
+	const struct definition *a = left, *b = right;
+
+	return compare_u64(a->id, b->id);
+}
+
+static struct definition *definition_of(struct assembly *assembly, enum row_type type, u64 id)
+{
+	const struct definition undefined = { .id = id };
+
+	return set_add(&assembly->ids[type], &undefined, sizeof(undefined), compare_definitions);
+}
+
+static void *refuse_id(enum row_type type, u64 id, const char *fault, struct error *err)
+{
+	error_set(err, STATUS_FAILED, type == ROW_FRAME ? "%s 0x%llx %s" : "%s %llu %s",
+		  format_row_names[type], id, fault);
+	return NULL;
+}
+
+struct definition *define(struct assembly *assembly, enum row_type type, u64 id, struct error *err)
+{
+	struct definition *definition = definition_of(assembly, type, id);
+
+	if (definition->defined)
+		return refuse_id(type, id, "is defined twice", err);
+	definition->defined = true;
+	return definition;
+}
+
+const struct definition *resolve(struct assembly *assembly, enum row_type type, u64 id,
+				 struct error *err)
+{
+	static const struct definition nothing = { .task = {} };
+	const struct definition *definition;
+
+	if (id == ABSENT && type != ROW_FRAME)
+		return &nothing;
+	definition = definition_of(assembly, type, id);
+	if (!definition->defined)
+		return refuse_id(type, id, "is not defined on an earlier line", err);
+	return definition;
+}
+
+int add_to(u64 *sum, u64 more, struct error *err)
+{
+	if (__builtin_add_overflow(*sum, more, sum))
+		return fail(err, "the sums do not fit in 64 bits");
+	return 0;
+}

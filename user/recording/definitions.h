@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What all rows need as they are assembled: the IDs of earlier rows, and sums that must fit. */
+#ifndef RECORDING_DEFINITIONS_H
+#define RECORDING_DEFINITIONS_H
+
+#include "recording/assemble.h"
+
+/* What an ID of the file stands for. */
+struct definition {
+	u64 id;
+	bool defined;
+	union {
+		const struct place *place;
+		const struct stack *stack;
+		const struct lock *lock;
+		const struct dso *dso;
+		const struct function *function;
+		const struct site *site;
+		const struct chain *chain;
+		struct task task;
+		u64 slice_ns;		/* of a run */
+	};
+};
+
+/* Both return NULL on an error. ABSENT resolves to a definition that is all zero. */
+struct definition *define(struct assembly *assembly, enum row_type type, u64 id, struct error *err);
+const struct definition *resolve(struct assembly *assembly, enum row_type type, u64 id,
+				 struct error *err);
+
+int add_to(u64 *sum, u64 more, struct error *err);
+
+static inline char *take(char **text)
+{
+	char *taken = *text;
+
+	*text = NULL;
+	return taken;
+}
+
+#endif

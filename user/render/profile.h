@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The lines of "lockctl profile", in each format. */
+#ifndef RENDER_PROFILE_H
+#define RENDER_PROFILE_H
+
+#include "render/render.h"
+
+void render_profile(FILE *out, const struct shares *shares, const struct share_query *query,
+		    const struct style *style);
+
+#endif

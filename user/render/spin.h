@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The part that --spin adds to a report, in each format. */
+#ifndef RENDER_SPIN_H
+#define RENDER_SPIN_H
+
+#include "render/render.h"
+
+void print_spin_text(FILE *out, const struct shares *spin, const struct style *style);
+void print_spin_csv(FILE *out, const struct shares *spin, const struct style *style);
+void add_spin(struct json_object *root, const struct shares *spin);
+
+#endif
