@@ -52,6 +52,9 @@ struct result job_finish(struct job job);
 /* "lockctl contention --json ...", which must succeed. */
 struct json_object *measure(const char *format, ...) __printf(1, 2);
 
+/* The same for any command line that prints JSON. */
+#define json_of(...)	capture_end(job_start(__VA_ARGS__))
+
 /* A lockctl command line in the background. It has armed on return, and runs until job_finish(). */
 struct job job_begin(const char *command);
 
@@ -66,6 +69,20 @@ struct json_object *capture_end(struct job job);
 void fixture(const char *format, ...) __printf(1, 2);
 void write_file(const char *path, const char *text);
 void pin_to_cpu(int cpu);
+
+/* Both fail the test if this kernel cannot. */
+#define CPU_SWITCH(cpu)		"/sys/devices/system/cpu/cpu" #cpu "/online"
+#define take_offline(cpu)	write_file(CPU_SWITCH(cpu), "0")
+#define bring_online(cpu)	write_file(CPU_SWITCH(cpu), "1")
+
+/* Under emulation, arm64 has a PMU that counts cycles. x86 has none, and so it has the fixture's. */
+#ifdef __x86_64__
+#define HAS_PMU		false
+#else
+#define HAS_PMU		true
+#endif
+#define NO_PMU		"this machine has no PMU"
+#define NO_FAKE_PMU	"only x86 has the fixture's PMU"
 
 /* As fork(). The child has no part in the input of running captures. */
 pid_t fork_helper(void);

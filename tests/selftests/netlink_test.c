@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/genetlink.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -28,11 +29,9 @@ FIXTURE_TEARDOWN(abi)
 
 static struct nlmsghdr *request_for(struct link *link, enum lockctl_cmd command)
 {
-	struct nlmsghdr *request = link_request(link, command);
+	bool is_dump = command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS;
 
-	if (command == LOCKCTL_CMD_DRAIN)
-		request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
-	return request;
+	return is_dump ? link_dump_request(link, command) : link_request(link, command);
 }
 
 static int ask(struct link *link, enum lockctl_cmd command)
@@ -41,7 +40,7 @@ static int ask(struct link *link, enum lockctl_cmd command)
 }
 
 #define for_each_command(command) \
-	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_STOP; (command)++)
+	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_READ_CODE; (command)++)
 
 ABI_TEST(versions)
 {
@@ -57,9 +56,66 @@ ABI_TEST(versions)
 	}
 }
 
+ABI_TEST(bad_sampling_is_refused)
+{
+	const struct lockctl_event clock = { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE };
+	const struct {
+		struct capture_sampling sampling;
+		int error;
+		const char *refusal;
+	} cases[] = {
+		{ { { clock }, 1, 1 }, EINVAL, "either a frequency or a period" },
+		{ { { clock }, LOCKCTL_MAX_FREQUENCY + 1 }, ERANGE, "too large" },
+		{ { { clock }, 0, LOCKCTL_MAX_PERIOD + 1 }, ERANGE, "too large" },
+		{ { { clock }, 1, 0, LOCKCTL_MAX_STACK_DEPTH + 1 }, ERANGE, "out of range" },
+		{ { { { 1, PERF_TYPE_TRACEPOINT } }, 1 }, EINVAL, "not hardware" },
+		{ { { { 0, PERF_TYPE_BREAKPOINT } }, 1 }, EINVAL, "not hardware" },
+		{ { { { BIT_ULL(33), PERF_TYPE_HARDWARE } }, 1 }, EINVAL, "not hardware" },
+		{ { { { 0, PERF_TYPE_SOFTWARE, 1, 1 } }, 1 }, EINVAL, "modifiers" },
+		{ { { { 0, PERF_TYPE_SOFTWARE, .zero = 1 } }, 1 }, EINVAL, "modifiers" },
+		{ { { { 999, PERF_TYPE_SOFTWARE } }, 1 }, EOPNOTSUPP, "no PMU" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct capture_config config = { .sampling = cases[i].sampling };
+
+		EXPECT_EQ(-cases[i].error, capture_start(&self->link, &config)) TH_LOG("case %zu", i);
+		EXPECT_HAS(self->link.refusal, cases[i].refusal);
+	}
+	EXPECT_EQ(0, ask(&self->link, LOCKCTL_CMD_START));
+	EXPECT_EQ(-ENODATA, ask(&self->link, LOCKCTL_CMD_READ_COUNTERS));
+}
+
+ABI_TEST(wild_addresses_are_harmless)
+{
+	u64 wild[] = { 0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, ~0ULL - 3, ~0ULL };
+	struct capture_config config = {
+		.sampling = { { { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE } }, 500 },
+	};
+	struct recording recording = {};
+	struct module_info info;
+	struct byte_list code = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(wild); i++) {
+		module_read_code(&self->link, wild[i] - (wild[i] > ~0ULL - 8 ? 8 : 0), 4, &code);
+		EXPECT_EQ(0, code.count);
+		EXPECT_HAS(self->link.refusal, "no code");
+	}
+	ASSERT_EQ(0, module_get_info(&self->link, &info));
+	module_read_code(&self->link, info.anchors.text, 10000, &code);
+	EXPECT_EQ(10000, code.count);
+
+	config.sampling.held.addresses = (struct u64_list){ wild, ARRAY_SIZE(wild) };
+	ASSERT_EQ(0, capture_start(&self->link, &config));
+	fixture("fight mutex 100 100 0");
+	ASSERT_EQ(0, capture_get_status(&self->link, &recording));
+	EXPECT_EQ(ARRAY_SIZE(wild), recording.profile.sampling.holding.watched);
+	EXPECT_EQ(0, recording.profile.sampling.holding.held_ns);
+}
+
 ABI_TEST(commands_out_of_order)
 {
-	for (int command = LOCKCTL_CMD_RENEW; command <= LOCKCTL_CMD_STOP; command++) {
+	for (int command = LOCKCTL_CMD_RENEW; command <= LOCKCTL_CMD_READ_COUNTERS; command++) {
 		EXPECT_EQ(-ENOENT, ask(&self->link, command));
 		EXPECT_STREQ("this socket has no capture", self->link.refusal);
 	}

@@ -146,7 +146,7 @@ UNIT(slices_merge_as_a_run_grows)
 	struct pace pace;
 	SAMPLE(recording);
 
-	pace_init(&pace, FIRST_SLICE_NS, 100);
+	pace_init(&pace, FIRST_SLICE_NS, (struct capacity){ .rows = 100 });
 	pace_next_slice(&pace, &recording, MAX_SLICES * FIRST_SLICE_NS - 1);
 	EXPECT_EQ(MAX_SLICES - 1, pace.slice);
 	pace_next_slice(&pace, &recording, MAX_SLICES * FIRST_SLICE_NS);

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* --spin and --holding, beside the fixture's own account of the same run. For two CPUs. */
+#include <math.h>
+#include <sys/stat.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+/* One on each CPU. */
+#define TWO(command)	"sh -c 'for cpu in 1 2; do echo \"" command "\" |" \
+			" taskset $cpu cat >" FIXTURE_FILE " & done; wait'"
+
+static struct json_object *account(void)
+{
+	return json_of("cat " FIXTURE_FILE);
+}
+
+static double fraction(struct json_object *object, const char *path)
+{
+	return json_object_get_double(at(object, path));
+}
+
+static u64 sum_for_caller(struct json_object *list, const char *caller, const char *key)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < json_object_array_length(list); i++) {
+		struct json_object *row = json_object_array_get_idx(list, i);
+
+		if (!strncmp(text(row, "caller"), caller, strlen(caller)))
+			sum += number(row, key);
+	}
+	return sum;
+}
+
+FIXTURE(spinning) {};
+FIXTURE_TEARDOWN(spinning) {}
+
+FIXTURE_SETUP(spinning)
+{
+	account();
+}
+
+FIXTURE_VARIANT(spinning) {
+	const char *type;
+	const char *caller;
+	bool is_traced;
+};
+
+VARIANT(spinning, spinlock, "spinlock", "hold_spinlock+");
+VARIANT(spinning, rwsem, "rwsem:W", "hold_rwsem+");
+VARIANT(spinning, mutex, "mutex", "hold_mutex+", .is_traced = true);
+VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
+
+/* Nothing is missed, and nothing is counted both ways. */
+TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *report = measure("--spin " TWO("fight %s 3000 400 0"), variant->type);
+	double truth = number(account(), "waited_ns");
+	double spun = sum_for_caller(at(report, "spin"), variant->caller, "spin_ns");
+	double traced = sum_for_caller(at(report, "rows"), variant->caller, "wait_total");
+
+	TH_LOG("of the fixture's %.0f ms: %.1f%% spun, %.1f%% traced", truth / 1e6, 100 * spun / truth,
+	       100 * traced / truth);
+	EXPECT_TRUE(fabs(spun + traced - truth) <= 0.15 * truth);
+	if (variant->is_traced) {
+		EXPECT_TRUE(spun < 0.1 * truth);
+		return;
+	}
+	EXPECT_STREQ(variant->type, text(report, "spin.0.type"));
+	EXPECT_HAS(text(report, "spin.0.caller"), variant->caller);
+}
+
+TEST(spinning_is_recorded)
+{
+	ASSERT_EQ(0, run("lockctl record -o /tmp/spin " TWO("fight spinlock 500 400 0")).status);
+	EXPECT_HAS(text(measure("--spin -i /tmp/spin"), "spin.0.caller"), "hold_spinlock+");
+	EXPECT_EQ(0, sum_for_caller(at(measure("--spin -Y mutex -i /tmp/spin"), "spin"),
+				    "hold_spinlock", "samples"));
+	EXPECT_HAS(run("lockctl con --spin -i /tmp/spin").out, "spinning outside traced waits");
+}
+
+FIXTURE(holding) {};
+FIXTURE_TEARDOWN(holding) {}
+
+FIXTURE_SETUP(holding)
+{
+	account();
+}
+
+FIXTURE_VARIANT(holding) {
+	const char *lock;
+	const char *command;
+	bool runs;		/* is the owner on a CPU, and named by the lock? */
+};
+
+VARIANT(holding, mutex, "fixture_mutex", RUN("fight mutex 2000 300 700"), true);
+VARIANT(holding, contended_mutex, "fixture_mutex", TWO("fight mutex 2000 300 700"), true);
+VARIANT(holding, rwsem, "fixture_rwsem", RUN("fight rwsem:W 2000 700 300"), true);
+VARIANT(holding, mmap_lock, "mmap_lock", RUN("fight mmap_lock 2000 500 500"), true);
+VARIANT(holding, asleep, "fixture_mutex", RUN("doze mutex 2000 5000 5000"));
+VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 2000 500 500"));
+
+static void expect_held_share(struct __test_metadata *_metadata, struct json_object *report)
+{
+	double truth = (double)number(account(), "held_ns") / number(report, "elapsed_ns");
+
+	TH_LOG("held %.1f%%, and by the fixture %.1f%%", 100 * fraction(report, "held_share"),
+	       100 * truth);
+	EXPECT_TRUE(fabs(fraction(report, "held_share") - truth) <= 0.1);
+	EXPECT_LACKS(json_object_get_string(at(report, "rows")), "work_outside");
+}
+
+TEST_F_TIMEOUT(holding, profiles_the_critical_section, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *report =
+		json_of("lockctl profile --json --holding %s %s", variant->lock, variant->command);
+
+	expect_held_share(_metadata, report);
+	EXPECT_LE(1, number(report, "watched"));
+	if (variant->runs)
+		EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+	else
+		EXPECT_LACKS(json_object_get_string(at(report, "rows")), "work_inside");
+}
+
+TEST(holding_a_class)
+{
+	struct json_object *report;
+
+	if (!type_options())
+		SKIP(return, NO_TYPES);
+	ASSERT_EQ(0, mkdir("/tmp/wanted", 0700));
+	account();
+	/* An owner that sleeps makes the others wait where they are traced. */
+	report = json_of("lockctl profile --json %s --holding inode.i_rwsem "
+			 "sh -c 'cd /tmp/wanted; (" DO("doze directory 100 20000 0") ") & "
+			 DO("doze directory 100 20000 0") "; wait; "
+			 DO("fight directory 2000 500 500") "'", type_options());
+	expect_held_share(_metadata, report);
+	EXPECT_LE(1, number(report, "watched"));
+	EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+}
+
+TEST(holding_what_has_no_owner)
+{
+	struct result result =
+		run("lockctl profile --holding fixture_spinlock " RUN("fight spinlock 300 300 300"));
+
+	EXPECT_HAS(result.out, "0 samples");
+	EXPECT_HAS(result.err, "only a mutex or an rwsem tells its owner");
+	EXPECT_HAS(run("lockctl profile --holding siglock true").err, "is no mutex or rwsem");
+}
+
+TEST(holding_is_recorded)
+{
+	struct json_object *report;
+
+	account();
+	ASSERT_EQ(0, run("lockctl record --holding fixture_mutex -o /tmp/held "
+			 RUN("fight mutex 1500 500 500")).status);
+	report = json_of("lockctl profile --json -i /tmp/held");
+	expect_held_share(_metadata, report);
+	EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+	EXPECT_HAS(run("lockctl profile -i /tmp/held --holding mmap_lock").err, "does not tell who held");
+}
+
+TEST_HARNESS_MAIN
