@@ -15,7 +15,7 @@ $(BUILD)/unit/%.o: %.c Makefile tests/programs.mk
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(UNIT_TESTS): %: %.o $(UNIT_OBJECTS)
+$(UNIT_TESTS): %: %.o $(UNIT_OBJECTS) | workloads
 	$(CC) $(SANITIZE) -no-pie -o $@ $^ $(TOOL_LIBS)
 
 GUEST_OBJECTS := $(BUILD)/guest/tests/selftests/helpers.o $(TOOL_PARTS:%.c=$(OBJECTS)/%.o)

@@ -118,10 +118,9 @@ TEST_F_TIMEOUT(holding, profiles_the_critical_section, TEST_TIMEOUT_DEFAULT)
 
 	expect_held_share(_metadata, report);
 	EXPECT_LE(1, number(report, "watched"));
+	EXPECT_PRESENCE(variant->runs, json_object_get_string(at(report, "rows")), "work_inside");
 	if (variant->runs)
 		EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
-	else
-		EXPECT_LACKS(json_object_get_string(at(report, "rows")), "work_inside");
 }
 
 TEST(holding_a_class)

@@ -188,7 +188,7 @@ UNIT(harmless_changes_read_the_same)
 	static const char *const edits[][2] = {
 		{ "\n", "\r\n" }, { "\n", "\n \t\n\n" }, { "4717}\n", "4717}" }, { "\":", "\" : " },
 		{ "{\"format", "\xef\xbb\xbf{\"format" }, { "{\"", "{\"new\":[{\"a\":-1.5}],\"" },
-		{ END, "{\"type\":\"sample\",\"count\":\"many\"}\n" END },
+		{ END, "{\"type\":\"later\",\"count\":\"many\"}\n" END },
 		{ "\"length\"]", "\"length\",\"colour\"]" }, { "\u00e9", "\\u00e9" },
 	};
 	char *sample __autofree = read_file(SAMPLE, NULL), *clean __autofree = rewritten(sample);

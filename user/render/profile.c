@@ -11,7 +11,7 @@
 #define MAX_COLUMN	40
 #define STACKS_SHOWN	3
 
-struct table {
+struct sheet {
 	FILE *out;
 	const struct shares *shares;
 	const struct share_query *query;
@@ -19,9 +19,9 @@ struct table {
 	int widths[NR_FACETS];
 };
 
-static double percent_of(const struct table *table, const struct share *share)
+static double percent_of(const struct sheet *sheet, const struct share *share)
 {
-	u64 whole = table->shares->total.events;
+	u64 whole = sheet->shares->total.events;
 
 	return whole ? 100.0 * (double)share->sums.events / (double)whole : 0;
 }
@@ -70,151 +70,151 @@ static char *stack_text(const struct sample_key *key)
 	return text;
 }
 
-static void measure_columns(struct table *table)
+static void measure_columns(struct sheet *sheet)
 {
-	const struct facets *facets = &table->query->facets;
+	const struct facets *facets = &sheet->query->facets;
 	struct word scratch;
 
 	/* The last column is not padded. */
 	for (size_t i = 0; i + 1 < facets->count; i++) {
-		u64 width = table->style->quiet ? 0 : strlen(facet_names[facets->items[i]]);
+		u64 width = sheet->style->quiet ? 0 : strlen(facet_names[facets->items[i]]);
 
-		for (size_t n = 0; n < table->shares->lines.count; n++) {
-			const struct sample_key *key = table->shares->lines.items[n].example;
+		for (size_t n = 0; n < sheet->shares->lines.count; n++) {
+			const struct sample_key *key = sheet->shares->lines.items[n].example;
 
 			width = max_u64(width, strlen(facet_text(facets->items[i], key, &scratch)));
 		}
-		table->widths[i] = (int)min_u64(width, MAX_COLUMN);
+		sheet->widths[i] = (int)min_u64(width, MAX_COLUMN);
 	}
 }
 
-static void print_text_header(const struct table *table)
+static void print_text_header(const struct sheet *sheet)
 {
-	const struct facets *facets = &table->query->facets;
+	const struct facets *facets = &sheet->query->facets;
 
-	print_sampling(table->out, table->shares, "");
-	fprintf(table->out, "\n  share%s", table->style->verbose ? "   samples" : "");
+	print_sampling(sheet->out, sheet->shares, "");
+	fprintf(sheet->out, "\n  share%s", sheet->style->verbose ? "   samples" : "");
 	for (size_t i = 0; i < facets->count; i++)
-		fprintf(table->out, "  %-*s", table->widths[i], facet_names[facets->items[i]]);
-	fputs("\n\n", table->out);
+		fprintf(sheet->out, "  %-*s", sheet->widths[i], facet_names[facets->items[i]]);
+	fputs("\n\n", sheet->out);
 }
 
-static void print_figures(const struct table *table, const struct share *share)
+static void print_figures(const struct sheet *sheet, const struct share *share)
 {
-	fprintf(table->out, "%6.2f%%", percent_of(table, share));
-	if (table->style->verbose)
-		fprintf(table->out, "  %8llu", share->sums.count);
+	fprintf(sheet->out, "%6.2f%%", percent_of(sheet, share));
+	if (sheet->style->verbose)
+		fprintf(sheet->out, "  %8llu", share->sums.count);
 }
 
-static void print_stacks(const struct table *table, const struct share_list *stacks)
+static void print_stacks(const struct sheet *sheet, const struct share_list *stacks)
 {
-	size_t shown = table->style->verbose ? stacks->count : min_u64(stacks->count, STACKS_SHOWN);
+	size_t shown = sheet->style->verbose ? stacks->count : min_u64(stacks->count, STACKS_SHOWN);
 
 	for (size_t i = 0; i < shown; i++) {
 		char *raw __autofree = stack_text(stacks->items[i].example);
 		char *text __autofree = escape_for_terminal(raw);
 
-		fputs("         ", table->out);
-		print_figures(table, &stacks->items[i]);
-		fprintf(table->out, "  %s\n", text);
+		fputs("         ", sheet->out);
+		print_figures(sheet, &stacks->items[i]);
+		fprintf(sheet->out, "  %s\n", text);
 	}
-	if (shown < stacks->count && !table->style->quiet)
-		fprintf(table->out, "%18sand %zu more, which -v shows\n", "", stacks->count - shown);
+	if (shown < stacks->count && !sheet->style->quiet)
+		fprintf(sheet->out, "%18sand %zu more, which -v shows\n", "", stacks->count - shown);
 }
 
-static void print_text_line(const struct table *table, const struct share *line)
+static void print_text_line(const struct sheet *sheet, const struct share *line)
 {
-	const struct facets *facets = &table->query->facets;
+	const struct facets *facets = &sheet->query->facets;
 	struct word scratch;
 
-	print_figures(table, line);
+	print_figures(sheet, line);
 	for (size_t i = 0; i < facets->count; i++) {
 		char *text __autofree =
 			escape_for_terminal(facet_text(facets->items[i], line->example, &scratch));
 
-		fprintf(table->out, "  %-*s", table->widths[i], text);
+		fprintf(sheet->out, "  %-*s", sheet->widths[i], text);
 	}
-	fputc('\n', table->out);
-	print_stacks(table, &line->stacks);
+	fputc('\n', sheet->out);
+	print_stacks(sheet, &line->stacks);
 }
 
-static void print_text(struct table *table)
+static void print_text(struct sheet *sheet)
 {
-	measure_columns(table);
-	if (!table->style->quiet)
-		print_text_header(table);
-	for (size_t i = 0; i < table->shares->lines.count; i++)
-		print_text_line(table, &table->shares->lines.items[i]);
+	measure_columns(sheet);
+	if (!sheet->style->quiet)
+		print_text_header(sheet);
+	for (size_t i = 0; i < sheet->shares->lines.count; i++)
+		print_text_line(sheet, &sheet->shares->lines.items[i]);
 }
 
-static void print_csv_header(const struct table *table)
+static void print_csv_header(const struct sheet *sheet)
 {
-	const struct facets *facets = &table->query->facets;
-	const char *separator = table->style->separator;
+	const struct facets *facets = &sheet->query->facets;
+	const char *separator = sheet->style->separator;
 
-	fprintf(table->out, CSV_NOTE_MARK "output: percent%s samples", separator);
+	fprintf(sheet->out, CSV_NOTE_MARK "output: percent%s samples", separator);
 	for (size_t i = 0; i < facets->count; i++)
-		fprintf(table->out, "%s %s", separator, facet_names[facets->items[i]]);
-	if (table->query->stacks)
-		fprintf(table->out, "%s stack", separator);
-	fputc('\n', table->out);
+		fprintf(sheet->out, "%s %s", separator, facet_names[facets->items[i]]);
+	if (sheet->query->stacks)
+		fprintf(sheet->out, "%s stack", separator);
+	fputc('\n', sheet->out);
 }
 
-static void print_csv_line(const struct table *table, const struct share *share)
+static void print_csv_line(const struct sheet *sheet, const struct share *share)
 {
-	const struct facets *facets = &table->query->facets;
-	const char *separator = table->style->separator;
+	const struct facets *facets = &sheet->query->facets;
+	const char *separator = sheet->style->separator;
 	struct word scratch;
 
-	fprintf(table->out, "%.2f%s %llu", percent_of(table, share), separator, share->sums.count);
+	fprintf(sheet->out, "%.2f%s %llu", percent_of(sheet, share), separator, share->sums.count);
 	for (size_t i = 0; i < facets->count; i++) {
 		const char *text = facet_text(facets->items[i], share->example, &scratch);
 
 		if (is_number(facets->items[i]))
-			fprintf(table->out, "%s %s", separator, text);
+			fprintf(sheet->out, "%s %s", separator, text);
 		else
-			print_csv_field(table->out, text, separator);
+			print_csv_field(sheet->out, text, separator);
 	}
-	if (table->query->stacks) {
+	if (sheet->query->stacks) {
 		char *stack __autofree = stack_text(share->example);
 
-		print_csv_field(table->out, stack, separator);
+		print_csv_field(sheet->out, stack, separator);
 	}
-	fputc('\n', table->out);
+	fputc('\n', sheet->out);
 }
 
 /* With stacks there is a line for each, so that the figures still add up. */
-static void print_csv(const struct table *table)
+static void print_csv(const struct sheet *sheet)
 {
-	if (!table->style->quiet)
-		print_csv_header(table);
-	for (size_t i = 0; i < table->shares->lines.count; i++) {
-		const struct share *line = &table->shares->lines.items[i];
+	if (!sheet->style->quiet)
+		print_csv_header(sheet);
+	for (size_t i = 0; i < sheet->shares->lines.count; i++) {
+		const struct share *line = &sheet->shares->lines.items[i];
 
-		if (!table->query->stacks)
-			print_csv_line(table, line);
+		if (!sheet->query->stacks)
+			print_csv_line(sheet, line);
 		for (size_t j = 0; j < line->stacks.count; j++)
-			print_csv_line(table, &line->stacks.items[j]);
+			print_csv_line(sheet, &line->stacks.items[j]);
 	}
-	if (!table->style->quiet)
-		print_sampling(table->out, table->shares, CSV_NOTE_MARK);
+	if (!sheet->style->quiet)
+		print_sampling(sheet->out, sheet->shares, CSV_NOTE_MARK);
 }
 
-static struct json_object *add_share(struct json_object *list, const struct table *table,
+static struct json_object *add_share(struct json_object *list, const struct sheet *sheet,
 				     const struct share *share)
 {
 	struct json_object *object = json_add(list, NULL, json_object_new_object());
 
 	json_add_number(object, "samples", share->sums.count);
 	json_add_number(object, "events", share->sums.events);
-	json_add_decimal(object, "percent", percent_of(table, share), 2);
+	json_add_decimal(object, "percent", percent_of(sheet, share), 2);
 	return object;
 }
 
-static void add_stack(struct json_object *list, const struct table *table, const struct share *stack)
+static void add_stack(struct json_object *list, const struct sheet *sheet, const struct share *stack)
 {
 	struct json_object *frames =
-		json_add(add_share(list, table, stack), "frames", json_object_new_array());
+		json_add(add_share(list, sheet, stack), "frames", json_object_new_array());
 
 	for (size_t i = 0; i <= chain_depth(stack->example->callers); i++) {
 		struct json_object *frame = json_add(frames, NULL, json_object_new_object());
@@ -224,10 +224,10 @@ static void add_stack(struct json_object *list, const struct table *table, const
 	}
 }
 
-static void add_line(struct json_object *list, const struct table *table, const struct share *line)
+static void add_line(struct json_object *list, const struct sheet *sheet, const struct share *line)
 {
-	struct json_object *object = add_share(list, table, line), *stacks;
-	const struct facets *facets = &table->query->facets;
+	struct json_object *object = add_share(list, sheet, line), *stacks;
+	const struct facets *facets = &sheet->query->facets;
 	const struct sample_key *key = line->example;
 	struct word scratch;
 
@@ -242,33 +242,33 @@ static void add_line(struct json_object *list, const struct table *table, const 
 		if (facet == FACET_DSO && key->site && key->site->dso->path)
 			json_add_text(object, "path", key->site->dso->path);
 	}
-	stacks = table->query->stacks ? json_add(object, "stacks", json_object_new_array()) : NULL;
+	stacks = sheet->query->stacks ? json_add(object, "stacks", json_object_new_array()) : NULL;
 	for (size_t i = 0; i < line->stacks.count; i++)
-		add_stack(stacks, table, &line->stacks.items[i]);
+		add_stack(stacks, sheet, &line->stacks.items[i]);
 }
 
-static void print_json(const struct table *table)
+static void print_json(const struct sheet *sheet)
 {
 	struct json_object *root = json_object_new_object(), *rows;
 
-	add_sampling(root, table->shares);
-	json_add_number(root, "elapsed_ns", table->shares->recording->elapsed_ns);
-	json_add_number(root, "kernel_bytes", table->shares->recording->kernel_bytes);
+	add_sampling(root, sheet->shares);
+	json_add_number(root, "elapsed_ns", sheet->shares->recording->elapsed_ns);
+	json_add_number(root, "kernel_bytes", sheet->shares->recording->kernel_bytes);
 	rows = json_add(root, "rows", json_object_new_array());
-	for (size_t i = 0; i < table->shares->lines.count; i++)
-		add_line(rows, table, &table->shares->lines.items[i]);
-	json_print(table->out, root);
+	for (size_t i = 0; i < sheet->shares->lines.count; i++)
+		add_line(rows, sheet, &sheet->shares->lines.items[i]);
+	json_print(sheet->out, root);
 }
 
 void render_profile(FILE *out, const struct shares *shares, const struct share_query *query,
 		    const struct style *style)
 {
-	struct table table = { out, shares, query, style };
+	struct sheet sheet = { out, shares, query, style };
 
 	if (style->json)
-		print_json(&table);
+		print_json(&sheet);
 	else if (style->separator)
-		print_csv(&table);
+		print_csv(&sheet);
 	else
-		print_text(&table);
+		print_text(&sheet);
 }
