@@ -174,6 +174,20 @@ UNIT(targets_are_found_without_a_disassembler)
 	free(arm64.items);
 }
 
+UNIT(veneers_are_followed)
+{
+	SCENE(scene, "aarch64");
+	struct byte_list *code = &add_function(&scene, scene.kernel, 0, "stub",
+					       "f0 ff ff f0 10 02 0a 91 00 02 1f d6")->code;
+	u64 target;
+
+	EXPECT_TRUE(veneer_at("aarch64", code, TEXT + 0x10, &target));
+	EXPECT_EQ(TEXT - 0x1000 + 0x280, target);
+	EXPECT_FALSE(veneer_at("x86_64", code, TEXT, &target));
+	code->items[8] = 0x20;
+	EXPECT_FALSE(veneer_at("aarch64", code, TEXT, &target));
+}
+
 UNIT(x86_with_either_disassembler)
 {
 	static const char *const programs[] = { "x86_64-linux-gnu-objdump", "llvm-objdump" };
@@ -212,8 +226,9 @@ UNIT(arm64_with_either_disassembler)
 		"c2 ff ff 35 "		/* 10: cbnz w2, 8 */
 		"ff 43 03 d5 "		/* 14: msr daifclr, #3 */
 		"c0 03 5f d6 "		/* 18: ret */
-		"1f 20 03 d5 00 00 00 00");
+		"1f 20 03 d5 20 77 21 0b d7 b6 ff ff");
 
+	add_function(&scene, scene.kernel, TEXT + 0xf8, "around_helper", "");
 	add_function(&scene, scene.kernel, TEXT + 0x100, "helper", "");
 	hit(&scene, function, 0x8, 30);
 	hit(&scene, function, 0x4, 20);

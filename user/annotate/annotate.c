@@ -111,7 +111,7 @@ static bool can_reach(const struct function *from, const struct function *to)
 static char *name_target(const struct annotation *annotation, const struct inputs *inputs, u64 target)
 {
 	const struct set *functions = &inputs->recording->profile.functions;
-	const struct function *own = annotation->function;
+	const struct function *own = annotation->function, *best = NULL;
 
 	if (target - annotation->address < own->size)
 		return name_with_offset(own->name, target - annotation->address);
@@ -124,13 +124,15 @@ static char *name_target(const struct annotation *annotation, const struct input
 		if (!image_offset_of(inputs->image, target, &target))
 			return NULL;
 	}
+	/* The innermost: to kallsyms, a module's veneers are part of its last function. */
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct function *other = functions->items[i];
 
-		if (can_reach(own, other) && target - other->start < other->size)
-			return name_with_offset(other->name, target - other->start);
+		if (can_reach(own, other) && target - other->start < other->size &&
+		    (!best || other->start > best->start))
+			best = other;
 	}
-	return NULL;
+	return best ? name_with_offset(best->name, target - best->start) : NULL;
 }
 
 static void describe_instructions(struct annotation *annotation, const struct inputs *inputs)
@@ -165,13 +167,25 @@ static bool is_padding(const struct instruction *row)
 	       (!row->branches && (strstr(row->text, "nop") || !strcmp(row->text, "xchg %ax,%ax")));
 }
 
-/* kallsyms knows no sizes, so a function runs up to the next one. */
-static void drop_padding(struct listing *listing)
+/* arm64 keeps a kernel pointer for ftrace before each function. No instruction is like its top. */
+static bool ends_with_pointer(const struct annotation *annotation)
 {
+	const struct byte_list *code = &annotation->code;
+
+	return annotation->isa->elf_machine == EM_AARCH64 && code->count > sizeof(u64) &&
+	       !memcmp(code->items + code->count - 2, "\xff\xff", 2);
+}
+
+/* kallsyms knows no sizes, so a function runs up to the next one. */
+static void drop_padding(struct annotation *annotation)
+{
+	size_t size = annotation->code.count - (ends_with_pointer(annotation) ? sizeof(u64) : 0);
+	struct listing *listing = &annotation->listing;
+
 	for (; listing->count > 1; listing->count--) {
 		struct instruction *last = &listing->items[listing->count - 1];
 
-		if (last->hits.count || !is_padding(last))
+		if (last->hits.count || (last->address - annotation->address < size && !is_padding(last)))
 			break;
 		instruction_deinit(last);
 	}
@@ -211,7 +225,7 @@ static int fill(struct annotation *annotation, const struct recording *recording
 	describe_instructions(annotation, &inputs);
 	count_hits(annotation, samples);
 	if (is_in_kernel(annotation->function)) {
-		drop_padding(&annotation->listing);
+		drop_padding(annotation);
 		add_kernel_positions(annotation, recording, &inputs.given, warnings);
 	} else if (inputs.image) {
 		add_user_positions(annotation, &inputs);

@@ -96,6 +96,21 @@ bool branch_at(const char *machine, const unsigned char *code, size_t size, u64 
 	return found;
 }
 
+bool veneer_at(const char *machine, const struct byte_list *code, u64 address, u64 *target)
+{
+	u32 adrp, add, pages;
+
+	if (strcmp(machine, "aarch64") != 0 || code->count < VENEER_SIZE)
+		return false;
+	adrp = little_endian(code->items, ARM64_WIDTH);
+	add = little_endian(code->items + ARM64_WIDTH, ARM64_WIDTH);
+	pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+	*target = (address & ~0xfffULL) + (sign_extend(pages, 21) << 12) + (add >> 10 & 0xfff);
+	/* adrp x16, PAGE; add x16, x16, OFFSET; br x16 */
+	return (adrp & 0x9f00001f) == 0x90000010 && (add & 0xffc003ff) == 0x91000210 &&
+	       little_endian(code->items + VENEER_SIZE - ARM64_WIDTH, ARM64_WIDTH) == 0xd61f0200;
+}
+
 void branch_targets(const char *machine, const struct function *function, struct u64_list *targets)
 {
 	const struct byte_list *code = &function->code;

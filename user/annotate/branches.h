@@ -15,4 +15,9 @@ void branch_targets(const char *machine, const struct function *function, struct
 bool branch_at(const char *machine, const unsigned char *code, size_t size, u64 address,
 	       u64 *target);
 
+#define VENEER_SIZE	12
+
+/* Whether @code, from @address, is a stub by which an arm64 module reaches a far @target. */
+bool veneer_at(const char *machine, const struct byte_list *code, u64 address, u64 *target);
+
 #endif

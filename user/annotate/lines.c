@@ -4,6 +4,9 @@
 
 #include "annotate/lines.h"
 
+/* On arm64, DWARF starts a function after its landing pad and two instructions for ftrace. */
+#define MAX_UNCOVERED	3
+
 struct scope {
 	u64 inside;		/* an address in the function */
 	Dwarf_Die unit;
@@ -75,20 +78,11 @@ static void add_inlined_at(struct instruction *row, struct scope *scope, u64 add
 		set_position(&row->inlined_at, scope, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-/* The first will not do: on arm64, DWARF starts a function after the room that is left for ftrace. */
-static u64 last_address(const struct listing *listing)
-{
-	size_t i = listing->count - 1;
-
-	while (i && !listing->items[i].size)
-		i--;
-	return listing->items[i].address;
-}
-
 bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start)
 {
 	u64 shift = start - annotation->address;
-	struct scope scope = { last_address(&annotation->listing) + shift };
+	size_t anchor = min_u64(MAX_UNCOVERED, annotation->listing.count - 1);
+	struct scope scope = { annotation->listing.items[anchor].address + shift };
 	bool found = false;
 
 	if (!find_unit(dwarf, &scope))
