@@ -94,7 +94,27 @@ const struct site *kernel_site(struct kernel_sites *kernel, u64 address)
 	return site;
 }
 
-static void name_targets(struct kernel_sites *kernel, const struct function *function)
+/* An arm64 module reaches the kernel through stubs that have no symbols. */
+static void name_veneer(struct kernel_sites *kernel, struct link *link, const struct dso *dso,
+			u64 address)
+{
+	const struct symbol *symbol = NULL;
+	struct byte_list code = {};
+	u64 target;
+
+	module_read_code(link, address, VENEER_SIZE, &code);
+	if (veneer_at(kernel->profile->sampling.machine, &code, address, &target))
+		symbol = text_at(kernel, target);
+	if (symbol) {
+		char *name __autofree = xasprintf("%s@plt", symbol->name);
+
+		profile_function(kernel->profile, dso, address, VENEER_SIZE, name);
+	}
+	free(code.items);
+}
+
+static void name_targets(struct kernel_sites *kernel, struct link *link,
+			 const struct function *function)
 {
 	struct u64_list targets = {};
 
@@ -104,6 +124,9 @@ static void name_targets(struct kernel_sites *kernel, const struct function *fun
 
 		if (symbol)
 			function_of(kernel, symbol);
+		if (function->dso->kind == DSO_MODULE &&
+		    (!symbol || symbol->address != targets.items[i]))
+			name_veneer(kernel, link, function->dso, targets.items[i]);
 	}
 	free(targets.items);
 }
@@ -116,7 +139,7 @@ static void fetch_code(struct kernel_sites *kernel, struct link *link, struct fu
 		return;
 	module_read_code(link, function->start, min_u64(function->size, MAX_CODE_BYTES),
 			 &function->code);
-	name_targets(kernel, function);
+	name_targets(kernel, link, function);
 }
 
 void kernel_sites_fetch_code(struct kernel_sites *kernel, struct link *link)
