@@ -2,8 +2,8 @@
 obj-m := lockctl.o
 lockctl-y := $(addprefix module/, account.o attrs.o budget.o capture.o classes.o code.o \
 	delay.o dispatch.o holders.o hooks.o main.o matcher.o netlink.o owner.o probes.o \
-	ranges.o reply.o request.o rows.o session.o slab.o spincheck.o stacks.o stamp.o \
-	table.o target.o waits.o watch.o)
+	ram.o ranges.o reply.o request.o rows.o session.o slab.o spincheck.o stacks.o \
+	stamp.o table.o target.o waits.o watch.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/, callers.o counters.o events.o \
 	reply_events.o request_events.o sampler.o)
 

@@ -234,10 +234,12 @@ enum lockctl_sampling_attr {
 	LOCKCTL_SAMPLING_UNSPEC,
 	LOCKCTL_SAMPLING_EVENT,		/* struct lockctl_event */
 	LOCKCTL_SAMPLING_FREQUENCY,	/* u32, samples per second */
-	LOCKCTL_SAMPLING_PERIOD,	/* u64, events per sample */
+	LOCKCTL_SAMPLING_PERIOD,	/* u64, events per sample; of a clock, at least 10000 */
 	LOCKCTL_SAMPLING_DEPTH,		/* u32, callers kept; none by default */
 	LOCKCTL_SAMPLING_SLOW_PATHS,	/* struct lockctl_range[], ascending and disjoint */
-	LOCKCTL_SAMPLING_HELD_LOCKS,	/* u64[], at most LOCKCTL_MAX_WATCHED addresses */
+	LOCKCTL_SAMPLING_HELD_LOCKS,	/* u64[], at most LOCKCTL_MAX_WATCHED addresses;
+					 * EFAULT unless each is aligned, and in RAM
+					 */
 	LOCKCTL_SAMPLING_HELD_CLASSES,	/* nested array of enum lockctl_class_attr */
 	__LOCKCTL_SAMPLING_COUNT,
 };

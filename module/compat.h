@@ -119,6 +119,8 @@ static inline unsigned int compat_unwind_from(struct pt_regs *regs, unsigned lon
 	unsigned int nr = 0;
 
 	unwind_start(&state, current, made_up ? NULL : regs, made_up ? (void *)regs->sp : NULL);
+	if (made_up && unwind_get_return_address(&state) == regs->ip)
+		unwind_next_frame(&state);
 	for (; nr < size && !unwind_done(&state); unwind_next_frame(&state)) {
 		frames[nr] = unwind_get_return_address(&state);
 		if (!frames[nr])
@@ -137,7 +139,6 @@ static inline unsigned long compat_user_frame(struct pt_regs *regs)
 }
 
 #define COMPAT_USER_ADDRESS_MASK	ULONG_MAX
-#define compat_copy_from_user		copy_from_user_nmi
 #elif defined(CONFIG_ARM64)
 static inline unsigned long compat_user_frame(struct pt_regs *regs)
 {
@@ -146,7 +147,6 @@ static inline unsigned long compat_user_frame(struct pt_regs *regs)
 
 /* A return address can be signed in the bits above. */
 #define COMPAT_USER_ADDRESS_MASK	(TASK_SIZE_64 - 1)
-#define compat_copy_from_user		copy_from_user_nofault
 #else
 static inline unsigned long compat_user_frame(struct pt_regs *regs)
 {
@@ -154,8 +154,26 @@ static inline unsigned long compat_user_frame(struct pt_regs *regs)
 }
 
 #define COMPAT_USER_ADDRESS_MASK	ULONG_MAX
-#define compat_copy_from_user		copy_from_user_nofault
 #endif
+
+/* Returns 0 if it could. Any context, for a constant @size. */
+static __always_inline unsigned long compat_copy_from_user(void *to, const void __user *from,
+							   size_t size)
+{
+#ifdef CONFIG_X86
+	return copy_from_user_nmi(to, from, size);
+#else
+	unsigned long left = size;
+
+	/* Not copy_from_user_nofault(): before 6.4 its hardening takes a lock. */
+	if (access_ok(from, size)) {
+		pagefault_disable();
+		left = __copy_from_user_inatomic(to, from, size);
+		pagefault_enable();
+	}
+	return left;
+#endif
+}
 
 /*
  * A number that moves on when the mappings of the current task change. The count of

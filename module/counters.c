@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cgroup.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/tracepoint.h>
@@ -48,12 +49,18 @@ static void settle(struct counters *counters, bool open)
 	gate->open = open;
 }
 
+/* Never the idle task, so a CPU has settled with its old counters before it goes offline. */
+static bool is_counted(const struct counters *counters, struct task_struct *task)
+{
+	return !is_idle_task(task) && target_has_task(counters->target, task);
+}
+
 /* Runs under the run queue's lock, with interrupts off, and follows the rules of probes.c. */
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct counters *counters = data;
-	bool open = target_has_task(counters->target, next);
+	bool open = is_counted(counters, next);
 
 	if (open != this_cpu_ptr(counters->gates)->open)
 		settle(counters, open);
@@ -63,7 +70,33 @@ static void settle_for_current(void *data)
 {
 	struct counters *counters = data;
 
-	settle(counters, target_has_task(counters->target, current));
+	settle(counters, is_counted(counters, current));
+}
+
+static void settle_after_move(struct work_struct *work)
+{
+	on_each_cpu(settle_for_current, container_of(work, struct counters, after_move), true);
+}
+
+/* A task can change its cgroup without a switch. Task context, under a lock of cgroups. */
+static void probe_move(void *data, struct cgroup *cgroup, const char *path,
+		       struct task_struct *task, bool whole_process)
+{
+	struct counters *counters = data;
+
+	schedule_work(&counters->after_move);
+}
+
+static int hook(struct counters *counters)
+{
+	int err = hook_attach(HOOK_SWITCH, probe_switch, counters);
+
+	counters->follows_switches = !err;
+	if (err || !table_exists(&counters->target->cgroups))
+		return err;
+	err = hook_attach(HOOK_CGROUP_ATTACH, probe_move, counters);
+	counters->follows_moves = !err;
+	return err;
 }
 
 struct counters *counters_alloc(const struct target *target, unsigned int nr)
@@ -73,6 +106,7 @@ struct counters *counters_alloc(const struct target *target, unsigned int nr)
 	if (counters) {
 		counters->target = target;
 		counters->nr = nr;
+		INIT_WORK(&counters->after_move, settle_after_move);
 	}
 	return counters;
 }
@@ -92,16 +126,17 @@ int counters_open(struct counters *counters)
 	if (!target_picks_tasks(counters->target))
 		return 0;
 	counters->gates = alloc_percpu(struct counter_gate);
-	err = counters->gates ? hook_attach(HOOK_SWITCH, probe_switch, counters) : -ENOMEM;
-	counters->hooked = !err;
-	return err;
+	return counters->gates ? hook(counters) : -ENOMEM;
 }
 
 static void unhook(struct counters *counters)
 {
-	if (counters->hooked)
+	if (counters->follows_switches)
 		hook_detach(HOOK_SWITCH, probe_switch, counters);
-	counters->hooked = false;
+	if (counters->follows_moves)
+		hook_detach(HOOK_CGROUP_ATTACH, probe_move, counters);
+	counters->follows_switches = false;
+	counters->follows_moves = false;
 }
 
 void counters_free(struct counters *counters)
@@ -111,6 +146,7 @@ void counters_free(struct counters *counters)
 	unhook(counters);
 	if (counters->gates)
 		tracepoint_synchronize_unregister();
+	cancel_work_sync(&counters->after_move);
 	for (i = 0; i < counters->nr; i++)
 		events_deinit(&counters->list[i]);
 	free_percpu(counters->gates);

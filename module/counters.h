@@ -14,7 +14,9 @@ struct counter_gate;
 struct counters {
 	const struct target *target;
 	struct counter_gate __percpu *gates;	/* NULL unless the target picks tasks */
-	bool hooked;
+	bool follows_switches;
+	bool follows_moves;		/* of tasks between cgroups */
+	struct work_struct after_move;
 	u32 errors[LOCKCTL_MAX_COUNTERS];
 	unsigned int nr;
 	struct events list[];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 
 #include "events.h"
@@ -36,14 +37,26 @@ static void retire(struct events *events, struct event_slot *slot)
 	perf_event_release_kernel(event);
 }
 
+static struct perf_event *create(const struct events *events, unsigned int cpu)
+{
+	struct perf_event_attr attr = events->attr;
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, events->handler, events->context);
+	if (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP))
+		return event;
+	/* Some PMUs must leave the time of guests out, and some cannot. */
+	attr.exclude_guest = false;
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, events->handler, events->context);
+}
+
 static int renew(struct events *events, unsigned int cpu)
 {
 	struct event_slot *slot = per_cpu_ptr(events->slots, cpu);
 	struct perf_event *event;
 
 	retire(events, slot);
-	event = perf_event_create_kernel_counter(&events->attr, cpu, NULL, events->handler,
-						 events->context);
+	event = create(events, cpu);
 	/* A CPU that is on its way in or out has yet to tell us that it is there. */
 	if (IS_ERR(event))
 		return cpu_active(cpu) && !READ_ONCE(slot->stale) ? PTR_ERR(event) : 0;
@@ -65,6 +78,9 @@ static void renew_stale(struct work_struct *work)
 			continue;
 		/* Fully ordered: a later call of on_cpu_online() is not missed. */
 		smp_store_mb(slot->stale, false);
+		/* Let the CPU arrive, so that a failure is known to be one. */
+		cpus_read_lock();
+		cpus_read_unlock();
 		if (renew(events, cpu))
 			WRITE_ONCE(events->failures, events->failures + 1);
 	}

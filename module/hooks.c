@@ -13,6 +13,7 @@ static const char *const names[NR_HOOKS] = {
 	[HOOK_CONTENTION_BEGIN] = "contention_begin",
 	[HOOK_CONTENDED_RELEASE] = "contended_release",
 	[HOOK_SWITCH] = "sched_switch",
+	[HOOK_CGROUP_ATTACH] = "cgroup_attach_task",
 };
 
 static struct tracepoint *tracepoints[NR_HOOKS];

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
 #include <linux/mutex.h>
 #include <linux/rtmutex.h>
 #include <linux/rwsem.h>
+#include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
 #include "identity.h"
@@ -41,6 +43,27 @@ static enum lockctl_owner holder(unsigned long lock, unsigned int type, struct t
 		return LOCKCTL_OWNER_READERS;
 	return LOCKCTL_OWNER_UNKNOWN;
 }
+
+static u32 peek_readers(unsigned long address)
+{
+	u32 readers;
+
+	address += offsetof(struct rwbase_rt, readers);
+	return get_kernel_nofault(readers, (u32 *)address) ? 0 : readers;
+}
+
+bool may_be_rwsem(unsigned long address)
+{
+	u32 readers = peek_readers(address);
+
+	return readers & READER_BIAS || readers == WRITER_BIAS;
+}
+
+/* Readers do not keep the inner mutex. */
+static bool has_readers(unsigned long address, enum lockctl_owner claim, const void *task)
+{
+	return peek_readers(address) > READER_BIAS;
+}
 #else
 /* The owner word keeps naming a reader after it has left, so the count has the last say. */
 static enum lockctl_owner rwsem_holder(unsigned long lock, struct task_struct **task)
@@ -63,6 +86,18 @@ static enum lockctl_owner holder(unsigned long lock, unsigned int type, struct t
 		return rwsem_holder(lock, task);
 	return LOCKCTL_OWNER_UNKNOWN;
 }
+
+/* A mutex has a pointer there, and no rwsem has so many readers. */
+bool may_be_rwsem(unsigned long address)
+{
+	return peek(address + offsetof(struct rw_semaphore, count)) <= U32_MAX;
+}
+
+/* The last reader to come may have exited, or wiped its name. */
+static bool has_readers(unsigned long address, enum lockctl_owner claim, const void *task)
+{
+	return claim == LOCKCTL_OWNER_READERS && (!task || virt_addr_valid(task));
+}
 #endif
 
 /* @task is only what the lock claims. */
@@ -75,6 +110,9 @@ static bool is_alive(const struct task_struct *task)
 {
 	pid_t tid;
 
+	/* What was a lock may now hold the address of a device. */
+	if (task != &init_task && !virt_addr_valid(task))
+		return false;
 	return !get_kernel_nofault(tid, &task->pid) && living_task(tid) == task;
 }
 
@@ -89,9 +127,12 @@ enum lockctl_owner owner_of(unsigned long lock, unsigned int type, struct task_s
 enum lockctl_owner owner_if_lock(unsigned long address, unsigned int type)
 {
 	struct task_struct *task = NULL;
-	enum lockctl_owner owner = claimed(address, type, &task);
+	enum lockctl_owner claim = claimed(address, type, &task);
 
-	return task && !is_alive(task) ? LOCKCTL_OWNER_UNKNOWN : owner;
+	if (claim == LOCKCTL_OWNER_TASK && is_alive(task))
+		return claim;
+	return type & LOCKCTL_TYPE_READ && has_readers(address, claim, task) ?
+	       LOCKCTL_OWNER_READERS : LOCKCTL_OWNER_UNKNOWN;
 }
 
 bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)

@@ -13,8 +13,9 @@
  */
 enum lockctl_owner owner_of(unsigned long lock, unsigned int type, struct task_struct **task);
 
-/* The same for what may be no such lock, or freed: even the last reader must be found. */
+/* The same for what may be no such lock, or freed. An rwsem's @type is that of a reader. */
 enum lockctl_owner owner_if_lock(unsigned long address, unsigned int type);
+bool may_be_rwsem(unsigned long address);
 
 /* Follows no pointer in @lock, which may have been freed. Any context. */
 bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type);

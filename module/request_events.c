@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrs.h"
 #include "capture.h"
+#include "ram.h"
 #include "request_events.h"
 
-#define MAX_PRECISE	3
+#define MAX_PRECISE		3
+
+/* perf would not go below this, and yet report the period that was asked for. */
+#define MIN_CLOCK_PERIOD_NS	10000
 
 /* Other types, such as probes and breakpoints, take pointers and fire in places of their own. */
 static bool is_plain_type(u32 type)
@@ -28,8 +32,15 @@ static int read_event(struct perf_event_attr *attr, const struct nlattr *list, u
 	attr->exclude_user = event.no_user;
 	attr->exclude_kernel = event.no_kernel;
 	attr->exclude_hv = event.no_user || event.no_kernel;
+	attr->exclude_guest = true;
 	attr->precise_ip = event.precise;
 	return 0;
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static int read_rate(struct perf_event_attr *attr, const struct nlattr *nest,
@@ -44,6 +55,10 @@ static int read_rate(struct perf_event_attr *attr, const struct nlattr *nest,
 	rate = period ? nla_get_u64(period) : nla_get_u32(frequency);
 	if (!rate || rate > (period ? LOCKCTL_MAX_PERIOD : LOCKCTL_MAX_FREQUENCY))
 		return refuse(extack, period ?: frequency, -ERANGE, "the rate is 0, or too large");
+	if (period && is_clock(attr) && rate < MIN_CLOCK_PERIOD_NS)
+		return refuse(extack, period, -ERANGE, "a clock needs a period of at least 10000 ns");
+	/* Or Intel's PEBS would gather samples, and show our handler only the last of each batch. */
+	attr->wakeup_events = 1;
 	attr->freq = !period;
 	/* In a union with the frequency. */
 	attr->sample_period = rate;
@@ -64,8 +79,13 @@ static int read_watch(struct capture *capture, const struct nlattr *nest,
 	capture->watch = watch_alloc();
 	if (!capture->watch)
 		return -ENOMEM;
-	for (i = 0; i < nr_locks; i++)
-		watch_add_address(capture->watch, u64_element(locks, i));
+	for (i = 0; i < nr_locks; i++) {
+		u64 address = u64_element(locks, i);
+
+		if (!IS_ALIGNED(address, sizeof(long)) || !is_kernel_ram(address, WATCHED_BYTES))
+			return refuse(extack, locks, -EFAULT, "no mutex or rwsem can be at this address");
+		watch_add_address(capture->watch, address);
+	}
 	return matchers_init(&capture->watch->classes, nr_classes) ?:
 	       add_classes(&capture->watch->classes, classes, 0, extack);
 }

@@ -75,10 +75,20 @@ void watch_consider(struct watch *watch, const struct subject *subject)
 		add_in_slab(watch, subject->lock, is_rwsem ? RWSEM_TYPE : MUTEX_TYPE);
 }
 
+/* Even a struct page goes when its memory is unplugged. */
+static bool is_unchanged(const struct instance_key *key)
+{
+	unsigned long testimony;
+
+	return !key->witness ||
+	       (!get_kernel_nofault(testimony, key->witness) && testimony == key->testimony);
+}
+
 static bool may_be(const struct instance_key *key, unsigned int type)
 {
-	return (key->type == type || key->type == EITHER_TYPE) &&
-	       (!key->witness || READ_ONCE(*key->witness) == key->testimony);
+	if (key->type == EITHER_TYPE)
+		return type != RWSEM_TYPE || may_be_rwsem(key->lock);
+	return key->type == type && is_unchanged(key);
 }
 
 static bool is_ours(const struct instance_key *key, unsigned int type)

@@ -34,7 +34,9 @@ static inline bool watch_needs_waits(const struct watch *watch)
 	return watch && watch->classes.nr;
 }
 
-/* @address need not be that of a lock, or of anything. */
+/* So much is read at an address, which need not be that of a lock. */
+#define WATCHED_BYTES	(IS_ENABLED(CONFIG_PREEMPT_RT) ? sizeof(struct rw_semaphore) : 2 * sizeof(long))
+
 void watch_add_address(struct watch *watch, u64 address);
 
 /* The rest runs in any context, with preemption off. Watch this lock if it is of a class. */

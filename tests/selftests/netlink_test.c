@@ -67,6 +67,7 @@ ABI_TEST(bad_sampling_is_refused)
 		{ { { clock }, 1, 1 }, EINVAL, "either a frequency or a period" },
 		{ { { clock }, LOCKCTL_MAX_FREQUENCY + 1 }, ERANGE, "too large" },
 		{ { { clock }, 0, LOCKCTL_MAX_PERIOD + 1 }, ERANGE, "too large" },
+		{ { { clock }, 0, 9999 }, ERANGE, "at least 10000 ns" },
 		{ { { clock }, 1, 0, LOCKCTL_MAX_STACK_DEPTH + 1 }, ERANGE, "out of range" },
 		{ { { { 1, PERF_TYPE_TRACEPOINT } }, 1 }, EINVAL, "not hardware" },
 		{ { { { 0, PERF_TYPE_BREAKPOINT } }, 1 }, EINVAL, "not hardware" },
@@ -88,16 +89,15 @@ ABI_TEST(bad_sampling_is_refused)
 
 ABI_TEST(wild_addresses_are_harmless)
 {
-	u64 wild[] = { 0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, ~0ULL - 3, ~0ULL };
+	u64 wild[] = { 0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, ~0ULL - 7 };
 	struct capture_config config = {
 		.sampling = { { { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE } }, 500 },
 	};
-	struct recording recording = {};
 	struct module_info info;
 	struct byte_list code = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(wild); i++) {
-		module_read_code(&self->link, wild[i] - (wild[i] > ~0ULL - 8 ? 8 : 0), 4, &code);
+		module_read_code(&self->link, wild[i], 4, &code);
 		EXPECT_EQ(0, code.count);
 		EXPECT_HAS(self->link.refusal, "no code");
 	}
@@ -105,12 +105,28 @@ ABI_TEST(wild_addresses_are_harmless)
 	module_read_code(&self->link, info.anchors.text, 10000, &code);
 	EXPECT_EQ(10000, code.count);
 
-	config.sampling.held.addresses = (struct u64_list){ wild, ARRAY_SIZE(wild) };
+	for (size_t i = 0; i < ARRAY_SIZE(wild); i++) {
+		config.sampling.held.addresses = (struct u64_list){ &wild[i], 1 };
+		EXPECT_EQ(-EFAULT, capture_start(&self->link, &config)) TH_LOG("%#llx", wild[i]);
+	}
+}
+
+/* Whatever lies there, pointers to tasks included, is followed with care. */
+ABI_TEST(any_memory_can_be_watched)
+{
+	struct capture_config config = {
+		.sampling = { { { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE } }, 100 },
+	};
+	struct recording recording = {};
+	struct module_info info;
+
+	ASSERT_EQ(0, module_get_info(&self->link, &info));
+	for (u64 i = 0; i < 32; i++)
+		*append(&config.sampling.held.addresses) = info.anchors.data + 64 * i;
 	ASSERT_EQ(0, capture_start(&self->link, &config));
 	fixture("fight mutex 100 100 0");
 	ASSERT_EQ(0, capture_get_status(&self->link, &recording));
-	EXPECT_EQ(ARRAY_SIZE(wild), recording.profile.sampling.holding.watched);
-	EXPECT_EQ(0, recording.profile.sampling.holding.held_ns);
+	EXPECT_EQ(32, recording.profile.sampling.holding.watched);
 }
 
 ABI_TEST(commands_out_of_order)

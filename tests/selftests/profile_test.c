@@ -131,6 +131,8 @@ TEST(every_context_switch)
 		usleep(20000);
 	report = capture_end(job);
 	EXPECT_LE(45, number(report, "samples"));
+	EXPECT_EQ(0, through(report, "__schedule", "__schedule"));
+	/* arm64 has no way to unwind from such registers. */
 	if (!HAS_PMU)
 		EXPECT_LE(45, through(report, "do_nanosleep"));
 }
@@ -154,7 +156,7 @@ TEST(by_task_and_cpu)
 	reap(first);
 	reap(second);
 	report = capture_end(all);
-	EXPECT_EQ(first, number(row_with(report, "pid", xasprintf("%d", first)), "pid"));
+	EXPECT_LE(samples_of(report, "comm", "first"), samples_of(report, "pid", xasprintf("%d", first)));
 	EXPECT_LT(20, samples_of(report, "comm", "first"));
 	EXPECT_LT(20, samples_of(report, "comm", "=second,\""));
 	report = capture_end(one_cpu);

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "annotate/annotation.h"
-#include "annotate/branches.h"
+#include "images/branches.h"
 #include "images/elffile.h"
 #include "images/image.h"
 #include "invoke.h"

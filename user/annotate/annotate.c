@@ -2,13 +2,13 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "annotate/branches.h"
 #include "annotate/choose.h"
 #include "annotate/kernel_lines.h"
 #include "annotate/lines.h"
 #include "annotate/objdump.h"
 #include "annotate/source.h"
 #include "annotate/spots.h"
+#include "images/branches.h"
 #include "images/image.h"
 
 #define DEFAULT_SPOTS	5

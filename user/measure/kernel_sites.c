@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "annotate/branches.h"
 #include "base/file.h"
+#include "images/branches.h"
 #include "images/elffile.h"
 #include "kernel/events.h"
 #include "measure/kernel_sites.h"

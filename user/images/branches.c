@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "annotate/branches.h"
+#include "images/branches.h"
 
 #define ARM64_WIDTH	4
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Finds where direct calls and jumps go, from their bytes. @machine is as uname(2) gives it. */
-#ifndef ANNOTATE_BRANCHES_H
-#define ANNOTATE_BRANCHES_H
+#ifndef IMAGES_BRANCHES_H
+#define IMAGES_BRANCHES_H
 
 #include "recording/profile.h"
 

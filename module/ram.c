@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kallsyms.h>
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+
+#include "ram.h"
+
+static bool every_page(bool (*fits)(unsigned long address), unsigned long address, size_t size)
+{
+	unsigned long last = address + size - 1;
+
+	if (last < address || !fits(address))
+		return false;
+	while ((address & PAGE_MASK) != (last & PAGE_MASK)) {
+		address = (address & PAGE_MASK) + PAGE_SIZE;
+		if (!fits(address))
+			return false;
+	}
+	return true;
+}
+
+/* An address without a symbol is printed as a number. */
+static bool has_symbol(unsigned long address)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	return sprint_symbol_no_offset(name, address) && !str_has_prefix(name, "0x");
+}
+
+static bool is_ram(unsigned long address)
+{
+	const void *pointer = (const void *)address;
+	struct page *page;
+
+	if (virt_addr_valid(pointer) || has_symbol(address))
+		return true;
+	/* Devices are mapped among the rest of vmalloc's addresses. */
+	page = is_vmalloc_addr(pointer) ? vmalloc_to_page(pointer) : NULL;
+	/* In plain SPARSEMEM, page_to_pfn() would read a struct page that a device lacks. */
+	return page && (!IS_ENABLED(CONFIG_SPARSEMEM) || IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP)) &&
+	       page_is_ram(page_to_pfn(page));
+}
+
+bool has_symbols(unsigned long address, size_t size)
+{
+	return every_page(has_symbol, address, size);
+}
+
+bool is_kernel_ram(unsigned long address, size_t size)
+{
+	return every_page(is_ram, address, size);
+}
