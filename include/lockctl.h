@@ -408,12 +408,13 @@ enum lockctl_status_attr {
 	__LOCKCTL_STATUS_COUNT,
 };
 
-/* The first four take no notice of the target's tasks. */
+/* The first five take no notice of the target's tasks. */
 enum lockctl_tally {
 	LOCKCTL_TALLY_BUSY_SAMPLES,	/* one task ran all the time since the sample before */
 	LOCKCTL_TALLY_BUSY_NS,		/* the sum of those times */
 	LOCKCTL_TALLY_THROTTLED,	/* the kernel paused the counter after a sample */
 	LOCKCTL_TALLY_NESTED,		/* dropped, because they came during another */
+	LOCKCTL_TALLY_SKIDDED,		/* dropped, because they came late, in excluded code */
 	LOCKCTL_TALLY_WATCHED,		/* held locks, by instance */
 	LOCKCTL_TALLY_CROWDED,		/* 1 if there was no room for more */
 	LOCKCTL_TALLY_HELD_NS,		/* of the one held longest, by any task, running or not */

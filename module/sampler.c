@@ -9,7 +9,7 @@
 #include "capture.h"
 #include "compat.h"
 
-#define NR_CPU_TALLIES		(LOCKCTL_TALLY_NESTED + 1)
+#define NR_CPU_TALLIES		(LOCKCTL_TALLY_SKIDDED + 1)
 
 /* What perf leaves in hw.interrupts when it pauses a counter. The name is private. */
 #define THROTTLED		U64_MAX
@@ -164,6 +164,10 @@ static void take_sample(const struct sampler *sampler, struct sampler_cpu *cpu,
 
 	if (event->hw.interrupts == THROTTLED)
 		local64_inc(&cpu->tallies[LOCKCTL_TALLY_THROTTLED]);
+	if (user_mode(regs) ? event->attr.exclude_user : event->attr.exclude_kernel) {
+		local64_inc(&cpu->tallies[LOCKCTL_TALLY_SKIDDED]);
+		return;
+	}
 	if (!target_has_task(&capture->target, current) ||
 	    (capture->watch && !watch_is_held_here(capture->watch, user_mode(regs))))
 		return;

@@ -91,10 +91,9 @@ TEST(user_and_kernel_modifiers)
 	struct json_object *kernel = json_of(PROFILE "-e %s:k %s", event, both);
 
 	EXPECT_LT(0, samples_of(user, "dso", "busybox"));
-	EXPECT_EQ(0, samples_of(user, "dso", "[lockctl_fixture]"));
+	EXPECT_EQ(0, samples_of(user, "dso", "[kernel]"));
 	EXPECT_LT(0, samples_of(kernel, "dso", "[lockctl_fixture]"));
-	/* A PMU's interrupt can come a little late. */
-	EXPECT_GE(number(kernel, "samples") / 10, samples_of(kernel, "dso", "busybox"));
+	EXPECT_EQ(0, samples_of(kernel, "dso", "busybox"));
 }
 
 static __attribute__((__noinline__)) void touch_pages(size_t count)

@@ -52,10 +52,13 @@ VARIANT(spinning, rwsem, "rwsem:W", "hold_rwsem+");
 VARIANT(spinning, mutex, "mutex", "hold_mutex+", .is_traced = true);
 VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
 
-/* Nothing is missed, and nothing is counted both ways. */
+/*
+ * Nothing is missed, and nothing is counted both ways. Without the pause, two tasks that
+ * have once got into a spinlock's queue stay in it, where they are traced.
+ */
 TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *report = measure("--spin " TWO("fight %s 3000 400 0"), variant->type);
+	struct json_object *report = measure("--spin " TWO("fight %s 3000 400 50"), variant->type);
 	double truth = number(account(), "waited_ns");
 	double spun = sum_for_caller(at(report, "spin"), variant->caller, "spin_ns");
 	double traced = sum_for_caller(at(report, "rows"), variant->caller, "wait_total");
@@ -73,7 +76,7 @@ TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 
 TEST(spinning_is_recorded)
 {
-	ASSERT_EQ(0, run("lockctl record -o /tmp/spin " TWO("fight spinlock 500 400 0")).status);
+	ASSERT_EQ(0, run("lockctl record -o /tmp/spin " TWO("fight spinlock 500 400 50")).status);
 	EXPECT_HAS(text(measure("--spin -i /tmp/spin"), "spin.0.caller"), "hold_spinlock+");
 	EXPECT_EQ(0, sum_for_caller(at(measure("--spin -Y mutex -i /tmp/spin"), "spin"),
 				    "hold_spinlock", "samples"));

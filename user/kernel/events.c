@@ -56,6 +56,7 @@ void sampling_read_tallies(struct sampling *sampling, const struct nlattr *attr)
 	sampling->busy_ns = tallies[LOCKCTL_TALLY_BUSY_NS];
 	sampling->throttled = tallies[LOCKCTL_TALLY_THROTTLED];
 	sampling->nested = tallies[LOCKCTL_TALLY_NESTED];
+	sampling->skidded = tallies[LOCKCTL_TALLY_SKIDDED];
 	sampling->holding.watched = tallies[LOCKCTL_TALLY_WATCHED];
 	sampling->holding.crowded = tallies[LOCKCTL_TALLY_CROWDED];
 	sampling->holding.held_ns = tallies[LOCKCTL_TALLY_HELD_NS];

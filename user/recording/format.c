@@ -192,6 +192,7 @@ static const struct member sampling_row[] = {
 	{ "busy_ns", MEMBER_NUMBER, AT(sampling, busy_ns) },
 	{ "throttled", MEMBER_NUMBER, AT(sampling, throttled) },
 	{ "nested", MEMBER_NUMBER, AT(sampling, nested) },
+	{ "skidded", MEMBER_NUMBER, AT(sampling, skidded) },
 	{ "failed_cpus", MEMBER_NUMBER, AT(sampling, failed_cpus) },
 	{ "lost_mappings", MEMBER_NUMBER, AT(sampling, lost_mappings) },
 	{ "holding", MEMBER_TEXT, AT(sampling, holding.lock) },

@@ -114,6 +114,7 @@ struct sampling {
 	u64 busy_ns;		/* the length of those periods */
 	u64 throttled;		/* how often the kernel paused the counter */
 	u64 nested;		/* samples dropped because they came during another */
+	u64 skidded;		/* samples dropped because they fell in excluded code */
 	u64 failed_cpus;	/* CPUs that came online and got no counter */
 	u64 lost_mappings;	/* records of mappings that were dropped */
 	struct holding holding;

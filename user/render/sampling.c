@@ -82,6 +82,7 @@ void add_sampling(struct json_object *parent, const struct shares *shares)
 	json_add_number(lost, "table_full", shares->table_full);
 	json_add_number(lost, "no_dso", shares->no_dso);
 	json_add_number(lost, "nested", sampling->nested);
+	json_add_number(lost, "skidded", sampling->skidded);
 	json_add_number(lost, "mappings", sampling->lost_mappings);
 	json_add_number(lost, "cpus", sampling->failed_cpus);
 }
@@ -136,6 +137,8 @@ void list_sampling_caveats(const struct shares *shares, struct string_list *cave
 	add_loss(caveats, shares->unfiltered, "sample",
 		 "left out, for want of what the filter asks about");
 	add_loss(caveats, sampling->nested, "sample", "dropped, for coming during another");
+	add_loss(caveats, sampling->skidded, "sample",
+		 "dropped, for coming so late as to fall in code that the event excludes");
 	add_loss(caveats, sampling->lost_mappings, "record",
 		 "of mappings lost, so some user code has no name");
 	add_loss(caveats, sampling->failed_cpus, "CPU", "came online and could not be sampled");
