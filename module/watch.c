@@ -29,17 +29,18 @@ struct instance {
 	u64 read_ns;
 };
 
-static struct instance *instance_at(const struct watch *watch, unsigned int n)
+/* The first that is ready after @previous, which is NULL at first. */
+static struct instance *next_instance(const struct watch *watch, struct instance *previous)
 {
-	struct instance *instance = (struct instance *)table_entry(&watch->instances, n);
+	struct instance *first = (struct instance *)table_entry(&watch->instances, 0);
+	struct instance *instance = previous ? previous + 1 : first;
 
-	/* Pairs with add(). */
-	return smp_load_acquire(&instance->ready) ? instance : NULL;
+	for (; instance < first + table_used(&watch->instances); instance++)
+		/* Pairs with add(). */
+		if (smp_load_acquire(&instance->ready))
+			return instance;
+	return NULL;
 }
-
-#define for_each_instance(instance, watch)						\
-	for (unsigned int __n = 0; __n < table_used(&(watch)->instances); __n++)	\
-		if (((instance) = instance_at(watch, __n)))
 
 static void add(struct watch *watch, const struct instance_key *key)
 {
@@ -48,7 +49,7 @@ static void add(struct watch *watch, const struct instance_key *key)
 	if (!instance && !READ_ONCE(watch->crowded))
 		WRITE_ONCE(watch->crowded, true);
 	if (instance && !READ_ONCE(instance->ready))
-		/* Pairs with instance_at(). */
+		/* Pairs with next_instance(). */
 		smp_store_release(&instance->ready, true);
 }
 
@@ -111,13 +112,13 @@ static u64 watch_own_mmap_lock(struct watch *watch)
 bool watch_is_held_here(struct watch *watch, bool in_user)
 {
 	u64 mmap_lock = watch_own_mmap_lock(watch);
-	const struct instance *instance;
+	struct instance *instance = NULL;
 
 	if (in_user)
 		return false;
 	if (mmap_lock && is_owner(current, mmap_lock, RWSEM_TYPE))
 		return true;
-	for_each_instance(instance, watch)
+	while ((instance = next_instance(watch, instance)))
 		if (is_ours(&instance->key, MUTEX_TYPE) || is_ours(&instance->key, RWSEM_TYPE))
 			return true;
 	return false;
@@ -149,10 +150,10 @@ static enum hrtimer_restart look(struct hrtimer *timer)
 {
 	struct watch *watch = container_of(timer, struct watch, timer);
 	u64 now = ktime_get_ns();
-	struct instance *instance;
+	struct instance *instance = NULL;
 
 	rcu_read_lock();
-	for_each_instance(instance, watch)
+	while ((instance = next_instance(watch, instance)))
 		look_at(instance, now - watch->looked_ns);
 	rcu_read_unlock();
 	watch->looked_ns = now;
@@ -205,12 +206,12 @@ size_t watch_bytes(const struct watch *watch)
 
 void watch_tally(const struct watch *watch, u64 *tallies)
 {
-	const struct instance *instance;
+	struct instance *instance = NULL;
 
 	if (!watch)
 		return;
 	tallies[LOCKCTL_TALLY_CROWDED] = READ_ONCE(watch->crowded);
-	for_each_instance(instance, watch) {
+	while ((instance = next_instance(watch, instance))) {
 		u64 read_ns = READ_ONCE(instance->read_ns), held_ns = READ_ONCE(instance->held_ns);
 
 		tallies[LOCKCTL_TALLY_WATCHED]++;

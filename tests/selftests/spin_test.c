@@ -135,8 +135,8 @@ TEST(holding_a_class)
 	ASSERT_EQ(0, mkdir("/tmp/wanted", 0700));
 	account();
 	/* An owner that sleeps makes the others wait where they are traced. */
-	report = json_of("lockctl profile --json %s --holding inode.i_rwsem "
-			 "sh -c 'cd /tmp/wanted; (" DO("doze directory 100 20000 0") ") & "
+	report = json_of("lockctl profile --json %s --holding inode.i_rwsem sh -c 'cd /tmp/wanted; ("
+			 DO("doze directory 100 20000 0") ") & "
 			 DO("doze directory 100 20000 0") "; wait; "
 			 DO("fight directory 2000 500 500") "'", type_options());
 	expect_held_share(_metadata, report);

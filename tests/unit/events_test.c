@@ -100,7 +100,9 @@ static const struct event_list events = { two_events, 2 };
 
 static void take(struct counts *counts, u32 cpu, u64 count, u64 enabled_ns, u64 running_ns)
 {
-	counts_update(counts, cpu, (struct lockctl_reading[2]){ { count, enabled_ns, running_ns } });
+	const struct lockctl_reading readings[2] = { { count, enabled_ns, running_ns } };
+
+	counts_update(counts, cpu, readings);
 }
 
 UNIT(scaled_total_may_shrink_but_no_interval_does)

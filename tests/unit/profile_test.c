@@ -45,7 +45,7 @@ static char *restore(int fd, int saved)
 	return text;
 }
 
-static struct outcome run(int (*command)(int, char **), const char *options)
+static struct outcome run(int (*command)(int argc, char **argv), const char *options)
 {
 	char *text __autofree = xasprintf("command %s", options);
 	int out = divert(STDOUT_FILENO), err = divert(STDERR_FILENO), count = 0;
@@ -68,8 +68,7 @@ UNIT(shares_go_by_events_and_unnamed_code_is_one_row)
 	RUN(plain, profile, "-i " SAMPLE);
 
 	EXPECT_STREQ("75 samples of cpu-clock at 1000 Hz in 2.00 s\n"
-		     "mmap_lock was held 25.0% of the time, 5.0% by readers"
-		     " (the busiest of 5 instances watched); owners ran for 76.00 ms\n\n"
+		     "mmap_lock was held 25.0% of the time, 5.0% by readers (the busiest of 5 instances watched); owners ran for 76.00 ms\n\n"
 		     "  share  dso           symbol\n\n"
 		     " 50.00%  ld-2.33.so    _dl_lookup_symbol_x\n"
 		     " 30.00%  [kernel]      queued_spin_lock_slowpath\n"
@@ -149,7 +148,7 @@ UNIT(spinning_in_each_format)
 UNIT(refusals)
 {
 	static const struct {
-		int (*command)(int, char **);
+		int (*command)(int argc, char **argv);
 		const char *options;
 		int status;
 		const char *message;

@@ -181,12 +181,12 @@ static int add_facet(void *data, const char *text, struct error *err)
 #define CALL(function)		.kind = OPTION_CALL, .call = (function)
 #define EACH(function)		.kind = OPTION_CALL_EACH, .call = (function)
 
-#define WAITING		.takers = CONTENTION | RECORD
-#define PRINTING	.takers = CONTENTION | PROFILE | ANNOTATE | STAT
-#define READING		.takers = CONTENTION | PROFILE | ANNOTATE
-#define PROFILING	.takers = RECORD | PROFILE | ANNOTATE
-#define NAMING		.takers = CONTENTION | RECORD | PROFILE | ANNOTATE
 #define FOR(commands)	.takers = (commands)
+#define WAITING		FOR(CONTENTION | RECORD)
+#define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT)
+#define READING		FOR(CONTENTION | PROFILE | ANNOTATE)
+#define PROFILING	FOR(RECORD | PROFILE | ANNOTATE)
+#define NAMING		FOR(CONTENTION | RECORD | PROFILE | ANNOTATE)
 
 #define FREQUENCY	COUNT(plan.config.sampling.frequency, LOCKCTL_MAX_FREQUENCY)
 

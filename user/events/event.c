@@ -9,12 +9,11 @@
 
 #define MAX_PRECISE	3
 
-#define HARDWARE(name)	PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define SOFTWARE(name)	PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
+#define HARDWARE(name)	{ PERF_COUNT_HW_##name, PERF_TYPE_HARDWARE }
+#define SOFTWARE(name)	{ PERF_COUNT_SW_##name, PERF_TYPE_SOFTWARE }
 
 static const struct generic_event {
-	u32 type;
-	u32 config;
+	struct lockctl_event spec;
 	const char *name;
 	const char *alias;
 } generic_events[] = {
@@ -64,7 +63,7 @@ static bool find_generic(const char *name, struct lockctl_event *spec)
 
 		if (!strcasecmp(name, known->name) ||
 		    (known->alias && !strcasecmp(name, known->alias))) {
-			*spec = (struct lockctl_event){ known->config, known->type };
+			*spec = known->spec;
 			return true;
 		}
 	}
@@ -154,16 +153,18 @@ static bool is(const struct event *event, u32 type, u64 config)
 
 bool event_is_cycles(const struct event *event)
 {
-	return is(event, HARDWARE(CPU_CYCLES));
+	return is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 }
 
 bool event_is_clock(const struct event *event)
 {
-	return is(event, SOFTWARE(CPU_CLOCK)) || is(event, SOFTWARE(TASK_CLOCK));
+	return is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+	       is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 }
 
 bool event_tells_time(const struct event *event)
 {
 	return !event->spec.no_user && !event->spec.no_kernel &&
-	       (event_is_cycles(event) || event_is_clock(event) || is(event, HARDWARE(REF_CPU_CYCLES)));
+	       (event_is_cycles(event) || event_is_clock(event) ||
+		is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES));
 }

@@ -68,7 +68,7 @@ static struct word figure(const struct count_line *line)
 	if (!has_count(line))
 		snprintf(word.text, sizeof(word.text), "<%s>", status_of(line));
 	else if (event_is_clock(line->event))
-		return time_in_prose(line->count.scaled);
+		word = time_in_prose(line->count.scaled);
 	else
 		snprintf(word.text, sizeof(word.text), "%llu", line->count.scaled);
 	return word;
