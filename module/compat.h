@@ -71,6 +71,22 @@ static inline struct pt_regs *compat_interrupted_regs(void)
 }
 #endif
 
+#ifdef CONFIG_X86
+static inline unsigned int compat_unwind_rest(struct unwind_state *state, unsigned long *frames,
+					      unsigned int size)
+{
+	unsigned int nr = 0;
+
+	for (; nr < size && !unwind_done(state); unwind_next_frame(state)) {
+		frames[nr] = unwind_get_return_address(state);
+		if (!frames[nr])
+			break;
+		nr++;
+	}
+	return nr;
+}
+#endif
+
 /* Unwind a task that is not running. 6.1 does not export the generic way. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
@@ -83,17 +99,10 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 					      unsigned int size)
 {
 	struct unwind_state state;
-	unsigned int nr = 0;
 
 	/* The caller's RCU read side keeps the stack mapped, even if the task exits. */
 	unwind_start(&state, task, NULL, NULL);
-	for (; nr < size && !unwind_done(&state); unwind_next_frame(&state)) {
-		frames[nr] = unwind_get_return_address(&state);
-		if (!frames[nr])
-			break;
-		nr++;
-	}
-	return nr;
+	return compat_unwind_rest(&state, frames, size);
 }
 #else
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
@@ -116,18 +125,11 @@ static inline unsigned int compat_unwind_from(struct pt_regs *regs, unsigned lon
 	/* A software event makes up registers, and leaves out the flag that is always set. */
 	bool made_up = !(regs->flags & X86_EFLAGS_FIXED);
 	struct unwind_state state;
-	unsigned int nr = 0;
 
 	unwind_start(&state, current, made_up ? NULL : regs, made_up ? (void *)regs->sp : NULL);
 	if (made_up && unwind_get_return_address(&state) == regs->ip)
 		unwind_next_frame(&state);
-	for (; nr < size && !unwind_done(&state); unwind_next_frame(&state)) {
-		frames[nr] = unwind_get_return_address(&state);
-		if (!frames[nr])
-			break;
-		nr++;
-	}
-	return nr;
+	return compat_unwind_rest(&state, frames, size);
 }
 #endif
 
