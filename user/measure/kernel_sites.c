@@ -13,6 +13,7 @@
 
 struct module_dso {
 	const struct dso *dso;
+	u64 stubs;		/* where its section .plt starts, or 0 */
 	char name[];
 };
 
@@ -42,6 +43,14 @@ static const struct dso *add_dso(struct profile *profile, const char *module)
 	return dso;
 }
 
+static u64 find_stubs(const char *module)
+{
+	char *path __autofree = xasprintf("/sys/module/%s/sections/.plt", module);
+	char *text __autofree = read_file(path, NULL);
+
+	return text ? strtoull(text, NULL, 16) : 0;
+}
+
 static int compare_modules(const void *left, const void *right)
 {
 	const struct module_dso *a = left, *b = right;
@@ -50,7 +59,7 @@ static int compare_modules(const void *left, const void *right)
 }
 
 /* @module is NULL for the kernel's image. */
-static const struct dso *dso_of(struct kernel_sites *kernel, const char *module)
+static const struct module_dso *module_of(struct kernel_sites *kernel, const char *module)
 {
 	size_t length = module ? strlen(module) : 0, size = sizeof(struct module_dso) + length + 1;
 	struct module_dso *wanted __autofree = xzalloc(size);
@@ -58,8 +67,11 @@ static const struct dso *dso_of(struct kernel_sites *kernel, const char *module)
 
 	memcpy(wanted->name, module ?: "", length + 1);
 	known = set_add(&kernel->modules, wanted, size, compare_modules);
-	known->dso = known->dso ?: add_dso(kernel->profile, module);
-	return known->dso;
+	if (!known->dso) {
+		known->dso = add_dso(kernel->profile, module);
+		known->stubs = module ? find_stubs(module) : 0;
+	}
+	return known;
 }
 
 static const struct symbol *text_at(struct kernel_sites *kernel, u64 address)
@@ -77,8 +89,13 @@ static const struct symbol *text_at(struct kernel_sites *kernel, u64 address)
 
 static struct function *function_of(struct kernel_sites *kernel, const struct symbol *symbol)
 {
-	return profile_function(kernel->profile, dso_of(kernel, symbol->module), symbol->address,
-				symbol->size, symbol->name);
+	const struct module_dso *module = module_of(kernel, symbol->module);
+	u64 size = symbol->size;
+
+	/* Stubs have no symbols, and would pass for the end of the function before them. */
+	if (module->stubs > symbol->address)
+		size = min_u64(size, module->stubs - symbol->address);
+	return profile_function(kernel->profile, module->dso, symbol->address, size, symbol->name);
 }
 
 const struct site *kernel_site(struct kernel_sites *kernel, u64 address)
@@ -86,9 +103,8 @@ const struct site *kernel_site(struct kernel_sites *kernel, u64 address)
 	const struct symbol *symbol = text_at(kernel, address);
 	const struct function *function = symbol ? function_of(kernel, symbol) : NULL;
 	struct site *site = profile_site(kernel->profile,
-					 function ? function->dso : dso_of(kernel, NULL), address);
+					 function ? function->dso : module_of(kernel, NULL)->dso, address);
 
-	/* A module can come back changed, with a function of another size at the same place. */
 	if (function && address - function->start < function->size)
 		site->function = function;
 	return site;
