@@ -54,11 +54,13 @@ VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
 
 /*
  * Nothing is missed, and nothing is counted both ways. Without the pause, two tasks that
- * have once got into a spinlock's queue stay in it, where they are traced.
+ * have once got into a spinlock's queue stay in it, where they are traced. The fixture's
+ * clock also runs during lockdep and our probes, which take 100 us under KASAN: so the
+ * lock is held for much longer.
  */
 TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *report = measure("--spin " TWO("fight %s 3000 400 50"), variant->type);
+	struct json_object *report = measure("--spin " TWO("fight %s 3000 1700 200"), variant->type);
 	double truth = number(account(), "waited_ns");
 	double spun = sum_for_caller(at(report, "spin"), variant->caller, "spin_ns");
 	double traced = sum_for_caller(at(report, "rows"), variant->caller, "wait_total");
@@ -104,6 +106,12 @@ VARIANT(holding, mmap_lock, "mmap_lock", RUN("fight mmap_lock 2000 500 500"), tr
 VARIANT(holding, asleep, "fixture_mutex", RUN("doze mutex 2000 5000 5000"));
 VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 2000 500 500"));
 
+/* Their order says little: an emulator delivers interrupts most readily as the clock is read. */
+static const char *rows_of(struct json_object *report)
+{
+	return json_object_get_string(at(report, "rows"));
+}
+
 static void expect_held_share(struct __test_metadata *_metadata, struct json_object *report)
 {
 	double truth = (double)number(account(), "held_ns") / number(report, "elapsed_ns");
@@ -111,7 +119,9 @@ static void expect_held_share(struct __test_metadata *_metadata, struct json_obj
 	TH_LOG("held %.1f%%, and by the fixture %.1f%%", 100 * fraction(report, "held_share"),
 	       100 * truth);
 	EXPECT_TRUE(fabs(fraction(report, "held_share") - truth) <= 0.1);
-	EXPECT_LACKS(json_object_get_string(at(report, "rows")), "work_outside");
+	EXPECT_LACKS(rows_of(report), "work_outside");
+	/* On arm64 this is the last function before the stubs that lead to the kernel. */
+	EXPECT_LACKS(rows_of(report), "cleanup_module");
 }
 
 TEST_F_TIMEOUT(holding, profiles_the_critical_section, TEST_TIMEOUT_DEFAULT)
@@ -121,9 +131,7 @@ TEST_F_TIMEOUT(holding, profiles_the_critical_section, TEST_TIMEOUT_DEFAULT)
 
 	expect_held_share(_metadata, report);
 	EXPECT_LE(1, number(report, "watched"));
-	EXPECT_PRESENCE(variant->runs, json_object_get_string(at(report, "rows")), "work_inside");
-	if (variant->runs)
-		EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+	EXPECT_PRESENCE(variant->runs, rows_of(report), "work_inside");
 }
 
 TEST(holding_a_class)
@@ -141,7 +149,7 @@ TEST(holding_a_class)
 			 DO("fight directory 2000 500 500") "'", type_options());
 	expect_held_share(_metadata, report);
 	EXPECT_LE(1, number(report, "watched"));
-	EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+	EXPECT_HAS(rows_of(report), "work_inside");
 }
 
 TEST(holding_what_has_no_owner)
@@ -163,7 +171,7 @@ TEST(holding_is_recorded)
 			 RUN("fight mutex 1500 500 500")).status);
 	report = json_of("lockctl profile --json -i /tmp/held");
 	expect_held_share(_metadata, report);
-	EXPECT_STREQ("work_inside", text(report, "rows.0.symbol"));
+	EXPECT_HAS(rows_of(report), "work_inside");
 	EXPECT_HAS(run("lockctl profile -i /tmp/held --holding mmap_lock").err, "does not tell who held");
 }
 
