@@ -20,14 +20,15 @@ static double fraction(struct json_object *object, const char *path)
 	return json_object_get_double(at(object, path));
 }
 
-static u64 sum_for_caller(struct json_object *list, const char *caller, const char *key)
+/* Of the members @key of those in @list whose @name starts with @prefix. */
+static u64 sum_of(struct json_object *list, const char *name, const char *prefix, const char *key)
 {
 	u64 sum = 0;
 
 	for (size_t i = 0; i < json_object_array_length(list); i++) {
 		struct json_object *row = json_object_array_get_idx(list, i);
 
-		if (!strncmp(text(row, "caller"), caller, strlen(caller)))
+		if (!strncmp(text(row, name), prefix, strlen(prefix)))
 			sum += number(row, key);
 	}
 	return sum;
@@ -55,15 +56,15 @@ VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
 /*
  * Nothing is missed, and nothing is counted both ways. Without the pause, two tasks that
  * have once got into a spinlock's queue stay in it, where they are traced. The fixture's
- * clock also runs during lockdep and our probes, which take 100 us under KASAN: so the
- * lock is held for much longer.
+ * clock also runs during lockdep and our probes, which are slow under KASAN: so the lock is
+ * held for long, and the view is one that takes no stacks.
  */
 TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *report = measure("--spin " TWO("fight %s 3000 1700 200"), variant->type);
+	struct json_object *report = measure("--spin -l " TWO("fight %s 3000 1700 200"), variant->type);
 	double truth = number(account(), "waited_ns");
-	double spun = sum_for_caller(at(report, "spin"), variant->caller, "spin_ns");
-	double traced = sum_for_caller(at(report, "rows"), variant->caller, "wait_total");
+	double spun = sum_of(at(report, "spin"), "caller", variant->caller, "spin_ns");
+	double traced = sum_of(at(report, "rows"), "symbol", "fixture_", "wait_total");
 
 	TH_LOG("of the fixture's %.0f ms: %.1f%% spun, %.1f%% traced", truth / 1e6, 100 * spun / truth,
 	       100 * traced / truth);
@@ -80,8 +81,8 @@ TEST(spinning_is_recorded)
 {
 	ASSERT_EQ(0, run("lockctl record -o /tmp/spin " TWO("fight spinlock 500 400 50")).status);
 	EXPECT_HAS(text(measure("--spin -i /tmp/spin"), "spin.0.caller"), "hold_spinlock+");
-	EXPECT_EQ(0, sum_for_caller(at(measure("--spin -Y mutex -i /tmp/spin"), "spin"),
-				    "hold_spinlock", "samples"));
+	EXPECT_EQ(0, sum_of(at(measure("--spin -Y mutex -i /tmp/spin"), "spin"), "caller",
+			    "hold_spinlock", "samples"));
 	EXPECT_HAS(run("lockctl con --spin -i /tmp/spin").out, "spinning outside traced waits");
 }
 
@@ -99,12 +100,12 @@ FIXTURE_VARIANT(holding) {
 	bool runs;		/* is the owner on a CPU, and named by the lock? */
 };
 
-VARIANT(holding, mutex, "fixture_mutex", RUN("fight mutex 2000 300 700"), true);
-VARIANT(holding, contended_mutex, "fixture_mutex", TWO("fight mutex 2000 300 700"), true);
-VARIANT(holding, rwsem, "fixture_rwsem", RUN("fight rwsem:W 2000 700 300"), true);
-VARIANT(holding, mmap_lock, "mmap_lock", RUN("fight mmap_lock 2000 500 500"), true);
-VARIANT(holding, asleep, "fixture_mutex", RUN("doze mutex 2000 5000 5000"));
-VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 2000 500 500"));
+VARIANT(holding, mutex, "fixture_mutex", RUN("fight mutex 4000 300 700"), true);
+VARIANT(holding, contended_mutex, "fixture_mutex", TWO("fight mutex 4000 300 700"), true);
+VARIANT(holding, rwsem, "fixture_rwsem", RUN("fight rwsem:W 4000 700 300"), true);
+VARIANT(holding, mmap_lock, "mmap_lock", RUN("fight mmap_lock 4000 500 500"), true);
+VARIANT(holding, asleep, "fixture_mutex", RUN("doze mutex 4000 5000 5000"));
+VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 4000 500 500"));
 
 /* Their order says little: an emulator delivers interrupts most readily as the clock is read. */
 static const char *rows_of(struct json_object *report)
@@ -146,7 +147,7 @@ TEST(holding_a_class)
 	report = json_of("lockctl profile --json %s --holding inode.i_rwsem sh -c 'cd /tmp/wanted; ("
 			 DO("doze directory 100 20000 0") ") & "
 			 DO("doze directory 100 20000 0") "; wait; "
-			 DO("fight directory 2000 500 500") "'", type_options());
+			 DO("fight directory 4000 500 500") "'", type_options());
 	expect_held_share(_metadata, report);
 	EXPECT_LE(1, number(report, "watched"));
 	EXPECT_HAS(rows_of(report), "work_inside");
@@ -168,7 +169,7 @@ TEST(holding_is_recorded)
 
 	account();
 	ASSERT_EQ(0, run("lockctl record --holding fixture_mutex -o /tmp/held "
-			 RUN("fight mutex 1500 500 500")).status);
+			 RUN("fight mutex 4000 500 500")).status);
 	report = json_of("lockctl profile --json -i /tmp/held");
 	expect_held_share(_metadata, report);
 	EXPECT_HAS(rows_of(report), "work_inside");
