@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "base/search.h"
 #include "images/functions.h"
 
 static bool is_function(Elf *elf, const GElf_Sym *symbol)
@@ -100,16 +101,8 @@ void elf_functions_sort(struct elf_functions *functions)
 
 const struct elf_function *elf_functions_at(const struct elf_functions *functions, u64 address)
 {
-	size_t low = 0, high = functions->count;
+	size_t low = items_at_most(functions, address, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (functions->items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low-- && functions->items[low].reach > address)
 		if (address - functions->items[low].address < functions->items[low].size)
 			return &functions->items[low];

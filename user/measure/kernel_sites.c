@@ -24,13 +24,12 @@ void kernel_sites_deinit(struct kernel_sites *kernel)
 
 char *running_build_id(const char *module)
 {
-	char *path __autofree = module ? xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module) :
-					 xstrdup("/sys/kernel/notes");
-	size_t size = 0;
-	char *notes __autofree = read_file(path, &size);
 	struct build_id id;
 
-	build_id_from_notes(&id, notes, size);
+	if (module)
+		build_id_of_module(&id, module);
+	else
+		build_id_of_running_kernel(&id);
 	return build_id_text(id.bytes, id.size);
 }
 

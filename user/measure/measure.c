@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "health/health.h"
 #include "measure/measure.h"
 #include "measure/naming.h"
@@ -81,14 +82,6 @@ void measure_deinit(struct measurement *measurement)
 	module_info_deinit(&measurement->info);
 }
 
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 /* Signals stay blocked and are fetched, so none can slip in between a check and a sleep. */
 static void awaited_signals(sigset_t *signals)
 {
@@ -101,7 +94,7 @@ static void awaited_signals(sigset_t *signals)
 /* Returns true, with the details in @stop, if the signal that came asks us to stop. */
 static bool await_signal(u64 until, siginfo_t *stop)
 {
-	u64 ns = until - min_u64(until, now_ns());
+	u64 ns = until - min_u64(until, monotonic_ns());
 	struct timespec timeout = {
 		.tv_sec = (time_t)(ns / NSEC_PER_SEC),
 		.tv_nsec = (long)(ns % NSEC_PER_SEC),
@@ -123,7 +116,7 @@ static int fail_request(const struct link *link, const char *doing, struct error
 
 static u64 elapsed_ns(const struct measurement *measurement)
 {
-	return now_ns() - measurement->started_ns;
+	return monotonic_ns() - measurement->started_ns;
 }
 
 static int drain(struct measurement *measurement, struct recording *recording, struct error *err)
@@ -227,7 +220,7 @@ static int finish_capture(struct measurement *measurement, struct recording *rec
 static void end_child(struct measurement *measurement, siginfo_t *stop)
 {
 	struct child *child = &measurement->child;
-	u64 until = now_ns() + CHILD_GRACE_NS;
+	u64 until = monotonic_ns() + CHILD_GRACE_NS;
 
 	if (!child->pid || child->held || (child->exited && !stop->si_signo))
 		return;
@@ -235,7 +228,7 @@ static void end_child(struct measurement *measurement, siginfo_t *stop)
 	/* A terminal's Ctrl-C has reached the command already. */
 	if (!child_has_exited(child) && stop->si_code != SI_KERNEL)
 		kill(child->pid, stop->si_signo ?: SIGTERM);
-	while (!child_has_exited(child) && now_ns() < until)
+	while (!child_has_exited(child) && monotonic_ns() < until)
 		await_signal(until, stop);
 }
 
@@ -298,7 +291,7 @@ static int start(struct measurement *measurement, struct recording *recording,
 		return -1;
 	if (start_capture(measurement, err))
 		return -1;
-	measurement->started_ns = now_ns();
+	measurement->started_ns = monotonic_ns();
 	if (plan->sampling.use)
 		sampler_describe(&measurement->sampler);
 	if (check_counters(measurement, err) || start_pace(measurement, err))

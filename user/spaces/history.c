@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "base/search.h"
 #include "spaces/history.h"
 #include "spaces/sources.h"
 
@@ -106,17 +107,7 @@ void history_fork(struct history *history, u64 ns, u32 pid, u32 parent)
 
 static size_t first_ending_after(const struct mapping_list *list, u64 address)
 {
-	size_t low = 0, high = list->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (list->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return items_at_most(list, end, address);
 }
 
 /* Make room at @index, and point to it. */

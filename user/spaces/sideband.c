@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "spaces/descriptors.h"
@@ -36,14 +37,6 @@ struct ring {
 	struct reading reading;
 	u64 read_ns;
 };
-
-u64 sideband_clock(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 static int open_event(u32 cpu)
 {
@@ -77,7 +70,7 @@ static int open_event(u32 cpu)
 static int ring_open(struct ring *ring, u32 cpu)
 {
 	size_t page_size = getpagesize();
-	u64 now = sideband_clock();
+	u64 now = monotonic_ns();
 	int fd = open_event(cpu), error = errno;
 
 	if (fd < 0)
@@ -163,7 +156,7 @@ static struct reading ring_reading(const struct ring *ring)
 static void widen(struct gap *gap, u64 from_ns)
 {
 	gap->from_ns = gap->until_ns ? min_u64(gap->from_ns, from_ns) : from_ns;
-	gap->until_ns = sideband_clock();
+	gap->until_ns = monotonic_ns();
 }
 
 /*
@@ -175,7 +168,7 @@ static void ring_check(struct sideband *sideband, struct ring *ring, struct gap 
 	const struct reading before = ring->reading;
 	u64 due_ns = ring->read_ns + MAX_LAG_NS;
 
-	ring->read_ns = sideband_clock();
+	ring->read_ns = monotonic_ns();
 	ring->reading = ring_reading(ring);
 	if (ring->reading.lost != before.lost) {
 		sideband->lost += ring->reading.lost - before.lost;
@@ -224,7 +217,7 @@ static int cover_cpus(struct sideband *sideband, struct error *err)
 
 int sideband_open(struct sideband *sideband, struct error *err)
 {
-	sideband->checked_ns = sideband_clock();
+	sideband->checked_ns = monotonic_ns();
 	return cover_cpus(sideband, err) < 0 ? -1 : 0;
 }
 
@@ -238,7 +231,7 @@ void sideband_close(struct sideband *sideband)
 struct gap sideband_read(struct sideband *sideband, struct change_list *changes, bool check_cpus)
 {
 	/* Whatever led to a record from before now is in its ring before any ring is read. */
-	u64 now = sideband_clock();
+	u64 now = monotonic_ns();
 	struct error ignored;
 	struct gap gap = {};
 

@@ -18,8 +18,6 @@ struct sideband {
 	bool missed_cpu;	/* one ran for a while without a ring */
 };
 
-u64 sideband_clock(void);
-
 int sideband_open(struct sideband *sideband, struct error *err);
 void sideband_close(struct sideband *sideband);
 

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/parse.h"
 #include "spaces/names.h"
 #include "spaces/sideband.h"
@@ -58,7 +59,7 @@ static void apply(struct spaces *spaces, const struct change *change)
 		break;
 	case CHANGE_MAP:
 		mapping = mapping_of(spaces, &change->region, change->pid, change->pid,
-				     sideband_clock() - change->ns);
+				     monotonic_ns() - change->ns);
 		history_map(history, change->ns, change->pid, &mapping);
 		break;
 	case CHANGE_NONE:
@@ -89,7 +90,7 @@ static bool survey(struct spaces *spaces, u32 pid)
 
 	if (!pid || !spaces->own_proc || !history_wants_survey(&spaces->history, pid))
 		return false;
-	began_ns = sideband_clock();
+	began_ns = monotonic_ns();
 	maps = regions_read(pid, &thread);
 	catch_up(spaces, false);
 	for (char *rest = maps; region_parse_next(&rest, &region);)
@@ -134,7 +135,7 @@ struct spaces *spaces_open(struct profile *profile, const struct u32_list *pids,
 		spaces_close(spaces);
 		return NULL;
 	}
-	spaces->history.whole_ns = sideband_clock();
+	spaces->history.whole_ns = monotonic_ns();
 	for (size_t i = 0; i < pids->count; i++)
 		survey(spaces, pids->items[i]);
 	for (size_t i = 0; i < tids->count; i++)
@@ -183,12 +184,12 @@ static void survey_strangers(struct spaces *spaces)
 
 void spaces_update(struct spaces *spaces)
 {
-	u64 now_ns = sideband_clock();
+	u64 now_ns = monotonic_ns();
 
 	catch_up(spaces, true);
 	survey_strangers(spaces);
 	if (now_ns - spaces->forgot_ns >= FORGET_PERIOD_NS)
-		forget(spaces, sideband_clock());
+		forget(spaces, monotonic_ns());
 	memmove(spaces->updates_ns + 1, spaces->updates_ns,
 		sizeof(spaces->updates_ns) - sizeof(now_ns));
 	spaces->updates_ns[0] = now_ns;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "base/search.h"
 #include "symbols/symtab.h"
 
 #define SMALLEST_PAGE	4096
@@ -202,16 +203,8 @@ void symtab_finish(struct symtab *symtab)
 
 const struct symbol *symtab_at(const struct symtab *symtab, u64 address)
 {
-	size_t low = 0, high = symtab->count;
+	size_t low = items_at_most(symtab, address, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symtab->items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t back = 1; back <= low && back <= MAX_INNER_LABELS; back++) {
 		const struct symbol *symbol = &symtab->items[low - back];
 

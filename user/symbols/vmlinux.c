@@ -41,12 +41,24 @@ void build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 	}
 }
 
-void build_id_of_running_kernel(struct build_id *id)
+static void build_id_from_file(struct build_id *id, const char *path)
 {
 	size_t size = 0;
-	char *notes __autofree = read_file("/sys/kernel/notes", &size);
+	char *notes __autofree = read_file(path, &size);
 
 	build_id_from_notes(id, notes, size);
+}
+
+void build_id_of_running_kernel(struct build_id *id)
+{
+	build_id_from_file(id, "/sys/kernel/notes");
+}
+
+void build_id_of_module(struct build_id *id, const char *module)
+{
+	char *path __autofree = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module);
+
+	build_id_from_file(id, path);
 }
 
 enum build_match {

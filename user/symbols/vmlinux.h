@@ -14,6 +14,7 @@ struct build_id {
 void build_id_from_notes(struct build_id *id, const void *notes, size_t size);
 
 void build_id_of_running_kernel(struct build_id *id);
+void build_id_of_module(struct build_id *id, const char *module);
 
 /* A new string: the path of an image with the running kernel's build ID, or NULL. */
 char *vmlinux_of_running_kernel(void);
