@@ -10,6 +10,8 @@
  *	START, then any number of RENEW, DRAIN, GET_STATUS and READ_COUNTERS,
  *	then STOP, the last three once more, and close().
  *
+ * A capture that was started with a TRIAL also takes DOSE and GAUGE while it runs.
+ *
  * Every command needs CAP_SYS_ADMIN in the initial user namespace, both of the
  * sender and of whoever opened the socket. Refusals carry an extack message.
  *
@@ -52,12 +54,16 @@
 #define LOCKCTL_MAX_WATCHED	256	/* instances of HELD_CLASSES */
 #define LOCKCTL_MAX_CODE	16384
 #define LOCKCTL_SPIN_FRAMES	10
+#define LOCKCTL_TICK_NS		1000000	/* the mean time between a trial's looks at a CPU */
+#define LOCKCTL_MAX_GAUGE_NS	200000000
+#define LOCKCTL_TASK_BITS	1024
+#define LOCKCTL_LOCK_BUCKETS	64
 
 /* The caches that kmalloc() shares among all kinds of object have names that start so. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
 
 /**
- * enum lockctl_cmd - requests; only START and READ_CODE take attributes
+ * enum lockctl_cmd - requests; they take no attributes unless it says so
  * @LOCKCTL_CMD_UNSPEC: not a command
  * @LOCKCTL_CMD_GET_INFO: replies with &enum lockctl_info_attr. Needs no capture.
  * @LOCKCTL_CMD_START: takes &enum lockctl_start_attr. Waits that begin after it
@@ -78,6 +84,10 @@
  *	for each CPU that has had counters. ENODATA: START asked for none.
  * @LOCKCTL_CMD_READ_CODE: takes and replies with &enum lockctl_code_attr. Needs no
  *	capture. EFAULT: not all of it is in the kernel's image or a module.
+ * @LOCKCTL_CMD_DOSE: takes &enum lockctl_dose_attr, changes the trial's delay, renews
+ *	the lease, and replies with &enum lockctl_effect_attr. ENODATA: there is no trial.
+ * @LOCKCTL_CMD_GAUGE: takes and replies with &enum lockctl_gauge_attr, after timing
+ *	the trial's critical sections for a while. ENODATA: likewise.
  *
  * The commands that need a capture fail with ENOENT without one.
  */
@@ -91,6 +101,8 @@ enum lockctl_cmd {
 	LOCKCTL_CMD_STOP,
 	LOCKCTL_CMD_READ_COUNTERS,
 	LOCKCTL_CMD_READ_CODE,
+	LOCKCTL_CMD_DOSE,
+	LOCKCTL_CMD_GAUGE,
 };
 
 /* A lock type is a sum of these: the flags of a wait's first contention_begin. */
@@ -172,6 +184,7 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_ZONE_LOCK,		/* u64, repeated for each zone that has memory */
 	LOCKCTL_INFO_RELEASES,		/* flag: the kernel has lock:contended_release */
 	LOCKCTL_INFO_EVENTS,		/* flag: START takes SAMPLING and COUNTERS */
+	LOCKCTL_INFO_TRIALS,		/* flag: START takes TRIAL, and counts tracepoints */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -181,7 +194,10 @@ struct lockctl_range {
 	__u64 end;
 };
 
-/* The type and config of a perf_event_attr: hardware, software, cache or raw. */
+/*
+ * The type and config of a perf_event_attr: hardware, software, cache or raw.
+ * A counter can also be of a tracepoint.
+ */
 struct lockctl_event {
 	__u64 config;
 	__u32 type;
@@ -221,6 +237,7 @@ enum lockctl_start_attr {
 	LOCKCTL_START_NO_WAITS,		/* flag: make no rows of waits */
 	LOCKCTL_START_SAMPLING,		/* nested enum lockctl_sampling_attr */
 	LOCKCTL_START_COUNTERS,		/* struct lockctl_event[]; see COUNTER_ERRORS */
+	LOCKCTL_START_TRIAL,		/* nested enum lockctl_trial_attr */
 	__LOCKCTL_START_COUNT,
 };
 
@@ -455,6 +472,104 @@ enum lockctl_injection_attr {
 	LOCKCTL_INJECTION_NS,		/* u64, as measured */
 	LOCKCTL_INJECTION_SKIPPED,	/* u64[], by enum lockctl_skip */
 	__LOCKCTL_INJECTION_COUNT,
+};
+
+/*
+ * A trial is a delay that changes while the capture runs, with an account of what it does
+ * to its locks. DELAYS must have exactly one entry, which names them; its NS is ignored.
+ * The trial is off until the first DOSE. While it is on, a timer looks at each CPU, and
+ * at the owners of those locks that could be HELD_LOCKS or HELD_CLASSES.
+ */
+enum lockctl_trial_attr {
+	LOCKCTL_TRIAL_UNSPEC,
+	LOCKCTL_TRIAL_SLOW_PATHS,	/* struct lockctl_range[], ascending and disjoint: where
+					 * a task spins for an rwsem
+					 */
+	__LOCKCTL_TRIAL_COUNT,
+};
+
+enum lockctl_site {
+	LOCKCTL_SITE_OFF,		/* no delay, no timer and no account */
+	LOCKCTL_SITE_END,		/* after each traced wait, like any delay */
+	LOCKCTL_SITE_OWNER,		/* at each look that finds a target task owning a lock */
+};
+
+/*
+ * A placebo spends the same time on the same CPU, outside the critical section: before
+ * the wait if that begins by spinning, and otherwise at a later look.
+ */
+enum lockctl_dose_attr {
+	LOCKCTL_DOSE_UNSPEC,
+	LOCKCTL_DOSE_SITE,		/* u32, enum lockctl_site; OFF by default */
+	LOCKCTL_DOSE_NS,		/* u32; 0 by default */
+	LOCKCTL_DOSE_PLACEBO,		/* flag */
+	LOCKCTL_DOSE_FORGET,		/* flag: find the instances of the classes anew */
+	__LOCKCTL_DOSE_COUNT,
+};
+
+/*
+ * Times are summed over tasks, CPUs and locks. From LOOKS on they are sampled: each
+ * look stands for the time since the one before on its CPU, less any pause.
+ */
+enum lockctl_use {
+	LOCKCTL_USE_WAITS,		/* traced, and ended */
+	LOCKCTL_USE_WAIT_NS,		/* of traced waits, ended or not */
+	LOCKCTL_USE_INJECTED,
+	LOCKCTL_USE_INJECTED_NS,
+	LOCKCTL_USE_SKIPPED,		/* for any enum lockctl_skip */
+	LOCKCTL_USE_LOOKS,
+	LOCKCTL_USE_LOOKED_NS,
+	LOCKCTL_USE_HELD_NS,		/* a target task ran, and owned a lock */
+	LOCKCTL_USE_FOREIGN_NS,		/* any other did */
+	LOCKCTL_USE_RESTING_NS,		/* a target task owned one but did not run. Every CPU
+					 * counts this and the next two.
+					 */
+	LOCKCTL_USE_FOREIGN_RESTING_NS,
+	LOCKCTL_USE_READ_NS,		/* readers held one */
+	LOCKCTL_USE_SPIN_NS,		/* a target task was in SLOW_PATHS, outside any traced
+					 * wait, while one of the rwsems had a spinner
+					 */
+	LOCKCTL_USE_QUEUED_NS,		/* a task ran inside one of the traced waits */
+	LOCKCTL_USE_CPU_NS,		/* of LOOKED_NS: on CPUs where the target was seen */
+	LOCKCTL_USE_IDLE_NS,		/* of that: they were idle */
+	__LOCKCTL_USE_COUNT,
+};
+
+/* All but the last are since the DOSE before. */
+enum lockctl_effect_attr {
+	LOCKCTL_EFFECT_UNSPEC,
+	LOCKCTL_EFFECT_PAD,
+	LOCKCTL_EFFECT_USE,		/* u64[], by enum lockctl_use */
+	LOCKCTL_EFFECT_TYPES,		/* u64, bit N: there was a wait of type N */
+	LOCKCTL_EFFECT_TASKS,		/* u64[], of LOCKCTL_TASK_BITS bits: one is set, by a hash,
+					 * for each target task that waited or owned
+					 */
+	LOCKCTL_EFFECT_SPREAD,		/* u64[LOCKCTL_LOCK_BUCKETS]: the time that locks were
+					 * waited for or owned, by a hash of their address
+					 */
+	LOCKCTL_EFFECT_WATCHED,		/* u32, the instances whose owners are looked at */
+	__LOCKCTL_EFFECT_COUNT,
+};
+
+/* Critical sections of about one length. */
+struct lockctl_holds {
+	__u64 count;
+	__u64 total_ns;
+};
+
+/*
+ * By default the caller's CPU polls the owner of the lock that was last seen owned. With
+ * HANDOFFS, a section lasts from one traced acquisition and its delay to the next, if
+ * that was waiting by then. That includes the passing of the lock, but suits every type.
+ */
+enum lockctl_gauge_attr {
+	LOCKCTL_GAUGE_UNSPEC,
+	LOCKCTL_GAUGE_NS,		/* u32, required: for how long; to LOCKCTL_MAX_GAUGE_NS */
+	LOCKCTL_GAUGE_HANDOFFS,		/* flag */
+	LOCKCTL_GAUGE_HOLDS,		/* struct lockctl_holds[], the reply: by ascending length,
+					 * and the same length at each index every time
+					 */
+	__LOCKCTL_GAUGE_COUNT,
 };
 
 #endif

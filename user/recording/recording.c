@@ -38,6 +38,7 @@ void recording_deinit(struct recording *recording)
 	places_deinit(&recording->cgroups);
 	delay_list_deinit(&recording->delays);
 	profile_deinit(&recording->profile);
+	experiment_deinit(&recording->experiment);
 	free(recording->origin.kernel);
 	free(recording->origin.build_id);
 	string_list_deinit(&recording->origin.command);

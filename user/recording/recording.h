@@ -7,6 +7,7 @@
 #include "base/set.h"
 #include "lockctl.h"
 #include "recording/profile.h"
+#include "recording/trials.h"
 
 #define NO_CPU	(-1)
 
@@ -137,6 +138,7 @@ struct recording {
 	struct set cgroups;	/* of struct place */
 	struct set sightings;	/* of struct sighting */
 	struct profile profile;
+	struct experiment experiment;
 	struct delay_list delays;
 	struct injection other_delays;
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];

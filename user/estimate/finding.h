@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the epochs of a trial to a verdict and predictions. Pure, and the same each time. */
+#ifndef ESTIMATE_FINDING_H
+#define ESTIMATE_FINDING_H
+
+#include "recording/trials.h"
+
+#define MAX_CUTS	8
+
+enum verdict {
+	VERDICT_BOTTLENECK,
+	VERDICT_INCONCLUSIVE,
+	VERDICT_NOT_BOTTLENECK,
+};
+
+/* By how much the critical section would be shorter. One of the two is 0. */
+struct cut {
+	double share;
+	u64 ns;
+};
+
+struct cuts {
+	struct cut items[MAX_CUTS];
+	size_t count;
+};
+
+struct estimate {
+	double value;
+	double low;
+	double high;
+};
+
+struct level_finding {
+	const struct level *level;
+	double figure;			/* seconds a run, the metric, or progress a second */
+	struct estimate relative;	/* speed, where the control's is 1; a 95% interval */
+	double waiters;			/* the mean number, traced or not */
+	double injected_share;		/* of the time; several CPUs can make it more than 1 */
+	u64 injected;
+	u64 injected_ns;
+	u64 skipped;
+};
+
+struct prediction {
+	double hold_cut;		/* above 0 and below 1 */
+	u64 cut_ns;			/* if it was asked for as a time, else 0 */
+	struct estimate speedup;	/* 1.28 is 28% faster. The range allows for the model too. */
+	bool rough;			/* too far from what was measured for the range to be trusted */
+};
+
+struct finding {
+	const struct trial *trial;
+	enum verdict verdict;
+	char *reason;			/* a clause: "held 91% of the time, about 14 us each time" */
+	char *advice;			/* a clause that says what would help, or NULL */
+	bool settled;			/* more rounds would not change it */
+	u32 rounds;
+	bool has_intervals;		/* with too few rounds, each low and high is its value */
+	double held_share;		/* of the time, for one instance; below 0 if not known */
+	double reach;			/* the share of the lock's use that delays reached; likewise */
+	struct level_finding levels[MAX_LEVELS];
+	size_t nr_levels;		/* 0 if no round was finished */
+	struct prediction predictions[MAX_CUTS];
+	size_t nr_predictions;		/* 0 if they are withheld */
+	double rank;			/* the gain from halving the section, withheld or not */
+};
+
+struct finding_list {
+	struct finding *items;
+	size_t count;
+};
+
+void finding_init(struct finding *finding, const struct experiment *experiment,
+		  const struct trial *trial, const struct cuts *cuts);
+void finding_deinit(struct finding *finding);
+
+/* One for each trial: bottlenecks first, by their gain. */
+void findings_init(struct finding_list *findings, const struct experiment *experiment,
+		   const struct cuts *cuts);
+void findings_deinit(struct finding_list *findings);
+
+#endif
