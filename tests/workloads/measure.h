@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the programs that measure throughput share. Each of these exits if it fails. */
+#ifndef MEASURE_H
+#define MEASURE_H
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static inline double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static inline struct timespec to_timespec(double seconds)
+{
+	time_t whole = seconds;
+
+	return (struct timespec){ whole, (seconds - whole) * 1e9 };
+}
+
+static inline double parse_number(const char *text, double min, double max)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || *end || !(value >= min && value <= max))
+		errx(2, "'%s' is not a number from %.10g to %.10g", text, min, max);
+	return value;
+}
+
+static inline int open_file(const char *path, int flags)
+{
+	int fd = open(path, flags, 0600);
+
+	if (fd < 0)
+		err(1, "%s", path);
+	return fd;
+}
+
+static inline unsigned long long read_counter(const char *path)
+{
+	int fd = open_file(path, O_RDONLY);
+	char text[32] = "", *end;
+	unsigned long long count;
+
+	if (read(fd, text, sizeof(text) - 1) < 0)
+		err(1, "%s", path);
+	close(fd);
+	count = strtoull(text, &end, 10);
+	if (end == text)
+		errx(1, "%s does not hold a number", path);
+	return count;
+}
+
+/* Call it before starting threads, so that only wait_for_end() sees these signals. */
+static inline sigset_t block_end_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signals;
+}
+
+/* Until one of the signals comes, or for @seconds if that is not 0. */
+static inline void wait_for_end(const sigset_t *signals, double seconds)
+{
+	struct timespec limit = to_timespec(seconds);
+
+	while (sigtimedwait(signals, NULL, seconds ? &limit : NULL) < 0 && errno == EINTR)
+		;
+}
+
+static inline void print_rate(unsigned long long operations, double since)
+{
+	printf("%.1f ops/s\n", operations / (seconds_now() - since));
+}
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * usage: truth [-s SECONDS] [-e EPOCH_MS] [-m] KNOB PROGRESS BASE VALUE...
+ *
+ * Measures how much faster a running workload is with each VALUE in the file KNOB than with
+ * BASE, which it leaves there. PROGRESS holds a growing decimal number, or with -m a binary one
+ * of 64 bits. Takes 8 seconds in epochs of 50 ms by default, and prints JSON with 95% intervals:
+ *
+ *	{"rounds": 40, "rate": 9876.5, "speedups": [{"value": "90", "speedup": 1.1, "low": ...
+ *
+ * A round has one epoch for each value, in a new order, so that drift in the machine's speed
+ * favours none. It shares no code with lockctl, which it is there to check.
+ */
+#include <math.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "measure.h"
+
+#define USAGE		"usage: truth [-s SECONDS] [-e EPOCH_MS] [-m] KNOB PROGRESS BASE VALUE..."
+#define MAX_VALUES	16
+#define MIN_ROUNDS	4
+/* Of each epoch: the queue takes a moment to find its new length. */
+#define SETTLING_SHARE	0.1
+
+struct plan {
+	const char *knob, *progress;
+	const atomic_ullong *mapped;
+	char **values;			/* the base comes first */
+	unsigned int nr_values, rounds;
+	double epoch;
+};
+
+struct round {
+	double rates[MAX_VALUES];
+};
+
+static const atomic_ullong *map_counter(const char *path)
+{
+	int fd = open_file(path, O_RDONLY);
+	struct stat status;
+	void *counter;
+
+	if (fstat(fd, &status) || status.st_size != sizeof(atomic_ullong))
+		errx(1, "%s does not hold 64 bits", path);
+	counter = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	if (counter == MAP_FAILED)
+		err(1, "%s", path);
+	close(fd);
+	return counter;
+}
+
+static void parse_plan(struct plan *plan, int argc, char **argv)
+{
+	double seconds = 8, epoch_ms = 50;
+	bool mapped = false;
+	int option;
+
+	while ((option = getopt(argc, argv, "+s:e:m")) != -1) {
+		if (option == 's')
+			seconds = parse_number(optarg, 1e-3, 3600);
+		else if (option == 'e')
+			epoch_ms = parse_number(optarg, 1, 1e4);
+		else if (option == 'm')
+			mapped = true;
+		else
+			errx(2, USAGE);
+	}
+	if (argc - optind < 4 || argc - optind > 2 + MAX_VALUES)
+		errx(2, USAGE);
+	plan->knob = argv[optind];
+	plan->progress = argv[optind + 1];
+	plan->mapped = mapped ? map_counter(plan->progress) : NULL;
+	plan->values = argv + optind + 2;
+	plan->nr_values = argc - optind - 2;
+	plan->epoch = epoch_ms / 1e3;
+	plan->rounds = fmax(round(seconds / plan->epoch / plan->nr_values), MIN_ROUNDS);
+}
+
+static void set_knob(const struct plan *plan, unsigned int index)
+{
+	const char *value = plan->values[index];
+	int fd = open_file(plan->knob, O_WRONLY);
+
+	if (write(fd, value, strlen(value)) < 0)
+		err(1, "cannot write '%s' to %s", value, plan->knob);
+	close(fd);
+}
+
+static unsigned long long progress_after(const struct plan *plan, double seconds)
+{
+	struct timespec time = to_timespec(seconds);
+
+	nanosleep(&time, NULL);
+	return plan->mapped ? *plan->mapped : read_counter(plan->progress);
+}
+
+static double measure_epoch(const struct plan *plan, unsigned int index)
+{
+	unsigned long long before, after;
+	double start;
+
+	set_knob(plan, index);
+	before = progress_after(plan, plan->epoch * SETTLING_SHARE);
+	start = seconds_now();
+	after = progress_after(plan, plan->epoch * (1 - SETTLING_SHARE));
+	return (after - before) / (seconds_now() - start);
+}
+
+static void measure_round(const struct plan *plan, struct round *round)
+{
+	unsigned int order[MAX_VALUES] = {};
+
+	for (unsigned int i = 0; i < plan->nr_values; i++) {
+		unsigned int other = lrand48() % (i + 1);
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+	for (unsigned int i = 0; i < plan->nr_values; i++)
+		round->rates[order[i]] = measure_epoch(plan, order[i]);
+}
+
+static double mean_rate(const struct plan *plan, const struct round *rounds, unsigned int index)
+{
+	double sum = 0;
+
+	for (unsigned int i = 0; i < plan->rounds; i++)
+		sum += rounds[i].rates[index];
+	return sum / plan->rounds;
+}
+
+/* Student's t at 97.5%, within 3% from three degrees of freedom on. */
+static double t_quantile(double freedom)
+{
+	return 1.96 + 2.37 / freedom + 3.2 / (freedom * freedom);
+}
+
+/* A ratio of means. Its error comes from pairs within a round, which share the machine's mood. */
+static void print_speedup(const struct plan *plan, const struct round *rounds, unsigned int index)
+{
+	double base = mean_rate(plan, rounds, 0), ratio = mean_rate(plan, rounds, index) / base;
+	double squares = 0, freedom = plan->rounds - 1, margin;
+
+	for (unsigned int i = 0; i < plan->rounds; i++)
+		squares += pow(rounds[i].rates[index] - ratio * rounds[i].rates[0], 2);
+	margin = t_quantile(freedom) * sqrt(squares / freedom / plan->rounds) / base;
+	printf("%s{\"value\": \"%s\", \"speedup\": %.4f, \"low\": %.4f, \"high\": %.4f}",
+	       index > 1 ? ", " : "", plan->values[index], ratio, ratio - margin, ratio + margin);
+}
+
+static void print_result(const struct plan *plan, const struct round *rounds)
+{
+	double base = mean_rate(plan, rounds, 0);
+
+	if (!base)
+		errx(1, "%s does not grow; is the workload running?", plan->progress);
+	printf("{\"rounds\": %u, \"rate\": %.1f, \"speedups\": [", plan->rounds, base);
+	for (unsigned int i = 1; i < plan->nr_values; i++)
+		print_speedup(plan, rounds, i);
+	puts("]}");
+}
+
+int main(int argc, char **argv)
+{
+	const struct sched_param lowest = { .sched_priority = 1 };
+	struct round *rounds;
+	struct plan plan;
+
+	parse_plan(&plan, argc, argv);
+	rounds = calloc(plan.rounds, sizeof(*rounds));
+	if (!rounds)
+		err(1, "calloc");
+	/* Behind a crowd of busy threads, epochs would end late. */
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
+		err(1, "cannot run as SCHED_FIFO");
+	srand48(seconds_now() * 1e6);
+	for (unsigned int i = 0; i < plan.rounds; i++)
+		measure_round(&plan, &rounds[i]);
+	set_knob(&plan, 0);
+	print_result(&plan, rounds);
+	free(rounds);
+	return 0;
+}
