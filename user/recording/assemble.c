@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/locktype.h"
+#include "recording/assemble_experiment.h"
 #include "recording/assemble_profile.h"
 #include "recording/definitions.h"
 
@@ -270,7 +271,7 @@ static int add_end(struct assembly *assembly, union saved_row *saved, struct err
 		return fail(err, "there is no run row");
 	if (assembly->uneven_slices)
 		merge_all_slices(assembly->recording);
-	return 0;
+	return check_trials_are_whole(assembly, err);
 }
 
 static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, struct error *) = {
@@ -288,6 +289,10 @@ static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, s
 	[ROW_SITE] = add_site_row,
 	[ROW_CHAIN] = add_chain_row,
 	[ROW_SAMPLE] = add_sample_row,
+	[ROW_EXPERIMENT] = add_experiment_row,
+	[ROW_TRIAL] = add_trial_row,
+	[ROW_LEVEL] = add_level_row,
+	[ROW_EPOCH] = add_epoch_row,
 	[ROW_END] = add_end,
 };
 

@@ -5,6 +5,14 @@
 
 #include "recording/format.h"
 
+/* What the checks of a trial's rows have to remember. */
+struct trial_assembly {
+	u64 id;
+	u32 levels_run;				/* in its last round so far: bit N for level N */
+	u64 ns;
+	u64 use[__LOCKCTL_USE_COUNT];
+};
+
 struct assembly {
 	struct recording *recording;
 	struct set ids[NR_ROW_TYPES];		/* what the rows so far have defined */
@@ -12,6 +20,7 @@ struct assembly {
 	u64 events;				/* waits, losses and delays together */
 	u64 injected_ns;
 	struct sample_sums sampled;
+	struct trial_assembly trials[MAX_TRIALS];
 	bool uneven_slices;			/* the runs differ in slice_ns */
 	u32 families[LOCKCTL_NR_TYPES];
 };

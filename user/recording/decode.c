@@ -2,6 +2,7 @@
 /* Members from parsed JSON. An error says what is wrong with a value, to follow its key. */
 #include <ctype.h>
 #include <json-c/json.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/parse.h"
@@ -85,6 +86,23 @@ static int read_number(struct json_object *value, const struct member *member, v
 	return 0;
 }
 
+static bool is_number(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_double) ||
+	       (json_object_is_type(value, json_type_int) && json_object_get_uint64(value) != ABSENT);
+}
+
+static int read_real(struct json_object *value, const struct member *member, void *field,
+		     struct error *err)
+{
+	double number = is_number(value) ? json_object_get_double(value) : NAN;
+
+	if (!isfinite(number) || number < 0)
+		return fail(err, "is not a finite number of at least 0");
+	*(double *)field = number;
+	return 0;
+}
+
 static int read_flag(struct json_object *value, const struct member *member, void *field,
 		     struct error *err)
 {
@@ -121,7 +139,8 @@ static int read_numbers(struct json_object *value, const struct member *member, 
 	if (!json_object_is_type(value, json_type_array))
 		return fail(err, "is not a list");
 	for (size_t i = 0; i < json_object_array_length(value); i++)
-		if (get_number(json_object_array_get_idx(value, i), ABSENT, append(list), err))
+		if (get_number(json_object_array_get_idx(value, i), member->limit ?: ABSENT,
+			       append(list), err))
 			return fail(err, "has an item that %s", err->message);
 	return 0;
 }
@@ -221,6 +240,7 @@ static int (*const readers[NR_MEMBER_KINDS])(struct json_object *, const struct 
 					     struct error *) = {
 	[MEMBER_NUMBER] = read_number,
 	[MEMBER_OPTIONAL] = read_number,
+	[MEMBER_REAL] = read_real,
 	[MEMBER_FLAG] = read_flag,
 	[MEMBER_ADDRESS] = read_address,
 	[MEMBER_ADDRESSES] = read_addresses,

@@ -18,6 +18,7 @@ struct definition {
 		const struct site *site;
 		const struct chain *chain;
 		struct task task;
+		size_t trial;		/* an index, because the list moves as it grows */
 		u64 slice_ns;		/* of a run */
 	};
 };

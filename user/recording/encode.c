@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Members as JSON text. Neither json-c nor printf() is fast enough for the wait rows. */
+#include <float.h>
 #include <string.h>
 
 #include "base/escape.h"
@@ -57,6 +58,20 @@ static void put_comma(FILE *out, size_t index)
 static void write_number(FILE *out, const struct member *member, const void *field)
 {
 	put_decimal(out, member->size == sizeof(u32) ? *(const u32 *)field : *(const u64 *)field);
+}
+
+/* With no more digits than it takes to read the same number back. */
+static void write_real(FILE *out, const struct member *member, const void *field)
+{
+	double number = *(const double *)field;
+	char text[32];
+
+	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, number);
+		if (strtod(text, NULL) == number)
+			break;
+	}
+	fputs_unlocked(text, out);
 }
 
 static void write_flag(FILE *out, const struct member *member, const void *field)
@@ -167,6 +182,7 @@ static void write_counts(FILE *out, const struct member *member, const void *fie
 static void (*const writers[NR_MEMBER_KINDS])(FILE *, const struct member *, const void *) = {
 	[MEMBER_NUMBER] = write_number,
 	[MEMBER_OPTIONAL] = write_number,
+	[MEMBER_REAL] = write_real,
 	[MEMBER_FLAG] = write_flag,
 	[MEMBER_ADDRESS] = write_address,
 	[MEMBER_ADDRESSES] = write_addresses,

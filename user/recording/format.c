@@ -17,6 +17,10 @@ const char *const format_row_names[NR_ROW_TYPES] = {
 	[ROW_SITE] = "site",
 	[ROW_CHAIN] = "chain",
 	[ROW_SAMPLE] = "sample",
+	[ROW_EXPERIMENT] = "experiment",
+	[ROW_TRIAL] = "trial",
+	[ROW_LEVEL] = "level",
+	[ROW_EPOCH] = "epoch",
 	[ROW_END] = "end",
 };
 
@@ -67,10 +71,51 @@ static const char *const dso_kinds[] = {
 	[DSO_MODULE] = "module",
 };
 
+static const char *const yardsticks[] = {
+	[YARDSTICK_ELAPSED] = "elapsed",
+	[YARDSTICK_HIGHER] = "higher_metric",
+	[YARDSTICK_LOWER] = "lower_metric",
+	[YARDSTICK_PROGRESS] = "progress",
+};
+
+static const char *const methods[] = {
+	[METHOD_NONE] = "none",
+	[METHOD_END] = "contention_end",
+	[METHOD_TIMER] = "timer",
+};
+
+static const char *const endings[] = {
+	[ENDING_SETTLED] = "settled",
+	[ENDING_BUDGET] = "budget",
+	[ENDING_INTERRUPTED] = "interrupted",
+	[ENDING_WORKLOAD] = "workload",
+	[ENDING_FAILURE] = "failure",
+};
+
+static const char *const uses[] = {
+	[LOCKCTL_USE_WAITS] = "waits",
+	[LOCKCTL_USE_WAIT_NS] = "wait_ns",
+	[LOCKCTL_USE_INJECTED] = "injected",
+	[LOCKCTL_USE_INJECTED_NS] = "injected_ns",
+	[LOCKCTL_USE_SKIPPED] = "skipped",
+	[LOCKCTL_USE_LOOKS] = "looks",
+	[LOCKCTL_USE_LOOKED_NS] = "looked_ns",
+	[LOCKCTL_USE_HELD_NS] = "held_ns",
+	[LOCKCTL_USE_FOREIGN_NS] = "foreign_ns",
+	[LOCKCTL_USE_RESTING_NS] = "resting_ns",
+	[LOCKCTL_USE_FOREIGN_RESTING_NS] = "foreign_resting_ns",
+	[LOCKCTL_USE_READ_NS] = "read_ns",
+	[LOCKCTL_USE_SPIN_NS] = "spin_ns",
+	[LOCKCTL_USE_QUEUED_NS] = "queued_ns",
+	[LOCKCTL_USE_CPU_NS] = "cpu_ns",
+	[LOCKCTL_USE_IDLE_NS] = "idle_ns",
+};
+
 _Static_assert(ARRAY_SIZE(contexts) == LOCKCTL_NR_CONTEXTS, "a context has no name");
 _Static_assert(ARRAY_SIZE(owners) == LOCKCTL_NR_OWNERS, "an owner has no name");
 _Static_assert(ARRAY_SIZE(losses) == __LOCKCTL_UNTIMED_COUNT, "a loss has no name");
 _Static_assert(ARRAY_SIZE(skips) == __LOCKCTL_SKIP_COUNT, "a skip has no name");
+_Static_assert(ARRAY_SIZE(uses) == __LOCKCTL_USE_COUNT, "a use has no name");
 
 #define AT(type, field)	.offset = offsetof(struct type, field), \
 			.size = sizeof(((struct type *)NULL)->field)
@@ -255,6 +300,46 @@ static const struct member sample_row[] = {
 	{}
 };
 
+static const struct member experiment_row[] = {
+	{ "measure", MEMBER_ENUM, AT(experiment, yardstick), NAMES(yardsticks), .required = true },
+	{ "source", MEMBER_TEXT, AT(experiment, source) },
+	{ "budget_ns", MEMBER_NUMBER, AT(experiment, budget_ns) },
+	{}
+};
+
+static const struct member trial_row[] = {
+	{ "id", MEMBER_NUMBER, AT(saved_trial, id), .required = true },
+	{ "lock", MEMBER_TEXT, AT(saved_trial, trial.lock), .required = true },
+	{ "method", MEMBER_ENUM, AT(saved_trial, trial.method), NAMES(methods), .required = true },
+	{ "ended_by", MEMBER_ENUM, AT(saved_trial, trial.ending), NAMES(endings), .required = true },
+	{ "lock_types", MEMBER_NUMBERS, AT(saved_trial, types), .limit = LOCKCTL_NR_TYPES },
+	{ "holds", MEMBER_NUMBER, AT(saved_trial, trial.holds) },
+	{ "hold_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_ns) },
+	{ "hold_deviation_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_deviation_ns) },
+	{ "spoiled", MEMBER_NUMBER, AT(saved_trial, trial.spoiled) },
+	{}
+};
+
+static const struct member level_row[] = {
+	{ "trial", MEMBER_NUMBER, AT(saved_level, trial), .required = true },
+	{ "delay_ns", MEMBER_NUMBER, AT(saved_level, level.delay_ns) },
+	{ "pause_ns", MEMBER_NUMBER, AT(saved_level, level.pause_ns) },
+	{ "placebo", MEMBER_FLAG, AT(saved_level, level.placebo) },
+	{}
+};
+
+static const struct member epoch_row[] = {
+	{ "trial", MEMBER_NUMBER, AT(saved_epoch, trial), .required = true },
+	{ "round", MEMBER_NUMBER, AT(saved_epoch, epoch.round), .required = true },
+	{ "level", MEMBER_NUMBER, AT(saved_epoch, epoch.level), .required = true },
+	{ "ns", MEMBER_NUMBER, AT(saved_epoch, epoch.ns), .required = true },
+	{ "figure", MEMBER_REAL, AT(saved_epoch, epoch.figure) },
+	{ "use", MEMBER_COUNTS, AT(saved_epoch, epoch.use), NAMES(uses), .nr_always = 1 },
+	{ "tasks", MEMBER_NUMBER, AT(saved_epoch, epoch.tasks) },
+	{ "instances", MEMBER_REAL, AT(saved_epoch, epoch.instances) },
+	{}
+};
+
 static const struct member end_row[] = {
 	{ "rows", MEMBER_COUNTS, AT(saved_end, rows), .names = format_row_names,
 	  .nr_names = ROW_END, .nr_always = ROW_SAMPLING, .required = true },
@@ -279,5 +364,9 @@ const struct member *const format_rows[NR_ROW_TYPES] = {
 	[ROW_SITE] = site_row,
 	[ROW_CHAIN] = chain_row,
 	[ROW_SAMPLE] = sample_row,
+	[ROW_EXPERIMENT] = experiment_row,
+	[ROW_TRIAL] = trial_row,
+	[ROW_LEVEL] = level_row,
+	[ROW_EPOCH] = epoch_row,
 	[ROW_END] = end_row,
 };

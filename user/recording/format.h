@@ -33,6 +33,10 @@ enum row_type {
 	ROW_SITE,
 	ROW_CHAIN,
 	ROW_SAMPLE,
+	ROW_EXPERIMENT,
+	ROW_TRIAL,
+	ROW_LEVEL,
+	ROW_EPOCH,
 	ROW_END,
 	NR_ROW_TYPES,
 };
@@ -112,6 +116,23 @@ struct saved_sample {
 	u64 cgroup;
 };
 
+/* @types stands in for the trial's: tools that read numbers as doubles would damage a mask. */
+struct saved_trial {
+	u64 id;
+	struct trial trial;
+	struct u64_list types;
+};
+
+struct saved_level {
+	u64 trial;
+	struct level level;
+};
+
+struct saved_epoch {
+	u64 trial;
+	struct epoch epoch;
+};
+
 /* Rows are counted by type, so that a reader can check those that it knows. */
 struct saved_end {
 	u64 rows[ROW_END];
@@ -133,12 +154,17 @@ union saved_row {
 	struct saved_function function;
 	struct saved_site site;
 	struct saved_sample sample;
+	struct experiment experiment;
+	struct saved_trial trial;
+	struct saved_level level;
+	struct saved_epoch epoch;
 	struct saved_end end;
 };
 
 enum member_kind {
 	MEMBER_NUMBER,		/* u32 or u64 */
 	MEMBER_OPTIONAL,	/* u64, which is ABSENT rather than 0 when left out */
+	MEMBER_REAL,		/* double, finite and not negative */
 	MEMBER_FLAG,		/* bool */
 	MEMBER_ADDRESS,		/* u64 */
 	MEMBER_ADDRESSES,	/* struct u64_list */

@@ -184,6 +184,28 @@ static void write_profile(struct writer *writer, const struct profile *profile)
 		write_sample(writer, profile->samples.items[i]);
 }
 
+static void write_trial(struct writer *writer, u64 id, const struct trial *trial)
+{
+	struct saved_trial saved = { .id = id, .trial = *trial };
+
+	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++)
+		if (trial->types & BIT_ULL(type))
+			*append(&saved.types) = type;
+	write_row(writer, ROW_TRIAL, &saved);
+	free(saved.types.items);
+	for (size_t i = 0; i < trial->nr_levels; i++)
+		write_row(writer, ROW_LEVEL, &(struct saved_level){ id, trial->levels[i] });
+	for (size_t i = 0; i < trial->epochs.count; i++)
+		write_row(writer, ROW_EPOCH, &(struct saved_epoch){ id, trial->epochs.items[i] });
+}
+
+static void write_experiment(struct writer *writer, const struct experiment *experiment)
+{
+	write_row(writer, ROW_EXPERIMENT, experiment);
+	for (size_t i = 0; i < experiment->trials.count; i++)
+		write_trial(writer, i, &experiment->trials.items[i]);
+}
+
 void recording_write(const struct recording *recording, FILE *out)
 {
 	struct writer writer = { .out = out };
@@ -201,6 +223,8 @@ void recording_write(const struct recording *recording, FILE *out)
 		write_wait(&writer, recording->rows.items[i]);
 	if (recording->profile.sampling.event)
 		write_profile(&writer, &recording->profile);
+	if (recording->experiment.present)
+		write_experiment(&writer, &recording->experiment);
 	write_row(&writer, ROW_END, &writer.end);
 	set_deinit(&writer.tasks);
 }

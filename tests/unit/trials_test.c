@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Experiments in recordings: what is kept, and that no file gets past the promises of trials.h. */
+#include <float.h>
+#include <math.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "recording/store.h"
+#include "unit.h"
+
+#define SAMPLE		"tests/data/version1-experiment.data"
+#define END		"{\"type\":\"end\""
+#define __recording	__cleanup(recording_deinit)
+
+static struct error err;
+
+static char *written(const struct recording *recording)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	recording_write(recording, out);
+	fclose(out);
+	return text;
+}
+
+static const char *read_text(struct recording *recording, const char *text)
+{
+	FILE *in = must_have(fmemopen((char *)text, strlen(text), "r"));
+	int failed = recording_read(recording, in, "FILE", &err);
+
+	fclose(in);
+	return failed ? err.message : "accepted";
+}
+
+static const char *verdict(const char *text)
+{
+	struct recording recording __recording = {};
+
+	return read_text(&recording, text);
+}
+
+static const char *copy(struct recording *to, const struct recording *from)
+{
+	char *text __autofree = written(from);
+
+	return read_text(to, text);
+}
+
+/* The sample, with the first @old replaced. */
+static char *edited(const char *old, const char *new)
+{
+	char *sample __autofree = must_have(read_file(SAMPLE, NULL));
+	const char *at = must_have(strstr(sample, old));
+
+	return xasprintf("%.*s%s%s", (int)(at - sample), sample, new, at + strlen(old));
+}
+
+/* With one round. */
+static struct trial *add_trial(struct recording *recording, size_t nr_levels)
+{
+	struct trial *trial = append(&recording->experiment.trials);
+
+	recording->experiment.present = true;
+	*trial = (struct trial){ xstrdup("lock"), METHOD_END, .nr_levels = nr_levels };
+	for (size_t i = 0; i < nr_levels; i++) {
+		trial->levels[i] = (struct level){ i, i, i == nr_levels - 1 };
+		*append(&trial->epochs) = (struct epoch){ .level = i, .ns = 1 };
+	}
+	return trial;
+}
+
+UNIT(version_1_has_an_experiment)
+{
+	struct recording file __recording = {};
+	const struct experiment *experiment = &file.experiment;
+	const struct trial *trials;
+
+	ASSERT_EQ(0, recording_load(&file, SAMPLE, &err)) TH_LOG("%s", err.message);
+	EXPECT_TRUE(!file.key && !file.rows.count && file.elapsed_ns == 9 * NSEC_PER_SEC);
+	EXPECT_TRUE(experiment->present && experiment->yardstick == YARDSTICK_HIGHER);
+	EXPECT_STREQ("(\\d+) ops", experiment->source);
+	EXPECT_EQ(60 * NSEC_PER_SEC, experiment->budget_ns);
+	ASSERT_EQ(3, experiment->trials.count);
+	trials = experiment->trials.items;
+	EXPECT_TRUE(trials[1].method == METHOD_TIMER && trials[1].ending == ENDING_INTERRUPTED);
+	EXPECT_TRUE(trials[1].nr_levels == 3 && !trial_rounds(&trials[1]));
+	EXPECT_TRUE(trials[2].method == METHOD_NONE && !trials[2].nr_levels);
+}
+
+UNIT(version_1_has_a_trial_with_every_key)
+{
+	struct recording file __recording = {};
+	const struct trial *trial;
+	const struct epoch *epoch;
+
+	ASSERT_EQ(0, recording_load(&file, SAMPLE, &err));
+	trial = file.experiment.trials.items;
+	EXPECT_STREQ("inode.i_rwsem", trial->lock);
+	EXPECT_TRUE(trial->method == METHOD_END && trial->ending == ENDING_BUDGET);
+	EXPECT_EQ(BIT_ULL(LOCKCTL_TYPE_READ) | BIT_ULL(LOCKCTL_TYPE_WRITE), trial->types);
+	EXPECT_TRUE(trial->holds == 900 && trial->hold_ns == 14000);
+	EXPECT_TRUE(trial->hold_deviation_ns == 2000 && trial->spoiled == 3);
+	ASSERT_EQ(4, trial->nr_levels);
+	EXPECT_TRUE(trial->levels[1].delay_ns == 7000 && trial->levels[1].pause_ns == 7001);
+	EXPECT_TRUE(!trial->levels[2].placebo && trial->levels[3].placebo);
+	ASSERT_EQ(9, trial->epochs.count);
+	EXPECT_EQ(2, trial_rounds(trial));
+	epoch = trial->epochs.items;
+	EXPECT_TRUE(epoch->level == 2 && epoch->ns == 1000000001 && epoch->figure == 500.25);
+	EXPECT_TRUE(epoch->tasks == 4 && epoch->instances == 1.5);
+	for (size_t i = 0; i <= LOCKCTL_USE_IDLE_NS; i++)
+		EXPECT_EQ(i + 1, epoch->use[i]);
+}
+
+UNIT(round_trip)
+{
+	struct recording file __recording = {};
+	char *sample __autofree = read_file(SAMPLE, NULL);
+
+	ASSERT_STREQ("accepted", read_text(&file, sample));
+	EXPECT_NEW_STRING(sample, written(&file));
+}
+
+UNIT(no_experiment_leaves_no_trace)
+{
+	struct recording file __recording = {};
+	char *text __autofree = NULL;
+
+	ASSERT_EQ(0, recording_load(&file, "tests/data/version1.data", &err));
+	EXPECT_FALSE(file.experiment.present);
+	text = written(&file);
+	EXPECT_LACKS(text, "experiment");
+	EXPECT_LACKS(text, "epoch");
+}
+
+UNIT(an_experiment_needs_no_trials)
+{
+	struct recording before = { .experiment.present = true }, after __recording = {};
+
+	ASSERT_STREQ("accepted", copy(&after, &before));
+	EXPECT_TRUE(after.experiment.present && !after.experiment.source);
+	EXPECT_EQ(0, after.experiment.trials.count);
+}
+
+UNIT(doubles_round_trip_exactly)
+{
+	static const double edges[] = {
+		0, 0.1, 1.0 / 3, 0.1 + 0.2, 1e15, 0x1p53 + 2, 1e17, 0x1p63, 0x1p64, 1e23, DBL_MAX,
+		DBL_MIN, DBL_TRUE_MIN,
+	};
+	struct recording before __recording = {}, after __recording = {};
+	struct epoch_list *epochs = &add_trial(&before, 3)->epochs;
+
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++)
+		*append(epochs) = (struct epoch){ .ns = 1, .figure = edges[i] };
+	for (int exponent = DBL_MIN_EXP - DBL_MANT_DIG; exponent < DBL_MAX_EXP; exponent++)
+		*append(epochs) = (struct epoch){ .ns = 1, .figure = ldexp(drand48(), exponent) };
+	ASSERT_STREQ("accepted", copy(&after, &before));
+	ASSERT_EQ(epochs->count, after.experiment.trials.items->epochs.count);
+	for (size_t i = 0; i < epochs->count; i++)
+		EXPECT_TRUE(epochs->items[i].figure ==
+			    after.experiment.trials.items->epochs.items[i].figure);
+}
+
+UNIT(hostile_text_and_every_type_round_trip)
+{
+	struct recording before __recording = {}, after __recording = {};
+	struct trial *trial = add_trial(&before, 3);
+	char *text __autofree = NULL;
+
+	before.experiment.yardstick = YARDSTICK_PROGRESS;
+	before.experiment.source = xstrdup("^\\s*\"(\\x41|\\\\)\"}\n{\xc0\x80\u2028%s$");
+	free(trial->lock);
+	trial->lock = xzalloc(256);
+	for (int byte = 1; byte < 256; byte++)
+		trial->lock[byte - 1] = byte;
+	trial->types = ~0ULL;
+	text = written(&before);
+	EXPECT_NEW_STRING(text, escape_for_json(text));
+	ASSERT_STREQ("accepted", read_text(&after, text));
+	EXPECT_STREQ(before.experiment.source, after.experiment.source);
+	EXPECT_STREQ(trial->lock, after.experiment.trials.items->lock);
+	EXPECT_EQ(~0ULL, after.experiment.trials.items->types);
+}
+
+#define LEVEL(members)	"{\"type\":\"level\"," members "}\n"
+#define EPOCH(members)	"{\"type\":\"epoch\",\"ns\":1,\"figure\":1," members "}\n"
+#define EXPERIMENT	"{\"type\":\"experiment\""
+#define NOT_REAL	"line 9: \"figure\" is not a finite number of at least 0"
+
+/* What to replace in the sample, with what, and a part of the message. */
+static const char *const edits[][3] = {
+	{ "\"idle_ns\":16", "\"idle_ns\":16,\"later_ns\":-1", "accepted" },
+	{ "500.25", "5.0025E+2", "accepted" },
+	{ "higher_metric", "lower_metric", "accepted" },
+	{ END, EXPERIMENT ",\"measure\":\"elapsed\"}\n" END, "a second experiment row" },
+	{ EXPERIMENT, "{\"type\":\"later\"", "line 4: a trial comes before the experiment row" },
+	{ "higher_metric", "luck", "\"measure\" is not a known name" },
+	{ "higher_metric", "elapsed", "the elapsed time has a \"source\"" },
+	{ "\"source\"", "\"sauce\"", "\"source\" is missing" },
+	{ "\"lock\":\"mmap_lock\",", "", "\"lock\" is missing" },
+	{ "\"id\":1", "\"id\":0", "trial 0 is defined twice" },
+	{ "\"timer\"", "\"magic\"", "\"method\" is not a known name" },
+	{ "\"interrupted\"", "\"boredom\"", "\"ended_by\" is not a known name" },
+	{ "[2,4]", "[2,64]", "\"lock_types\" has an item that is not a whole number from 0 to 63" },
+	{ "\"trial\":1}", "\"trial\":2}", "trial 2 is not defined" },
+	{ "\"trial\":1}", "\"trial\":18446744073709551615}", "not a whole number" },
+	{ "\"trial\":0,\"round\"", "\"trial\":7,\"round\"", "trial 7 is not defined" },
+	{ "\"timer\"", "\"none\"", "\"none\" has a level" },
+	{ "\"none\"", "\"timer\"", "trial 2 has no placebo" },
+	{ END, EPOCH("\"trial\":2,\"round\":0,\"level\":0") END, "level 0 is not defined" },
+	{ "\"trial\":0}", "\"trial\":0,\"delay_ns\":1}", "not a control" },
+	{ "\"trial\":0}", "\"trial\":0,\"pause_ns\":1}", "not a control" },
+	{ "\"trial\":0}", "\"trial\":0,\"placebo\":true}", "not a control" },
+	{ ":7001", ":0", "line 6: \"pause_ns\" is not above" },
+	{ ":7001", ":14001", "line 7: \"pause_ns\" is not above" },
+	{ ":7001", ":14002", "line 7: \"pause_ns\" is not above" },
+	{ ":7001", ":7001,\"placebo\":true", "no delay between its control and its placebo" },
+	{ ":14001}", ":14001,\"placebo\":true}", "line 8: a level comes after its trial's placebo" },
+	{ END, LEVEL("\"trial\":0,\"pause_ns\":99999") END, "after its trial's placebo" },
+	{ "14001,\"placebo\":true", "14002", "an epoch comes before its trial's placebo" },
+	{ "500000,\"placebo\":true", "500001", "trial 1 has no placebo" },
+	{ "\"level\":2", "\"level\":4", "level 4 is not defined" },
+	{ "\"level\":2", "\"level\":4294967295", "level 4294967295 is not defined" },
+	{ "\"level\":2", "\"level\":1", "line 13: round 0 of trial 0 has no epoch at level 2" },
+	{ "\"round\":1,\"level\":3", "\"round\":1,\"level\":1", "round 1 of trial 0 has no epoch at level 3" },
+	{ "\"round\":0", "\"round\":1", "round 1 comes before round 0" },
+	{ "\"round\":1", "\"round\":2", "round 2 comes before round 1" },
+	{ "\"round\":1", "\"round\":4294967295", "round 4294967295 comes before round 1" },
+	{ "\"round\":1,\"level\":3", "\"round\":0,\"level\":3", "round 0 comes after round 1" },
+	{ ":1000000001", ":0", "\"ns\" is 0" },
+	{ ":1000000001", ":18446744073709551614", "line 10: the sums do not fit" },
+	{ "\"idle_ns\":16", "\"idle_ns\":18446744073709551614", "line 10: the sums do not fit" },
+	{ "\"waits\":1", "\"waits\":1.5", "\"use\" has a \"waits\"" },
+	{ "500.25", "0", "the \"figure\" of a metric is not above 0" },
+	{ "500.25", "1e-999", "the \"figure\" of a metric is not above 0" },
+	{ "\"figure\":500.25,", "", "the \"figure\" of a metric is not above 0" },
+	{ "500.25", "-1", NOT_REAL },
+	{ "500.25", "-0.5", NOT_REAL },
+	{ "500.25", "1e999", NOT_REAL },
+	{ "500.25", "\"500\"", NOT_REAL },
+	{ "500.25", "null", NOT_REAL },
+	{ "500.25", "true", NOT_REAL },
+	/* Which check refuses these depends on the version of json-c. */
+	{ "500.25", "NaN", "corrupt at line 9" },
+	{ "500.25", "Infinity", "corrupt at line 9" },
+	{ "500.25", "100000000000000000000", "corrupt at line 9" },
+	{ ":1.5", ":-1.5", "\"instances\" is not a finite number" },
+	{ "\"epoch\":9", "\"epoch\":8", "the end line counts 8 epoch rows" },
+};
+
+UNIT(damage_is_named)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {
+		char *text __autofree = edited(edits[i][0], edits[i][1]);
+
+		EXPECT_HAS(verdict(text), edits[i][2]);
+	}
+}
+
+UNIT(only_a_metric_must_be_above_0)
+{
+	for (enum yardstick yardstick = YARDSTICK_ELAPSED; yardstick <= YARDSTICK_PROGRESS; yardstick++) {
+		struct recording before __recording = {}, after __recording = {};
+		bool metric = yardstick == YARDSTICK_HIGHER || yardstick == YARDSTICK_LOWER;
+
+		add_trial(&before, 3);
+		before.experiment.yardstick = yardstick;
+		before.experiment.source = yardstick == YARDSTICK_ELAPSED ? NULL : xstrdup("");
+		EXPECT_HAS(copy(&after, &before), metric ? "not above 0" : "accepted");
+		EXPECT_EQ(yardstick, after.experiment.yardstick);
+	}
+}
+
+UNIT(trials_and_levels_have_limits)
+{
+	struct recording before __recording = {};
+	char *most __autofree = NULL, *trials __autofree = NULL, *levels __autofree = NULL;
+	const char *placebo;
+
+	for (size_t i = 0; i < MAX_TRIALS; i++)
+		add_trial(&before, MAX_LEVELS);
+	most = written(&before);
+	EXPECT_STREQ("accepted", verdict(most));
+	placebo = must_have(strstr(most, ",\"placebo\""));
+	levels = xasprintf("%.*s}\n{\"type\":\"level\",\"trial\":0%s", (int)(placebo - most), most, placebo);
+	EXPECT_HAS(verdict(levels), "more than 10 levels");
+	add_trial(&before, 3);
+	trials = written(&before);
+	EXPECT_HAS(verdict(trials), "more than 8 trials");
+}
+
+UNIT(every_dropped_or_doubled_line_is_found)
+{
+	char *sample __autofree = read_file(SAMPLE, NULL);
+
+	for (char *line = sample, *next; *line; line = next) {
+		char *dropped __autofree = NULL, *doubled __autofree = NULL;
+
+		next = strchr(line, '\n') + 1;
+		dropped = xasprintf("%.*s%s", (int)(line - sample), sample, next);
+		doubled = xasprintf("%.*s%s", (int)(next - sample), sample, line);
+		EXPECT_HAS(verdict(dropped), "FILE ");
+		EXPECT_HAS(verdict(doubled), "FILE ");
+	}
+}
+
+TEST_HARNESS_MAIN

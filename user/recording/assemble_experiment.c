@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The estimator indexes and divides by what trials.h promises, so a file is held to all of it. */
+#include "recording/assemble_experiment.h"
+#include "recording/definitions.h"
+
+int add_experiment_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct experiment *experiment = &assembly->recording->experiment;
+	struct experiment *read = &saved->experiment;
+
+	if (experiment->present)
+		return fail(err, "there is a second experiment row");
+	if (read->yardstick == YARDSTICK_ELAPSED && read->source)
+		return fail(err, "the elapsed time has a \"source\"");
+	if (read->yardstick != YARDSTICK_ELAPSED && !read->source)
+		return fail(err, "\"source\" is missing");
+	*experiment = *read;
+	experiment->source = take(&read->source);
+	experiment->present = true;
+	return 0;
+}
+
+int add_trial_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct definition *definition = define(assembly, ROW_TRIAL, saved->trial.id, err);
+	struct experiment *experiment = &assembly->recording->experiment;
+	struct saved_trial *read = &saved->trial;
+	struct trial *trial;
+
+	if (!definition)
+		return -1;
+	if (!experiment->present)
+		return fail(err, "a trial comes before the experiment row");
+	if (experiment->trials.count == MAX_TRIALS)
+		return fail(err, "there are more than %d trials", MAX_TRIALS);
+	definition->trial = experiment->trials.count;
+	assembly->trials[definition->trial].id = read->id;
+	trial = append(&experiment->trials);
+	*trial = read->trial;
+	trial->lock = take(&read->trial.lock);
+	for (size_t i = 0; i < read->types.count; i++)
+		trial->types |= BIT_ULL(read->types.items[i]);
+	return 0;
+}
+
+/* Nothing follows a placebo, and a control and a delay precede it. So this is all its levels. */
+static bool has_placebo(const struct trial *trial)
+{
+	return trial->nr_levels && trial->levels[trial->nr_levels - 1].placebo;
+}
+
+static int check_next_level(const struct trial *trial, const struct level *level, struct error *err)
+{
+	if (trial->method == METHOD_NONE)
+		return fail(err, "a trial whose \"method\" is \"none\" has a level");
+	if (has_placebo(trial))
+		return fail(err, "a level comes after its trial's placebo");
+	if (trial->nr_levels == MAX_LEVELS)
+		return fail(err, "a trial has more than %d levels", MAX_LEVELS);
+	if (!trial->nr_levels && (level->delay_ns || level->pause_ns || level->placebo))
+		return fail(err, "a trial's first level is not a control, without any delay");
+	if (level->placebo && trial->nr_levels == 1)
+		return fail(err, "a trial has no delay between its control and its placebo");
+	if (!level->placebo && trial->nr_levels &&
+	    level->pause_ns <= trial->levels[trial->nr_levels - 1].pause_ns)
+		return fail(err, "\"pause_ns\" is not above that of the level before");
+	return 0;
+}
+
+int add_level_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct definition *owner = resolve(assembly, ROW_TRIAL, saved->level.trial, err);
+	struct trial *trial;
+
+	if (!owner)
+		return -1;
+	trial = &assembly->recording->experiment.trials.items[owner->trial];
+	if (check_next_level(trial, &saved->level.level, err))
+		return -1;
+	trial->levels[trial->nr_levels++] = saved->level.level;
+	return 0;
+}
+
+static int check_epoch(const struct trial *trial, enum yardstick yardstick,
+		       const struct epoch *epoch, struct error *err)
+{
+	if (epoch->level >= trial->nr_levels)
+		return fail(err, "level %u is not defined on an earlier line", epoch->level);
+	if (!has_placebo(trial))
+		return fail(err, "an epoch comes before its trial's placebo");
+	if (!epoch->ns)
+		return fail(err, "\"ns\" is 0");
+	if ((yardstick == YARDSTICK_HIGHER || yardstick == YARDSTICK_LOWER) && epoch->figure <= 0)
+		return fail(err, "the \"figure\" of a metric is not above 0");
+	return 0;
+}
+
+static int check_last_round(const struct trial *trial, const struct trial_assembly *so_far,
+			    struct error *err)
+{
+	for (size_t i = 0; trial->epochs.count && i < trial->nr_levels; i++)
+		if (!(so_far->levels_run & BIT_ULL(i)))
+			return fail(err, "round %u of trial %llu has no epoch at level %zu",
+				    trial_rounds(trial) - 1, so_far->id, i);
+	return 0;
+}
+
+static int join_round(const struct trial *trial, struct trial_assembly *so_far,
+		      const struct epoch *epoch, struct error *err)
+{
+	u32 rounds = trial_rounds(trial);
+
+	if (epoch->round > rounds)
+		return fail(err, "round %u comes before round %u", epoch->round, rounds);
+	if (epoch->round + 1 < rounds)
+		return fail(err, "round %u comes after round %u", epoch->round, rounds - 1);
+	if (epoch->round == rounds) {
+		if (check_last_round(trial, so_far, err))
+			return -1;
+		so_far->levels_run = 0;
+	}
+	so_far->levels_run |= BIT_ULL(epoch->level);
+	return 0;
+}
+
+static int add_to_sums(struct trial_assembly *so_far, const struct epoch *epoch, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(epoch->use); i++)
+		if (add_to(&so_far->use[i], epoch->use[i], err))
+			return -1;
+	return add_to(&so_far->ns, epoch->ns, err);
+}
+
+int add_epoch_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	const struct definition *owner = resolve(assembly, ROW_TRIAL, saved->epoch.trial, err);
+	struct experiment *experiment = &assembly->recording->experiment;
+	const struct epoch *epoch = &saved->epoch.epoch;
+	struct trial_assembly *so_far;
+	struct trial *trial;
+
+	if (!owner)
+		return -1;
+	trial = &experiment->trials.items[owner->trial];
+	so_far = &assembly->trials[owner->trial];
+	if (check_epoch(trial, experiment->yardstick, epoch, err) ||
+	    join_round(trial, so_far, epoch, err) || add_to_sums(so_far, epoch, err))
+		return -1;
+	*append(&trial->epochs) = *epoch;
+	return 0;
+}
+
+int check_trials_are_whole(const struct assembly *assembly, struct error *err)
+{
+	const struct trial_list *trials = &assembly->recording->experiment.trials;
+
+	for (size_t i = 0; i < trials->count; i++) {
+		const struct trial *trial = &trials->items[i];
+
+		if (trial->method != METHOD_NONE && !has_placebo(trial))
+			return fail(err, "trial %llu has no placebo", assembly->trials[i].id);
+		if (check_last_round(trial, &assembly->trials[i], err))
+			return -1;
+	}
+	return 0;
+}
