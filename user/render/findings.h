@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the formats of render_experiment() share. */
+#ifndef RENDER_FINDINGS_H
+#define RENDER_FINDINGS_H
+
+#include <math.h>
+
+#include "render/experiment.h"
+
+#define TEXT_WIDTH	80
+#define NO_FINDINGS	"The pilot run found no contended lock; -L LOCK tests one anyway."
+
+/* A value of an enum for programs, and for people. */
+struct term {
+	const char *name;
+	const char *words;
+};
+
+extern const struct term verdict_terms[];
+extern const struct term method_terms[];
+extern const struct term ending_terms[];
+
+static inline bool is_known_share(double share)
+{
+	return isfinite(share) && share >= 0;
+}
+
+static inline bool has_range(const struct finding *finding, const struct estimate *estimate)
+{
+	return finding->has_intervals && isfinite(estimate->value) && isfinite(estimate->low) &&
+	       isfinite(estimate->high);
+}
+
+void print_findings_text(FILE *out, const struct style *style, const struct experiment *experiment,
+			 const struct finding_list *findings);
+void print_findings_csv(FILE *out, const struct style *style, const struct finding_list *findings);
+void print_findings_json(FILE *out, const struct recording *recording,
+			 const struct finding_list *findings);
+
+#endif
