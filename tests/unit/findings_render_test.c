@@ -199,9 +199,11 @@ UNIT(cuts_can_be_times_and_many)
 
 UNIT(sentences_wrap)
 {
+	static char long_name[201];
+
 	findings[2].advice = "a workload that runs for longer, or a larger --budget, so that more rounds fit";
 	EXPECT_HAS(shown(&quiet, 2, 1), "larger --budget, so that\nmore rounds fit.\n");
-	trials[2].lock = memset((char[201]){}, 'x', 200);
+	trials[2].lock = memset(long_name, 'x', sizeof(long_name) - 1);
 	EXPECT_HAS(shown(&quiet, 2, 1), "xxx:\ninconclusive: nothing");
 }
 
@@ -212,7 +214,7 @@ UNIT(the_ranking_withholds_what_the_findings_do)
 				       "   2  not-bottleneck  -                   mmap_lock\n"
 				       "   3  inconclusive    -                   tasklist_lock\n");
 	EXPECT_HAS(shown(&text, 1, 2), "\nrank  verdict         lock\n");
-	EXPECT_LACKS(shown(&text, 0, 3), " \n");
+	EXPECT_LACKS(shown(&text, 0, 3), "\x20\n");
 }
 
 UNIT(no_findings)
