@@ -58,7 +58,7 @@ is_sound_qemu() {
 
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
-	local dir names='^(6\.12|6\.1|debug|newest|arm64)$'
+	local dir names='^(6\.12|6\.1|debug|newest|padded|arm64)$'
 
 	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ $names ]]; }; then
 		[ -f "$1/.config" ] || die "$1 is not a configured kernel build directory"
@@ -66,7 +66,7 @@ kernel_build_dir() {
 		realpath "$1"
 	else
 		[[ $1 =~ $names ]] ||
-			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest, arm64 or a tree"
+			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest, padded, arm64 or a tree"
 		dir=$("$TOP/scripts/kernel" "$1") && echo "$dir/build"
 	fi
 }
