@@ -8,6 +8,8 @@
 #                     or a tree)
 #   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
 #   make bench        instructions per wait, beside perf
+#   make bench-experiment
+#                     predicted speed-ups, beside the true ones
 #   make clean
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -62,7 +64,7 @@ tidy/%: %
 	clang-tidy --quiet $< -- $(TOOL_FLAGS) -fno-caret-diagnostics
 	$(CC) $(TOOL_FLAGS) $(CFLAGS) -Werror -S -o /dev/null $<
 
-demo lint bench:
+demo lint bench bench-experiment:
 	@scripts/$@
 
 test:
@@ -75,5 +77,5 @@ clean:
 include tests/programs.mk
 -include $(TOOL_OBJECTS:.o=.d)
 
-.PHONY: all module user demo test lint tidy bench clean FORCE
+.PHONY: all module user demo test lint tidy bench bench-experiment clean FORCE
 .DELETE_ON_ERROR:

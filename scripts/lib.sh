@@ -56,6 +56,11 @@ is_sound_qemu() {
 	[ -n "$version" ] && printf '%s\n' 8.1 "$version" | sort -CV
 }
 
+# copy_dwarf OBJCOPY VMLINUX COPY: its symbols and types, small enough for a guest's memory.
+copy_dwarf() {
+	"$1" --only-keep-debug --remove-section='.debug_'{loc,r,fr,ar}'*' "$2" "$3"
+}
+
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
 	local dir names='^(6\.12|6\.1|debug|newest|padded|arm64)$'

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Scores predictions against the truth, in Markdown, for scripts/bench-experiment. The input is
+# an array of {name, class, truth, result}; the last two are null for a regime that failed.
+# $cuts has the percentages that were cut, or is ["pad"]. Gains are in percent, errors in points.
+
+def gain: {value: ((.speedup - 1) * 100), low: ((.low - 1) * 100), high: ((.high - 1) * 100)};
+
+def prediction($cut):
+	[.result.predictions[]? | select($cut == "pad" or (.hold_cut * 100 | round) == $cut) | gain][0];
+
+# Adds .gains, which has {truth, predicted} for each cut, in the order of $cuts.
+def with_gains:
+	.gains = [range($cuts | length) as $i | {
+		truth: (.truth.speedups[$i] | if . then gain else null end),
+		predicted: prediction($cuts[$i])
+	}];
+
+def ran: .truth and .result;
+def is_compared: .truth and .predicted;
+def holds: .predicted.low <= .truth.value and .truth.value <= .predicted.high;
+def miss: .predicted.value - .truth.value | fabs;
+def is_dominated: .class | IN("saturated", "knee", "light");
+
+def tenths: (fabs * 10 | round) as $n | "\(if . < 0 and $n > 0 then "-" else "" end)\($n / 10 | floor).\($n % 10)";
+def cut_name: if . == "pad" then "the pad" else "\(.)%" end;
+def row: "| \(join(" | ")) |";
+
+def truth_cell: .truth | if . then "\(.value | tenths) ± \((.high - .low) / 2 | tenths)" else "-" end;
+
+def predicted_cell:
+	if .predicted | not then "-" else
+		(.predicted | "\(.value | tenths) (\(.low | tenths)..\(.high | tenths))") +
+		if is_compared and (holds | not) then " **out**" else "" end
+	end;
+
+def table:
+	(["Regime", "Class", "Method", "Verdict", ($cuts[] | "True, \(cut_name)", "Predicted")] |
+		row, (map("---") | row)),
+	(.[] | [.name, .class, .result.method // "-", .result.verdict // "**failed**",
+		(.gains[] | truth_cell, predicted_cell)] | row);
+
+# Each of these takes the regimes, and gives {what, found, target, met}, or nothing if no regime
+# is of its kind. A figure that is only for information has no target.
+
+def none_of($what; among; bad):
+	map(select(among)) | select(length > 0) | (map(select(bad)) | length) as $count |
+	{what: $what, found: "\($count) of \(length)", target: "none", met: ($count == 0)};
+
+# The gains at these cuts, for each regime where one lock dominates and they were predicted.
+def compared($indexes): map(select(is_dominated) | [.gains[$indexes[]]] | select(all(is_compared)));
+
+def withheld:
+	none_of("Withheld, where one lock dominates"; ran and is_dominated;
+		all(.gains[]; .predicted | not)) | del(.target, .met);
+
+def mean_error($index; $limit):
+	select(any(is_dominated)) | compared([$index]) | map(.[0] | miss) |
+	(if length > 0 then add / length else null end) as $mean |
+	{what: "Mean error at \($cuts[$index] | cut_name)",
+	 found: (if $mean then "\($mean | tenths) points over \(length)" else "no predictions" end)} +
+	if $limit then {target: "at most \($limit)", met: ($mean and $mean <= $limit)} else {} end;
+
+def coverage($indexes; $percent):
+	select(any(is_dominated)) | compared($indexes) | (map(select(all(holds))) | length) as $count |
+	{what: "Range holds the truth at \([$cuts[$indexes[]] | cut_name] | join(" and "))",
+	 found: "\($count) of \(length)"} +
+	if $percent then
+		{target: "at least \($percent)%", met: (length > 0 and $count * 100 >= length * $percent)}
+	else {} end;
+
+def figures:
+	none_of("Failed to run"; true; ran | not),
+	withheld,
+	if $cuts == ["pad"] then
+		mean_error(0; null), coverage([0]; 90)
+	else
+		mean_error(0; 2), mean_error(1; 4), mean_error(2; null),
+		coverage([0, 1]; 90), coverage([2]; null)
+	end,
+	none_of("Saturated, but inconclusive"; ran and .class == "saturated";
+		.result.verdict == "inconclusive"),
+	none_of("Decoys called a bottleneck"; ran and .class == "decoy"; .result.verdict == "bottleneck");
+
+def outcome: if .target | not then "" elif .met then "met" else "MISSED" end;
+
+map(with_gains) | [figures] as $figures |
+table,
+"",
+(["Figure", "Found", "Target", "Outcome"] | row, (map("---") | row)),
+($figures[] | [.what, .found, .target // "", outcome] | row),
+if any($figures[]; outcome == "MISSED") then "" | halt_error(1) else empty end
