@@ -56,6 +56,7 @@
 #define LOCKCTL_SPIN_FRAMES	10
 #define LOCKCTL_TICK_NS		1000000	/* the mean time between a trial's looks at a CPU */
 #define LOCKCTL_MAX_GAUGE_NS	200000000
+#define LOCKCTL_MAX_TRIAL_OWNERS 16
 #define LOCKCTL_TASK_BITS	1024
 #define LOCKCTL_LOCK_BUCKETS	64
 
@@ -478,7 +479,8 @@ enum lockctl_injection_attr {
  * A trial is a delay that changes while the capture runs, with an account of what it does
  * to its locks. DELAYS must have exactly one entry, which names them; its NS is ignored.
  * The trial is off until the first DOSE. While it is on, a timer looks at each CPU, and
- * at the owners of those locks that could be HELD_LOCKS or HELD_CLASSES.
+ * at the owners of the mutexes and rwsems: of each instance of a class from the first wait
+ * for it, and of the addresses unless there are more than LOCKCTL_MAX_TRIAL_OWNERS.
  */
 enum lockctl_trial_attr {
 	LOCKCTL_TRIAL_UNSPEC,

@@ -7,6 +7,9 @@
 
 #include "stacks.h"
 
+/* A slow path calls small helpers, such as sched_clock(), which call one more. */
+#define SLOW_PATH_REACH		2
+
 /* Above the instruction of @regs, which is in the kernel. They are left in @unwound. */
 unsigned int kernel_callers(struct unwound *unwound, struct pt_regs *regs, unsigned int most);
 

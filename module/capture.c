@@ -41,6 +41,7 @@ void capture_free(struct capture *capture)
 	if (capture_counters(capture))
 		counters_free(capture->counters);
 	watch_free(capture->watch);
+	trial_free(capture->trial);
 	rows_deinit(&capture->samples);
 	rows_deinit(&capture->rows);
 	stacks_deinit(&capture->stacks);
@@ -61,6 +62,7 @@ static size_t fixed_bytes(const struct capture *capture)
 	return sizeof(*capture) + num_possible_cpus() * sizeof(struct untimed_counts) +
 	       (capture_hears_waits(capture) ? waits_bytes() : 0) + classes_bytes() +
 	       target_bytes(&capture->target) + watch_bytes(capture->watch) +
+	       trial_bytes(capture->trial) +
 	       (capture_sampler(capture) ? sampler_bytes(capture->sampler) : 0) +
 	       table_bytes(&capture->locks) + matchers_bytes(&capture->classes) +
 	       table_bytes(&capture->delays.locks) + matchers_bytes(&capture->delays.classes) +
@@ -186,6 +188,7 @@ void capture_stop_events(struct capture *capture)
 		events_stop(&capture->sampler->events);
 	if (capture->watch)
 		watch_stop(capture->watch);
+	trial_stop(capture->trial);
 }
 
 static bool filters_locks(const struct capture *capture)

@@ -12,6 +12,7 @@
 #include "sampler.h"
 #include "stacks.h"
 #include "target.h"
+#include "trial.h"
 #include "waits.h"
 #include "watch.h"
 
@@ -45,7 +46,8 @@ struct capture {
 	struct untimed_counts __percpu *untimed;
 
 	bool no_waits;			/* so @rows stay zeroed */
-	struct watch *watch;		/* these three are NULL unless asked for */
+	struct watch *watch;		/* these four are NULL unless asked for */
+	struct trial *trial;
 	struct sampler *sampler;
 	struct counters *counters;
 	struct rows samples;
@@ -70,7 +72,7 @@ int capture_alloc_tables(struct capture *capture, u32 entries);
 /* Does it need the lock probes? */
 bool capture_hears_waits(const struct capture *capture);
 
-/* Its sampler, counters and watch. A sample can be under way until a grace period after. */
+/* Its sampler, counters, watch and trial. A sample can be under way until a grace period after. */
 void capture_start_events(struct capture *capture);
 void capture_stop_events(struct capture *capture);
 

@@ -101,12 +101,12 @@ static struct delay *allowed_delay(struct delays *delays, unsigned int index,
 	return delay;
 }
 
-/* Returns the stamps that it took. */
-static u64 busy_wait(u32 ns)
+/* Until @ns after the stamp @start. Returns the stamps since then. */
+static u64 busy_wait(u64 start, u32 ns)
 {
 	/* A tick-based clock stands still with interrupts off; the steps end regardless. */
 	u32 steps = ns / SPIN_STEP_NS + 1;
-	u64 start = stamp_now(), now;
+	u64 now;
 
 	do {
 		ndelay(SPIN_STEP_NS);
@@ -121,42 +121,65 @@ static void count_injection(struct injection *injection, u64 ns)
 	atomic64_add(ns, &injection->ns);
 }
 
-static void inject(struct probe_context *context, struct delay *const *wanted, u32 ns)
+/* One spin, for all the captures that want it. */
+struct pause {
+	u64 start;			/* a stamp, so that deciding on it is part of it */
+	unsigned long lock;
+	bool stalls_cpus;
+	u32 ns;
+	struct delay *wanted[LOCKCTL_MAX_CAPTURES];
+};
+
+static void inject(struct probe_context *context, const struct pause *pause)
 {
-	u64 stamps = busy_wait(ns);
+	u64 stamps = busy_wait(pause->start, pause->ns);
 	unsigned int i;
 
 	waits_discount(context, stamps);
 	for_each_capture_index(i, dispatch_present())
-		count_injection(wanted[i] ? &wanted[i]->result :
-					    &dispatch.captures[i]->delays.others,
+		count_injection(pause->wanted[i] ? &pause->wanted[i]->result :
+						   &dispatch.captures[i]->delays.others,
 				stamp_to_ns(stamps));
+}
+
+static void inject_if_affordable(struct probe_context *context, const struct pause *pause)
+{
+	unsigned int i;
+
+	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
+	if (budget_spend(pause->lock, pause->stalls_cpus || irqs_disabled(), pause->ns)) {
+		inject(context, pause);
+		return;
+	}
+	for (i = 0; i < ARRAY_SIZE(pause->wanted); i++)
+		if (pause->wanted[i])
+			skip(pause->wanted[i], LOCKCTL_SKIP_BUDGET);
 }
 
 void delay_new_holder(struct probe_context *context, const struct delay_orders *orders)
 {
-	struct delay *wanted[LOCKCTL_MAX_CAPTURES] = {};
-	unsigned long running = dispatch_running();
+	struct pause pause = { stamp_now(), orders->lock, orders->spinning };
 	bool any = false;
-	u32 longest = 0;
 	unsigned int i;
 
-	for_each_capture_index(i, running & orders->captures) {
-		wanted[i] = allowed_delay(&dispatch.captures[i]->delays, orders->delay[i],
-					  context->id);
-		if (wanted[i]) {
-			longest = max(longest, wanted[i]->ns);
+	for_each_capture_index(i, dispatch_running() & orders->captures) {
+		pause.wanted[i] = allowed_delay(&dispatch.captures[i]->delays, orders->delay[i],
+						context->id);
+		if (pause.wanted[i]) {
+			pause.ns = max(pause.ns, READ_ONCE(pause.wanted[i]->ns));
 			any = true;
 		}
 	}
-	if (!any)
-		return;
-	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
-	if (budget_spend(orders->lock, orders->spinning || irqs_disabled(), longest)) {
-		inject(context, wanted, longest);
-		return;
-	}
-	for_each_capture_index(i, running)
-		if (wanted[i])
-			skip(wanted[i], LOCKCTL_SKIP_BUDGET);
+	if (any)
+		inject_if_affordable(context, &pause);
+}
+
+void delay_for_trial(struct probe_context *context, struct capture *capture, unsigned long lock,
+		     bool stalls_cpus, u32 ns)
+{
+	struct pause pause = { stamp_now(), lock, stalls_cpus, ns };
+
+	pause.wanted[capture->index] = allowed_delay(&capture->delays, 0, context->id);
+	if (pause.wanted[capture->index])
+		inject_if_affordable(context, &pause);
 }

@@ -9,6 +9,7 @@
 
 #define NO_DELAY	(-1)
 
+struct capture;
 struct probe_context;
 
 struct injection {
@@ -18,7 +19,7 @@ struct injection {
 };
 
 struct delay {
-	u32 ns;
+	u32 ns;				/* a trial changes it at any time */
 	struct injection result;
 };
 
@@ -54,5 +55,9 @@ struct delay_orders {
  * all the running captures among @orders. Any context, preemption off.
  */
 void delay_new_holder(struct probe_context *context, const struct delay_orders *orders);
+
+/* Pause here, for the trial of @capture alone. @lock pays for it. Likewise. */
+void delay_for_trial(struct probe_context *context, struct capture *capture, unsigned long lock,
+		     bool stalls_cpus, u32 ns);
 
 #endif

@@ -162,16 +162,6 @@ static void interrupt_owner(const struct open_wait *wait, const struct task_stru
 		call->pending = false;
 }
 
-static bool is_on_cpu(const struct task_struct *task)
-{
-#ifdef CONFIG_SMP
-	/* Pairs with finish_task(): once this reads 0, the task's saved state is complete. */
-	return smp_load_acquire(&task->on_cpu);
-#else
-	return false;
-#endif
-}
-
 static unsigned long nr_switches(const struct task_struct *task)
 {
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);

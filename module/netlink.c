@@ -10,6 +10,7 @@
 #include "reply.h"
 #include "reply_events.h"
 #include "request.h"
+#include "request_trial.h"
 #include "session.h"
 
 /* What a dump keeps in its arguments. */
@@ -116,6 +117,18 @@ static int start(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
+struct steering {
+	struct capture *capture;
+	const struct genl_info *request;
+};
+
+static int fill_trial(struct sk_buff *skb, const void *data)
+{
+	const struct steering *steering = data;
+
+	return steer_trial(skb, steering->capture, steering->request);
+}
+
 static int control_capture(struct capture *capture, struct genl_info *info)
 {
 	if (info->genlhdr->cmd == LOCKCTL_CMD_GET_STATUS)
@@ -124,14 +137,20 @@ static int control_capture(struct capture *capture, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "the capture has stopped");
 		return -EALREADY;
 	}
-	if (info->genlhdr->cmd == LOCKCTL_CMD_STOP)
+	switch (info->genlhdr->cmd) {
+	case LOCKCTL_CMD_STOP:
 		dispatch_stop(capture);
-	else
+		return 0;
+	case LOCKCTL_CMD_RENEW:
 		delays_renew(&capture->delays);
-	return 0;
+		return 0;
+	default:
+		return send_reply(info, TRIAL_REPLY_SIZE, &(struct steering){ capture, info },
+				  fill_trial);
+	}
 }
 
-/* RENEW, GET_STATUS and STOP. */
+/* RENEW, GET_STATUS, STOP, DOSE and GAUGE. */
 static int control(struct sk_buff *request, struct genl_info *info)
 {
 	int err = check_request(request, info->nlhdr, info->extack);
@@ -262,6 +281,18 @@ static const struct genl_ops operations[] = {
 		.doit = read_code,
 		.policy = code_policy,
 		.maxattr = ARRAY_SIZE(code_policy) - 1,
+	},
+	{
+		.cmd = LOCKCTL_CMD_DOSE,
+		.doit = control,
+		.policy = dose_policy,
+		.maxattr = ARRAY_SIZE(dose_policy) - 1,
+	},
+	{
+		.cmd = LOCKCTL_CMD_GAUGE,
+		.doit = control,
+		.policy = gauge_policy,
+		.maxattr = ARRAY_SIZE(gauge_policy) - 1,
 	},
 };
 

@@ -124,20 +124,34 @@ enum lockctl_owner owner_of(unsigned long lock, unsigned int type, struct task_s
 	return owner == LOCKCTL_OWNER_TASK && !is_alive(*task) ? LOCKCTL_OWNER_UNKNOWN : owner;
 }
 
-enum lockctl_owner owner_if_lock(unsigned long address, unsigned int type)
+enum lockctl_owner owner_if_lock(unsigned long address, unsigned int type, struct task_struct **task)
 {
-	struct task_struct *task = NULL;
-	enum lockctl_owner claim = claimed(address, type, &task);
+	enum lockctl_owner claim;
 
-	if (claim == LOCKCTL_OWNER_TASK && is_alive(task))
+	*task = NULL;
+	claim = claimed(address, type, task);
+	if (claim == LOCKCTL_OWNER_TASK && is_alive(*task))
 		return claim;
-	return type & LOCKCTL_TYPE_READ && has_readers(address, claim, task) ?
+	return type & LOCKCTL_TYPE_READ && has_readers(address, claim, *task) ?
 	       LOCKCTL_OWNER_READERS : LOCKCTL_OWNER_UNKNOWN;
 }
 
-bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)
+const void *claimed_owner(unsigned long lock, unsigned int type)
 {
 	struct task_struct *owner;
 
-	return claimed(lock, type, &owner) == LOCKCTL_OWNER_TASK && owner == task;
+	return claimed(lock, type, &owner) == LOCKCTL_OWNER_TASK ? owner : NULL;
+}
+
+bool rwsem_has_spinner(unsigned long lock)
+{
+#if defined(CONFIG_RWSEM_SPIN_ON_OWNER) && !defined(CONFIG_PREEMPT_RT)
+	u32 tail;
+
+	/* It is the number of the last spinner's CPU, counted from 1. */
+	return !get_kernel_nofault(tail, (u32 *)(lock + offsetof(struct rw_semaphore, osq))) &&
+	       tail && tail <= nr_cpu_ids;
+#else
+	return false;
+#endif
 }

@@ -70,6 +70,14 @@ static void find_owner(struct probe_context *context, struct open_wait *wait, un
 	rcu_read_unlock();
 }
 
+static int choose_delay(struct capture *capture, struct probe_context *context,
+			struct open_wait *wait, const struct subject *subject)
+{
+	if (capture->trial)
+		return trial_picks(capture->trial, context, wait, subject) ? 0 : NO_DELAY;
+	return delays_choose(&capture->delays, subject);
+}
+
 /* Returns what those among @selective make of the wait, as bits of open_wait.captures. */
 static noinline unsigned long select_wait(struct probe_context *context, struct open_wait *wait,
 					  unsigned long selective)
@@ -88,7 +96,7 @@ static noinline unsigned long select_wait(struct probe_context *context, struct 
 		subject.stacks = &capture->stacks;
 		if (unlikely(capture->watch))
 			watch_consider(capture->watch, &subject);
-		delay = capture->delays.nr ? delays_choose(&capture->delays, &subject) : NO_DELAY;
+		delay = capture->delays.nr ? choose_delay(capture, context, wait, &subject) : NO_DELAY;
 		if (delay != NO_DELAY) {
 			wait->delay[i] = delay;
 			bits |= BIT(WAIT_DELAYED_SHIFT + i);
@@ -284,7 +292,12 @@ static noinline void count_for_all(const struct probe_context *context, struct o
 		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
 			account_ended(dispatch.captures[i], wait, &outcome);
 
-	orders->captures = outcome.failed ? 0 : running & (captures >> WAIT_DELAYED_SHIFT);
+	for_each_capture_index(i, running & (captures >> WAIT_DELAYED_SHIFT)) {
+		struct trial *trial = dispatch.captures[i]->trial;
+
+		if (trial ? trial_wait_ended(trial, wait, &outcome) : !outcome.failed)
+			orders->captures |= BIT(i);
+	}
 	orders->lock = wait->lock;
 	orders->spinning = type_is_spinning(wait_type(wait));
 	memcpy(orders->delay, wait->delay, sizeof(orders->delay));

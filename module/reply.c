@@ -66,6 +66,7 @@ int reply_put_info(struct sk_buff *skb)
 	      put_flag_if(skb, LOCKCTL_INFO_SLAB_CLASSES, slab_layout_is_known()) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_RELEASES, hook_exists(HOOK_CONTENDED_RELEASE)) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_EVENTS, IS_ENABLED(CONFIG_PERF_EVENTS)) ?:
+	      nla_put_flag(skb, LOCKCTL_INFO_TRIALS) ?:
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET,

@@ -5,6 +5,7 @@
 #include "capture.h"
 #include "request.h"
 #include "request_events.h"
+#include "request_trial.h"
 
 #define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
 
@@ -42,6 +43,7 @@ const struct nla_policy request_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_NO_WAITS] = { .type = NLA_FLAG },
 	[LOCKCTL_START_SAMPLING] = NLA_POLICY_NESTED(sampling_policy),
 	[LOCKCTL_START_COUNTERS] = ARRAY_POLICY(struct lockctl_event, LOCKCTL_MAX_COUNTERS),
+	[LOCKCTL_START_TRIAL] = NLA_POLICY_NESTED(trial_policy),
 };
 
 static const struct target_attr {
@@ -229,6 +231,7 @@ struct capture *request_build_capture(struct genl_info *info)
 	      read_filters(capture, info) ?:
 	      read_stacks(&capture->stacks, info) ?:
 	      read_delays(&capture->delays, info) ?:
+	      read_trial(capture, info->attrs[LOCKCTL_START_TRIAL], info->extack) ?:
 	      read_events(capture, info) ?:
 	      read_size(capture, info);
 	if (err) {

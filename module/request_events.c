@@ -10,21 +10,21 @@
 #define MIN_CLOCK_PERIOD_NS	10000
 
 /* Other types, such as probes and breakpoints, take pointers and fire in places of their own. */
-static bool is_plain_type(u32 type)
-{
-	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE ||
-	       type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
-}
+#define SAMPLED_TYPES		(BIT(PERF_TYPE_HARDWARE) | BIT(PERF_TYPE_SOFTWARE) | \
+				 BIT(PERF_TYPE_HW_CACHE) | BIT(PERF_TYPE_RAW))
+#define COUNTED_TYPES		(SAMPLED_TYPES | BIT(PERF_TYPE_TRACEPOINT))
 
 static int read_event(struct perf_event_attr *attr, const struct nlattr *list, unsigned int n,
-		      struct netlink_ext_ack *extack)
+		      unsigned long types, struct netlink_ext_ack *extack)
 {
 	struct lockctl_event event;
 
 	memcpy(&event, nla_data(list) + n * sizeof(event), sizeof(event));
 	/* The upper half of a generic event's config would choose any other PMU. */
-	if (!is_plain_type(event.type) || (event.type != PERF_TYPE_RAW && event.config > U32_MAX))
-		return refuse(extack, list, -EINVAL, "an event is not hardware, software, cache or raw");
+	if (event.type >= PERF_TYPE_MAX || !(types & BIT(event.type)) ||
+	    (event.type != PERF_TYPE_RAW && event.config > U32_MAX))
+		return refuse(extack, list, -EINVAL,
+			      "an event is not hardware, software, cache or raw, nor a tracepoint to count");
 	if (event.no_user + event.no_kernel > 1 || event.precise > MAX_PRECISE || event.zero)
 		return refuse(extack, list, -EINVAL, "an event has modifiers that make no sense");
 	attr->type = event.type;
@@ -120,7 +120,7 @@ int read_sampling(struct capture *capture, const struct nlattr *nest,
 	capture->sampler = sampler;
 	depth = nla_find_nested(nest, LOCKCTL_SAMPLING_DEPTH);
 	sampler->depth = depth ? nla_get_u32(depth) : 0;
-	return read_event(&sampler->events.attr, event, 0, extack) ?:
+	return read_event(&sampler->events.attr, event, 0, SAMPLED_TYPES, extack) ?:
 	       read_rate(&sampler->events.attr, nest, extack) ?:
 	       read_ranges(&sampler->slow_paths, nla_find_nested(nest, LOCKCTL_SAMPLING_SLOW_PATHS),
 			   extack) ?:
@@ -140,6 +140,6 @@ int read_counters(struct capture *capture, const struct nlattr *list,
 	if (!capture->counters)
 		return -ENOMEM;
 	for (i = 0; !err && i < nr; i++)
-		err = read_event(&capture->counters->list[i].attr, list, i, extack);
+		err = read_event(&capture->counters->list[i].attr, list, i, COUNTED_TYPES, extack);
 	return err ?: counters_open(capture->counters);
 }

@@ -14,9 +14,6 @@
 /* What perf leaves in hw.interrupts when it pauses a counter. The name is private. */
 #define THROTTLED		U64_MAX
 
-/* A slow path calls small helpers, such as sched_clock(), which call one more. */
-#define SLOW_PATH_REACH		2
-
 /* The speed of a CPU is a running average over about this many samples. */
 #define SPEED_WEIGHT_BITS	4
 #define SPEED_SHIFT		12

@@ -184,3 +184,18 @@ bool waits_enclose(enum lockctl_context id)
 			return true;
 	return false;
 }
+
+unsigned long waits_of_task(void)
+{
+	const struct probe_context *context = &this_cpu_ptr(probe_contexts)->of[LOCKCTL_CONTEXT_TASK];
+	const struct sleeper_bucket *bucket = my_bucket();
+	unsigned long captures = 0;
+	unsigned int i;
+
+	for (i = 0; i < READ_ONCE(context->depth) && i < MAX_SPIN_DEPTH; i++)
+		captures |= READ_ONCE(context->spinning[i].captures);
+	for (i = 0; i < BUCKET_WAYS; i++)
+		if (READ_ONCE(bucket->owner[i]) == current)
+			captures |= READ_ONCE(bucket->wait[i].captures);
+	return captures;
+}

@@ -107,6 +107,9 @@ void waits_discount(struct probe_context *context, u64 stamps);
 /* Is context @id of this CPU in a probe, or in a traced wait? Any context, preemption off. */
 bool waits_enclose(enum lockctl_context id);
 
+/* The @captures of all the current task's open waits. Any context, preemption off. */
+unsigned long waits_of_task(void);
+
 /* Any context, preemption off. */
 static __always_inline struct probe_context *this_probe_context(void)
 {

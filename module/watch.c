@@ -10,9 +10,6 @@
 /* The next look comes after this and up to twice as much again, so that no workload keeps step. */
 #define SHORTEST_PAUSE_BITS	19
 
-/* The types under which owner.c finds the owner of each. */
-#define MUTEX_TYPE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCTL_TYPE_RT : LOCKCTL_TYPE_MUTEX)
-#define RWSEM_TYPE	((IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCTL_TYPE_RT : 0) | LOCKCTL_TYPE_READ)
 #define EITHER_TYPE	0
 
 struct instance_key {
@@ -66,14 +63,32 @@ static void add_in_slab(struct watch *watch, u64 lock, unsigned int type)
 	add(watch, &(struct instance_key){ lock, type, witness, witness ? READ_ONCE(*witness) : 0 });
 }
 
+static bool is_rwsem(unsigned int type)
+{
+	return (type | LOCKCTL_TYPE_READ) == (RWSEM_TYPE | LOCKCTL_TYPE_WRITE) || type == RWSEM_TYPE;
+}
+
+static bool tells_owner(unsigned int type)
+{
+	return is_rwsem(type) || (type & ~LOCKCTL_TYPE_SPIN) == MUTEX_TYPE;
+}
+
+void watch_add_subject(struct watch *watch, const struct subject *subject)
+{
+	if (tells_owner(subject->type))
+		add_in_slab(watch, subject->lock, is_rwsem(subject->type) ? RWSEM_TYPE : MUTEX_TYPE);
+}
+
 void watch_consider(struct watch *watch, const struct subject *subject)
 {
-	unsigned int family = subject->type & ~LOCKCTL_TYPE_SPIN;
-	bool is_rwsem = (subject->type | LOCKCTL_TYPE_READ) == (RWSEM_TYPE | LOCKCTL_TYPE_WRITE) ||
-			subject->type == RWSEM_TYPE;
+	if (tells_owner(subject->type) && matchers_find(&watch->classes, subject))
+		watch_add_subject(watch, subject);
+}
 
-	if ((is_rwsem || family == MUTEX_TYPE) && matchers_find(&watch->classes, subject))
-		add_in_slab(watch, subject->lock, is_rwsem ? RWSEM_TYPE : MUTEX_TYPE);
+void watch_clear(struct watch *watch)
+{
+	table_clear(&watch->instances);
+	watch->crowded = false;
 }
 
 /* Even a struct page goes when its memory is unplugged. */
@@ -124,16 +139,32 @@ bool watch_is_held_here(struct watch *watch, bool in_user)
 	return false;
 }
 
-static enum lockctl_owner owner_as(const struct instance_key *key, unsigned int type)
+static bool is_owned_as(struct glimpse *glimpse, unsigned int type)
 {
-	return may_be(key, type) ? owner_if_lock(key->lock, type) : LOCKCTL_OWNER_UNKNOWN;
+	const struct instance_key *key = &glimpse->instance->key;
+
+	if (!may_be(key, type))
+		return false;
+	glimpse->type = type;
+	glimpse->owner = owner_if_lock(key->lock, type, &glimpse->task);
+	glimpse->has_spinner = type == RWSEM_TYPE && rwsem_has_spinner(key->lock);
+	return glimpse->owner != LOCKCTL_OWNER_UNKNOWN;
 }
 
-static void look_at(struct instance *instance, u64 ns)
+bool watch_next_glimpse(const struct watch *watch, struct glimpse *glimpse)
 {
-	enum lockctl_owner owner = owner_as(&instance->key, MUTEX_TYPE) ?:
-				   owner_as(&instance->key, RWSEM_TYPE);
+	struct instance *instance = next_instance(watch, glimpse->instance);
 
+	if (!instance)
+		return false;
+	*glimpse = (struct glimpse){ instance, instance->key.lock };
+	if (!is_owned_as(glimpse, MUTEX_TYPE))
+		is_owned_as(glimpse, RWSEM_TYPE);
+	return true;
+}
+
+static void add_held(struct instance *instance, enum lockctl_owner owner, u64 ns)
+{
 	if (owner != LOCKCTL_OWNER_UNKNOWN)
 		WRITE_ONCE(instance->held_ns, instance->held_ns + ns);
 	if (owner == LOCKCTL_OWNER_READERS)
@@ -150,11 +181,11 @@ static enum hrtimer_restart look(struct hrtimer *timer)
 {
 	struct watch *watch = container_of(timer, struct watch, timer);
 	u64 now = ktime_get_ns();
-	struct instance *instance = NULL;
+	struct glimpse glimpse = {};
 
 	rcu_read_lock();
-	while ((instance = next_instance(watch, instance)))
-		look_at(instance, now - watch->looked_ns);
+	while (watch_next_glimpse(watch, &glimpse))
+		add_held(glimpse.instance, glimpse.owner, now - watch->looked_ns);
 	rcu_read_unlock();
 	watch->looked_ns = now;
 	hrtimer_set_expires(timer, ktime_get_ns() + pause_ns(now));

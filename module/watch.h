@@ -35,12 +35,31 @@ static inline bool watch_needs_waits(const struct watch *watch)
 }
 
 /* So much is read at an address, which need not be that of a lock. */
-#define WATCHED_BYTES	(IS_ENABLED(CONFIG_PREEMPT_RT) ? sizeof(struct rw_semaphore) : 2 * sizeof(long))
+#define WATCHED_BYTES	(IS_ENABLED(CONFIG_PREEMPT_RT) ? sizeof(struct rw_semaphore) : 3 * sizeof(long))
 
 void watch_add_address(struct watch *watch, u64 address);
 
+/* The caller makes sure that nobody else is using @watch. */
+void watch_clear(struct watch *watch);
+
 /* The rest runs in any context, with preemption off. Watch this lock if it is of a class. */
 void watch_consider(struct watch *watch, const struct subject *subject);
+
+/* The same, whatever its class. */
+void watch_add_subject(struct watch *watch, const struct subject *subject);
+
+/* One of them, at one moment. */
+struct glimpse {
+	struct instance *instance;
+	u64 lock;
+	unsigned int type;		/* if it is held: MUTEX_TYPE or RWSEM_TYPE */
+	enum lockctl_owner owner;
+	struct task_struct *task;	/* with LOCKCTL_OWNER_TASK */
+	bool has_spinner;		/* of an rwsem */
+};
+
+/* Move @glimpse, which is zeroed at first, on to the next. Under rcu_read_lock(). */
+bool watch_next_glimpse(const struct watch *watch, struct glimpse *glimpse);
 
 /* Does the current task own any of them? */
 bool watch_is_held_here(struct watch *watch, bool in_user);

@@ -1,29 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "commands/commands.h"
 #include "commands/contention_options.h"
+#include "commands/origin.h"
 #include "commands/warnings.h"
 #include "recording/store.h"
 #include "render/words.h"
-
-static void describe_origin(struct origin *origin, int argc, char **argv)
-{
-	struct utsname system;
-
-	uname(&system);
-	origin->kernel = xstrdup(system.release);
-	origin->time = time(NULL);
-	/* Under perf's spelling argv[0] is "lock". */
-	*append(&origin->command) = xstrdup("lockctl");
-	*append(&origin->command) = xstrdup("record");
-	for (int i = 1; i < argc; i++)
-		*append(&origin->command) = xstrdup(argv[i]);
-}
 
 static bool is_stdout(const char *path)
 {
@@ -82,7 +67,7 @@ int record_main(int argc, char **argv)
 	int status = record_parse(argc, argv, &settings, &err);
 
 	if (!status) {
-		describe_origin(&recording.origin, argc, argv);
+		describe_origin(&recording.origin, "record", argc, argv);
 		status = measure_and_save(&settings, &recording, &err);
 	}
 	return conclude_command(status, &err, settings.style.quiet);

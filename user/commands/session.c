@@ -16,7 +16,7 @@ void session_deinit(struct session *session)
 	settings_deinit(&session->settings);
 }
 
-static int open_output(struct session *session, struct error *err)
+int session_open_output(struct session *session, struct error *err)
 {
 	const struct settings *settings = &session->settings;
 
@@ -33,7 +33,7 @@ int session_measure(struct session *session, struct error *err)
 	const struct style *style = &session->settings.style;
 	struct plan *plan = &session->settings.plan;
 
-	if (measure_prepare(&session->measurement, plan, err) || open_output(session, err))
+	if (measure_prepare(&session->measurement, plan, err) || session_open_output(session, err))
 		return -1;
 	/* What a program will parse must not be mixed with the command's own output. */
 	plan->command_output_to_stderr =
@@ -63,7 +63,7 @@ int session_load(struct session *session, int (*check)(const struct session *, s
 	return check_distinct(settings->input, settings->output, err) ?:
 	       recording_load(&session->recording, settings->input, err) ?:
 	       check(session, err) ?:
-	       open_output(session, err);
+	       session_open_output(session, err);
 }
 
 int session_conclude(struct session *session, struct error *err)

@@ -18,6 +18,8 @@ struct session {
 
 void session_deinit(struct session *session);
 
+int session_open_output(struct session *session, struct error *err);
+
 /* Both fill the recording, and open the output. @check may refuse a file before that. */
 int session_measure(struct session *session, struct error *err);
 int session_load(struct session *session, int (*check)(const struct session *, struct error *),

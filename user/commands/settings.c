@@ -4,7 +4,7 @@
 
 #include "base/locktype.h"
 #include "base/parse.h"
-#include "commands/settings.h"
+#include "commands/design_options.h"
 #include "recording/store.h"
 
 #define MIN_INTERVAL_MS		10
@@ -77,6 +77,14 @@ static int add_type(void *data, const char *text, struct error *err)
 	return locktype_parse(text, &settings->plan.config.types, err);
 }
 
+int parse_delay(const char *text, u64 *ns, struct error *err)
+{
+	if (parse_time(text, 1, ns, err))
+		return -1;
+	return *ns <= LOCKCTL_MAX_DELAY_NS ? 0 :
+	       fail_usage(err, "'%s' is too long: a delay can be at most 10ms", text);
+}
+
 static int add_delay(void *data, const char *text, struct error *err)
 {
 	struct delay_list *delays = &((struct settings *)data)->plan.delays;
@@ -86,10 +94,8 @@ static int add_delay(void *data, const char *text, struct error *err)
 
 	if (at == text || !*at || !at[1])
 		return fail_usage(err, "'%s' is not TIME@LOCK, such as 100us@tasklist_lock", text);
-	if (parse_time(time, 1, &ns, err))
+	if (parse_delay(time, &ns, err))
 		return -1;
-	if (ns > LOCKCTL_MAX_DELAY_NS)
-		return fail_usage(err, "'%s' is too long: a delay can be at most 10ms", time);
 	if (delays->count == LOCKCTL_MAX_DELAYS)
 		return fail_usage(err, "at most %d delays can be given", LOCKCTL_MAX_DELAYS);
 	*append(delays) = (struct delay){ .lock = xstrdup(at + 1), .ns = ns };
@@ -183,10 +189,12 @@ static int add_facet(void *data, const char *text, struct error *err)
 
 #define FOR(commands)	.takers = (commands)
 #define WAITING		FOR(CONTENTION | RECORD)
-#define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT)
-#define READING		FOR(CONTENTION | PROFILE | ANNOTATE)
+#define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT | EXPERIMENT)
+#define READING		FOR(CONTENTION | PROFILE | ANNOTATE | EXPERIMENT)
 #define PROFILING	FOR(RECORD | PROFILE | ANNOTATE)
-#define NAMING		FOR(CONTENTION | RECORD | PROFILE | ANNOTATE)
+#define SAMPLING	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE)
+#define NAMING		FOR(CONTENTION | RECORD | PROFILE | ANNOTATE | EXPERIMENT)
+#define TRYING		FOR(EXPERIMENT)
 
 #define FREQUENCY	COUNT(plan.config.sampling.frequency, LOCKCTL_MAX_FREQUENCY)
 
@@ -197,7 +205,8 @@ static const struct option_spec options[] = {
 	{ 0, "tid", "TIDS", "measure these threads", EACH(add_tid) },
 	{ 'G', "cgroup-filter", "CGROUPS", "measure these cgroups and their descendants",
 	  LIST(plan.cgroups) },
-	{ 0, "duration", "TIME", "stop after this long, such as 5s", CALL(set_duration) },
+	{ 0, "duration", "TIME", "stop after this long, such as 5s", CALL(set_duration),
+	  FOR(~EXPERIMENT) },
 	{ 'i', "input", "FILE", "read a recording instead of measuring; - is stdin", TEXT(input),
 	  READING },
 	{ 'o', "output", "FILE", "save to FILE (" DEFAULT_RECORDING "); - is stdout", TEXT(output),
@@ -222,15 +231,39 @@ static const struct option_spec options[] = {
 	{ 'J', "inject-delay", "TIME@LOCK", "busy-wait after each contended acquisition",
 	  EACH(add_delay), WAITING },
 
+	{ 'L', "lock-filter", "LOCKS", "try each of these, instead of the most contended",
+	  LIST(plan.locks), TRYING },
+	{ 'E', "entries", "N", "try the N most contended (3)", COUNT(query.limit, MAX_TRIALS), TRYING },
+	{ 0, "metric", "REGEX", "measure the number that this finds in COMMAND's output",
+	  TEXT(design.metric), TRYING },
+	{ 0, "lower-is-better", NULL, "the metric is a time or a cost", FLAG(lower_is_better), TRYING },
+	{ 0, "higher-is-better", NULL, "the metric is a rate, which is the default",
+	  FLAG(higher_is_better), TRYING },
+	{ 0, "progress", "COUNTER", "measure how fast an EVENT or file:PATH counts up",
+	  TEXT(design.progress), TRYING },
+	{ 0, "epoch", "TIME", "with --progress, change level this often", CALL(design_set_epoch),
+	  TRYING },
+	{ 0, "prepare", "CMD", "run this shell command before each run", TEXT(design.prepare), TRYING },
+	{ 0, "budget", "TIME", "stop after this long at the latest (60s)", CALL(design_set_budget),
+	  TRYING },
+	{ 0, "duration", "TIME", NULL, CALL(design_set_budget), TRYING },
+	{ 0, "delays", "TIMES", "add these to the critical section, such as 5us,10us",
+	  EACH(design_add_delay), TRYING },
+	{ 0, "method", "METHOD", "inject at contention_end, or from a timer", CALL(design_set_method),
+	  TRYING },
+	{ 0, "cuts", "CUTS", "predict for these percentages or times (10,25,50)", EACH(design_add_cut),
+	  TRYING },
+	{ 'o', "save", "FILE", "also save the experiment, to be shown again with -i", TEXT(save), TRYING },
+
 	{ 0, "spin", NULL, "also sample the spinning that is never traced", FLAG(query.spin),
 	  FOR(CONTENTION) },
 	{ 0, "no-samples", NULL, "save only the waits", FLAG(no_samples), FOR(RECORD) },
 	{ 'e', "event", "EVENT", "sample this event (" DEFAULT_EVENT ", or else cpu-clock)",
-	  EACH(set_event), NAMING },
+	  EACH(set_event), SAMPLING },
 	{ 'e', "event", "EVENTS", "count these events", EACH(add_counter), FOR(STAT) },
 	{ 'F', "freq", "N", "take N samples a second on each CPU (997)", FREQUENCY, PROFILING },
 	{ 0, "freq", "N", "take N samples a second on each CPU (997)", FREQUENCY, FOR(CONTENTION) },
-	{ 'c', "count", "N", "take a sample every N events instead", CALL(set_period), NAMING },
+	{ 'c', "count", "N", "take a sample every N events instead", CALL(set_period), SAMPLING },
 	{ 'g', "stacks", NULL, "keep the callers of each sample", FLAG(call_graph),
 	  FOR(RECORD | PROFILE) },
 	{ 0, "holding", "LOCK", "only samples of the owner of this mutex or rwsem",
@@ -253,13 +286,14 @@ static const struct option_spec options[] = {
 	{ 'v', "verbose", NULL, "print stacks, totals and losses", FLAG(style.verbose), FOR(CONTENTION) },
 	{ 'v', "verbose", NULL, "print counts of samples, and every stack", FLAG(style.verbose),
 	  FOR(PROFILE) },
+	{ 'v', "verbose", NULL, "pass on what COMMAND prints, to stderr", FLAG(style.verbose), TRYING },
 	{ 'v', "verbose", NULL, NULL, FLAG(ignored), FOR(RECORD | ANNOTATE | STAT) },
 	{ 'x', "field-separator", "SEP", "print CSV", CALL(set_separator), PRINTING },
 	{ 0, "json", NULL, "print JSON", FLAG(style.json), PRINTING },
 	{ 0, "output", "FILE", "write the results to FILE", TEXT(output), PRINTING },
 
 	{ 'M', "map-nr-entries", "N", "keep N rows per CPU, and N stacks",
-	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), NAMING },
+	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), SAMPLING },
 	{ 0, "max-stack", "N", "keep N frames of each stack (8 of a wait, 32 of a sample)",
 	  COUNT(plan.config.stack_depth, LOCKCTL_MAX_STACK_DEPTH), FOR(CONTENTION | RECORD | PROFILE) },
 	{ 0, "stack-skip", "N", "drop N frames instead of finding the caller by symbol",
@@ -301,6 +335,7 @@ void settings_deinit(struct settings *settings)
 	plan_deinit(&settings->plan);
 	filter_deinit(&settings->query.filter);
 	string_list_deinit(&settings->debug_files);
+	free(settings->design.wishes.delays.items);
 }
 
 const char *settings_sampling_option(const struct settings *settings)

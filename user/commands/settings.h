@@ -4,6 +4,7 @@
 #define COMMANDS_SETTINGS_H
 
 #include "commands/options.h"
+#include "experiment/design.h"
 #include "measure/plan.h"
 #include "render/render.h"
 
@@ -14,6 +15,7 @@ enum taker {
 	PROFILE		= 1 << 2,
 	ANNOTATE	= 1 << 3,
 	STAT		= 1 << 4,
+	EXPERIMENT	= 1 << 5,
 };
 
 #define EVENT_HELP \
@@ -25,9 +27,11 @@ struct settings {
 	struct plan plan;
 	struct query query;
 	struct share_query shares;
+	struct design design;
 	struct style style;
 	const char *input;	/* the recording to read; NULL to measure */
 	const char *output;
+	const char *save;	/* the recording of an experiment */
 	const char *objdump;
 	struct string_list debug_files;
 	bool as_perf;		/* the caller sets this for perf's spelling */
@@ -40,6 +44,9 @@ struct settings {
 	bool call_graph;
 	bool no_samples;
 	bool per_cpu;
+	bool gave_delays;
+	bool lower_is_better;
+	bool higher_is_better;
 	bool live;		/* perf's -b */
 	bool ignored;		/* perf's flags that have nothing to change here */
 };
@@ -48,6 +55,9 @@ struct settings {
 int settings_parse(const struct command_syntax *syntax, int argc, char **argv,
 		   struct settings *settings, struct error *err);
 void settings_deinit(struct settings *settings);
+
+/* A time that a delay can have. A bare number is nanoseconds. */
+int parse_delay(const char *text, u64 *ns, struct error *err);
 
 /* The first option given that says how to sample, or NULL. */
 const char *settings_sampling_option(const struct settings *settings);

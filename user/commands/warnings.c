@@ -83,6 +83,20 @@ void warn_of_counts(const struct counts *counts, const struct recording *recordi
 	warn_of_each(&caveats);
 }
 
+void warn_of_findings(const struct finding_list *findings, const struct recording *recording)
+{
+	const u64 spinlock = BIT_ULL(LOCKCTL_TYPE_SPIN);
+	bool may_be_spinlock = !findings->count;
+	struct error problem;
+
+	for (size_t i = 0; i < findings->count; i++)
+		may_be_spinlock |= !(findings->items[i].trial->types & ~spinlock);
+	if (may_be_spinlock && check_spinlocks(recording->spinlocks, &problem))
+		complain("warning: %s", problem.message);
+	if (recording->every_mutex)
+		complain("warning: lockdep slows every lock, so these gains are not those of a kernel without it");
+}
+
 int conclude_command(int status, const struct error *err, bool quiet)
 {
 	if (status < 0 || (status && !quiet))

@@ -3,6 +3,7 @@
 #ifndef COMMANDS_WARNINGS_H
 #define COMMANDS_WARNINGS_H
 
+#include "estimate/finding.h"
 #include "measure/measure.h"
 #include "query/query.h"
 
@@ -21,6 +22,8 @@ void warn_of_report(const struct report *report, u64 types);
 void warn_of_samples(const struct shares *shares);
 void warn_of_profile(const struct shares *shares);
 void warn_of_counts(const struct counts *counts, const struct recording *recording);
+
+void warn_of_findings(const struct finding_list *findings, const struct recording *recording);
 
 /* Says what went wrong, if anything did. @status is the measured command's, or -1. */
 int conclude_command(int status, const struct error *err, bool quiet);

@@ -14,6 +14,7 @@ void capture_config_deinit(struct capture_config *config)
 	free(config->sampling.slow_paths.items);
 	choice_deinit(&config->sampling.held);
 	free(config->counters.items);
+	free(config->trial_slow_paths.items);
 	for (size_t i = 0; i < config->nr_delays; i++)
 		choice_deinit(&config->delays[i].locks);
 }
@@ -47,6 +48,9 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 		break;
 	case LOCKCTL_INFO_EVENTS:
 		info->events = true;
+		break;
+	case LOCKCTL_INFO_TRIALS:
+		info->trials = true;
 		break;
 	case LOCKCTL_INFO_SLAB_CLASSES:
 		info->landmarks.slab_classes = true;
@@ -185,6 +189,14 @@ static void put_counters(struct nlmsghdr *request, const struct event_list *even
 	put_array(request, LOCKCTL_START_COUNTERS, specs, events->count * sizeof(*specs));
 }
 
+static void put_trial(struct nlmsghdr *request, const struct range_list *slow_paths)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_TRIAL);
+
+	put_list(request, LOCKCTL_TRIAL_SLOW_PATHS, slow_paths);
+	mnl_attr_nest_end(request, nest);
+}
+
 int capture_start(struct link *link, const struct capture_config *config)
 {
 	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_START);
@@ -211,6 +223,8 @@ int capture_start(struct link *link, const struct capture_config *config)
 	if (config->sampling.frequency || config->sampling.period)
 		put_sampling(request, &config->sampling);
 	put_counters(request, &config->counters);
+	if (config->trial)
+		put_trial(request, &config->trial_slow_paths);
 	return link_send(link, request, NULL, NULL);
 }
 

@@ -12,6 +12,7 @@ struct module_info {
 	bool every_mutex;
 	bool releases;
 	bool events;
+	bool trials;
 	u32 captures;
 	struct anchors anchors;
 	struct landmarks landmarks;
@@ -52,6 +53,8 @@ struct capture_config {
 	bool no_waits;
 	struct capture_sampling sampling;
 	struct event_list counters;
+	bool trial;
+	struct range_list trial_slow_paths;
 };
 
 void capture_config_deinit(struct capture_config *config);

@@ -140,6 +140,17 @@ bool child_has_exited(struct child *child)
 	return child->exited;
 }
 
+int child_exit_status(const char *name, int wait_status, struct error *err)
+{
+	if (WIFSIGNALED(wait_status)) {
+		error_set(err, STATUS_FAILED, "'%s' was killed by signal %d (%s)", name,
+			  WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+		return 128 + WTERMSIG(wait_status);
+	}
+	error_set(err, STATUS_FAILED, "'%s' exited with status %d", name, WEXITSTATUS(wait_status));
+	return WEXITSTATUS(wait_status);
+}
+
 void child_deinit(struct child *child)
 {
 	if (child->held) {

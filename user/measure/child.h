@@ -33,6 +33,9 @@ int child_release(struct child *child, struct error *err);
 /* Does not block. */
 bool child_has_exited(struct child *child);
 
+/* As a shell would give it. @err says what became of the command. */
+int child_exit_status(const char *name, int wait_status, struct error *err);
+
 /* A child that is still held exits without having run. */
 void child_deinit(struct child *child);
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -349,16 +347,8 @@ int measure_run(struct measurement *measurement, struct recording *recording, st
 int measure_command_status(const struct measurement *measurement, struct error *err)
 {
 	const struct child *child = &measurement->child;
-	int status = child->wait_status;
 
 	if (!child->exited || measurement->ended_child)
 		return STATUS_DONE;
-	if (WIFSIGNALED(status)) {
-		error_set(err, STATUS_FAILED, "'%s' was killed by signal %d (%s)", child->name,
-			  WTERMSIG(status), strsignal(WTERMSIG(status)));
-		return 128 + WTERMSIG(status);
-	}
-	error_set(err, STATUS_FAILED, "'%s' exited with status %d", child->name,
-		  WEXITSTATUS(status));
-	return WEXITSTATUS(status);
+	return child_exit_status(child->name, child->wait_status, err);
 }

@@ -106,6 +106,19 @@ bool plan_follows_command(const struct plan *plan)
 	return plan->command && !plan_has_target(plan);
 }
 
+struct capture_config plan_target(const struct plan *plan)
+{
+	const struct capture_config *config = &plan->config;
+
+	return (struct capture_config){
+		.cpus = config->cpus,
+		.pids = config->pids,
+		.tids = config->tids,
+		.cgroups = config->cgroups,
+		.ranges = config->ranges,
+	};
+}
+
 bool plan_needs_symbols(const struct plan *plan)
 {
 	return plan->config.key & KEYS_WITH_ADDRESSES || plan->locks.count || plan->delays.count ||

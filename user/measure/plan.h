@@ -53,6 +53,9 @@ bool plan_has_target(const struct plan *plan);
 /* Is the command the target, or does it only say how long to measure? */
 bool plan_follows_command(const struct plan *plan);
 
+/* A config with only the target and the stack plumbing. It borrows their lists. */
+struct capture_config plan_target(const struct plan *plan);
+
 bool plan_needs_symbols(const struct plan *plan);
 
 /* Sample cpu-clock instead, unless the user asked for more than plain cycles. */

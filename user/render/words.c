@@ -23,41 +23,6 @@ const struct reason skip_reasons[__LOCKCTL_SKIP_COUNT] = {
 	[LOCKCTL_SKIP_NMI] = { "nmi", "in NMI" },
 };
 
-static struct word format_time(u64 ns, int unit_width)
-{
-	static const struct {
-		u64 ns;
-		const char *name;
-	} units[] = {
-		{ 3600 * NSEC_PER_SEC, "h" },
-		{ 60 * NSEC_PER_SEC, "m" },
-		{ NSEC_PER_SEC, "s" },
-		{ NSEC_PER_MSEC, "ms" },
-		{ NSEC_PER_USEC, "us" },
-	};
-	struct word word;
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (ns >= units[i].ns) {
-			snprintf(word.text, sizeof(word.text), "%.2f %-*s",
-				 (double)ns / (double)units[i].ns, unit_width, units[i].name);
-			return word;
-		}
-	}
-	snprintf(word.text, sizeof(word.text), "%llu ns", ns);
-	return word;
-}
-
-struct word time_in_column(u64 ns)
-{
-	return format_time(ns, 2);
-}
-
-struct word time_in_prose(u64 ns)
-{
-	return format_time(ns, 0);
-}
-
 const char *frame_name(const struct place *frame, struct word *scratch)
 {
 	if (frame->label)

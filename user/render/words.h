@@ -3,26 +3,11 @@
 #ifndef RENDER_WORDS_H
 #define RENDER_WORDS_H
 
+#include "base/prose.h"
 #include "query/query.h"
-
-/* Held in a struct, so that it can be returned. */
-struct word {
-	char text[40];
-};
-
-/* In perf's units: "999 ns", "1.50 us", "2.00 s ". The unit takes two columns. */
-struct word time_in_column(u64 ns);
-
-/* The same without padding. */
-struct word time_in_prose(u64 ns);
 
 /* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
 struct word plain_figure(const struct field *field, const struct tally *tally);
-
-static inline const char *plural(u64 count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static inline bool view_is_of_owners(enum view view)
 {

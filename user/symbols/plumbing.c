@@ -138,15 +138,27 @@ void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 	merge_ranges(ranges);
 }
 
-void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges)
+static void slow_path_ranges_without(const struct symtab *symtab, u32 flags, struct range_list *ranges)
 {
 	for (size_t i = 0; i < symtab->count; i++) {
 		const struct symbol *symbol = &symtab->items[i];
+		const struct slow_path *path =
+			symbol->kind == SYMBOL_TEXT && !symbol->module ? find_slow_path(symbol->name) : NULL;
 
-		if (symbol->kind == SYMBOL_TEXT && !symbol->module && find_slow_path(symbol->name))
+		if (path && !(path->type & flags))
 			add_range(ranges, symbol->address, symbol->address + symbol->size);
 	}
 	merge_ranges(ranges);
+}
+
+void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges)
+{
+	slow_path_ranges_without(symtab, 0, ranges);
+}
+
+void rwsem_slow_path_ranges(const struct symtab *symtab, struct range_list *ranges)
+{
+	slow_path_ranges_without(symtab, LOCKCTL_TYPE_SPIN, ranges);
 }
 
 static int compare_to_range(const void *key, const void *element)

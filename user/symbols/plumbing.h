@@ -26,6 +26,9 @@ void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 /* The same for the code in which a lock is waited for without a trace. */
 void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges);
 
+/* Only the part of that in which an rwsem is. */
+void rwsem_slow_path_ranges(const struct symtab *symtab, struct range_list *ranges);
+
 /* The lock type of such a function, or 0 if its name does not tell. */
 u32 slow_path_type(const char *name);
 

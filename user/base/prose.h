@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Times and counts as people read them. */
+#ifndef BASE_PROSE_H
+#define BASE_PROSE_H
+
+#include "base/types.h"
+
+/* Held in a struct, so that it can be returned. */
+struct word {
+	char text[40];
+};
+
+/* In perf's units: "999 ns", "1.50 us", "2.00 s ". The unit takes two columns. */
+struct word time_in_column(u64 ns);
+
+/* The same without padding. */
+struct word time_in_prose(u64 ns);
+
+/* With fewer digits: "1.5 us", "14 us". */
+struct word time_roughly(u64 ns);
+
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif

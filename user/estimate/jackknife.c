@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "estimate/jackknife.h"
+
+/* Student's t at 97.5%, by degrees of freedom. */
+static const double t_quantiles[MAX_BLOCKS] = {
+	0, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26,
+	2.23, 2.20, 2.18, 2.16, 2.14, 2.13, 2.12, 2.11, 2.10, 2.09,
+};
+
+/* A run's metric stands for all of that run's time. */
+static double work_of(const struct epoch *epoch, enum yardstick yardstick)
+{
+	double seconds = (double)epoch->ns / NSEC_PER_SEC;
+
+	switch (yardstick) {
+	case YARDSTICK_HIGHER:
+		return seconds * epoch->figure;
+	case YARDSTICK_LOWER:
+		return seconds / epoch->figure;
+	case YARDSTICK_PROGRESS:
+		return epoch->figure;
+	default:
+		return 1;
+	}
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+	const double *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static double median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return values[count / 2];
+}
+
+static void count_tasks_and_instances(struct evidence *evidence, const struct epoch_list *epochs)
+{
+	double *tasks __autofree = xzalloc(epochs->count * sizeof(double));
+	double *instances __autofree = xzalloc(epochs->count * sizeof(double));
+
+	for (size_t i = 0; i < epochs->count; i++) {
+		tasks[i] = epochs->items[i].tasks;
+		instances[i] = epochs->items[i].instances;
+	}
+	evidence->tasks = fmax(median(tasks, epochs->count), 1);
+	evidence->instances = fmax(median(instances, epochs->count), 1);
+}
+
+static void add_to_all_but(struct jackknife *jackknife, size_t block, const struct usage *levels)
+{
+	for (size_t level = 0; level < jackknife->whole.trial->nr_levels; level++) {
+		usage_merge(&jackknife->whole.levels[level], &levels[level]);
+		for (size_t i = 0; i < jackknife->nr_parts; i++)
+			if (i != block)
+				usage_merge(&jackknife->parts[i].levels[level], &levels[level]);
+	}
+}
+
+struct jackknife *jackknife_new(const struct trial *trial, enum yardstick yardstick)
+{
+	const struct epoch *epoch = trial->epochs.items, *end = epoch + trial->epochs.count;
+	struct jackknife *jackknife = xzalloc(sizeof(*jackknife));
+	u64 rounds = trial_rounds(trial), blocks = min_u64(rounds, MAX_BLOCKS);
+
+	jackknife->whole.trial = trial;
+	count_tasks_and_instances(&jackknife->whole, &trial->epochs);
+	jackknife->nr_parts = blocks > 1 ? blocks : 0;
+	for (size_t i = 0; i < jackknife->nr_parts; i++)
+		jackknife->parts[i] = jackknife->whole;
+	for (u64 block = 0; block < blocks; block++) {
+		struct usage levels[MAX_LEVELS] = {};
+
+		for (; epoch < end && epoch->round * blocks / rounds == block; epoch++)
+			usage_add(&levels[epoch->level], epoch->ns, work_of(epoch, yardstick), epoch->use);
+		add_to_all_but(jackknife, block, levels);
+	}
+	return jackknife;
+}
+
+struct estimate jackknife_estimate(const struct jackknife *jackknife, double argument,
+				   double (*figure)(const struct evidence *evidence, double argument))
+{
+	double value = figure(&jackknife->whole, argument), parts = (double)jackknife->nr_parts;
+	double sum = 0, squares = 0, margin;
+
+	if (!jackknife->nr_parts)
+		return (struct estimate){ value, value, value };
+	for (size_t i = 0; i < jackknife->nr_parts; i++) {
+		double shift = figure(&jackknife->parts[i], argument) - value;
+
+		sum += shift;
+		squares += shift * shift;
+	}
+	margin = t_quantiles[jackknife->nr_parts - 1] *
+		 sqrt(fmax(squares - sum * sum / parts, 0) * (parts - 1) / parts);
+	return (struct estimate){ value, value - margin, value + margin };
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The sampling error of any figure that is drawn from a trial: it is drawn again with each
+ * block of neighbouring rounds left out. Whole blocks allow for noise that outlasts a round.
+ */
+#ifndef ESTIMATE_JACKKNIFE_H
+#define ESTIMATE_JACKKNIFE_H
+
+#include "estimate/finding.h"
+#include "estimate/response.h"
+
+#define MAX_BLOCKS	20
+
+struct jackknife {
+	struct evidence whole;
+	struct evidence parts[MAX_BLOCKS];
+	size_t nr_parts;	/* 0 if there is only one round */
+};
+
+/* @trial has a round. The caller frees it. */
+struct jackknife *jackknife_new(const struct trial *trial, enum yardstick yardstick);
+
+/* With a 95% interval. */
+struct estimate jackknife_estimate(const struct jackknife *jackknife, double argument,
+				   double (*figure)(const struct evidence *evidence, double argument));
+
+#endif

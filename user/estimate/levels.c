@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "estimate/levels.h"
+
+/* A delay after each wait is more like a longer section than a timer's long, rare pauses are. */
+#define ENOUGH_REACH		0.25
+
+/* Deciding on a delay takes nearly this long. */
+#define SHORTEST_DELAY_NS	100
+
+/* Each of the usual levels is twice the one before. */
+#define NR_USUAL_LEVELS		3
+#define USUAL_SPAN		BIT_ULL(NR_USUAL_LEVELS - 1)
+
+u64 delay_like_a_wait(const struct usage *pilot)
+{
+	double ns = pilot->use[LOCKCTL_USE_WAIT_NS] / fmax(pilot->use[LOCKCTL_USE_WAITS], 1);
+
+	return (u64)fmin(ns, LOCKCTL_MAX_DELAY_NS);
+}
+
+static enum trial_method choose_method(const struct trial *trial, const struct usage *pilot,
+				       const struct wishes *wishes)
+{
+	double by_timer = usage_reach(pilot, trial, METHOD_TIMER);
+	double at_end = usage_reach(pilot, trial, METHOD_END);
+
+	/* Without the hold time, a delay cannot be turned into a timer's pause. */
+	if (wishes->delays.count && !trial->hold_ns)
+		return METHOD_END;
+	if (wishes->method)
+		return wishes->method;
+	if (pilot->use[LOCKCTL_USE_WAITS] <= 0)
+		return by_timer > 0 ? METHOD_TIMER : METHOD_NONE;
+	if (at_end < 0)
+		return by_timer > 1 - ENOUGH_REACH ? METHOD_TIMER : METHOD_END;
+	return at_end >= fmin(by_timer, ENOUGH_REACH) ? METHOD_END : METHOD_TIMER;
+}
+
+/* A timer finds an owner once in LOCKCTL_TICK_NS of holding. */
+static void add_level(struct trial *trial, u64 pause_ns)
+{
+	struct level level = { .pause_ns = min_u64(pause_ns, LOCKCTL_MAX_DELAY_NS) };
+
+	level.delay_ns = trial->method == METHOD_END ? level.pause_ns :
+			 scale_u64(trial->hold_ns, level.pause_ns, LOCKCTL_TICK_NS);
+	if (level.pause_ns > trial->levels[trial->nr_levels - 1].pause_ns)
+		trial->levels[trial->nr_levels++] = level;
+}
+
+static void add_usual_levels(struct trial *trial, const struct usage *pilot)
+{
+	u64 longest = trial->method == METHOD_TIMER ? LOCKCTL_TICK_NS :
+		      trial->hold_ns ?: delay_like_a_wait(pilot);
+
+	longest = min_u64(max_u64(longest, USUAL_SPAN * SHORTEST_DELAY_NS), LOCKCTL_MAX_DELAY_NS);
+	for (u64 part = USUAL_SPAN; part; part /= 2)
+		add_level(trial, longest / part);
+}
+
+static void add_given_levels(struct trial *trial, const struct u64_list *delays)
+{
+	for (size_t i = 0; i < delays->count; i++)
+		add_level(trial, trial->method == METHOD_END ? delays->items[i] :
+				 scale_u64(delays->items[i], LOCKCTL_TICK_NS, trial->hold_ns) ?: 1);
+}
+
+void choose_levels(struct trial *trial, const struct usage *pilot, const struct wishes *wishes)
+{
+	trial->method = choose_method(trial, pilot, wishes);
+	if (trial->method == METHOD_NONE)
+		return;
+	trial->levels[0] = (struct level){};
+	trial->nr_levels = 1;
+	if (wishes->delays.count)
+		add_given_levels(trial, &wishes->delays);
+	else
+		add_usual_levels(trial, pilot);
+	trial->levels[trial->nr_levels] = trial->levels[trial->nr_levels - 1];
+	trial->levels[trial->nr_levels++].placebo = true;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the module's account of a lock means, over any stretch of time. */
+#ifndef ESTIMATE_USAGE_H
+#define ESTIMATE_USAGE_H
+
+#include "recording/trials.h"
+
+/* Sums of epochs. Empty when zeroed. */
+struct usage {
+	double ns;
+	double work;		/* in any unit, of which more in the same time is better */
+	double use[__LOCKCTL_USE_COUNT];
+};
+
+void usage_add(struct usage *usage, u64 ns, double work, const u64 *use);
+void usage_merge(struct usage *usage, const struct usage *more);
+
+/* One of the times, as the mean number of tasks, CPUs or locks that it was true of. */
+double usage_mean(const struct usage *usage, enum lockctl_use use);
+
+/* Traced or not. */
+double usage_waiters(const struct usage *usage);
+
+/* The mean number of instances that were held, by whom. All are 0 for a lock that does not tell. */
+struct holders {
+	double running;		/* tasks of the target, like the next */
+	double resting;
+	double foreign;
+	double readers;
+	double all;
+};
+
+struct holders usage_holders(const struct usage *usage, const struct trial *trial);
+
+/* The share of the lock's use that @method would reach, or -1 if that is not known. */
+double usage_reach(const struct usage *usage, const struct trial *trial, enum trial_method method);
+
+#endif

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "base/prose.h"
+#include "estimate/verdict.h"
+
+#define MIN_INJECTIONS		100
+
+/* A lock is a bottleneck if halving its critical section would give this speed-up. */
+#define WORTHWHILE_SPEEDUP	1.05
+
+/* Below the first dependence a workload may take no notice, and above the second it does. */
+#define NO_DEPENDENCE		0.2
+#define FULL_DEPENDENCE		0.6
+
+/* Of the time for which the lock is held: more than this, and the model is not of this lock. */
+#define MAX_FOREIGN_SHARE	0.25
+#define MAX_READER_SHARE	0.5
+
+/* The placebo must have had this share of what the longest delay injected. */
+#define MIN_PLACEBO_DOSE	0.1
+
+/* Those that have LOCKCTL_TYPE_SPIN, and so take their placebo before the wait. */
+#define TYPES_THAT_SPIN		0xaaaaaaaaaaaaaaaaULL
+
+/* A speed-up from a quarter's cut that is known to within this needs no more rounds. */
+#define TIGHT_MARGIN		0.01
+
+/* What the rules go by. */
+struct hearing {
+	struct finding *finding;
+	const struct experiment *experiment;
+	const struct evidence *evidence;
+	const struct level_finding *longest;
+	struct holders holders;
+	struct estimate dependence;
+	struct estimate first_dependence;
+	struct estimate placebo;
+	struct estimate quarter;	/* the speed-ups from those cuts */
+	struct estimate half;
+	bool predicts;
+};
+
+static bool rule(struct finding *finding, enum verdict verdict, bool settled, char *reason,
+		 const char *advice)
+{
+	finding->verdict = verdict;
+	finding->settled = settled;
+	finding->reason = reason;
+	finding->advice = advice ? xstrdup(advice) : NULL;
+	return true;
+}
+
+static const char *how_to_get_rounds(const struct trial *trial)
+{
+	static const char *const advice[] = {
+		[ENDING_SETTLED] = "a larger --budget",
+		[ENDING_BUDGET] = "a larger --budget",
+		[ENDING_INTERRUPTED] = "letting it run for longer",
+		[ENDING_WORKLOAD] = "a workload that runs for longer",
+		[ENDING_FAILURE] = "a workload that does not fail",
+	};
+
+	return advice[trial->ending];
+}
+
+void judge_without_rounds(struct finding *finding)
+{
+	const struct trial *trial = finding->trial;
+
+	if (trial->method == METHOD_NONE && trial->ending == ENDING_SETTLED)
+		rule(finding, VERDICT_INCONCLUSIVE, true,
+		     xstrdup("the pilot saw no wait for it and no owner, so there was nothing to delay"),
+		     "a workload that contends for it; 'lockctl contention --class --spin' shows which locks this one does");
+	else
+		rule(finding, VERDICT_INCONCLUSIVE, false, xstrdup("no round was finished"),
+		     how_to_get_rounds(trial));
+}
+
+static double margin(const struct estimate *estimate)
+{
+	return estimate->high - estimate->value;
+}
+
+static double percent(double speedup)
+{
+	return 100 * (speedup - 1);
+}
+
+/* "held 91% of the time, about 14 us each time" */
+static char *describe_use(const struct hearing *hearing)
+{
+	const struct finding *finding = hearing->finding;
+	double share = 100 * finding->held_share;
+	char *use __autofree = share >= 0 ? xasprintf("held %.*f%% of the time", share < 1, share) :
+					    xasprintf("%.2f tasks wait for it on average",
+						      finding->levels[0].waiters);
+
+	if (!finding->trial->hold_ns)
+		return xstrdup(use);
+	return xasprintf("%s, %sabout %s each time", use, share >= 0 ? "" : "and it is held for ",
+			 time_roughly(finding->trial->hold_ns).text);
+}
+
+/* Each of the rules returns false if it does not apply. */
+static bool too_few_rounds(struct hearing *hearing)
+{
+	struct finding *finding = hearing->finding;
+
+	return finding->rounds < MIN_ROUNDS &&
+	       rule(finding, VERDICT_INCONCLUSIVE, false,
+		    xasprintf("only %u round%s finished, and it takes %d", finding->rounds,
+			      plural(finding->rounds), MIN_ROUNDS),
+		    how_to_get_rounds(finding->trial));
+}
+
+static bool no_progress(struct hearing *hearing)
+{
+	return hearing->evidence->levels[0].work <= 0 &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, true,
+		    xstrdup("the workload made no progress even without a delay"),
+		    "a counter that keeps moving");
+}
+
+static bool held_by_others(struct hearing *hearing)
+{
+	const struct holders *holders = &hearing->holders;
+
+	return holders->foreign > MAX_FOREIGN_SHARE * holders->all &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, true,
+		    xasprintf("tasks outside the target, which are never delayed, do %.0f%% of the holding",
+			      100 * holders->foreign / holders->all),
+		    "-a, which delays every task");
+}
+
+static bool too_few_delays(struct hearing *hearing)
+{
+	struct finding *finding = hearing->finding;
+	u64 injected = 0;
+
+	for (const struct level_finding *level = finding->levels; level <= hearing->longest; level++)
+		injected += level->injected;
+	return injected < MIN_INJECTIONS &&
+	       rule(finding, VERDICT_INCONCLUSIVE, false,
+		    xasprintf("only %llu delay%s could be injected, and it takes %d", injected,
+			      plural(injected), MIN_INJECTIONS),
+		    injected ? how_to_get_rounds(finding->trial) : "a workload that contends for it");
+}
+
+static bool takes_no_notice(struct hearing *hearing)
+{
+	const struct estimate *dependence = &hearing->dependence, *speed = &hearing->longest->relative;
+
+	return dependence->high < NO_DEPENDENCE && dependence->low < NO_DEPENDENCE / 4 &&
+	       rule(hearing->finding, VERDICT_NOT_BOTTLENECK, dependence->high < NO_DEPENDENCE / 2,
+		    xasprintf("the workload does not depend on it; the longest delay changed its speed by %+.1f%% (%.1f..%.1f)",
+			      percent(speed->value), percent(speed->low), percent(speed->high)), NULL);
+}
+
+static bool too_little_to_gain(struct hearing *hearing)
+{
+	bool tight = margin(&hearing->half) < TIGHT_MARGIN;
+	char *use __autofree = NULL;
+
+	if ((tight ? hearing->half.value : hearing->half.high) >= WORTHWHILE_SPEEDUP)
+		return false;
+	use = describe_use(hearing);
+	hearing->predicts = hearing->dependence.value >= FULL_DEPENDENCE;
+	return rule(hearing->finding, VERDICT_NOT_BOTTLENECK, tight,
+		    xasprintf("%s; even halving that would gain under %.0f%%", use,
+			      percent(WORTHWHILE_SPEEDUP)), NULL);
+}
+
+static bool too_noisy(struct hearing *hearing)
+{
+	const struct estimate *dependence = &hearing->dependence, *speed = &hearing->longest->relative;
+	bool in_runs = hearing->experiment->yardstick != YARDSTICK_PROGRESS;
+	char *advice __autofree = NULL;
+
+	if (dependence->high < FULL_DEPENDENCE ||
+	    (dependence->low > NO_DEPENDENCE && speed->high < 1 && hearing->half.low > 1))
+		return false;
+	advice = xasprintf("%s, %slonger --delays, or a quieter machine",
+			   how_to_get_rounds(hearing->finding->trial), in_runs ? "--progress, " : "");
+	return rule(hearing->finding, VERDICT_INCONCLUSIVE, false,
+		    xasprintf("the noise hides the effect; the longest delay changed the speed by %+.1f%% (%.1f..%.1f)",
+			      percent(speed->value), percent(speed->low), percent(speed->high)), advice);
+}
+
+static bool no_placebo(struct hearing *hearing)
+{
+	return hearing->longest[1].injected_share < MIN_PLACEBO_DOSE * hearing->longest->injected_share &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, false,
+		    xstrdup("the placebo found no time outside the critical section, so the effect may be only that of using the CPU"),
+		    "a workload that also does something else");
+}
+
+/*
+ * Before a wait, a placebo is mostly hidden by that wait. From a timer it stops one of the
+ * tasks where a delay stops all, which with two tasks costs half as much.
+ */
+static bool placebo_works_too(struct hearing *hearing)
+{
+	const struct trial *trial = hearing->finding->trial;
+	double limit = trial->method == METHOD_END && !(trial->types & ~TYPES_THAT_SPIN) ? 0.5 : 0.75;
+
+	return hearing->placebo.value > limit &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, hearing->placebo.low > limit,
+		    xasprintf("the same time costs %.0f%% as much outside the critical section, so the workload misses the CPU more than the lock",
+			      100 * hearing->placebo.value),
+		    "more tasks that contend for it, or CPUs of their own for those that do");
+}
+
+static bool depends_in_part(struct hearing *hearing)
+{
+	const struct estimate *dependence = &hearing->dependence;
+
+	return dependence->value < FULL_DEPENDENCE &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, margin(dependence) < NO_DEPENDENCE / 4 &&
+		    dependence->high < FULL_DEPENDENCE && dependence->low > NO_DEPENDENCE,
+		    xasprintf("the workload loses only %.0f%% of the time that the lock's users lose, so something else sets its pace too",
+			      100 * fmax(dependence->value, 0)),
+		    "a load that is not rate-limited, and a measure of only the tasks that use the lock");
+}
+
+static bool has_slack(struct hearing *hearing)
+{
+	return hearing->first_dependence.high < FULL_DEPENDENCE / 2 &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, true,
+		    xstrdup("long delays slow the workload but the shortest hardly does, so something else sets its pace"),
+		    "a load that is not rate-limited, or finding what else limits it");
+}
+
+static bool mostly_read(struct hearing *hearing)
+{
+	char *use __autofree = NULL;
+
+	if (hearing->holders.readers <= MAX_READER_SHARE * hearing->holders.all)
+		return false;
+	use = describe_use(hearing);
+	return rule(hearing->finding, VERDICT_BOTTLENECK, margin(&hearing->quarter) < TIGHT_MARGIN,
+		    xasprintf("%s; no gain is predicted, because it is held mostly by readers, who overlap",
+			      use), NULL);
+}
+
+static bool is_bottleneck(struct hearing *hearing)
+{
+	hearing->predicts = true;
+	return rule(hearing->finding, VERDICT_BOTTLENECK, margin(&hearing->quarter) < TIGHT_MARGIN,
+		    describe_use(hearing), NULL);
+}
+
+static double whole_dependence(const struct evidence *evidence, double unused)
+{
+	return dependence(evidence);
+}
+
+static double early_dependence(const struct evidence *evidence, double unused)
+{
+	return first_dependence(evidence);
+}
+
+static double placebo_cost(const struct evidence *evidence, double unused)
+{
+	return placebo_ratio(evidence);
+}
+
+bool judge(struct finding *finding, const struct experiment *experiment,
+	   const struct jackknife *jackknife)
+{
+	static bool (*const rules[])(struct hearing *hearing) = {
+		too_few_rounds, no_progress, held_by_others, too_few_delays, takes_no_notice,
+		too_little_to_gain, too_noisy, no_placebo, placebo_works_too, depends_in_part,
+		has_slack, mostly_read, is_bottleneck,
+	};
+	struct hearing hearing = {
+		.finding = finding,
+		.experiment = experiment,
+		.evidence = &jackknife->whole,
+		.longest = &finding->levels[finding->nr_levels - 2],
+		.holders = usage_holders(jackknife->whole.levels, finding->trial),
+		.dependence = jackknife_estimate(jackknife, 0, whole_dependence),
+		.first_dependence = jackknife_estimate(jackknife, 0, early_dependence),
+		.placebo = jackknife_estimate(jackknife, 0, placebo_cost),
+		.quarter = jackknife_estimate(jackknife, 0.25, predicted_speedup),
+		.half = jackknife_estimate(jackknife, 0.5, predicted_speedup),
+	};
+
+	for (size_t i = 0; !rules[i](&hearing); i++)
+		;
+	finding->rank = hearing.half.value;
+	return hearing.predicts;
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "experiment/launcher.h"
+#include "measure/child.h"
+
+#define GRACE_NS	(2 * NSEC_PER_SEC)
+#define GRACE_STEP_US	10000
+
+/* The launcher's own side. */
+struct runner {
+	struct child child;
+	char *const *argv;
+	pid_t parent;
+	int socket;
+	sigset_t awaited;
+	sigset_t original;
+};
+
+/* Orphans come to us too. Returns whether any child is left. */
+static bool reap(struct child *child)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid == child->pid) {
+			child->exited = true;
+			child->wait_status = status;
+		}
+	}
+	return !pid;
+}
+
+static void signal_all(const struct child *child, int number)
+{
+	/* It may have left the group, with or without one of its own. */
+	if (!child->exited && getpgid(child->pid) != getpid() && kill(-child->pid, number))
+		kill(child->pid, number);
+	kill(0, number);
+}
+
+static _Noreturn void end_run_and_exit(struct child *child)
+{
+	u64 until = monotonic_ns() + GRACE_NS;
+
+	signal_all(child, SIGTERM);
+	while (reap(child)) {
+		if (monotonic_ns() > until)
+			signal_all(child, SIGKILL);
+		usleep(GRACE_STEP_US);
+	}
+	_exit(STATUS_DONE);
+}
+
+/* A SIGTERM can also be that of a command which signals its own group. */
+static bool is_forsaken(const struct runner *runner)
+{
+	char byte;
+
+	return getppid() != runner->parent || !recv(runner->socket, &byte, 1, MSG_DONTWAIT | MSG_PEEK);
+}
+
+static void run_once(struct runner *runner, struct run_outcome *outcome)
+{
+	struct child *child = &runner->child;
+	u64 start;
+
+	child->exited = false;
+	if (child_fork(child, runner->argv, &runner->original, false, &outcome->error))
+		return;
+	start = monotonic_ns();
+	if (child_release(child, &outcome->error))
+		return;
+	for (reap(child); !child->exited; reap(child))
+		if (sigwaitinfo(&runner->awaited, NULL) == SIGTERM && is_forsaken(runner))
+			end_run_and_exit(child);
+	outcome->ran = true;
+	outcome->ns = monotonic_ns() - start;
+	outcome->wait_status = child->wait_status;
+}
+
+static void detach(struct runner *runner, int output)
+{
+	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &runner->original);
+	sigemptyset(&runner->awaited);
+	sigaddset(&runner->awaited, SIGTERM);
+	sigaddset(&runner->awaited, SIGCHLD);
+	setpgid(0, 0);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	dup2(input, STDIN_FILENO);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+}
+
+static _Noreturn void serve(struct runner *runner)
+{
+	char go;
+
+	while (recv(runner->socket, &go, sizeof(go), 0) > 0) {
+		struct run_outcome outcome = {};
+
+		run_once(runner, &outcome);
+		send(runner->socket, &outcome, sizeof(outcome), MSG_NOSIGNAL);
+	}
+	_exit(STATUS_DONE);
+}
+
+static int fork_runner(struct launcher *launcher, struct runner *runner, struct error *err)
+{
+	int ends[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail(err, "cannot run '%s': %m", launcher->name);
+	pid = fork();
+	if (!pid) {
+		close(ends[0]);
+		runner->socket = ends[1];
+		detach(runner, launcher->transcript.fd);
+		serve(runner);
+	}
+	if (pid < 0) {
+		error_set(err, STATUS_FAILED, "cannot run '%s': %m", launcher->name);
+		close(ends[0]);
+	} else {
+		launcher->pid = pid;
+		launcher->socket = ends[0];
+	}
+	close(ends[1]);
+	return pid < 0 ? -1 : 0;
+}
+
+int launcher_start(struct launcher *launcher, char *const *argv, struct error *err)
+{
+	struct runner runner = { .argv = argv, .parent = getpid() };
+	int ret;
+
+	/* If it came to us ignored, there would be no exit status to collect. */
+	signal(SIGCHLD, SIG_DFL);
+	ret = child_find(&runner.child, argv[0], err) ?: transcript_open(&launcher->transcript, err) ?:
+	      fork_runner(launcher, &runner, err);
+	child_deinit(&runner.child);
+	return ret;
+}
+
+int launcher_run(struct launcher *launcher, struct error *err)
+{
+	transcript_clear(&launcher->transcript);
+	if (send(launcher->socket, "", 1, MSG_NOSIGNAL) < 0)
+		return fail(err, "cannot run '%s': the process that starts it was killed", launcher->name);
+	launcher->running = true;
+	return 0;
+}
+
+void launcher_collect(struct launcher *launcher, struct run_outcome *outcome)
+{
+	if (recv(launcher->socket, outcome, sizeof(*outcome), MSG_WAITALL) != sizeof(*outcome)) {
+		outcome->ran = false;
+		error_set(&outcome->error, STATUS_FAILED, "the process that starts '%s' was killed",
+			  launcher->name);
+	}
+	launcher->running = false;
+	transcript_finish(&launcher->transcript);
+}
+
+void launcher_stop(struct launcher *launcher)
+{
+	if (!launcher->pid)
+		return;
+	/* Not just close(): a later launcher has inherited our end. */
+	shutdown(launcher->socket, SHUT_RDWR);
+	close(launcher->socket);
+	kill(launcher->pid, SIGTERM);
+	kill(launcher->pid, SIGCONT);
+	while (waitpid(launcher->pid, NULL, 0) < 0 && errno == EINTR)
+		;
+	launcher->pid = 0;
+	launcher->running = false;
+	transcript_finish(&launcher->transcript);
+}
+
+void launcher_deinit(struct launcher *launcher)
+{
+	launcher_stop(launcher);
+	transcript_close(&launcher->transcript);
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "experiment/metric.h"
+
+#define DIGITS		"0123456789"
+
+/* Far beyond any benchmark, and far within what the sums of doubles can hold. */
+#define MAX_FIGURE	1e30
+
+/* POSIX has no \d, but everybody types it. */
+static char *spell_out_digits(const char *pattern)
+{
+	char *spelled = xzalloc(3 * strlen(pattern) + 1), *to = spelled;
+	const char *list = NULL;
+
+	for (const char *from = pattern; *from; from++) {
+		if (from[0] == '\\' && from[1] == 'd') {
+			to = stpcpy(to, list ? "0-9" : "[0-9]");
+			from++;
+			continue;
+		}
+		if (*from == '\\' && from[1] && !list)
+			*to++ = *from++;
+		else if (*from == '[' && !list)
+			list = from + 1 + (from[1] == '^');
+		else if (*from == ']' && list && from > list && from[-1] != ':')
+			list = NULL;
+		*to++ = *from;
+	}
+	return spelled;
+}
+
+int metric_init(struct metric *metric, const char *pattern, struct error *err)
+{
+	char *spelled __autofree = spell_out_digits(pattern);
+	int code = regcomp(&metric->regex, spelled, REG_EXTENDED);
+	char cause[128];
+
+	if (code) {
+		regerror(code, &metric->regex, cause, sizeof(cause));
+		return fail_usage(err, "--metric: '%s' is no extended regular expression: %s", pattern,
+				  cause);
+	}
+	metric->pattern = pattern;
+	return 0;
+}
+
+void metric_deinit(struct metric *metric)
+{
+	if (metric->pattern)
+		regfree(&metric->regex);
+	free(metric->match);
+}
+
+void metric_scan(struct metric *metric, const char *line)
+{
+	regmatch_t groups[2];
+	const regmatch_t *found;
+
+	if (!metric->pattern || regexec(&metric->regex, line, ARRAY_SIZE(groups), groups, 0))
+		return;
+	found = &groups[groups[1].rm_so >= 0];
+	free(metric->match);
+	metric->match = must_have(strndup(line + found->rm_so, found->rm_eo - found->rm_so));
+}
+
+static bool is_thousands(const char *at)
+{
+	return *at == ',' && strspn(at + 1, DIGITS) == 3;
+}
+
+const char *parse_figure(const char *text, double *figure)
+{
+	char *plain __autofree = xzalloc(strlen(text) + 1);
+	const char *rest = text + strspn(text, DIGITS);
+	char *to = mempcpy(plain, text, rest - text), *end;
+
+	if (rest == text && !(*text == '.' && isdigit((unsigned char)text[1])))
+		return NULL;
+	for (; is_thousands(rest); rest += 4)
+		to = mempcpy(to, rest + 1, 3);
+	/* strtod() would go on to read hex. */
+	memcpy(to, rest, strspn(rest, DIGITS ".eE+-"));
+	*figure = strtod(plain, &end);
+	rest += end - to;
+	/* That may be a decimal comma, and to stop at it would give a wrong number. */
+	return *figure > MAX_FIGURE || (*rest == ',' && isdigit((unsigned char)rest[1])) ? NULL : rest;
+}
+
+int metric_take(struct metric *metric, double *figure, struct error *err)
+{
+	char *match __autofree = metric->match;
+	const char *number;
+
+	metric->match = NULL;
+	if (!match)
+		return fail(err, "--metric '%s' matches no line of the command's output", metric->pattern);
+	number = match + strcspn(match, DIGITS);
+	if (*number && number > match && number[-1] == '.')
+		number--;
+	if (!parse_figure(number, figure))
+		return fail(err, "--metric '%s' matches '%s', which has no number such as 1234.5; put the figure in parentheses",
+			    metric->pattern, match);
+	if (*figure < 1 / MAX_FIGURE || (number == match + 1 && *match == '-'))
+		return fail(err, "--metric '%s' matches '%s', and speeds can be compared only above 0",
+			    metric->pattern, match);
+	return 0;
+}

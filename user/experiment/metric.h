@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the figure that a benchmark prints. Pure. */
+#ifndef EXPERIMENT_METRIC_H
+#define EXPERIMENT_METRIC_H
+
+#include <regex.h>
+
+#include "base/error.h"
+
+/* There is none while it is zeroed. */
+struct metric {
+	const char *pattern;
+	regex_t regex;
+	char *match;		/* the last: its first group, or else all of it */
+};
+
+/* @pattern is an extended regular expression, in which \d is a digit. */
+int metric_init(struct metric *metric, const char *pattern, struct error *err);
+void metric_deinit(struct metric *metric);
+
+void metric_scan(struct metric *metric, const char *line);
+
+/* The first number in the last match, which is then forgotten. It is above 0. */
+int metric_take(struct metric *metric, double *figure, struct error *err);
+
+/* Reads a number such as 12, .5, 1,234.5 or 2e6, and returns what follows; NULL if none starts here. */
+const char *parse_figure(const char *text, double *figure);
+
+#endif

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/clock.h"
+#include "experiment/stages.h"
+
+/* Each rig is watched for a step at a time, and then has its critical sections timed. */
+#define STEP_NS			(30 * NSEC_PER_MSEC)
+#define SHORTEST_NS		(250 * NSEC_PER_MSEC)
+#define LONGEST_NS		NSEC_PER_SEC
+
+#define FIRST_GAUGE_NS		(10 * NSEC_PER_MSEC)
+#define FEW_HOLDS		30
+#define ENOUGH_HOLDS		2000
+
+/* An epoch has room for at least so many critical sections. */
+#define HOLDS_PER_EPOCH		50
+
+static const struct dose control = { LOCKCTL_SITE_END };
+
+static void watch(struct lab *lab, struct rig *rig)
+{
+	struct effect effect = {};
+	u64 start;
+
+	lab_dose(lab, rig, &control, NULL);
+	start = monotonic_ns();
+	nudge_for(lab, STEP_NS);
+	lab_dose(lab, rig, &control, &effect);
+	usage_add(&rig->pilot, monotonic_ns() - start, 0, effect.use);
+}
+
+/* Without a delay, two tasks would seldom both be in the queue. */
+static void listen_for_handoffs(struct lab *lab, struct rig *rig)
+{
+	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, delay_like_a_wait(&rig->pilot) }, NULL);
+	if (!lab->over)
+		lab_check(lab, rig, capture_gauge(&rig->link, rig->gauge_ns, true, &rig->handed_off));
+	lab_dose(lab, rig, &control, NULL);
+}
+
+static const struct holds *best_holds(const struct rig *rig)
+{
+	u64 polled = holds_count(&rig->polled);
+
+	return polled >= min_u64(FEW_HOLDS, holds_count(&rig->handed_off)) ? &rig->polled :
+									     &rig->handed_off;
+}
+
+static void gauge(struct lab *lab, struct rig *rig)
+{
+	struct holders holders = usage_holders(&rig->pilot, &rig->trial);
+	bool has_owners = holders.running + holders.resting > 0;
+	bool has_waits = rig->pilot.use[LOCKCTL_USE_WAITS] > 0;
+	u64 before = holds_count(best_holds(rig));
+
+	if (lab->over || before >= ENOUGH_HOLDS || !(has_owners || has_waits))
+		return;
+	rig->gauge_ns = rig->gauge_ns ?: FIRST_GAUGE_NS;
+	if (has_owners)
+		lab_check(lab, rig, capture_gauge(&rig->link, rig->gauge_ns, false, &rig->polled));
+	if (has_waits && !holds_count(&rig->polled))
+		listen_for_handoffs(lab, rig);
+	/* Longer sections take longer to see whole. A lock that is seldom used is not worth it. */
+	if (holds_count(best_holds(rig)) < before + FEW_HOLDS / 3 && usage_waiters(&rig->pilot) +
+	    holders.all > 0.1)
+		rig->gauge_ns = min_u64(2ULL * rig->gauge_ns, LOCKCTL_MAX_GAUGE_NS / 2);
+}
+
+static bool has_seen_enough(const struct lab *lab, const struct rig *rig)
+{
+	bool in_use = rig->pilot.use[LOCKCTL_USE_WAITS] + rig->pilot.use[LOCKCTL_USE_HELD_NS] > 0;
+	u64 wanted_ns = in_use ? SHORTEST_NS : LONGEST_NS;
+
+	/* Several locks share the time of two. */
+	wanted_ns = min_u64(wanted_ns, 2 * wanted_ns / lab->nr_rigs);
+	return rig->pilot.ns >= (double)min_u64(wanted_ns, lab->design->budget_ns / 8);
+}
+
+static bool visit_next_rig(struct lab *lab, void *data)
+{
+	size_t *visits = data;
+	struct rig *rig = &lab->rigs[(*visits)++ % lab->nr_rigs];
+
+	watch(lab, rig);
+	if (lab->command.running || !design_repeats(lab->design))
+		gauge(lab, rig);
+	for (size_t i = 0; i < lab->nr_rigs; i++)
+		if (!has_seen_enough(lab, &lab->rigs[i]))
+			return false;
+	return true;
+}
+
+void pilot(struct lab *lab)
+{
+	size_t visits = 0;
+
+	if (!lab->nr_rigs)
+		return;
+	lab_announce(lab, "pilot run");
+	lab_observe(lab, visit_next_rig, &visits);
+	for (struct rig *rig = lab->rigs; !lab->over && rig < lab->rigs + lab->nr_rigs; rig++) {
+		holds_summarize(best_holds(rig), &rig->trial);
+		choose_levels(&rig->trial, &rig->pilot, &lab->design->wishes);
+		rig->done = rig->trial.method == METHOD_NONE;
+		rig->epoch_ns = lab->design->epoch_ns ?:
+				max_u64(lab->epoch_ns, HOLDS_PER_EPOCH * rig->trial.hold_ns);
+	}
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "events/tracepoint.h"
+#include "experiment/metric.h"
+#include "experiment/progress.h"
+#include "health/health.h"
+
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+#define SPACES		" \t\r\n"
+#define MAX_FILE_BYTES	256
+
+int progress_init(struct progress *progress, const char *source, struct error *err)
+{
+	progress->source = source;
+	if (!strncmp(source, PROGRESS_FILE, strlen(PROGRESS_FILE))) {
+		progress->path = source + strlen(PROGRESS_FILE);
+		return *progress->path ? 0 : fail_usage(err, "--progress: '%s' names no file", source);
+	}
+	if (is_tracepoint_name(source))
+		return 0;
+	if (event_parse(source, &progress->event, err) || progress->event.spec.precise)
+		return fail_usage(err, "--progress: '%s' is not file:PATH, a tracepoint such as syscalls:sys_enter_write, or an event that 'lockctl stat' counts",
+				  source);
+	return 0;
+}
+
+int progress_open(struct progress *progress, struct measurement *measurement, struct error *err)
+{
+	struct capture_config config = plan_target(measurement->plan);
+	struct link *link = &progress->link;
+
+	if (progress->path)
+		return 0;
+	if (check_events(measurement->info.events, err) ||
+	    (is_tracepoint_name(progress->source) &&
+	     tracepoint_find(progress->source, &measurement->mounts, &progress->event, err)))
+		return -1;
+	progress->events = (struct event_list){ &progress->event, 1 };
+	progress->counts.events = &progress->events;
+	config.no_waits = true;
+	config.counters = progress->events;
+	if (link_open(link) || capture_start(link, &config) ||
+	    capture_get_counter_status(link, &progress->counts))
+		return fail(err, "cannot count %s: %s", progress->source, link->refusal);
+	if (progress->counts.errors[0])
+		return fail(err, "cannot count %s: %s", progress->source,
+			    counter_error_text(progress->counts.errors[0]));
+	return 0;
+}
+
+void progress_deinit(struct progress *progress)
+{
+	link_close(&progress->link);
+	counts_deinit(&progress->counts);
+}
+
+/* Words may follow, but a second number would leave it open which is meant. */
+enum reading parse_progress(const char *text, double *count)
+{
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	text += strspn(text, SPACES);
+	if (!*text)
+		return READING_LATER;
+	text = parse_figure(text, count);
+	return text && (!*text || isspace((unsigned char)*text)) && !strpbrk(text, "0123456789") ?
+	       READING_DONE : READING_FAILED;
+}
+
+/* Opened each time, since it may be replaced, and without waiting for the writer of a FIFO. */
+static enum reading read_number(const char *path, double *count, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char text[MAX_FILE_BYTES + 1] = {};
+	ssize_t size = fd < 0 ? -1 : read(fd, text, MAX_FILE_BYTES);
+	enum reading reading = errno == ENOENT ? READING_LATER : READING_FAILED;
+
+	if (size < 0) {
+		error_set(err, STATUS_FAILED, "cannot read the progress from %s: %m", path);
+	} else {
+		reading = strlen(text) == (size_t)size ? parse_progress(text, count) : READING_FAILED;
+		if (reading != READING_DONE)
+			error_set(err, STATUS_FAILED, "%s %s, and --progress needs one number that grows",
+				  path, reading == READING_LATER ? "is empty" : "holds something else");
+	}
+	if (fd >= 0)
+		close(fd);
+	return reading;
+}
+
+enum reading progress_read(struct progress *progress, double *count, struct error *err)
+{
+	if (progress->path)
+		return read_number(progress->path, count, err);
+	if (capture_read_counters(&progress->link, &progress->counts))
+		return fail(err, "cannot count %s: %s", progress->source, progress->link.refusal);
+	*count = (double)counts_sum(&progress->counts, 0, SPAN_RUN).scaled;
+	return READING_DONE;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A live count of the workload's work: an event of the target, or a number in a file. */
+#ifndef EXPERIMENT_PROGRESS_H
+#define EXPERIMENT_PROGRESS_H
+
+#include "measure/measure.h"
+
+#define PROGRESS_FILE	"file:"
+
+/* There is none while it is zeroed. */
+struct progress {
+	const char *source;
+	const char *path;	/* NULL for an event */
+	struct event event;
+	struct event_list events;
+	struct link link;
+	struct counts counts;
+};
+
+/* Refuses what is wrong with @source on any machine. */
+int progress_init(struct progress *progress, const char *source, struct error *err);
+
+/* Start counting for the plan's target. */
+int progress_open(struct progress *progress, struct measurement *measurement, struct error *err);
+void progress_deinit(struct progress *progress);
+
+enum reading {
+	READING_FAILED = -1,
+	READING_DONE,
+	READING_LATER,	/* the file is missing or empty, as when it is being replaced; sets @err too */
+};
+
+enum reading progress_read(struct progress *progress, double *count, struct error *err);
+
+/* Of the contents of a file. Pure. */
+enum reading parse_progress(const char *text, double *count);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The stages of an experiment, in their order. Each returns at once if it is over. */
+#ifndef EXPERIMENT_STAGES_H
+#define EXPERIMENT_STAGES_H
+
+#include "experiment/lab.h"
+
+/* With a progress counter: start the one run, see the counter move, and fit the epochs to it. */
+void warm_up(struct lab *lab);
+
+/* Without -L: open a rig for each of the classes that are waited for most. */
+void survey(struct lab *lab);
+
+/* Watch each rig's lock without a delay, and choose its levels. */
+void pilot(struct lab *lab);
+
+/* Without -L: keep the rigs whose locks have the most waiters, traced or not. */
+void keep_most_contended(struct lab *lab);
+
+/* Try each rig in turn, a round at a time, until all are settled. */
+void run_rounds(struct lab *lab);
+
+/* Wait for about @ns, and make spinners show themselves. */
+#define NUDGE_NS	(3 * NSEC_PER_MSEC)
+
+static inline void nudge_for(struct lab *lab, u64 ns)
+{
+	for (u64 spent = 0; spent < ns && lab_wait(lab, NUDGE_NS); spent += NUDGE_NS)
+		pacing_nudge(&lab->pacing);
+}
+
+#endif

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/clock.h"
+#include "base/prose.h"
+#include "experiment/stages.h"
+
+#define LOOK_NS			(5 * NSEC_PER_MSEC)
+#define WARM_UP_NS		(300 * NSEC_PER_MSEC)
+
+/* The counter has this part of the budget in which to move. */
+#define PATIENCE_PARTS		6
+
+/* An epoch spans this many steps of the counter, or else looks at it. */
+#define STEPS_PER_EPOCH		10
+#define STEPS_TO_SEE		3
+
+static void fail_still(struct lab *lab, u64 waited_ns)
+{
+	bool exited = lab->over;
+
+	if (lab->status || (exited && lab->ending == ENDING_INTERRUPTED))
+		return;
+	error_set(&lab->error, STATUS_FAILED, "the counter %s did not move in %s%s",
+		  lab->design->progress, time_roughly(waited_ns).text,
+		  exited && lab->ending == ENDING_WORKLOAD ? ", and then the workload ended" :
+		  "; if the workload takes longer to get going, raise --budget");
+	lab->culprit = &lab->command;
+	lab_fail(lab);
+}
+
+/* Returns false unless the counter grows beyond @count within @patience_ns. */
+static bool await_step(struct lab *lab, u64 patience_ns, double *count)
+{
+	u64 until = monotonic_ns() + patience_ns;
+	double before = *count;
+
+	while (monotonic_ns() < until && lab_wait(lab, LOOK_NS) &&
+	       lab_read_progress(lab, patience_ns, count)) {
+		if (*count > before)
+			return true;
+		/* A file can be left from an earlier run. */
+		before = *count;
+	}
+	return false;
+}
+
+/* The time from one step of the counter to the next, which is at least that between looks. */
+static u64 time_steps(struct lab *lab, u64 patience_ns, double count)
+{
+	u64 start = monotonic_ns(), steps = 0;
+
+	while ((steps < STEPS_TO_SEE || monotonic_ns() - start < WARM_UP_NS) &&
+	       await_step(lab, patience_ns, &count))
+		steps++;
+	return (monotonic_ns() - start) / (steps ?: 1);
+}
+
+/* A run can be over before the first look, and then its counter is not to blame. */
+static bool has_moved_unseen(struct lab *lab, double before)
+{
+	struct error ignored;
+	double count;
+
+	return progress_read(&lab->progress, &count, &ignored) == READING_DONE && count != before;
+}
+
+void warm_up(struct lab *lab)
+{
+	u64 patience_ns = lab->design->budget_ns / PATIENCE_PARTS, start;
+	double first = 0, count = 0;
+
+	lab_announce(lab, "warming up");
+	lab_prepare_run(lab);
+	lab_start_run(lab);
+	start = monotonic_ns();
+	/* Only a command that has just started has a reason not to have made its file yet. */
+	lab_read_progress(lab, lab->command.pid ? patience_ns : WARM_UP_NS, &first);
+	count = first;
+	if (await_step(lab, patience_ns, &count)) {
+		u64 step_ns = time_steps(lab, patience_ns, count);
+
+		lab->epoch_ns = lab->design->epoch_ns ?: STEPS_PER_EPOCH * step_ns;
+	} else if (!lab->over || !has_moved_unseen(lab, first)) {
+		fail_still(lab, monotonic_ns() - start);
+	}
+}
