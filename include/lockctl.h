@@ -477,10 +477,11 @@ enum lockctl_injection_attr {
 
 /*
  * A trial is a delay that changes while the capture runs, with an account of what it does
- * to its locks. DELAYS must have exactly one entry, which names them; its NS is ignored.
+ * to its locks. DELAYS must have exactly one entry, which names them; any NS will do.
  * The trial is off until the first DOSE. While it is on, a timer looks at each CPU, and
  * at the owners of the mutexes and rwsems: of each instance of a class from the first wait
- * for it, and of the addresses unless there are more than LOCKCTL_MAX_TRIAL_OWNERS.
+ * for it, up to LOCKCTL_MAX_WATCHED, and of the addresses unless there are more than
+ * LOCKCTL_MAX_TRIAL_OWNERS. A timer ends with the lease or with its CPU, until the next DOSE.
  */
 enum lockctl_trial_attr {
 	LOCKCTL_TRIAL_UNSPEC,
@@ -491,7 +492,7 @@ enum lockctl_trial_attr {
 };
 
 enum lockctl_site {
-	LOCKCTL_SITE_OFF,		/* no delay, no timer and no account */
+	LOCKCTL_SITE_OFF,		/* no delay and no timer; only older waits still count */
 	LOCKCTL_SITE_END,		/* after each traced wait, like any delay */
 	LOCKCTL_SITE_OWNER,		/* at each look that finds a target task owning a lock */
 };
@@ -518,7 +519,9 @@ enum lockctl_use {
 	LOCKCTL_USE_WAIT_NS,		/* of traced waits, ended or not */
 	LOCKCTL_USE_INJECTED,
 	LOCKCTL_USE_INJECTED_NS,
-	LOCKCTL_USE_SKIPPED,		/* for any enum lockctl_skip */
+	LOCKCTL_USE_SKIPPED,		/* for any enum lockctl_skip, or because another
+					 * trial had just paused the CPU
+					 */
 	LOCKCTL_USE_LOOKS,
 	LOCKCTL_USE_LOOKED_NS,
 	LOCKCTL_USE_HELD_NS,		/* a target task ran, and owned a lock */

@@ -39,6 +39,11 @@ void delays_renew(struct delays *delays)
 	WRITE_ONCE(delays->lease_end_ns, ktime_get_ns() + LOCKCTL_LEASE_MS * NSEC_PER_MSEC);
 }
 
+bool delays_have_lease(const struct delays *delays)
+{
+	return ktime_get_mono_fast_ns() <= READ_ONCE(delays->lease_end_ns);
+}
+
 int delays_add_lock(struct delays *delays, unsigned int delay, u64 lock)
 {
 	struct delayed_lock *entry = (struct delayed_lock *)table_insert(&delays->locks, &lock);
@@ -96,7 +101,7 @@ static struct delay *allowed_delay(struct delays *delays, unsigned int index,
 
 	if (context == LOCKCTL_CONTEXT_NMI)
 		return skip(delay, LOCKCTL_SKIP_NMI);
-	if (ktime_get_mono_fast_ns() > READ_ONCE(delays->lease_end_ns))
+	if (!delays_have_lease(delays))
 		return skip(delay, LOCKCTL_SKIP_LEASE);
 	return delay;
 }

@@ -36,6 +36,9 @@ int delays_init(struct delays *delays, unsigned int nr_locks, unsigned int nr_cl
 void delays_deinit(struct delays *delays);
 void delays_renew(struct delays *delays);
 
+/* Any context. */
+bool delays_have_lease(const struct delays *delays);
+
 /* -EEXIST if @lock already has a delay. */
 int delays_add_lock(struct delays *delays, unsigned int delay, u64 lock);
 

@@ -40,7 +40,7 @@ void gauge_listen(struct gauge *gauge, u32 ns);
 /* What those have found of one length. It is handed out once. */
 struct lockctl_holds gauge_take(struct gauge *gauge, unsigned int length);
 
-/* These run in any context. @lock is aligned, and has been seen owned as a lock of @type. */
+/* These run in any context. @lock is 0, or is aligned and has been seen owned as a lock of @type. */
 void gauge_aim(struct gauge *gauge, unsigned long lock, unsigned int type);
 
 /* @wait has got its lock after @wait_ns, and is about to be delayed for @delay_ns. */

@@ -9,12 +9,16 @@
 #include "owner.h"
 #include "trial.h"
 
+/* When the last pause of any trial's timer ended. */
+static DEFINE_PER_CPU(u64, paused_until_ns);
+
 /* What one look finds. */
 struct scene {
 	u64 ns;			/* that it stands for */
 	bool in_target;		/* the task that it has interrupted */
 	unsigned long owned;	/* a lock of that task, or 0 */
 	unsigned long spun_for;	/* an rwsem that some CPU spins for, or 0 */
+	bool in_section;	/* that task owns one, whether or not it is of the target */
 	bool readers;
 };
 
@@ -26,6 +30,7 @@ static void note_owner(struct trial *trial, struct scene *scene, const struct gl
 
 	if (!runs_here && is_on_cpu(owner))
 		return;
+	scene->in_section |= runs_here;
 	if (!in_target) {
 		trial_add(trial, runs_here ? LOCKCTL_USE_FOREIGN_NS : LOCKCTL_USE_FOREIGN_RESTING_NS,
 			  scene->ns);
@@ -94,6 +99,20 @@ static bool note_waiter(struct trial *trial, const struct scene *scene, struct p
 }
 
 /*
+ * Two trials could take turns and never let the interrupt return. The kernel calls that a
+ * hang, and then holds back every timer of the CPU. One trial never looks again so soon.
+ */
+static void pause_here(struct trial *trial, struct probe_context *context, unsigned long lock, u32 ns)
+{
+	if (ktime_get_ns() - this_cpu_read(paused_until_ns) < LOCKCTL_TICK_NS / 2) {
+		trial_add(trial, LOCKCTL_USE_SKIPPED, 1);
+		return;
+	}
+	delay_for_trial(context, trial->capture, lock, true, ns);
+	this_cpu_write(paused_until_ns, ktime_get_ns());
+}
+
+/*
  * A paused spinner holds up those behind it, and so it is the second choice. It will do
  * where the first is rare, since then whoever releases the lock soon takes it again.
  */
@@ -105,7 +124,7 @@ static void pay_placebo(struct trial *trial, struct probe_context *context, unio
 	if (!ns || this_cpu_read(trial->cpus->owed_ns) < (second_choice ? PLACEBO_PATIENCE : 1) * ns)
 		return;
 	this_cpu_sub(trial->cpus->owed_ns, ns);
-	delay_for_trial(context, trial->capture, (unsigned long)trial, true, ns);
+	pause_here(trial, context, (unsigned long)trial, ns);
 }
 
 static void look(struct trial *trial, u64 ns)
@@ -126,14 +145,14 @@ static void look(struct trial *trial, u64 ns)
 
 	if (!dose.placebo)
 		this_cpu_write(trial->cpus->owed_ns, 0);
-	else if (!scene.owned)
+	else if (!scene.in_section)
 		pay_placebo(trial, context, dose, waiting || scene.readers);
 	if (!scene.owned || dose.site != LOCKCTL_SITE_OWNER || !dose.ns)
 		return;
 	if (dose.placebo)
 		trial_owe(trial, dose.ns);
 	else
-		delay_for_trial(context, trial->capture, scene.owned, true, dose.ns);
+		pause_here(trial, context, scene.owned, dose.ns);
 }
 
 /* At random, so that no workload keeps step, and from the end of any pause. */
@@ -147,8 +166,8 @@ static enum hrtimer_restart on_tick(struct hrtimer *timer)
 {
 	struct trial_cpu *cpu = container_of(timer, struct trial_cpu, timer);
 
-	/* Its own CPU has gone offline. */
-	if (cpu->cpu != smp_processor_id())
+	/* Its own CPU has gone offline, or nobody is steering. */
+	if (cpu->cpu != smp_processor_id() || !delays_have_lease(&cpu->trial->capture->delays))
 		return HRTIMER_NORESTART;
 	look(cpu->trial, ktime_get_ns() - cpu->looked_ns);
 	hrtimer_set_expires(timer, plan_next_look(cpu));

@@ -13,7 +13,7 @@
 
 struct trial;
 
-/* These sleep. Starting again takes in the CPUs that have come online. */
+/* These sleep. Starting again takes in new CPUs, and timers that ended with the lease. */
 void looks_init(struct trial *trial);
 void looks_start(struct trial *trial);
 void looks_stop(struct trial *trial);

@@ -79,6 +79,7 @@ void trial_forget(struct trial *trial)
 	/* After this no probe is adding an instance. */
 	synchronize_rcu_expedited();
 	watch_clear(trial->watch);
+	gauge_aim(&trial->gauge, 0, 0);
 	watch_addresses(trial);
 }
 
@@ -142,7 +143,7 @@ static u64 total_wait_ns(const struct trial *trial)
 
 static void collect_total(struct trial *trial, struct effect *effect, enum lockctl_use use, u64 total)
 {
-	effect->account.use[use] = catch_up(&trial->reported[use], total);
+	effect->account.use[use] += catch_up(&trial->reported[use], total);
 }
 
 void trial_collect(struct trial *trial, struct effect *effect)
@@ -158,6 +159,8 @@ void trial_collect(struct trial *trial, struct effect *effect)
 	collect_total(trial, effect, LOCKCTL_USE_SKIPPED, skipped);
 	collect_total(trial, effect, LOCKCTL_USE_INJECTED, atomic64_read(&injection->injected));
 	collect_total(trial, effect, LOCKCTL_USE_INJECTED_NS, atomic64_read(&injection->ns));
+	/* The total includes what the CPUs have just reported. */
+	effect->account.use[LOCKCTL_USE_WAIT_NS] = 0;
 	collect_total(trial, effect, LOCKCTL_USE_WAIT_NS, total_wait_ns(trial));
 	effect->types = xchg(&trial->types[0], 0);
 	for (i = 0; i < ARRAY_SIZE(effect->tasks); i++)

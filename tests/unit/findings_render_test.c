@@ -235,7 +235,8 @@ UNIT(csv_has_a_line_for_each_prediction)
 		     "inode.i_rwsem, bottleneck, contention_end, 0.5, 1.7, , , held\\x2c often\n"
 		     "mmap_lock, not-bottleneck, timer, , , , , pauses cost no more than the placebo\n"
 		     "# 7 delays of mmap_lock skipped, 980 injected\n"
-		     "# 2 rounds on mmap_lock left out, because lockctl was held up\n", shown(&csv, 0, 2));
+		     "# 2 rounds on mmap_lock left out: lockctl was held up, or the counter fell\n",
+		     shown(&csv, 0, 2));
 	EXPECT_LACKS(shown(&quiet_csv, 0, 3), "#");
 }
 

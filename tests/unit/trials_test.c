@@ -101,7 +101,7 @@ UNIT(version_1_has_a_trial_with_every_key)
 	EXPECT_TRUE(trial->method == METHOD_END && trial->ending == ENDING_BUDGET);
 	EXPECT_EQ(BIT_ULL(LOCKCTL_TYPE_READ) | BIT_ULL(LOCKCTL_TYPE_WRITE), trial->types);
 	EXPECT_TRUE(trial->holds == 900 && trial->hold_ns == 14000);
-	EXPECT_TRUE(trial->hold_deviation_ns == 2000 && trial->spoiled == 3);
+	EXPECT_TRUE(trial->hold_deviation_ns == 2000 && trial->spoiled == 3 && trial->crowded == 1);
 	ASSERT_EQ(4, trial->nr_levels);
 	EXPECT_TRUE(trial->levels[1].delay_ns == 7000 && trial->levels[1].pause_ns == 7001);
 	EXPECT_TRUE(!trial->levels[2].placebo && trial->levels[3].placebo);

@@ -85,13 +85,25 @@ static int print(struct session *session, struct error *err)
 	return ret;
 }
 
-/* After a failure, only what was measured is worth printing, or replacing a file for. */
-static bool has_results(const struct lab *lab, const struct experiment *experiment)
+static bool has_rounds(const struct experiment *experiment)
 {
 	for (size_t i = 0; i < experiment->trials.count; i++)
-		if (experiment->trials.items[i].epochs.count)
+		if (trial_rounds(&experiment->trials.items[i]))
 			return true;
-	return !lab->status || (lab->status > 0 && experiment->trials.count);
+	return false;
+}
+
+/* An experiment that was cut short before its first round is not worth replacing a file for. */
+static int save(const struct session *session, const struct lab *lab, struct error *err)
+{
+	const char *path = session->settings.save;
+
+	if (!path)
+		return 0;
+	if (!lab->over || has_rounds(&session->recording.experiment))
+		return recording_save(&session->recording, path, err);
+	complain("warning: no round was finished, so %s was not written", path);
+	return 0;
 }
 
 static int run_and_print(struct session *session, struct error *err)
@@ -104,9 +116,9 @@ static int run_and_print(struct session *session, struct error *err)
 	    lab_prepare(&lab, &settings->plan, err) || session_open_output(session, err))
 		return -1;
 	lab_run(&lab, &session->recording);
-	if (has_results(&lab, &session->recording.experiment)) {
+	if (!lab.status || has_rounds(&session->recording.experiment)) {
 		/* Neither failure must cost the other copy of the results. */
-		unsaved = settings->save ? recording_save(&session->recording, settings->save, err) : 0;
+		unsaved = save(session, &lab, err);
 		unprinted = print(session, err);
 	}
 	if (!settings->style.quiet)

@@ -29,7 +29,7 @@ static enum trial_method choose_method(const struct trial *trial, const struct u
 	/* Without the hold time, a delay cannot be turned into a timer's pause. */
 	if (wishes->delays.count && !trial->hold_ns)
 		return METHOD_END;
-	if (wishes->method)
+	if (wishes->method == METHOD_END || (wishes->method && by_timer > 0))
 		return wishes->method;
 	if (pilot->use[LOCKCTL_USE_WAITS] <= 0)
 		return by_timer > 0 ? METHOD_TIMER : METHOD_NONE;

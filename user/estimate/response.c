@@ -142,6 +142,11 @@ static double speedup_that_fills_cpus(const struct evidence *evidence, double cu
 	return running > 0 && left > 0 ? cpus / left : INFINITY;
 }
 
+double speedup_without_waiting(const struct evidence *evidence)
+{
+	return 1 + slope(evidence, last_delay(evidence)) * usage_waiters(evidence->levels);
+}
+
 double predicted_speedup(const struct evidence *evidence, double cut)
 {
 	struct queue queue = fitted_queue(evidence);

@@ -35,6 +35,9 @@ double placebo_ratio(const struct evidence *evidence);
 /* The share of the time for which an instance is held. A model's, if the lock does not tell. */
 double held_share(const struct evidence *evidence);
 
+/* If the time that tasks wait went into their work. It takes no model. */
+double speedup_without_waiting(const struct evidence *evidence);
+
 double predicted_speedup(const struct evidence *evidence, double cut);
 
 #endif

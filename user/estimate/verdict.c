@@ -17,6 +17,9 @@
 #define MAX_FOREIGN_SHARE	0.25
 #define MAX_READER_SHARE	0.5
 
+/* Of the rounds: in so many, some instances may have gone unwatched. */
+#define MAX_CROWDED_SHARE	0.1
+
 /* The placebo must have had this share of what the longest delay injected. */
 #define MIN_PLACEBO_DOSE	0.1
 
@@ -38,6 +41,7 @@ struct hearing {
 	struct estimate placebo;
 	struct estimate quarter;	/* the speed-ups from those cuts */
 	struct estimate half;
+	struct estimate unwaited;	/* and from an end to all waiting */
 	bool predicts;
 };
 
@@ -122,6 +126,33 @@ static bool no_progress(struct hearing *hearing)
 		    "a counter that keeps moving");
 }
 
+/* More likely than a perfect benchmark is an expression that has found the wrong number. */
+static bool constant_metric(struct hearing *hearing)
+{
+	const struct epoch_list *epochs = &hearing->finding->trial->epochs;
+	enum yardstick yardstick = hearing->experiment->yardstick;
+
+	if (yardstick != YARDSTICK_HIGHER && yardstick != YARDSTICK_LOWER)
+		return false;
+	for (size_t i = 1; i < epochs->count; i++)
+		if (epochs->items[i].figure != epochs->items->figure)
+			return false;
+	return rule(hearing->finding, VERDICT_INCONCLUSIVE, true,
+		    xasprintf("the metric was %g in every run", epochs->items->figure),
+		    "a --metric that matches a measured figure, with more digits");
+}
+
+static bool too_many_instances(struct hearing *hearing)
+{
+	struct finding *finding = hearing->finding;
+
+	return (double)finding->trial->crowded > MAX_CROWDED_SHARE * finding->rounds &&
+	       rule(finding, VERDICT_INCONCLUSIVE, true,
+		    xasprintf("more than %d instances of it are waited for at a time, too many to watch",
+			      LOCKCTL_MAX_WATCHED),
+		    "-L with the address of a busy one, or shorter epochs with --progress");
+}
+
 static bool held_by_others(struct hearing *hearing)
 {
 	const struct holders *holders = &hearing->holders;
@@ -157,12 +188,27 @@ static bool takes_no_notice(struct hearing *hearing)
 			      percent(speed->value), percent(speed->low), percent(speed->high)), NULL);
 }
 
+/* Readers overlap, so the model of a queue is not of such a lock. */
+static bool is_mostly_read(const struct hearing *hearing)
+{
+	return hearing->holders.readers > MAX_READER_SHARE * hearing->holders.all;
+}
+
+static bool readers_seldom_matter(struct hearing *hearing)
+{
+	return is_mostly_read(hearing) && hearing->unwaited.high < WORTHWHILE_SPEEDUP &&
+	       rule(hearing->finding, VERDICT_NOT_BOTTLENECK, margin(&hearing->unwaited) < TIGHT_MARGIN,
+		    xasprintf("it is held mostly by readers, and an end to all waiting would gain under %.0f%%",
+			      percent(WORTHWHILE_SPEEDUP)), NULL);
+}
+
 static bool too_little_to_gain(struct hearing *hearing)
 {
 	bool tight = margin(&hearing->half) < TIGHT_MARGIN;
 	char *use __autofree = NULL;
 
-	if ((tight ? hearing->half.value : hearing->half.high) >= WORTHWHILE_SPEEDUP)
+	if (is_mostly_read(hearing) ||
+	    (tight ? hearing->half.value : hearing->half.high) >= WORTHWHILE_SPEEDUP)
 		return false;
 	use = describe_use(hearing);
 	hearing->predicts = hearing->dependence.value >= FULL_DEPENDENCE;
@@ -235,7 +281,7 @@ static bool mostly_read(struct hearing *hearing)
 {
 	char *use __autofree = NULL;
 
-	if (hearing->holders.readers <= MAX_READER_SHARE * hearing->holders.all)
+	if (!is_mostly_read(hearing))
 		return false;
 	use = describe_use(hearing);
 	return rule(hearing->finding, VERDICT_BOTTLENECK, margin(&hearing->quarter) < TIGHT_MARGIN,
@@ -265,13 +311,18 @@ static double placebo_cost(const struct evidence *evidence, double unused)
 	return placebo_ratio(evidence);
 }
 
+static double without_waiting(const struct evidence *evidence, double unused)
+{
+	return speedup_without_waiting(evidence);
+}
+
 bool judge(struct finding *finding, const struct experiment *experiment,
 	   const struct jackknife *jackknife)
 {
 	static bool (*const rules[])(struct hearing *hearing) = {
-		too_few_rounds, no_progress, held_by_others, too_few_delays, takes_no_notice,
-		too_little_to_gain, too_noisy, no_placebo, placebo_works_too, depends_in_part,
-		has_slack, mostly_read, is_bottleneck,
+		too_few_rounds, no_progress, constant_metric, too_many_instances, held_by_others,
+		too_few_delays, takes_no_notice, readers_seldom_matter, too_little_to_gain, too_noisy,
+		no_placebo, placebo_works_too, depends_in_part, has_slack, mostly_read, is_bottleneck,
 	};
 	struct hearing hearing = {
 		.finding = finding,
@@ -284,6 +335,7 @@ bool judge(struct finding *finding, const struct experiment *experiment,
 		.placebo = jackknife_estimate(jackknife, 0, placebo_cost),
 		.quarter = jackknife_estimate(jackknife, 0.25, predicted_speedup),
 		.half = jackknife_estimate(jackknife, 0.5, predicted_speedup),
+		.unwaited = jackknife_estimate(jackknife, 0, without_waiting),
 	};
 
 	for (size_t i = 0; !rules[i](&hearing); i++)

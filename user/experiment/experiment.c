@@ -108,10 +108,13 @@ static void check_that_locks_were_picked(struct lab *lab)
 		[ENDING_WORKLOAD] = "the workload ended",
 	};
 
-	if (lab->nr_rigs || !lab->over || lab->status)
+	if (lab->nr_rigs || lab->status || !(lab->over || lab->left_out))
 		return;
-	error_set(&lab->error, STATUS_FAILED, "%s before the pilot run had picked any lock",
-		  causes[lab->ending]);
+	if (lab->over)
+		error_set(&lab->error, STATUS_FAILED, "%s before the pilot run had picked any lock",
+			  causes[lab->ending]);
+	else
+		error_set(&lab->error, STATUS_FAILED, "none of the contended locks could be tried");
 	lab->status = -1;
 }
 
@@ -119,10 +122,12 @@ void lab_run(struct lab *lab, struct recording *recording)
 {
 	bar_init(&lab->bar, lab->design->quiet);
 	pacing_begin(&lab->pacing);
+	nudger_start(&lab->nudger);
 	lab->started_ns = monotonic_ns();
 	lab->woke_ns = lab->started_ns;
 	run_stages(lab);
 	recording->elapsed_ns = monotonic_ns() - lab->started_ns;
+	nudger_stop(&lab->nudger);
 	pacing_end(&lab->pacing);
 	bar_erase(&lab->bar);
 

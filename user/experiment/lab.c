@@ -57,7 +57,7 @@ static void note_finished_run(struct lab *lab, const struct run_outcome *outcome
 {
 	lab->runs++;
 	lab->run_ns = outcome->ns;
-	lab->cycle_ns = monotonic_ns() - lab->cycle_start_ns;
+	lab->cycle_ns = min_u64(lab->cycle_ns ?: FOREVER, monotonic_ns() - lab->cycle_start_ns);
 	if (lab->design->metric && metric_take(&lab->metric, &lab->figure, &lab->error))
 		blame(lab, &lab->command, -1);
 	if (!design_repeats(lab->design))

@@ -10,6 +10,7 @@
 #include "experiment/bar.h"
 #include "experiment/design.h"
 #include "experiment/launcher.h"
+#include "experiment/nudger.h"
 #include "experiment/pacing.h"
 #include "experiment/progress.h"
 #include "experiment/rig.h"
@@ -26,11 +27,13 @@ struct lab {
 	struct metric metric;
 	struct progress progress;
 	struct pacing pacing;
+	struct nudger nudger;
 	struct bar bar;
 	char *doing;			/* for the bar */
 
 	struct rig *rigs;
 	size_t nr_rigs;
+	bool left_out;			/* a contended lock could not be given one */
 	struct rig *active;		/* the one that is on, or NULL */
 
 	u64 started_ns;
@@ -38,12 +41,11 @@ struct lab {
 	u64 epoch_ns;			/* with a progress counter */
 	bool held_up;			/* for so long that a lease may have run out */
 
-	u64 runs;			/* that have finished; the next three are of the last */
+	u64 runs;			/* that have finished; the next two are of the last */
 	u64 run_ns;
-	u64 cycle_ns;			/* with its preparation */
 	double figure;
+	u64 cycle_ns;			/* of the quickest, with its preparation */
 	u64 cycle_start_ns;
-	u64 pilot_cycle_ns;		/* of the last run before the rounds */
 
 	bool over;
 	enum ending ending;

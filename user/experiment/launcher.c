@@ -46,16 +46,15 @@ static void signal_all(const struct child *child, int number)
 	kill(0, number);
 }
 
+/* A daemon that has made a session of its own is out of reach, and is not waited for. */
 static _Noreturn void end_run_and_exit(struct child *child)
 {
 	u64 until = monotonic_ns() + GRACE_NS;
 
 	signal_all(child, SIGTERM);
-	while (reap(child)) {
-		if (monotonic_ns() > until)
-			signal_all(child, SIGKILL);
+	while (reap(child) && monotonic_ns() < until)
 		usleep(GRACE_STEP_US);
-	}
+	signal_all(child, SIGKILL);
 	_exit(STATUS_DONE);
 }
 
@@ -114,7 +113,9 @@ static _Noreturn void serve(struct runner *runner)
 		run_once(runner, &outcome);
 		send(runner->socket, &outcome, sizeof(outcome), MSG_NOSIGNAL);
 	}
-	_exit(STATUS_DONE);
+	/* A run may have left something in the background. */
+	runner->child.exited = true;
+	end_run_and_exit(&runner->child);
 }
 
 static int fork_runner(struct launcher *launcher, struct runner *runner, struct error *err)

@@ -2,7 +2,7 @@
 /*
  * A process that runs one command as often as it is told. Captures follow it, and so they
  * see each run with its orphans, and never lockctl itself. It has a process group of its
- * own, which it ends if lockctl dies in the middle of a run.
+ * own, which it ends when lockctl is done or dies.
  */
 #ifndef EXPERIMENT_LAUNCHER_H
 #define EXPERIMENT_LAUNCHER_H

@@ -94,7 +94,7 @@ const char *parse_figure(const char *text, double *figure)
 int metric_take(struct metric *metric, double *figure, struct error *err)
 {
 	char *match __autofree = metric->match;
-	const char *number;
+	const char *number, *rest;
 
 	metric->match = NULL;
 	if (!match)
@@ -102,10 +102,14 @@ int metric_take(struct metric *metric, double *figure, struct error *err)
 	number = match + strcspn(match, DIGITS);
 	if (*number && number > match && number[-1] == '.')
 		number--;
-	if (!parse_figure(number, figure))
+	rest = parse_figure(number, figure);
+	if (!rest)
 		return fail(err, "--metric '%s' matches '%s', which has no number such as 1234.5; put the figure in parentheses",
 			    metric->pattern, match);
-	if (*figure < 1 / MAX_FIGURE || (number == match + 1 && *match == '-'))
+	if (strpbrk(rest, DIGITS))
+		return fail(err, "--metric '%s' matches '%s', which has several numbers; put only the figure in parentheses",
+			    metric->pattern, match);
+	if (*figure < 1 / MAX_FIGURE || (number > match && number[-1] == '-'))
 		return fail(err, "--metric '%s' matches '%s', and speeds can be compared only above 0",
 			    metric->pattern, match);
 	return 0;

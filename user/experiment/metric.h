@@ -20,7 +20,7 @@ void metric_deinit(struct metric *metric);
 
 void metric_scan(struct metric *metric, const char *line);
 
-/* The first number in the last match, which is then forgotten. It is above 0. */
+/* The only number in the last match, which is then forgotten. It is above 0. */
 int metric_take(struct metric *metric, double *figure, struct error *err);
 
 /* Reads a number such as 12, .5, 1,234.5 or 2e6, and returns what follows; NULL if none starts here. */

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
-#include <sys/sysinfo.h>
 
 #include "base/clock.h"
 #include "experiment/pacing.h"
-#include "lockctl.h"
 
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t told_to_stop;
 
 static void on_signal(int number)
@@ -17,15 +16,20 @@ static void on_signal(int number)
 void pacing_begin(struct pacing *pacing)
 {
 	const struct sigaction action = { .sa_handler = on_signal };
+	struct sigaction before;
 	sigset_t signals;
 
 	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaddset(&signals, stop_signals[i]);
 	sigprocmask(SIG_BLOCK, &signals, &pacing->mask);
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	pacing->cpus = get_nprocs_conf();
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++) {
+		sigdelset(&pacing->mask, stop_signals[i]);
+		sigaction(stop_signals[i], &action, &before);
+		/* As under nohup. */
+		if (stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN)
+			sigaction(SIGHUP, &before, NULL);
+	}
 	pacing->policy = sched_getscheduler(0);
 	/* If this is refused, epochs are less even, and their times are still right. */
 	if (pacing->policy == SCHED_OTHER)
@@ -44,20 +48,7 @@ enum wakening pacing_sleep(const struct pacing *pacing, u64 until_ns, int fd)
 	u64 ns = until_ns - min_u64(until_ns, monotonic_ns());
 	const struct timespec timeout = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
 	struct pollfd wanted = { .fd = fd, .events = POLLIN };
-	sigset_t mask = pacing->mask;
-	int ready;
+	int ready = ppoll(&wanted, 1, &timeout, &pacing->mask);
 
-	sigdelset(&mask, SIGINT);
-	sigdelset(&mask, SIGTERM);
-	ready = ppoll(&wanted, 1, &timeout, &mask);
 	return told_to_stop ? WOKE_TO_STOP : ready > 0 ? WOKE_TO_READ : WOKE_ON_TIME;
-}
-
-void pacing_nudge(struct pacing *pacing)
-{
-	cpu_set_t usual[LOCKCTL_MAX_CPUS / CPU_SETSIZE], next[ARRAY_SIZE(usual)] = {};
-
-	CPU_SET_S(pacing->next_cpu++ % pacing->cpus, sizeof(next), next);
-	if (!sched_getaffinity(0, sizeof(usual), usual) && !sched_setaffinity(0, sizeof(next), next))
-		sched_setaffinity(0, sizeof(usual), usual);
 }

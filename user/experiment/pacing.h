@@ -9,10 +9,8 @@
 #include "base/types.h"
 
 struct pacing {
-	sigset_t mask;		/* these two are as before */
-	int policy;
-	unsigned int cpus;
-	unsigned int next_cpu;
+	sigset_t mask;		/* while it sleeps */
+	int policy;		/* as before */
 };
 
 /* In between, lockctl wakes on time even on a busy machine. */
@@ -22,16 +20,10 @@ void pacing_end(struct pacing *pacing);
 enum wakening {
 	WOKE_ON_TIME,
 	WOKE_TO_READ,
-	WOKE_TO_STOP,		/* by SIGINT or SIGTERM */
+	WOKE_TO_STOP,		/* by SIGINT, SIGTERM or SIGHUP */
 };
 
 /* Until the monotonic time @until_ns, or until @fd can be read, unless that is -1. */
 enum wakening pacing_sleep(const struct pacing *pacing, u64 until_ns, int fd);
-
-/*
- * Run for a moment on the next CPU. A task that was spinning for an rwsem there has to give
- * way, and goes on to a wait that is traced. Otherwise nothing might ever name that lock.
- */
-void pacing_nudge(struct pacing *pacing);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
+#include "base/prose.h"
 #include "experiment/stages.h"
 
 /* Each rig is watched for a step at a time, and then has its critical sections timed. */
@@ -21,7 +22,7 @@ static void watch(struct lab *lab, struct rig *rig)
 	struct effect effect = {};
 	u64 start;
 
-	lab_dose(lab, rig, &control, NULL);
+	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, .forget = rig_should_forget(rig) }, NULL);
 	start = monotonic_ns();
 	nudge_for(lab, STEP_NS);
 	lab_dose(lab, rig, &control, &effect);
@@ -89,6 +90,24 @@ static bool visit_next_rig(struct lab *lab, void *data)
 	return true;
 }
 
+static void warn_of_unmet_wishes(struct lab *lab, const struct trial *trial)
+{
+	const struct wishes *wishes = &lab->design->wishes;
+	struct string_list *warnings = &lab->measurement->warnings;
+	const struct u64_list *delays = &wishes->delays;
+
+	if (wishes->method == METHOD_TIMER && trial->method == METHOD_END)
+		*append(warnings) = xasprintf("no timer was used for %s, because %s", trial->lock,
+					      delays->count && !trial->hold_ns ?
+					      "--delays takes a hold time, and none was found" :
+					      "it was never found with an owner that runs");
+	if (trial->method == METHOD_TIMER && delays->count &&
+	    scale_u64(trial->hold_ns, LOCKCTL_MAX_DELAY_NS, LOCKCTL_TICK_NS) < delays->items[delays->count - 1])
+		*append(warnings) = xasprintf("a timer can add at most %s to each section of %s",
+					      time_roughly(trial->levels[trial->nr_levels - 1].delay_ns).text,
+					      trial->lock);
+}
+
 void pilot(struct lab *lab)
 {
 	size_t visits = 0;
@@ -100,6 +119,7 @@ void pilot(struct lab *lab)
 	for (struct rig *rig = lab->rigs; !lab->over && rig < lab->rigs + lab->nr_rigs; rig++) {
 		holds_summarize(best_holds(rig), &rig->trial);
 		choose_levels(&rig->trial, &rig->pilot, &lab->design->wishes);
+		warn_of_unmet_wishes(lab, &rig->trial);
 		rig->done = rig->trial.method == METHOD_NONE;
 		rig->epoch_ns = lab->design->epoch_ns ?:
 				max_u64(lab->epoch_ns, HOLDS_PER_EPOCH * rig->trial.hold_ns);

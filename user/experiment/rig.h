@@ -33,6 +33,12 @@ void rig_close(struct rig *rig);
 int rig_dose(struct rig *rig, const struct dose *dose, struct effect *effect);
 struct dose rig_dose_of(const struct rig *rig, const struct level *level);
 
+/* Each instance costs every look some time, and most of so many are long dead. */
+static inline bool rig_should_forget(const struct rig *rig)
+{
+	return rig->watched > LOCKCTL_MAX_WATCHED / 4;
+}
+
 /* Often enough, and not much more often, if it is called four times a second. */
 int rig_keep_lease(struct rig *rig);
 

@@ -17,9 +17,6 @@
 #define LEAST_ROUNDS_OF_RUNS	5
 #define LEAST_ROUNDS_OF_EPOCHS	20
 
-/* Each instance costs every look some time, and most of so many are long dead. */
-#define MOST_WATCHED		64
-
 /* A file of progress can be empty for so long while it is rewritten. */
 #define REWRITE_NS		NSEC_PER_SEC
 
@@ -32,6 +29,7 @@ struct round {
 	size_t count;
 	u64 tasks[LOCKCTL_TASK_BITS / 64];
 	bool spoiled;
+	bool crowded;
 };
 
 /* Everything else is measured against the control, and so where epochs are cheap it has two. */
@@ -59,13 +57,24 @@ static double count_instances(const u64 *spread)
 	return squares > 0 ? sum * sum / squares : 0;
 }
 
+static u32 count_tasks(const u64 *bits)
+{
+	u32 tasks = 0;
+
+	for (size_t i = 0; i < LOCKCTL_TASK_BITS / 64; i++)
+		tasks += __builtin_popcountll(bits[i]);
+	return tasks;
+}
+
 static void note_effect(struct round *round, struct epoch *epoch, const struct effect *effect)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(epoch->use); i++)
 		epoch->use[i] = effect->use[i];
 	for (size_t i = 0; i < ARRAY_SIZE(round->tasks); i++)
 		round->tasks[i] |= effect->tasks[i];
+	epoch->tasks = count_tasks(effect->tasks);
 	epoch->instances = count_instances(effect->spread);
+	round->crowded |= round->rig->watched >= LOCKCTL_MAX_WATCHED;
 }
 
 /* A new run has new instances, and the timer knows them only from a traced wait. */
@@ -76,7 +85,7 @@ static void find_instances(struct lab *lab, struct rig *rig, const struct dose *
 
 	while (!effect->use[LOCKCTL_USE_HELD_NS] &&
 	       lab_wait(lab, max_u64(NUDGE_NS, (monotonic_ns() - start) / 16))) {
-		pacing_nudge(&lab->pacing);
+		nudge(&lab->nudger);
 		lab_dose(lab, rig, dose, effect);
 	}
 }
@@ -112,7 +121,7 @@ static void measure_part_of_run(struct lab *lab, struct round *round, struct epo
 
 	lab_dose(lab, rig, &dose, NULL);
 	if (rig->by_class && rig->trial.method == METHOD_TIMER)
-		pacing_nudge(&lab->pacing);
+		nudge(&lab->nudger);
 	lab_wait(lab, settling_ns);
 	lab_read_progress(lab, REWRITE_NS, &before);
 	start = monotonic_ns();
@@ -131,7 +140,7 @@ static void take_the_stage(struct lab *lab, struct rig *rig)
 {
 	struct dose control = rig_dose_of(rig, rig->trial.levels);
 
-	control.forget = rig->watched > MOST_WATCHED;
+	control.forget = rig_should_forget(rig);
 	if (lab->active == rig && !control.forget)
 		return;
 	lab_dose(lab, rig, &control, NULL);
@@ -139,16 +148,15 @@ static void take_the_stage(struct lab *lab, struct rig *rig)
 		nudge_for(lab, rig->epoch_ns / 2);
 }
 
-static void keep(struct trial *trial, struct round *round)
+/* A task can sit out an epoch, so a round counts better. But each run has tasks of its own. */
+static void keep(struct trial *trial, struct round *round, bool repeats)
 {
-	u32 tasks = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(round->tasks); i++)
-		tasks += __builtin_popcountll(round->tasks[i]);
 	for (size_t i = 0; i < round->count; i++) {
-		round->epochs[i].tasks = tasks;
+		if (!repeats)
+			round->epochs[i].tasks = count_tasks(round->tasks);
 		*append(&trial->epochs) = round->epochs[i];
 	}
+	trial->crowded += round->crowded;
 }
 
 static void run_round(struct lab *lab, struct rig *rig)
@@ -158,16 +166,17 @@ static void run_round(struct lab *lab, struct rig *rig)
 
 	lab_announce(lab, "round %u of %s", trial_rounds(&rig->trial) + 1, rig->trial.lock);
 	draw_lots(&round, repeats);
-	take_the_stage(lab, rig);
 	lab->held_up = false;
-	for (size_t i = 0; i < round.count; i++)
+	for (size_t i = 0; i < round.count; i++) {
+		take_the_stage(lab, rig);
 		(repeats ? measure_run_of_command : measure_part_of_run)(lab, &round, &round.epochs[i]);
+	}
 	if (lab->over)
 		return;
 	if (round.spoiled || lab->held_up)
 		rig->trial.spoiled++;
 	else
-		keep(&rig->trial, &round);
+		keep(&rig->trial, &round, repeats);
 }
 
 /* Less and less often, since each time is a chance to stop on a lucky streak. */
@@ -189,7 +198,7 @@ static void check_whether_settled(struct lab *lab, struct rig *rig)
 static u64 expected_round_ns(const struct lab *lab, const struct rig *rig)
 {
 	if (design_repeats(lab->design))
-		return scale_u64(rig->trial.nr_levels * lab->pilot_cycle_ns, SLOWDOWN_PERCENT, 100);
+		return scale_u64(rig->trial.nr_levels * lab->cycle_ns, SLOWDOWN_PERCENT, 100);
 	return (rig->trial.nr_levels + 1) * rig->epoch_ns;
 }
 
@@ -211,19 +220,19 @@ void run_rounds(struct lab *lab)
 {
 	bool pending = !lab->over;
 
-	lab->pilot_cycle_ns = lab->cycle_ns;
 	if (pending)
 		warn_if_short_of_time(lab);
 	while (pending) {
 		pending = false;
 		for (struct rig *rig = lab->rigs; !lab->over && rig < lab->rigs + lab->nr_rigs; rig++) {
-			if (rig->done)
+			if (rig->done || expected_round_ns(lab, rig) > lab_time_left(lab))
 				continue;
-			if (expected_round_ns(lab, rig) > lab_time_left(lab))
-				lab_end(lab, ENDING_BUDGET);
 			run_round(lab, rig);
 			check_whether_settled(lab, rig);
 			pending = true;
 		}
 	}
+	for (size_t i = 0; i < lab->nr_rigs; i++)
+		if (!lab->rigs[i].done)
+			lab_end(lab, ENDING_BUDGET);
 }

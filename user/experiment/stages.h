@@ -26,7 +26,7 @@ void run_rounds(struct lab *lab);
 static inline void nudge_for(struct lab *lab, u64 ns)
 {
 	for (u64 spent = 0; spent < ns && lab_wait(lab, NUDGE_NS); spent += NUDGE_NS)
-		pacing_nudge(&lab->pacing);
+		nudge(&lab->nudger);
 }
 
 #endif

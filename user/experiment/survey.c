@@ -69,7 +69,8 @@ static bool is_tried(const struct lab *lab, const char *name)
 	return false;
 }
 
-static void add_candidate(struct lab *lab, const struct lock *lock)
+/* Returns -1 if it had to be left out. */
+static int add_candidate(struct lab *lab, const struct lock *lock)
 {
 	char *address __autofree = xasprintf("%#llx", lock->identity.address);
 	const char *name = lock->names.class ?: address;
@@ -77,11 +78,13 @@ static void add_candidate(struct lab *lab, const struct lock *lock)
 
 	/* That is part of another lock, and goes when its contention does. */
 	if (strstr(name, ".wait_lock") || is_tried(lab, name))
-		return;
-	if (rig_open(&lab->rigs[lab->nr_rigs], name, lab->measurement, &error))
+		return 0;
+	if (rig_open(&lab->rigs[lab->nr_rigs], name, lab->measurement, &error)) {
 		*append(&lab->measurement->warnings) = xasprintf("%s was left out: %s", name, error.message);
-	else
-		lab->nr_rigs++;
+		return -1;
+	}
+	lab->nr_rigs++;
+	return 0;
 }
 
 static void add_candidates(struct lab *lab, struct recording *recording)
@@ -94,7 +97,7 @@ static void add_candidates(struct lab *lab, struct recording *recording)
 	query_run(&by_class, recording, NULL, &report);
 	for (size_t i = 0; i < report.lines.count && lab->nr_rigs < most; i++)
 		if (report.lines.items[i].example->key.lock)
-			add_candidate(lab, report.lines.items[i].example->key.lock);
+			lab->left_out |= add_candidate(lab, report.lines.items[i].example->key.lock) < 0;
 }
 
 void survey(struct lab *lab)

@@ -6,8 +6,8 @@
 #define LOOK_NS			(5 * NSEC_PER_MSEC)
 #define WARM_UP_NS		(300 * NSEC_PER_MSEC)
 
-/* The counter has this part of the budget in which to move. */
-#define PATIENCE_PARTS		6
+/* The counter has a sixth of the budget in which to move, and less of a long one. */
+#define PATIENCE_NS(budget_ns)	min_u64((budget_ns) / 6, 9 * NSEC_PER_SEC + (budget_ns) / 60)
 
 /* An epoch spans this many steps of the counter, or else looks at it. */
 #define STEPS_PER_EPOCH		10
@@ -65,7 +65,7 @@ static bool has_moved_unseen(struct lab *lab, double before)
 
 void warm_up(struct lab *lab)
 {
-	u64 patience_ns = lab->design->budget_ns / PATIENCE_PARTS, start;
+	u64 patience_ns = PATIENCE_NS(lab->design->budget_ns), start;
 	double first = 0, count = 0;
 
 	lab_announce(lab, "warming up");

@@ -317,6 +317,7 @@ static const struct member trial_row[] = {
 	{ "hold_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_ns) },
 	{ "hold_deviation_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_deviation_ns) },
 	{ "spoiled", MEMBER_NUMBER, AT(saved_trial, trial.spoiled) },
+	{ "crowded", MEMBER_NUMBER, AT(saved_trial, trial.crowded) },
 	{}
 };
 

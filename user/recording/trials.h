@@ -49,7 +49,7 @@ struct epoch {
 	u64 ns;			/* above 0 */
 	double figure;		/* the progress, at least 0; or the metric, above 0; or unused */
 	u64 use[__LOCKCTL_USE_COUNT];
-	u32 tasks;		/* that used the lock in this round */
+	u32 tasks;		/* that used the lock in this run, or else in this round */
 	double instances;	/* over how many equally busy locks the use would spread; 0: no use */
 };
 
@@ -67,7 +67,8 @@ struct trial {
 	u64 holds;		/* how many critical sections were timed */
 	u64 hold_ns;		/* their mean; 0 if there were too few */
 	u64 hold_deviation_ns;
-	u64 spoiled;		/* rounds that were left out, because lockctl was held up */
+	u64 spoiled;		/* rounds left out: lockctl was held up, or the counter fell */
+	u64 crowded;		/* rounds in which there were more instances than can be watched */
 	struct level levels[MAX_LEVELS];
 	size_t nr_levels;	/* 0 with METHOD_NONE, which has no epochs; else at least 3 */
 	struct epoch_list epochs;

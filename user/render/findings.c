@@ -35,6 +35,6 @@ void list_finding_caveats(const struct finding *finding, struct string_list *cav
 		*append(caveats) = xasprintf("%llu delay%s of %s skipped, %llu injected", skipped,
 					     plural(skipped), trial->lock, injected);
 	if (trial->spoiled)
-		*append(caveats) = xasprintf("%llu round%s on %s left out, because lockctl was held up",
+		*append(caveats) = xasprintf("%llu round%s on %s left out: lockctl was held up, or the counter fell",
 					     trial->spoiled, plural(trial->spoiled), trial->lock);
 }

@@ -76,6 +76,9 @@ static void print_heading(FILE *out, const struct finding *finding)
 	if (trial->method != METHOD_NONE && is_known_share(finding->reach))
 		print_sentence(out, "%s: %s, which reached %s of its use", trial->lock, method,
 			       share_in_percent(finding->reach).text);
+	else if (finding->rounds)
+		print_sentence(out, "%s: %s, which reached an unknown share of its use", trial->lock,
+			       method);
 	else
 		print_sentence(out, "%s: %s", trial->lock, method);
 	if (finding->rounds)
