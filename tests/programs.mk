@@ -26,7 +26,7 @@ $(BUILD)/guest/%.o: %.c Makefile tests/programs.mk
 	$(CC) $(TEST_FLAGS) -MMD -MP -c -o $@ $<
 
 $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
-	$(CC) -pthread -o $@ $^ $(TOOL_LIBS)
+	$(CC) -o $@ $^ $(TOOL_LIBS)
 
 # Programs to be measured. Each of these files adds targets under $(WORKLOAD_DIR) to $(WORKLOADS),
 # and builds them with $(CC). Guest tests find that directory at .build/guest/workloads.

@@ -40,7 +40,7 @@ static int ask(struct link *link, enum lockctl_cmd command)
 }
 
 #define for_each_command(command) \
-	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_READ_CODE; (command)++)
+	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_GAUGE; (command)++)
 
 ABI_TEST(versions)
 {

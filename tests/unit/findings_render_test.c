@@ -131,7 +131,8 @@ UNIT(a_timer_shows_pauses_where_delays_are_unknown)
 {
 	const char *output = shown(&text, 1, 1);
 
-	EXPECT_HAS(output, "mmap_lock: paused its owner from a timer\n30 rounds, until the budget");
+	EXPECT_HAS(output, "mmap_lock: paused its owner from a timer, which reached an unknown share");
+	EXPECT_HAS(output, "\n30 rounds, until the budget");
 	EXPECT_HAS(output, "\n    pause  progress/s");
 	EXPECT_HAS(output, "\n500.00 us  ");
 	EXPECT_HAS(output, "placebo is a pause of 500.00 us");

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* "lockctl experiment" where the answer is beyond doubt, and when things go wrong. */
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "harness.h"
+#include "helpers.h"
+
+#define CROWD		".build/guest/workloads/crowd"
+#define PROGRESS	"--progress file:" FIXTURE_FILE "_progress"
+
+/* It stops as soon as it is sure, so the budget is spent only on a machine that is very noisy. */
+#define EXPERIMENT	"lockctl experiment --json "
+#define PATIENTLY	EXPERIMENT "--budget 40s "
+
+/* Sleepers, so that it does not matter how much of the host's CPUs the guest gets. */
+#define FULL_MUTEX	CROWD " --threads 4 --hold 2000 --sleep hold"
+
+static double real(struct json_object *object, const char *path)
+{
+	return json_object_get_double(at(object, path));
+}
+
+static struct json_object *only_result(struct json_object *report)
+{
+	if (length(report, "results") != 1)
+		give_up("there is not exactly one result");
+	return at(report, "results.0");
+}
+
+FIXTURE(saturated) {};
+FIXTURE_SETUP(saturated) {}
+FIXTURE_TEARDOWN(saturated) {}
+
+FIXTURE_VARIANT(saturated) {
+	const char *lock;
+	const char *options;
+	const char *method;
+};
+
+VARIANT(saturated, mutex_by_progress, "fixture_mutex", PROGRESS " -- " FULL_MUTEX, "contention_end");
+VARIANT(saturated, mutex_by_elapsed_time, "fixture_mutex", "-- " FULL_MUTEX " --ops 100",
+	"contention_end");
+VARIANT(saturated, mutex_by_metric, "fixture_mutex",
+	"--metric '([0-9.]+) ops/s' -- " FULL_MUTEX " --seconds 0.25", "contention_end");
+VARIANT(saturated, rwsem_that_is_spun_for, "fixture_rwsem",
+	PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1", "timer");
+
+TEST_F_TIMEOUT(saturated, is_a_bottleneck, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *result = only_result(json_of(PATIENTLY "-L %s %s", variant->lock,
+							 variant->options));
+
+	EXPECT_STREQ("bottleneck", text(result, "verdict"));
+	EXPECT_STREQ(variant->method, text(result, "method"));
+	ASSERT_EQ(5, length(result, "levels"));
+	EXPECT_STREQ("control", text(result, "levels.0.kind"));
+	EXPECT_LT(0, number(result, "levels.3.injected"));
+	EXPECT_STREQ("placebo", text(result, "levels.4.kind"));
+	EXPECT_LT(0, number(result, "levels.4.injected"));
+	ASSERT_EQ(3, length(result, "predictions"));
+	EXPECT_TRUE(real(result, "predictions.1.low") > 1);
+}
+
+/* The decoy has three times the waiting, and a profile would put it first. */
+TEST(pilot_finds_both_locks_and_ranks_the_decoy_last)
+{
+	struct json_object *report = json_of(PATIENTLY "-E 2 " PROGRESS " -- " FULL_MUTEX
+					     " --decoy --threads 10 --hold 2000 --sleep hold");
+
+	ASSERT_EQ(2, length(report, "results"));
+	EXPECT_STREQ("fixture_mutex", text(report, "results.0.lock"));
+	EXPECT_STREQ("bottleneck", text(report, "results.0.verdict"));
+	EXPECT_STREQ("fixture_other_mutex", text(report, "results.1.lock"));
+	EXPECT_STRNE("bottleneck", text(report, "results.1.verdict"));
+	EXPECT_EQ(0, length(report, "results.1.predictions"));
+}
+
+TEST(running_target_with_given_delays_and_a_recording)
+{
+	struct job load = job_start(FULL_MUTEX);
+	struct json_object *live = json_of(EXPERIMENT "--budget 5s -p %d -L fixture_mutex "
+					   "--delays 2ms,1ms -o /tmp/saved " PROGRESS, load.pid);
+
+	EXPECT_EQ(0, waitpid(load.pid, NULL, WNOHANG));
+	kill(load.pid, SIGINT);
+	job_finish(load);
+	ASSERT_EQ(4, length(only_result(live), "levels"));
+	EXPECT_EQ(1000000, number(live, "results.0.levels.1.delay_ns"));
+	EXPECT_EQ(2000000, number(live, "results.0.levels.2.delay_ns"));
+	EXPECT_TRUE(json_object_equal(at(live, "results"),
+				      at(json_of(EXPERIMENT "-i /tmp/saved"), "results")));
+}
+
+TEST(a_lock_that_nobody_takes_gets_no_number)
+{
+	struct json_object *result = only_result(json_of(EXPERIMENT "-L fixture_rwsem " PROGRESS
+							 " -- " FULL_MUTEX));
+
+	EXPECT_STREQ("inconclusive", text(result, "verdict"));
+	EXPECT_HAS(text(result, "advice"), "contends for it");
+	EXPECT_EQ(0, length(result, "predictions"));
+}
+
+static size_t lines_in(const char *path)
+{
+	return count_lines(read_file(path, NULL) ?: "");
+}
+
+/* Each run adds a line to /tmp/runs, and then does @then with their number in $n. */
+static struct job start_counted_runs(const char *options, const char *then)
+{
+	write_file("/tmp/runs", "");
+	write_file("/tmp/run", xasprintf("echo >>/tmp/runs; n=$(wc -l </tmp/runs); %s\n"
+					 "exec " FULL_MUTEX " --ops 150\n", then));
+	return job_start(EXPERIMENT "--budget 200s -L fixture_mutex %s -- sh /tmp/run", options);
+}
+
+/* The pilot takes one run or two, and a round five. */
+TEST(failing_run_keeps_the_finished_rounds)
+{
+	struct result result = job_finish(start_counted_runs("--prepare 'echo >>/tmp/prepared'",
+							     "[ $n -lt 15 ] || { echo oops; exit 7; }"));
+
+	EXPECT_EQ(7, result.status);
+	EXPECT_HAS(result.err, "said: oops");
+	EXPECT_EQ(15, lines_in("/tmp/runs"));
+	EXPECT_EQ(15, lines_in("/tmp/prepared"));
+	EXPECT_EQ(2, number(result.json, "results.0.rounds"));
+	EXPECT_STREQ("failure", text(result.json, "results.0.ended_by"));
+	EXPECT_STREQ("inconclusive", text(result.json, "results.0.verdict"));
+}
+
+TEST(ctrl_c_keeps_the_finished_rounds_and_ends_the_run)
+{
+	struct job job = start_counted_runs("-o /tmp/cut-short",
+					    "[ $n -lt 10 ] || { echo $$ >/tmp/stuck; exec sleep 999; }");
+	struct json_object *report;
+
+	wait_until(lines_in("/tmp/stuck"));
+	kill(job.pid, SIGINT);
+	report = capture_end(job);
+	EXPECT_EQ(1, number(report, "results.0.rounds"));
+	EXPECT_STREQ("interrupted", text(report, "results.0.ended_by"));
+	EXPECT_EQ(-1, kill(atoi(read_file("/tmp/stuck", NULL)), 0));
+	EXPECT_EQ(1, number(json_of(EXPERIMENT "-i /tmp/cut-short"), "results.0.rounds"));
+}
+
+TEST(metric_that_never_matches_fails_after_one_run)
+{
+	struct result result = job_finish(start_counted_runs("--metric 'score: (\\d+)'", ""));
+
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.err, "matches no line");
+	EXPECT_EQ(1, lines_in("/tmp/runs"));
+}
+
+FIXTURE(refusal) {};
+FIXTURE_SETUP(refusal) {}
+FIXTURE_TEARDOWN(refusal) {}
+
+FIXTURE_VARIANT(refusal) {
+	const char *options;
+	int status;
+	const char *cause;
+};
+
+VARIANT(refusal, still_file, "-L fixture_mutex --budget 6s " PROGRESS " sleep 999", 1, "did not move");
+VARIANT(refusal, still_event, "-L fixture_mutex --progress syscalls:sys_enter_unlinkat --budget 6s sleep 999",
+	1, "did not move");
+VARIANT(refusal, missing_file, "-aL fixture_mutex --progress file:/nowhere", 1, "/nowhere");
+VARIANT(refusal, endless_command, "-L fixture_mutex --budget 1s sleep 999", 1, "did not finish once");
+VARIANT(refusal, failing_preparation, "-L fixture_mutex --prepare 'exit 3' true", 1, "exit 3");
+VARIANT(refusal, unknown_lock, "-L no_such_lock true", 1, "no_such_lock");
+VARIANT(refusal, unwritable_recording, "-L fixture_mutex -o /nowhere/x true", 1, "/nowhere/x");
+
+TEST_F_TIMEOUT(refusal, names_the_cause_and_prints_no_result, TEST_TIMEOUT_DEFAULT)
+{
+	struct result result = run(EXPERIMENT "%s", variant->options);
+
+	EXPECT_EQ(variant->status, result.status);
+	EXPECT_HAS(result.err, variant->cause);
+	EXPECT_STREQ("", result.out);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A trial's doses, account and gauge, from a client of our own. */
+#include <stdio.h>
+
+#include "harness.h"
+#include "helpers.h"
+#include "kernel/capture.h"
+#include "kernel/trial.h"
+
+#define DOSE_NS		200000
+#define ENOUGH_LOOKS	200
+
+#define at_end(...)	(&(struct dose){ LOCKCTL_SITE_END, __VA_ARGS__ })
+#define in_owner(...)	(&(struct dose){ LOCKCTL_SITE_OWNER, __VA_ARGS__ })
+#define OFF		(&(struct dose){ LOCKCTL_SITE_OFF })
+
+static u64 address_of(const char *symbol)
+{
+	return strtoull(run("grep -w %s /proc/kallsyms", symbol).out, NULL, 16);
+}
+
+/* For the process @target and its descendants. */
+static struct link *start_trial(const char *symbol, pid_t target)
+{
+	struct capture_config config = { .no_waits = true, .nr_delays = 1, .trial = true };
+	struct link *link = xzalloc(sizeof(*link));
+
+	*append(&config.delays[0].locks.addresses) = address_of(symbol);
+	*append(&config.pids) = target;
+	if (link_open(link) || capture_start(link, &config))
+		give_up("cannot start a trial: %s", link->refusal);
+	return link;
+}
+
+/* Returns the effect of the dose before. */
+static struct effect give(struct link *link, const struct dose *dose)
+{
+	struct effect effect;
+
+	if (capture_dose(link, dose, &effect))
+		give_up("cannot give a dose: %s", link->refusal);
+	return effect;
+}
+
+/* What @dose alone does, by the time that it has done @use, and the timers have had time. */
+static struct effect give_until(struct link *link, const struct dose *dose, enum lockctl_use use)
+{
+	struct effect sums = {};
+
+	give(link, OFF);
+	give(link, dose);
+	while (!sums.use[use] || sums.use[LOCKCTL_USE_LOOKS] < ENOUGH_LOOKS) {
+		struct effect more;
+
+		usleep(20000);
+		more = give(link, dose);
+		for (size_t i = 0; i < ARRAY_SIZE(sums.use); i++)
+			sums.use[i] += more.use[i];
+	}
+	return sums;
+}
+
+static struct effect effect_of(struct link *link, const struct dose *dose, const char *command)
+{
+	give(link, dose);
+	fixture("%s", command);
+	return give(link, OFF);
+}
+
+static void end(pid_t pid)
+{
+	kill(pid, SIGKILL);
+	reap(pid);
+}
+
+TEST(refusals)
+{
+	struct capture_config config = { .trial = true };
+	struct link plain, *link = start_trial("fixture_cells", getpid());
+	struct holds holds = {};
+	struct effect effect;
+
+	ASSERT_EQ(0, link_open(&plain));
+	EXPECT_EQ(-EINVAL, capture_start(&plain, &config));
+	EXPECT_HAS(plain.refusal, "exactly one delay");
+	ASSERT_EQ(0, capture_start(&plain, &(struct capture_config){}));
+	EXPECT_EQ(-ENODATA, capture_dose(&plain, at_end(1), &effect));
+	EXPECT_EQ(-ENODATA, capture_gauge(&plain, 1, false, &holds));
+
+	EXPECT_EQ(-ERANGE, capture_dose(link, at_end(LOCKCTL_MAX_DELAY_NS + 1), &effect));
+	EXPECT_EQ(-ERANGE, capture_dose(link, &(struct dose){ LOCKCTL_SITE_OWNER + 1 }, &effect));
+	EXPECT_EQ(-ERANGE, capture_gauge(link, 0, false, &holds));
+	EXPECT_EQ(-ERANGE, capture_gauge(link, LOCKCTL_MAX_GAUGE_NS + 1, true, &holds));
+	ASSERT_EQ(0, capture_stop(link));
+	EXPECT_EQ(-EALREADY, capture_dose(link, at_end(1), &effect));
+}
+
+TEST(one_capture_takes_dose_after_dose)
+{
+	static const char script[] = "script b0:1 e0:0 b4:1 e4:0 b0:1 e0:0 b0:1 e0:0";
+	struct link *link = start_trial("fixture_cells", getpid());
+	struct effect effect = effect_of(link, OFF, script);
+
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_WAITS]);
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_LOOKS]);
+	for (u32 ns = 0; ns <= 4 * DOSE_NS; ns += 2 * DOSE_NS) {
+		effect = effect_of(link, at_end(ns), script);
+		EXPECT_EQ(3, effect.use[LOCKCTL_USE_WAITS]);
+		EXPECT_EQ(ns ? 3 : 0, effect.use[LOCKCTL_USE_INJECTED]);
+		EXPECT_LE(3 * ns, effect.use[LOCKCTL_USE_INJECTED_NS]);
+		EXPECT_EQ(BIT_ULL(LOCKCTL_TYPE_SPIN), effect.types);
+		EXPECT_EQ(BIT_ULL(getpid() % 64), effect.tasks[getpid() % LOCKCTL_TASK_BITS / 64]);
+	}
+	effect = effect_of(link, in_owner(DOSE_NS), script);
+	EXPECT_EQ(3, effect.use[LOCKCTL_USE_WAITS]);
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_INJECTED]);
+}
+
+/* A wait that fails has no critical section, so only what comes before it can be injected. */
+TEST(placebo_comes_before_a_wait_that_spins_and_never_in_one_that_sleeps)
+{
+	const char *spins = xasprintf("script b0:%u e0:-4", LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
+	const char *sleeps = xasprintf("script b0:%u e0:-4", LOCKCTL_TYPE_WRITE);
+	struct link *link = start_trial("fixture_cells", getpid());
+
+	EXPECT_EQ(0, effect_of(link, at_end(DOSE_NS), spins).use[LOCKCTL_USE_INJECTED]);
+	EXPECT_EQ(1, effect_of(link, at_end(DOSE_NS, true), spins).use[LOCKCTL_USE_INJECTED]);
+	EXPECT_EQ(0, effect_of(link, at_end(DOSE_NS, true), sleeps).use[LOCKCTL_USE_INJECTED]);
+}
+
+TEST(a_wait_counts_before_it_ends)
+{
+	pid_t holder = start_holder("keep mutex 0 0"), waiter;
+	struct link *link = start_trial("fixture_mutex", getpid());
+
+	give(link, at_end(0));
+	waiter = in_child(fixture("hammer mutex 1 0"));
+	wait_until(give(link, at_end(0)).use[LOCKCTL_USE_WAIT_NS]);
+	EXPECT_EQ(0, give(link, at_end(0)).use[LOCKCTL_USE_WAITS]);
+	hand_over(holder, waiter);
+	EXPECT_EQ(1, give(link, OFF).use[LOCKCTL_USE_WAITS]);
+}
+
+FIXTURE(owner) {};
+FIXTURE_SETUP(owner) {}
+FIXTURE_TEARDOWN(owner) {}
+
+FIXTURE_VARIANT(owner) {
+	const char *type;
+	const char *lock;
+};
+
+VARIANT(owner, of_mutex, "mutex", "fixture_mutex");
+VARIANT(owner, of_rwsem, "rwsem:W", "fixture_rwsem");
+
+#define OWNER_TEST(name)	TEST_F_TIMEOUT(owner, name, TEST_TIMEOUT_DEFAULT)
+
+OWNER_TEST(is_paused_without_any_wait)
+{
+	pid_t owner = in_child(fixture("cycle %s 0 300 300 -", variant->type));
+	struct link *link = start_trial(variant->lock, owner);
+	struct effect effect = give_until(link, at_end(DOSE_NS), LOCKCTL_USE_HELD_NS);
+
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_INJECTED]);
+	for (int placebo = 0; placebo < 2; placebo++) {
+		effect = give_until(link, in_owner(DOSE_NS, placebo), LOCKCTL_USE_INJECTED);
+		EXPECT_EQ(0, effect.use[LOCKCTL_USE_WAITS]);
+		EXPECT_EQ(0, effect.use[LOCKCTL_USE_FOREIGN_NS]);
+	}
+	end(owner);
+}
+
+OWNER_TEST(outside_the_target_is_left_alone)
+{
+	pid_t owner = in_child(fixture("cycle %s 0 300 0 -", variant->type)), idler = in_child(pause());
+	struct link *link = start_trial(variant->lock, idler);
+	struct effect effect = give_until(link, in_owner(DOSE_NS), LOCKCTL_USE_FOREIGN_NS);
+
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_HELD_NS]);
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_INJECTED]);
+	end(owner);
+	end(idler);
+}
+
+OWNER_TEST(asleep_is_counted_and_not_paused)
+{
+	pid_t owner = start_holder("keep %s 0 0", variant->type);
+	struct link *link = start_trial(variant->lock, owner);
+	struct effect effect = give_until(link, in_owner(DOSE_NS), LOCKCTL_USE_RESTING_NS);
+
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_HELD_NS]);
+	EXPECT_EQ(0, effect.use[LOCKCTL_USE_INJECTED]);
+	end(owner);
+}
+
+/* The owner sleeps through each section, so none can be much shorter than that. */
+OWNER_TEST(has_its_sections_timed)
+{
+	pid_t owner = in_child(fixture("cycle %s 0 8000 2000 HT", variant->type));
+	struct link *link = start_trial(variant->lock, owner);
+	struct trial trial = {};
+	struct holds holds = {};
+
+	give_until(link, at_end(0), LOCKCTL_USE_RESTING_NS);
+	while (holds_count(&holds) < 10)
+		ASSERT_EQ(0, capture_gauge(link, LOCKCTL_MAX_GAUGE_NS, false, &holds));
+	holds_summarize(&holds, &trial);
+	EXPECT_LE(6 * NSEC_PER_MSEC, trial.hold_ns);
+	end(owner);
+}
+
+TEST(hand_offs_time_a_lock_that_keeps_no_owner)
+{
+	struct link *link = start_trial("fixture_semaphore", getpid());
+	struct trial trial = {};
+	struct holds holds = {};
+	pid_t users[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
+		users[i] = in_child(fixture("cycle semaphore 0 3000 0 H"));
+	while (holds_count(&holds) < 10) {
+		give(link, at_end(0));
+		ASSERT_EQ(0, capture_gauge(link, LOCKCTL_MAX_GAUGE_NS, true, &holds));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
+		end(users[i]);
+	holds_summarize(&holds, &trial);
+	EXPECT_LE(3 * NSEC_PER_MSEC, trial.hold_ns);
+}
+
+TEST(timers_end_with_the_lease_and_a_dose_starts_them_again)
+{
+	struct link *link = start_trial("fixture_mutex", getpid());
+	const u64 most_looks = 2 * LOCKCTL_LEASE_MS * NSEC_PER_MSEC / LOCKCTL_TICK_NS;
+
+	give(link, in_owner(DOSE_NS));
+	usleep(3 * LOCKCTL_LEASE_MS * 1000);
+	EXPECT_GT(most_looks * sysconf(_SC_NPROCESSORS_ONLN),
+		  give(link, in_owner(DOSE_NS)).use[LOCKCTL_USE_LOOKS]);
+	wait_until(give(link, in_owner(DOSE_NS)).use[LOCKCTL_USE_LOOKS]);
+}
+
+/* The kernel's checkers and the runner's watch for warnings judge most of this. */
+TEST(two_at_the_longest_dose_survive_hotplug_and_being_closed)
+{
+	pid_t owners[] = { in_child(fixture("cycle mutex 0 300 0 -")),
+			   in_child(fixture("cycle mutex 0 300 0 -")) };
+	struct link *links[] = { start_trial("fixture_mutex", getpid()),
+				 start_trial("fixture_mutex", getpid()) };
+	struct dose *longest = in_owner(LOCKCTL_MAX_DELAY_NS);
+
+	for (int round = 0; round < 3; round++) {
+		longest->forget = round == 1;
+		give(links[0], longest);
+		give(links[1], longest);
+		take_offline(1);
+		bring_online(1);
+	}
+	wait_until(give(links[0], longest).use[LOCKCTL_USE_INJECTED]);
+	link_close(links[0]);
+	EXPECT_EQ(1, give(links[1], longest).watched);
+	wait_until(give(links[1], longest).use[LOCKCTL_USE_INJECTED]);
+	link_close(links[1]);
+	end(owners[0]);
+	end(owners[1]);
+}
+
+TEST_HARNESS_MAIN
