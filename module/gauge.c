@@ -8,8 +8,8 @@
 
 #define AIM_IS_RWSEM	BIT(0)
 
-/* A section counts if the poller never looked away for more than this part of it. */
-#define BLINK_PARTS	4
+/* A poller that looks away for longer has been interrupted, and may have missed a release. */
+#define BLINK_NS	10000
 
 static void count_hold(struct gauge *gauge, u64 ns)
 {
@@ -35,30 +35,31 @@ void gauge_aim(struct gauge *gauge, unsigned long lock, unsigned int type)
 		WRITE_ONCE(gauge->aim, aim);
 }
 
-/* The lock may be freed meanwhile, so its owner is only compared. */
+/*
+ * Dropping each section that the poller blinks in would favour the short ones. So only the blink
+ * is dropped, with any release in it, and the time seen held over the releases seen is the mean.
+ * The lock may be freed meanwhile, so its owner is only compared.
+ */
 void gauge_poll(struct gauge *gauge, u32 ns)
 {
 	unsigned long aim = READ_ONCE(gauge->aim), lock = aim & ~AIM_IS_RWSEM;
 	unsigned int type = aim & AIM_IS_RWSEM ? RWSEM_TYPE : MUTEX_TYPE;
-	u64 start = stamp_now(), now = start, since = start, blink_ns = U64_MAX;
+	u64 start = stamp_now(), now = start;
 	const void *holder = NULL;
 
 	while (lock && stamp_elapsed_ns(start, now) < ns && !fatal_signal_pending(current)) {
 		const void *owner = claimed_owner(lock, type);
-		u64 before = now, step_ns, held_ns;
+		u64 before = now;
 
 		now = stamp_now();
-		step_ns = stamp_elapsed_ns(before, now);
-		blink_ns = max(blink_ns, step_ns);
-		if (owner != holder) {
-			held_ns = stamp_elapsed_ns(since, now);
-			if (holder && held_ns && blink_ns <= held_ns / BLINK_PARTS)
-				count_hold(gauge, held_ns);
-			holder = owner;
-			since = now;
-			/* The section that is under way at first began unseen. */
-			blink_ns = before == start ? U64_MAX : step_ns;
+		if (holder && stamp_elapsed_ns(before, now) < BLINK_NS) {
+			gauge->seen_held += now - min(before, now);
+			if (owner != holder) {
+				count_hold(gauge, stamp_to_ns(gauge->seen_held));
+				gauge->seen_held = 0;
+			}
 		}
+		holder = owner;
 		if (need_resched())
 			cond_resched();
 	}

@@ -17,6 +17,7 @@ struct open_wait;
 /* Ready when zeroed. */
 struct gauge {
 	unsigned long aim;		/* a lock, with its type in the bits that alignment frees */
+	u64 seen_held;			/* in stamps, by the poller, since the last release that it saw */
 	bool hears_handoffs;
 	struct handoff {
 		unsigned long lock;

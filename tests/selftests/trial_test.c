@@ -193,19 +193,19 @@ OWNER_TEST(asleep_is_counted_and_not_paused)
 	end(owner);
 }
 
-/* The owner sleeps through each section, so none can be much shorter than that. */
+/* The owner sleeps through each section, so their mean cannot be much shorter than that. */
 OWNER_TEST(has_its_sections_timed)
 {
-	pid_t owner = in_child(fixture("cycle %s 0 8000 2000 HT", variant->type));
+	pid_t owner = in_child(fixture("cycle %s 0 4000 1000 HT", variant->type));
 	struct link *link = start_trial(variant->lock, owner);
 	struct trial trial = {};
 	struct holds holds = {};
 
 	give_until(link, at_end(0), LOCKCTL_USE_RESTING_NS);
-	while (holds_count(&holds) < 10)
+	while (holds_count(&holds) < 100)
 		ASSERT_EQ(0, capture_gauge(link, LOCKCTL_MAX_GAUGE_NS, false, &holds));
 	holds_summarize(&holds, &trial);
-	EXPECT_LE(6 * NSEC_PER_MSEC, trial.hold_ns);
+	EXPECT_LE(2 * NSEC_PER_MSEC, trial.hold_ns);
 	end(owner);
 }
 

@@ -39,14 +39,22 @@ static enum trial_method choose_method(const struct trial *trial, const struct u
 }
 
 /* A timer finds an owner once in LOCKCTL_TICK_NS of holding. */
+static u64 delay_of(const struct trial *trial, u64 pause_ns)
+{
+	return trial->method == METHOD_END ? pause_ns : scale_u64(trial->hold_ns, pause_ns, LOCKCTL_TICK_NS);
+}
+
+void rescale_levels(struct trial *trial)
+{
+	for (size_t i = 0; i < trial->nr_levels; i++)
+		trial->levels[i].delay_ns = delay_of(trial, trial->levels[i].pause_ns);
+}
+
 static void add_level(struct trial *trial, u64 pause_ns)
 {
-	struct level level = { .pause_ns = min_u64(pause_ns, LOCKCTL_MAX_DELAY_NS) };
-
-	level.delay_ns = trial->method == METHOD_END ? level.pause_ns :
-			 scale_u64(trial->hold_ns, level.pause_ns, LOCKCTL_TICK_NS);
-	if (level.pause_ns > trial->levels[trial->nr_levels - 1].pause_ns)
-		trial->levels[trial->nr_levels++] = level;
+	pause_ns = min_u64(pause_ns, LOCKCTL_MAX_DELAY_NS);
+	if (pause_ns > trial->levels[trial->nr_levels - 1].pause_ns)
+		trial->levels[trial->nr_levels++] = (struct level){ delay_of(trial, pause_ns), pause_ns };
 }
 
 static void add_usual_levels(struct trial *trial, const struct usage *pilot)

@@ -14,6 +14,9 @@ struct wishes {
 /* Set the method and levels of @trial, which has its types and any hold time. */
 void choose_levels(struct trial *trial, const struct usage *pilot, const struct wishes *wishes);
 
+/* After the hold time has changed: what the same pauses add to each section. */
+void rescale_levels(struct trial *trial);
+
 /* The mean length of a traced wait, within what a delay can be. */
 u64 delay_like_a_wait(const struct usage *pilot);
 

@@ -114,21 +114,25 @@ static bool tasks_crowd_cpus(const struct evidence *evidence)
 	       usage_holders(control, evidence->trial).running > 0;
 }
 
-static struct queue fitted_queue(const struct evidence *evidence)
+/* A task that seldom comes counts among the users, but the slope leaves it out. */
+static struct queue queue_of_tasks(const struct evidence *evidence)
 {
-	const struct usage *control = evidence->levels;
-	double waiters = usage_waiters(control);
+	double waiters = usage_waiters(evidence->levels);
 
-	if (tasks_crowd_cpus(evidence))
-		return queue_of(evidence, usage_mean(control, LOCKCTL_USE_CPU_NS), wasted_cpus(control));
-	/* A task that seldom comes counts among the users, but the slope leaves it out. */
 	return queue_of(evidence, waiters + active_tasks(evidence) / fmax(dependence(evidence), 1),
 			waiters);
 }
 
+static struct queue queue_of_cpus(const struct evidence *evidence)
+{
+	const struct usage *control = evidence->levels;
+
+	return queue_of(evidence, usage_mean(control, LOCKCTL_USE_CPU_NS), wasted_cpus(control));
+}
+
 double held_share(const struct evidence *evidence)
 {
-	return fitted_queue(evidence).held;
+	return queue_of_tasks(evidence).held;
 }
 
 /* However short the queue gets, the work that is left has to fit the CPUs. */
@@ -147,10 +151,18 @@ double speedup_without_waiting(const struct evidence *evidence)
 	return 1 + slope(evidence, last_delay(evidence)) * usage_waiters(evidence->levels);
 }
 
+/* A CPU is a customer only while it has a task to run, so the truth lies between the two queues. */
+static double modelled_speedup(const struct evidence *evidence, double cut)
+{
+	struct queue tasks = queue_of_tasks(evidence), cpus = queue_of_cpus(evidence);
+	double of_tasks = queue_speedup(&tasks, cut), of_cpus = queue_speedup(&cpus, cut);
+
+	return tasks_crowd_cpus(evidence) ? (of_cpus + fmin(of_tasks, of_cpus)) / 2 : of_tasks;
+}
+
 double predicted_speedup(const struct evidence *evidence, double cut)
 {
-	struct queue queue = fitted_queue(evidence);
-	double speedup = fmin(queue_speedup(&queue, cut), speedup_that_fills_cpus(evidence, cut));
+	double speedup = fmin(modelled_speedup(evidence, cut), speedup_that_fills_cpus(evidence, cut));
 
 	return 1 + (speedup - 1) * fmin(dependence(evidence), 1);
 }

@@ -9,13 +9,11 @@
 #define LONGEST_NS		NSEC_PER_SEC
 
 #define FIRST_GAUGE_NS		(10 * NSEC_PER_MSEC)
-#define FEW_HOLDS		30
+#define HOLDS_PER_GAUGE		10
 #define ENOUGH_HOLDS		2000
 
 /* An epoch has room for at least so many critical sections. */
 #define HOLDS_PER_EPOCH		50
-
-static const struct dose control = { LOCKCTL_SITE_END };
 
 static void watch(struct lab *lab, struct rig *rig)
 {
@@ -25,45 +23,22 @@ static void watch(struct lab *lab, struct rig *rig)
 	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, .forget = rig_should_forget(rig) }, NULL);
 	start = monotonic_ns();
 	nudge_for(lab, STEP_NS);
-	lab_dose(lab, rig, &control, &effect);
+	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END }, &effect);
 	usage_add(&rig->pilot, monotonic_ns() - start, 0, effect.use);
-}
-
-/* Without a delay, two tasks would seldom both be in the queue. */
-static void listen_for_handoffs(struct lab *lab, struct rig *rig)
-{
-	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, delay_like_a_wait(&rig->pilot) }, NULL);
-	if (!lab->over)
-		lab_check(lab, rig, capture_gauge(&rig->link, rig->gauge_ns, true, &rig->handed_off));
-	lab_dose(lab, rig, &control, NULL);
-}
-
-static const struct holds *best_holds(const struct rig *rig)
-{
-	u64 polled = holds_count(&rig->polled);
-
-	return polled >= min_u64(FEW_HOLDS, holds_count(&rig->handed_off)) ? &rig->polled :
-									     &rig->handed_off;
 }
 
 static void gauge(struct lab *lab, struct rig *rig)
 {
-	struct holders holders = usage_holders(&rig->pilot, &rig->trial);
-	bool has_owners = holders.running + holders.resting > 0;
-	bool has_waits = rig->pilot.use[LOCKCTL_USE_WAITS] > 0;
-	u64 before = holds_count(best_holds(rig));
+	double users = usage_waiters(&rig->pilot) + usage_holders(&rig->pilot, &rig->trial).all;
+	u64 before = rig->trial.holds;
 
-	if (lab->over || before >= ENOUGH_HOLDS || !(has_owners || has_waits))
+	if (before >= ENOUGH_HOLDS)
 		return;
 	rig->gauge_ns = rig->gauge_ns ?: FIRST_GAUGE_NS;
-	if (has_owners)
-		lab_check(lab, rig, capture_gauge(&rig->link, rig->gauge_ns, false, &rig->polled));
-	if (has_waits && !holds_count(&rig->polled))
-		listen_for_handoffs(lab, rig);
-	/* Longer sections take longer to see whole. A lock that is seldom used is not worth it. */
-	if (holds_count(best_holds(rig)) < before + FEW_HOLDS / 3 && usage_waiters(&rig->pilot) +
-	    holders.all > 0.1)
-		rig->gauge_ns = min_u64(2ULL * rig->gauge_ns, LOCKCTL_MAX_GAUGE_NS / 2);
+	time_sections(lab, rig, rig->gauge_ns);
+	/* Longer sections take longer to see. A lock that is seldom used is not worth it. */
+	if (rig->trial.holds < before + HOLDS_PER_GAUGE && users > 0.1)
+		rig->gauge_ns = min_u64(2ULL * rig->gauge_ns, LOCKCTL_MAX_GAUGE_NS);
 }
 
 static bool has_seen_enough(const struct lab *lab, const struct rig *rig)
@@ -117,7 +92,6 @@ void pilot(struct lab *lab)
 	lab_announce(lab, "pilot run");
 	lab_observe(lab, visit_next_rig, &visits);
 	for (struct rig *rig = lab->rigs; !lab->over && rig < lab->rigs + lab->nr_rigs; rig++) {
-		holds_summarize(best_holds(rig), &rig->trial);
 		choose_levels(&rig->trial, &rig->pilot, &lab->design->wishes);
 		warn_of_unmet_wishes(lab, &rig->trial);
 		rig->done = rig->trial.method == METHOD_NONE;

@@ -13,6 +13,9 @@
 /* The first of so many parts of an epoch still shows the level before. */
 #define SETTLING_PARTS		10
 
+/* After each round, sections are timed for one of so many parts of an epoch. */
+#define GAUGE_PARTS		4
+
 /* An interval from fewer rounds can be tight by chance. */
 #define LEAST_ROUNDS_OF_RUNS	5
 #define LEAST_ROUNDS_OF_EPOCHS	20
@@ -179,6 +182,16 @@ static void run_round(struct lab *lab, struct rig *rig)
 		keep(&rig->trial, &round, repeats);
 }
 
+/* The pilot sees few sections, and the machine's speed can drift. */
+static void refine_hold_time(struct lab *lab, struct rig *rig)
+{
+	if (design_repeats(lab->design) || lab->over)
+		return;
+	time_sections(lab, rig, rig->epoch_ns / GAUGE_PARTS);
+	if (!lab->design->wishes.delays.count)
+		rescale_levels(&rig->trial);
+}
+
 /* Less and less often, since each time is a chance to stop on a lucky streak. */
 static void check_whether_settled(struct lab *lab, struct rig *rig)
 {
@@ -228,6 +241,7 @@ void run_rounds(struct lab *lab)
 			if (rig->done || expected_round_ns(lab, rig) > lab_time_left(lab))
 				continue;
 			run_round(lab, rig);
+			refine_hold_time(lab, rig);
 			check_whether_settled(lab, rig);
 			pending = true;
 		}

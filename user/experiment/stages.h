@@ -20,6 +20,9 @@ void keep_most_contended(struct lab *lab);
 /* Try each rig in turn, a round at a time, until all are settled. */
 void run_rounds(struct lab *lab);
 
+/* For about @ns, of a rig that is on. Brings the hold time of its trial up to date. */
+void time_sections(struct lab *lab, struct rig *rig, u64 ns);
+
 /* Wait for about @ns, and make spinners show themselves. */
 #define NUDGE_NS	(3 * NSEC_PER_MSEC)
 
