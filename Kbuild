@@ -4,7 +4,7 @@ lockctl-y := $(addprefix module/, account.o attrs.o budget.o callers.o capture.o
 	classes.o code.o delay.o dispatch.o gauge.o holders.o hooks.o looks.o main.o \
 	matcher.o netlink.o owner.o probes.o ram.o ranges.o reply.o request.o \
 	request_trial.o rows.o session.o slab.o spincheck.o stacks.o stamp.o table.o \
-	target.o trial.o waits.o watch.o)
+	target.o trial.o users.o waits.o watch.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/, counters.o events.o \
 	reply_events.o request_events.o sampler.o)
 

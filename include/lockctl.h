@@ -537,6 +537,9 @@ enum lockctl_use {
 	LOCKCTL_USE_QUEUED_NS,		/* a task ran inside one of the traced waits */
 	LOCKCTL_USE_CPU_NS,		/* of LOOKED_NS: on CPUs where the target was seen */
 	LOCKCTL_USE_IDLE_NS,		/* of that: they were idle */
+	LOCKCTL_USE_READY_NS,		/* a task that has used one of the locks, and is in no traced
+					 * wait, was ready to run behind HELD, SPIN or QUEUED
+					 */
 	__LOCKCTL_USE_COUNT,
 };
 

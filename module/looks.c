@@ -38,7 +38,7 @@ static void note_owner(struct trial *trial, struct scene *scene, const struct gl
 	}
 	trial_add(trial, runs_here ? LOCKCTL_USE_HELD_NS : LOCKCTL_USE_RESTING_NS, scene->ns);
 	trial_add_spread(trial, glimpse->lock, scene->ns);
-	trial_note_user(trial, owner->pid);
+	users_note_task(&trial->users, owner);
 	gauge_aim(&trial->gauge, glimpse->lock, glimpse->type);
 	if (runs_here)
 		scene->owned = glimpse->lock;
@@ -94,8 +94,16 @@ static bool note_waiter(struct trial *trial, const struct scene *scene, struct p
 		return false;
 	trial_add(trial, LOCKCTL_USE_SPIN_NS, scene->ns);
 	trial_add_spread(trial, scene->spun_for, scene->ns);
-	trial_note_user(trial, current->pid);
+	users_note_task(&trial->users, current);
 	return true;
+}
+
+/* Whoever waits for a CPU that the lock keeps busy is in the lock's queue, in all but name. */
+static void note_those_behind(struct trial *trial, const struct scene *scene)
+{
+	unsigned int ready = users_ready_here(&trial->users, &this_cpu_ptr(trial->cpus)->user_cursor);
+
+	trial_add(trial, LOCKCTL_USE_READY_NS, ready * scene->ns);
 }
 
 /*
@@ -142,6 +150,8 @@ static void look(struct trial *trial, u64 ns)
 	trial_add(trial, LOCKCTL_USE_IDLE_NS, is_idle_task(current) ? ns : 0);
 	look_at_locks(trial, &scene);
 	waiting = !scene.owned && note_waiter(trial, &scene, context);
+	if (scene.owned || waiting)
+		note_those_behind(trial, &scene);
 
 	if (!dose.placebo)
 		this_cpu_write(trial->cpus->owed_ns, 0);

@@ -163,23 +163,11 @@ void trial_collect(struct trial *trial, struct effect *effect)
 	effect->account.use[LOCKCTL_USE_WAIT_NS] = 0;
 	collect_total(trial, effect, LOCKCTL_USE_WAIT_NS, total_wait_ns(trial));
 	effect->types = xchg(&trial->types[0], 0);
-	for (i = 0; i < ARRAY_SIZE(effect->tasks); i++)
-		effect->tasks[i] = xchg(&trial->tasks[i], 0);
+	users_take_recent(&trial->users, effect->tasks);
 	effect->watched = table_used(&trial->watch->instances);
 }
 
-/* The rest follows the rules of probes.c. Testing first keeps the cache line shared. */
-static void mark(unsigned long *bits, unsigned int n)
-{
-	if (!test_bit(n, bits))
-		set_bit(n, bits);
-}
-
-void trial_note_user(struct trial *trial, unsigned int id)
-{
-	mark(trial->tasks, id % LOCKCTL_TASK_BITS);
-}
-
+/* The rest follows the rules of probes.c. */
 void trial_owe(struct trial *trial, u32 ns)
 {
 	if (this_cpu_read(trial->cpus->owed_ns) < PLACEBO_PATIENCE * LOCKCTL_MAX_DELAY_NS)
@@ -200,9 +188,11 @@ bool trial_picks(struct trial *trial, struct probe_context *context, struct open
 
 	if (dose.site == LOCKCTL_SITE_OFF || delays_choose(delays, subject) == NO_DELAY)
 		return false;
-	mark(trial->types, subject->type);
-	trial_note_user(trial, context->id == LOCKCTL_CONTEXT_TASK ? current->pid :
-								     raw_smp_processor_id());
+	mark_bit(subject->type, trial->types);
+	if (context->id == LOCKCTL_CONTEXT_TASK)
+		users_note_task(&trial->users, current);
+	else
+		users_note_interrupt(&trial->users);
 	if (!table_exists(&delays->locks) || !table_find(&delays->locks, &subject->lock))
 		watch_add_subject(trial->watch, subject);
 	if (dose.site == LOCKCTL_SITE_END && dose.placebo && dose.ns &&

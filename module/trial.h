@@ -9,6 +9,7 @@
 #include <linux/hrtimer.h>
 
 #include "gauge.h"
+#include "users.h"
 #include "waits.h"
 #include "watch.h"
 
@@ -37,6 +38,7 @@ struct trial_cpu {
 	struct trial *trial;
 	struct hrtimer timer;
 	unsigned int cpu;
+	unsigned int user_cursor;
 	u64 looked_ns;
 };
 
@@ -47,7 +49,7 @@ struct trial {
 	struct watch *watch;		/* its own timer never runs */
 	struct ranges slow_paths;	/* for the caller to fill in */
 	DECLARE_BITMAP(types, LOCKCTL_NR_TYPES);
-	DECLARE_BITMAP(tasks, LOCKCTL_TASK_BITS);
+	struct users users;
 	u64 reported[__LOCKCTL_USE_COUNT];	/* of what is not kept by CPU */
 	struct gauge gauge;
 };
@@ -81,7 +83,6 @@ bool trial_picks(struct trial *trial, struct probe_context *context, struct open
 bool trial_wait_ended(struct trial *trial, const struct open_wait *wait,
 		      const struct outcome *outcome);
 
-void trial_note_user(struct trial *trial, unsigned int id);
 void trial_owe(struct trial *trial, u32 ns);
 
 static inline union dose trial_dose(const struct trial *trial)

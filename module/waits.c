@@ -80,9 +80,14 @@ void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
 	}
 }
 
+static struct sleeper_bucket *bucket_of(const struct task_struct *task)
+{
+	return &buckets[hash_ptr(task, bucket_bits)];
+}
+
 static struct sleeper_bucket *my_bucket(void)
 {
-	return &buckets[hash_ptr(current, bucket_bits)];
+	return bucket_of(current);
 }
 
 struct open_wait *sleeper_find(unsigned long lock)
@@ -171,18 +176,23 @@ void waits_discount(struct probe_context *context, u64 stamps)
 			discount(&bucket->wait[i], stamps);
 }
 
+bool is_sleeper(const struct task_struct *task)
+{
+	const struct sleeper_bucket *bucket = bucket_of(task);
+	unsigned int way;
+
+	for (way = 0; way < BUCKET_WAYS; way++)
+		if (READ_ONCE(bucket->owner[way]) == task)
+			return true;
+	return false;
+}
+
 bool waits_enclose(enum lockctl_context id)
 {
 	const struct probe_context *context = &this_cpu_ptr(probe_contexts)->of[id];
-	const struct sleeper_bucket *bucket = my_bucket();
-	unsigned int way;
 
-	if (READ_ONCE(context->busy) || READ_ONCE(context->depth))
-		return true;
-	for (way = 0; id == LOCKCTL_CONTEXT_TASK && way < BUCKET_WAYS; way++)
-		if (READ_ONCE(bucket->owner[way]) == current)
-			return true;
-	return false;
+	return READ_ONCE(context->busy) || READ_ONCE(context->depth) ||
+	       (id == LOCKCTL_CONTEXT_TASK && is_sleeper(current));
 }
 
 unsigned long waits_of_task(void)

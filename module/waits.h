@@ -104,6 +104,9 @@ bool sleeper_end_refusal(void);
  */
 void waits_discount(struct probe_context *context, u64 stamps);
 
+/* Is @task in a wait in which it may sleep? Any context. */
+bool is_sleeper(const struct task_struct *task);
+
 /* Is context @id of this CPU in a probe, or in a traced wait? Any context, preemption off. */
 bool waits_enclose(enum lockctl_context id);
 

@@ -110,7 +110,7 @@ UNIT(version_1_has_a_trial_with_every_key)
 	epoch = trial->epochs.items;
 	EXPECT_TRUE(epoch->level == 2 && epoch->ns == 1000000001 && epoch->figure == 500.25);
 	EXPECT_TRUE(epoch->tasks == 4 && epoch->instances == 1.5);
-	for (size_t i = 0; i <= LOCKCTL_USE_IDLE_NS; i++)
+	for (size_t i = 0; i <= LOCKCTL_USE_READY_NS; i++)
 		EXPECT_EQ(i + 1, epoch->use[i]);
 }
 

@@ -4,12 +4,6 @@
 #include "estimate/queue.h"
 #include "estimate/response.h"
 
-/* From this dependence on, most of the lock's users must be waiting for a CPU. */
-#define CROWDED_DEPENDENCE	1.5
-
-/* CPUs that rest for more of their time than this are not what holds the workload back. */
-#define CROWDED_IDLE_SHARE	0.15
-
 /* The times between sections are never known, and seldom fixed. */
 #define LEAST_GUESSED_RANDOMNESS	0.5
 
@@ -35,15 +29,22 @@ static double stalled(const struct usage *usage)
 	return usage_waiters(usage) + usage_mean(usage, LOCKCTL_USE_INJECTED_NS);
 }
 
-/* The speed that is lost for each task that is stalled, by least squares up to the level @last. */
-static double slope(const struct evidence *evidence, size_t last)
+/* With those that the lock keeps from a CPU. They are sampled too roughly to decide a verdict. */
+static double held_back(const struct usage *usage)
+{
+	return stalled(usage) + usage_mean(usage, LOCKCTL_USE_READY_NS);
+}
+
+/* The speed that is lost for each task that is @idled, by least squares up to the level @last. */
+static double slope(const struct evidence *evidence, size_t last,
+		    double (*idled)(const struct usage *usage))
 {
 	double mean = 0, products = 0, squares = 0;
 
 	for (size_t i = 0; i <= last; i++)
-		mean += stalled(&evidence->levels[i]) / (double)(last + 1);
+		mean += idled(&evidence->levels[i]) / (double)(last + 1);
 	for (size_t i = 0; i <= last; i++) {
-		double more = stalled(&evidence->levels[i]) - mean;
+		double more = idled(&evidence->levels[i]) - mean;
 
 		products += more * relative_speed(evidence, i);
 		squares += more * more;
@@ -51,21 +52,24 @@ static double slope(const struct evidence *evidence, size_t last)
 	return -ratio(products, squares);
 }
 
-static double active_tasks(const struct evidence *evidence)
+static double tasks_besides(const struct evidence *evidence, double waiters)
 {
-	const struct usage *control = evidence->levels;
+	return fmax(evidence->tasks - waiters, usage_holders(evidence->levels, evidence->trial).all);
+}
 
-	return fmax(evidence->tasks - usage_waiters(control), usage_holders(control, evidence->trial).all);
+static double dependence_up_to(const struct evidence *evidence, size_t last)
+{
+	return slope(evidence, last, stalled) * tasks_besides(evidence, usage_waiters(evidence->levels));
 }
 
 double dependence(const struct evidence *evidence)
 {
-	return slope(evidence, last_delay(evidence)) * active_tasks(evidence);
+	return dependence_up_to(evidence, last_delay(evidence));
 }
 
 double first_dependence(const struct evidence *evidence)
 {
-	return slope(evidence, 1) * active_tasks(evidence);
+	return dependence_up_to(evidence, 1);
 }
 
 static double cost_of_injecting(const struct evidence *evidence, size_t level)
@@ -96,38 +100,32 @@ static struct queue queue_of(const struct evidence *evidence, double customers, 
 			   fmin(fmax(variation * variation, LEAST_GUESSED_RANDOMNESS), 1));
 }
 
-/* CPUs that do none of the workload's work. */
-static double wasted_cpus(const struct usage *usage)
-{
-	return usage_mean(usage, LOCKCTL_USE_SPIN_NS) + usage_mean(usage, LOCKCTL_USE_QUEUED_NS) +
-	       usage_mean(usage, LOCKCTL_USE_IDLE_NS);
-}
-
-/* Then it is the CPUs that take turns at the lock, and a task that waits asleep costs nothing. */
-static bool tasks_crowd_cpus(const struct evidence *evidence)
-{
-	const struct usage *control = evidence->levels;
-	double cpus = usage_mean(control, LOCKCTL_USE_CPU_NS);
-
-	return evidence->tasks > cpus + 0.5 && dependence(evidence) > CROWDED_DEPENDENCE &&
-	       usage_mean(control, LOCKCTL_USE_IDLE_NS) < CROWDED_IDLE_SHARE * cpus &&
-	       usage_holders(control, evidence->trial).running > 0;
-}
-
 /* A task that seldom comes counts among the users, but the slope leaves it out. */
 static struct queue queue_of_tasks(const struct evidence *evidence)
 {
-	double waiters = usage_waiters(evidence->levels);
+	double waiters = held_back(evidence->levels), active = tasks_besides(evidence, waiters);
 
-	return queue_of(evidence, waiters + active_tasks(evidence) / fmax(dependence(evidence), 1),
-			waiters);
+	active /= fmax(active * slope(evidence, last_delay(evidence), held_back), 1);
+	return queue_of(evidence, waiters + active, waiters);
 }
 
+/* As if tasks never ran out, so that an idle CPU is one more that waits for the lock. */
 static struct queue queue_of_cpus(const struct evidence *evidence)
 {
 	const struct usage *control = evidence->levels;
 
-	return queue_of(evidence, usage_mean(control, LOCKCTL_USE_CPU_NS), wasted_cpus(control));
+	return queue_of(evidence, usage_mean(control, LOCKCTL_USE_CPU_NS),
+			usage_mean(control, LOCKCTL_USE_SPIN_NS) +
+			usage_mean(control, LOCKCTL_USE_QUEUED_NS) +
+			usage_mean(control, LOCKCTL_USE_IDLE_NS));
+}
+
+static bool is_held_on_cpus(const struct evidence *evidence)
+{
+	struct holders holders = usage_holders(evidence->levels, evidence->trial);
+
+	return holders.all > 0 ? holders.running > holders.all / 2 :
+				 !(evidence->trial->types & ~TYPES_THAT_SPIN);
 }
 
 double held_share(const struct evidence *evidence)
@@ -135,34 +133,18 @@ double held_share(const struct evidence *evidence)
 	return queue_of_tasks(evidence).held;
 }
 
-/* However short the queue gets, the work that is left has to fit the CPUs. */
-static double speedup_that_fills_cpus(const struct evidence *evidence, double cut)
-{
-	const struct usage *control = evidence->levels;
-	double cpus = usage_mean(control, LOCKCTL_USE_CPU_NS);
-	double running = usage_holders(control, evidence->trial).running;
-	double left = cpus - wasted_cpus(control) - cut * running;
-
-	return running > 0 && left > 0 ? cpus / left : INFINITY;
-}
-
 double speedup_without_waiting(const struct evidence *evidence)
 {
-	return 1 + slope(evidence, last_delay(evidence)) * usage_waiters(evidence->levels);
+	return 1 + slope(evidence, last_delay(evidence), stalled) * usage_waiters(evidence->levels);
 }
 
-/* A CPU is a customer only while it has a task to run, so the truth lies between the two queues. */
-static double modelled_speedup(const struct evidence *evidence, double cut)
-{
-	struct queue tasks = queue_of_tasks(evidence), cpus = queue_of_cpus(evidence);
-	double of_tasks = queue_speedup(&tasks, cut), of_cpus = queue_speedup(&cpus, cut);
-
-	return tasks_crowd_cpus(evidence) ? (of_cpus + fmin(of_tasks, of_cpus)) / 2 : of_tasks;
-}
-
+/* The gain ends where either the tasks or the CPUs run out. */
 double predicted_speedup(const struct evidence *evidence, double cut)
 {
-	double speedup = fmin(modelled_speedup(evidence, cut), speedup_that_fills_cpus(evidence, cut));
+	struct queue tasks = queue_of_tasks(evidence), cpus = queue_of_cpus(evidence);
+	double speedup = queue_speedup(&tasks, cut);
 
+	if (is_held_on_cpus(evidence))
+		speedup = fmin(speedup, queue_speedup(&cpus, cut));
 	return 1 + (speedup - 1) * fmin(dependence(evidence), 1);
 }

@@ -23,9 +23,6 @@
 /* The placebo must have had this share of what the longest delay injected. */
 #define MIN_PLACEBO_DOSE	0.1
 
-/* Those that have LOCKCTL_TYPE_SPIN, and so take their placebo before the wait. */
-#define TYPES_THAT_SPIN		0xaaaaaaaaaaaaaaaaULL
-
 /* A speed-up from a quarter's cut that is known to within this needs no more rounds. */
 #define TIGHT_MARGIN		0.01
 

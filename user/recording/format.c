@@ -109,6 +109,7 @@ static const char *const uses[] = {
 	[LOCKCTL_USE_QUEUED_NS] = "queued_ns",
 	[LOCKCTL_USE_CPU_NS] = "cpu_ns",
 	[LOCKCTL_USE_IDLE_NS] = "idle_ns",
+	[LOCKCTL_USE_READY_NS] = "ready_ns",
 };
 
 _Static_assert(ARRAY_SIZE(contexts) == LOCKCTL_NR_CONTEXTS, "a context has no name");
