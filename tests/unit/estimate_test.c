@@ -192,6 +192,44 @@ UNIT(lock_without_an_owner)
 	EXPECT_TRUE(is_near(true_speedup(model, 0.25), finding->predictions[1].speedup.value, 0.02));
 }
 
+UNIT(spinlock_gets_a_number_only_while_it_has_a_queue)
+{
+	struct model model = { 4, 100, 400, true, true, METHOD_END, .hides_owner = true };
+	STUDY(seldom, model, ROUNDS);
+
+	seldom.experiment.trials.items->types = BIT_ULL(LOCKCTL_TYPE_SPIN);
+	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "first waiter", conclude(&seldom, &usual_cuts));
+
+	model.think_us = 100;
+	STUDY(mostly, model, ROUNDS);
+
+	mostly.experiment.trials.items->types = BIT_ULL(LOCKCTL_TYPE_SPIN);
+	EXPECT_EQ(3, conclude(&mostly, &usual_cuts)->nr_predictions);
+}
+
+UNIT(semaphore_gets_a_verdict_and_no_number)
+{
+	struct model model = { 4, 100, 100, true, true, METHOD_END, .hides_owner = true };
+	STUDY(study, model, ROUNDS);
+
+	study.experiment.trials.items->types = BIT_ULL(0);
+	EXPECT_WITHHELD(VERDICT_BOTTLENECK, "waking", conclude(&study, &usual_cuts));
+}
+
+/* Of twelve tasks, two wait for the lock and seven for the CPUs of those that hold or want it. */
+UNIT(tasks_behind_the_lock_on_a_cpu_are_in_its_queue)
+{
+	struct model model = { 12, 100, 200, true, true, METHOD_END };
+	STUDY(study, model, ROUNDS);
+	double whole = conclude(&study, &usual_cuts)->predictions[2].speedup.value;
+
+	for_each_epoch(epoch, study) {
+		epoch->use[LOCKCTL_USE_READY_NS] = 7 * epoch->ns;
+		epoch->use[LOCKCTL_USE_WAIT_NS] -= 7 * epoch->ns;
+	}
+	EXPECT_TRUE(is_near(whole, conclude(&study, &usual_cuts)->predictions[2].speedup.value, 0.02));
+}
+
 /* Three such queues side by side gain what one does. */
 UNIT(instances_are_queues_of_their_own)
 {

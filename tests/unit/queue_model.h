@@ -158,7 +158,7 @@ static inline struct experiment simulate(struct model model, u32 rounds, unsigne
 
 	trial->lock = xstrdup("lock");
 	trial->ending = ENDING_BUDGET;
-	trial->types = BIT_ULL(model.hides_owner ? LOCKCTL_TYPE_SPIN :
+	trial->types = BIT_ULL(model.hides_owner ? LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_WRITE :
 						   LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
 	trial->hold_ns = 1000 * model.hold_us;
 	trial->hold_deviation_ns = model.random_hold ? trial->hold_ns : 0;

@@ -33,7 +33,7 @@ static int compare_doubles(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-static double median(double *values, size_t count)
+double median(double *values, size_t count)
 {
 	qsort(values, count, sizeof(*values), compare_doubles);
 	return values[count / 2];

@@ -26,6 +26,8 @@
 /* A speed-up from a quarter's cut that is known to within this needs no more rounds. */
 #define TIGHT_MARGIN		0.01
 
+#define MORE_SPINNERS		"more CPUs that contend for it; 'lockctl profile' shows all of the spinning"
+
 /* What the rules go by. */
 struct hearing {
 	struct finding *finding;
@@ -161,6 +163,13 @@ static bool held_by_others(struct hearing *hearing)
 		    "-a, which delays every task");
 }
 
+/* A spinlock's first waiter is traced only if it finds a queue. */
+static bool hides_waiters(const struct hearing *hearing)
+{
+	return hearing->finding->trial->types == BIT_ULL(LOCKCTL_TYPE_SPIN) &&
+	       hearing->finding->levels[0].waiters < hearing->evidence->instances;
+}
+
 static bool too_few_delays(struct hearing *hearing)
 {
 	struct finding *finding = hearing->finding;
@@ -172,6 +181,7 @@ static bool too_few_delays(struct hearing *hearing)
 	       rule(finding, VERDICT_INCONCLUSIVE, false,
 		    xasprintf("only %llu delay%s could be injected, and it takes %d", injected,
 			      plural(injected), MIN_INJECTIONS),
+		    hides_waiters(hearing) ? MORE_SPINNERS :
 		    injected ? how_to_get_rounds(finding->trial) : "a workload that contends for it");
 }
 
@@ -185,10 +195,24 @@ static bool takes_no_notice(struct hearing *hearing)
 			      percent(speed->value), percent(speed->low), percent(speed->high)), NULL);
 }
 
+static bool seldom_queued_for(struct hearing *hearing)
+{
+	return hides_waiters(hearing) &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, true,
+		    xstrdup("a spinlock's first waiter is not traced, and this one too often has no second"),
+		    MORE_SPINNERS);
+}
+
 /* Readers overlap, so the model of a queue is not of such a lock. */
 static bool is_mostly_read(const struct hearing *hearing)
 {
 	return hearing->holders.readers > MAX_READER_SHARE * hearing->holders.all;
+}
+
+/* A semaphore's turn includes a wake-up, which a shorter section does not shorten. */
+static bool hides_waking(const struct hearing *hearing)
+{
+	return hearing->holders.all <= 0 && hearing->finding->trial->types & ~TYPES_THAT_SPIN;
 }
 
 static bool readers_seldom_matter(struct hearing *hearing)
@@ -208,7 +232,7 @@ static bool too_little_to_gain(struct hearing *hearing)
 	    (tight ? hearing->half.value : hearing->half.high) >= WORTHWHILE_SPEEDUP)
 		return false;
 	use = describe_use(hearing);
-	hearing->predicts = hearing->dependence.value >= FULL_DEPENDENCE;
+	hearing->predicts = hearing->dependence.value >= FULL_DEPENDENCE && !hides_waking(hearing);
 	return rule(hearing->finding, VERDICT_NOT_BOTTLENECK, tight,
 		    xasprintf("%s; even halving that would gain under %.0f%%", use,
 			      percent(WORTHWHILE_SPEEDUP)), NULL);
@@ -274,16 +298,18 @@ static bool has_slack(struct hearing *hearing)
 		    "a load that is not rate-limited, or finding what else limits it");
 }
 
-static bool mostly_read(struct hearing *hearing)
+static bool beyond_the_model(struct hearing *hearing)
 {
 	char *use __autofree = NULL;
 
-	if (!is_mostly_read(hearing))
+	if (!is_mostly_read(hearing) && !hides_waking(hearing))
 		return false;
 	use = describe_use(hearing);
 	return rule(hearing->finding, VERDICT_BOTTLENECK, margin(&hearing->quarter) < TIGHT_MARGIN,
-		    xasprintf("%s; no gain is predicted, because it is held mostly by readers, who overlap",
-			      use), NULL);
+		    xasprintf("%s; no gain is predicted, because %s", use,
+			      is_mostly_read(hearing) ? "it is held mostly by readers, who overlap" :
+			      "this type of lock does not tell holding from waking the next holder"),
+		    NULL);
 }
 
 static bool is_bottleneck(struct hearing *hearing)
@@ -318,8 +344,9 @@ bool judge(struct finding *finding, const struct experiment *experiment,
 {
 	static bool (*const rules[])(struct hearing *hearing) = {
 		too_few_rounds, no_progress, constant_metric, too_many_instances, held_by_others,
-		too_few_delays, takes_no_notice, readers_seldom_matter, too_little_to_gain, too_noisy,
-		no_placebo, placebo_works_too, depends_in_part, has_slack, mostly_read, is_bottleneck,
+		too_few_delays, takes_no_notice, seldom_queued_for, readers_seldom_matter,
+		too_little_to_gain, too_noisy, no_placebo, placebo_works_too, depends_in_part, has_slack,
+		beyond_the_model, is_bottleneck,
 	};
 	struct hearing hearing = {
 		.finding = finding,

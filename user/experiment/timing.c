@@ -13,10 +13,12 @@ static const struct holds *best_holds(const struct rig *rig)
 									     &rig->handed_off;
 }
 
-/* Without a delay, two tasks would seldom both be in the queue. */
+/* A hand-off needs a waiter behind the next holder. Where that is rare, a delay brings it about. */
 static void listen_for_handoffs(struct lab *lab, struct rig *rig, u32 ns)
 {
-	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, delay_like_a_wait(&rig->pilot) }, NULL);
+	u32 delay_ns = usage_waiters(&rig->pilot) < 1 ? delay_like_a_wait(&rig->pilot) : 0;
+
+	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END, delay_ns }, NULL);
 	if (!lab->over)
 		lab_check(lab, rig, capture_gauge(&rig->link, ns, true, &rig->handed_off));
 	lab_dose(lab, rig, &(struct dose){ LOCKCTL_SITE_END }, NULL);

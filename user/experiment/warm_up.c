@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
 #include "base/prose.h"
+#include "estimate/jackknife.h"
 #include "experiment/stages.h"
 
 #define LOOK_NS			(5 * NSEC_PER_MSEC)
@@ -43,15 +44,21 @@ static bool await_step(struct lab *lab, u64 patience_ns, double *count)
 	return false;
 }
 
-/* The time from one step of the counter to the next, which is at least that between looks. */
+/* The usual time between steps of the counter, or looks at it. A workload may stall as it starts. */
 static u64 time_steps(struct lab *lab, u64 patience_ns, double count)
 {
-	u64 start = monotonic_ns(), steps = 0;
+	u64 start = monotonic_ns(), last = start;
+	double gaps[WARM_UP_NS / LOOK_NS + STEPS_TO_SEE];
+	size_t steps = 0;
 
-	while ((steps < STEPS_TO_SEE || monotonic_ns() - start < WARM_UP_NS) &&
-	       await_step(lab, patience_ns, &count))
-		steps++;
-	return (monotonic_ns() - start) / (steps ?: 1);
+	while (steps < ARRAY_SIZE(gaps) && (steps < STEPS_TO_SEE || last - start < WARM_UP_NS) &&
+	       await_step(lab, patience_ns, &count)) {
+		u64 now = monotonic_ns();
+
+		gaps[steps++] = (double)(now - last);
+		last = now;
+	}
+	return steps ? (u64)median(gaps, steps) : monotonic_ns() - start;
 }
 
 /* A run can be over before the first look, and then its counter is not to blame. */
