@@ -185,8 +185,12 @@ bool trial_picks(struct trial *trial, struct probe_context *context, struct open
 {
 	struct delays *delays = &trial->capture->delays;
 	union dose dose = trial_dose(trial);
+	u64 began;
 
-	if (dose.site == LOCKCTL_SITE_OFF || delays_choose(delays, subject) == NO_DELAY)
+	if (dose.site == LOCKCTL_SITE_OFF)
+		return false;
+	began = stamp_now();
+	if (delays_choose(delays, subject) == NO_DELAY)
 		return false;
 	mark_bit(subject->type, trial->types);
 	if (context->id == LOCKCTL_CONTEXT_TASK)
@@ -195,6 +199,8 @@ bool trial_picks(struct trial *trial, struct probe_context *context, struct open
 		users_note_interrupt(&trial->users);
 	if (!table_exists(&delays->locks) || !table_find(&delays->locks, &subject->lock))
 		watch_add_subject(trial->watch, subject);
+	/* Choosing can take a walk of the stack, which is long beside a short wait. */
+	trial_add(trial, LOCKCTL_USE_WAIT_NS, stamp_elapsed_ns(began, stamp_now()));
 	if (dose.site == LOCKCTL_SITE_END && dose.placebo && dose.ns &&
 	    takes_placebo_at_begin(subject->type))
 		delay_for_trial(context, trial->capture, subject->lock, type_is_spinning(subject->type),

@@ -29,6 +29,8 @@ static void describe_levels(struct finding *finding, const struct jackknife *jac
 	const struct trial *trial = finding->trial;
 
 	finding->nr_levels = trial->nr_levels;
+	if (unwatched_speed(&jackknife->whole) > 0)
+		finding->unwatched = jackknife_estimate(jackknife, (double)trial->nr_levels, speed_at);
 	for (size_t i = 0; i < trial->nr_levels; i++) {
 		const struct usage *usage = &jackknife->whole.levels[i];
 

@@ -58,6 +58,7 @@ struct finding {
 	bool has_intervals;		/* with too few rounds, each low and high is its value */
 	double held_share;		/* of the time, for one instance; below 0 if not known */
 	double reach;			/* the share of the lock's use that delays reached; likewise */
+	struct estimate unwatched;	/* the speed without any watching, as a level's; 0: unknown */
 	struct level_finding levels[MAX_LEVELS];
 	size_t nr_levels;		/* 0 if no round was finished */
 	struct prediction predictions[MAX_CUTS];

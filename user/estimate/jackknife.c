@@ -54,7 +54,7 @@ static void count_tasks_and_instances(struct evidence *evidence, const struct ep
 
 static void add_to_all_but(struct jackknife *jackknife, size_t block, const struct usage *levels)
 {
-	for (size_t level = 0; level < jackknife->whole.trial->nr_levels; level++) {
+	for (size_t level = 0; level <= jackknife->whole.trial->nr_levels; level++) {
 		usage_merge(&jackknife->whole.levels[level], &levels[level]);
 		for (size_t i = 0; i < jackknife->nr_parts; i++)
 			if (i != block)
@@ -74,10 +74,11 @@ struct jackknife *jackknife_new(const struct trial *trial, enum yardstick yardst
 	for (size_t i = 0; i < jackknife->nr_parts; i++)
 		jackknife->parts[i] = jackknife->whole;
 	for (u64 block = 0; block < blocks; block++) {
-		struct usage levels[MAX_LEVELS] = {};
+		struct usage levels[MAX_LEVELS + 1] = {};
 
 		for (; epoch < end && epoch->round * blocks / rounds == block; epoch++)
-			usage_add(&levels[epoch->level], epoch->ns, work_of(epoch, yardstick), epoch->use);
+			usage_add(&levels[epoch->unwatched ? trial->nr_levels : epoch->level], epoch->ns,
+				  work_of(epoch, yardstick), epoch->use);
 		add_to_all_but(jackknife, block, levels);
 	}
 	return jackknife;

@@ -24,6 +24,11 @@ double relative_speed(const struct evidence *evidence, size_t level)
 	return ratio(ratio(usage->work, usage->ns), ratio(control->work, control->ns));
 }
 
+double unwatched_speed(const struct evidence *evidence)
+{
+	return relative_speed(evidence, evidence->trial->nr_levels);
+}
+
 static double stalled(const struct usage *usage)
 {
 	return usage_waiters(usage) + usage_mean(usage, LOCKCTL_USE_INJECTED_NS);
@@ -138,13 +143,21 @@ double speedup_without_waiting(const struct evidence *evidence)
 	return 1 + slope(evidence, last_delay(evidence), stalled) * usage_waiters(evidence->levels);
 }
 
+/* Watching takes time that no cut would shorten. Without it, the same sections weigh more. */
+static double speedup_of(const struct queue *queue, const struct evidence *evidence, double cut)
+{
+	double weight = fmin(fmax(unwatched_speed(evidence), 1), ratio(queue->busy, queue->held));
+
+	return queue_speedup(queue, cut * weight);
+}
+
 /* The gain ends where either the tasks or the CPUs run out. */
 double predicted_speedup(const struct evidence *evidence, double cut)
 {
 	struct queue tasks = queue_of_tasks(evidence), cpus = queue_of_cpus(evidence);
-	double speedup = queue_speedup(&tasks, cut);
+	double speedup = speedup_of(&tasks, evidence, cut);
 
 	if (is_held_on_cpus(evidence))
-		speedup = fmin(speedup, queue_speedup(&cpus, cut));
+		speedup = fmin(speedup, speedup_of(&cpus, evidence, cut));
 	return 1 + (speedup - 1) * fmin(dependence(evidence), 1);
 }

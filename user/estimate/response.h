@@ -17,11 +17,14 @@ struct evidence {
 	const struct trial *trial;
 	double tasks;		/* that use the lock */
 	double instances;	/* of the lock, as if all were equally busy */
-	struct usage levels[MAX_LEVELS];
+	struct usage levels[MAX_LEVELS + 1];	/* the unwatched control follows the trial's own */
 };
 
 /* The speed at @level, where the control's is 1. */
 double relative_speed(const struct evidence *evidence, size_t level);
+
+/* The same while the lock is not watched at all, or 0 if that was not measured. */
+double unwatched_speed(const struct evidence *evidence);
 
 /* About 1 if the workload moves only as the lock's users do, and 0 if it takes no notice. */
 double dependence(const struct evidence *evidence);

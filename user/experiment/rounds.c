@@ -35,17 +35,23 @@ struct round {
 	bool crowded;
 };
 
-/* Everything else is measured against the control, and so where epochs are cheap it has two. */
+/*
+ * Everything else is measured against the control, and so where epochs are cheap it has two.
+ * In every other round, the second tells what the watching itself costs.
+ */
 static void draw_lots(struct round *round, bool repeats)
 {
 	const struct trial *trial = &round->rig->trial;
+	u32 number = trial_rounds(trial);
 
 	round->count = trial->nr_levels + !repeats;
 	for (size_t i = 0; i < round->count; i++) {
 		size_t other = arc4random_uniform(i + 1);
 
 		round->epochs[i] = round->epochs[other];
-		round->epochs[other] = (struct epoch){ trial_rounds(trial), i % trial->nr_levels };
+		round->epochs[other] = (struct epoch){
+			number, i % trial->nr_levels, .unwatched = i == trial->nr_levels && number % 2,
+		};
 	}
 }
 
@@ -113,6 +119,7 @@ static void measure_run_of_command(struct lab *lab, struct round *round, struct 
 	note_effect(round, epoch, &effect);
 }
 
+/* Keeps to the same steps for an unwatched epoch, so that only the dose differs. */
 static void measure_part_of_run(struct lab *lab, struct round *round, struct epoch *epoch)
 {
 	struct rig *rig = round->rig;
@@ -122,6 +129,8 @@ static void measure_part_of_run(struct lab *lab, struct round *round, struct epo
 	struct effect effect = {};
 	double before = 0, after = 0;
 
+	if (epoch->unwatched)
+		dose.site = LOCKCTL_SITE_OFF;
 	lab_dose(lab, rig, &dose, NULL);
 	if (rig->by_class && rig->trial.method == METHOD_TIMER)
 		nudge(&lab->nudger);
@@ -132,9 +141,13 @@ static void measure_part_of_run(struct lab *lab, struct round *round, struct epo
 	lab_wait(lab, rig->epoch_ns - settling_ns);
 	lab_read_progress(lab, REWRITE_NS, &after);
 	epoch->ns = monotonic_ns() - start;
-	lab_dose(lab, rig, &control, &effect);
 	epoch->figure = after - before;
 	round->spoiled |= after < before;
+	if (epoch->unwatched) {
+		lab_rest(lab);
+		return;
+	}
+	lab_dose(lab, rig, &control, &effect);
 	note_effect(round, epoch, &effect);
 }
 
@@ -187,6 +200,7 @@ static void refine_hold_time(struct lab *lab, struct rig *rig)
 {
 	if (design_repeats(lab->design) || lab->over)
 		return;
+	take_the_stage(lab, rig);
 	time_sections(lab, rig, rig->epoch_ns / GAUGE_PARTS);
 	if (!lab->design->wishes.delays.count)
 		rescale_levels(&rig->trial);

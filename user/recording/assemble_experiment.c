@@ -88,6 +88,8 @@ static int check_epoch(const struct trial *trial, enum yardstick yardstick,
 		return fail(err, "level %u is not defined on an earlier line", epoch->level);
 	if (!has_placebo(trial))
 		return fail(err, "an epoch comes before its trial's placebo");
+	if (epoch->unwatched && epoch->level)
+		return fail(err, "an \"unwatched\" epoch is not at level 0");
 	if (!epoch->ns)
 		return fail(err, "\"ns\" is 0");
 	if ((yardstick == YARDSTICK_HIGHER || yardstick == YARDSTICK_LOWER) && epoch->figure <= 0)
@@ -119,7 +121,8 @@ static int join_round(const struct trial *trial, struct trial_assembly *so_far,
 			return -1;
 		so_far->levels_run = 0;
 	}
-	so_far->levels_run |= BIT_ULL(epoch->level);
+	if (!epoch->unwatched)
+		so_far->levels_run |= BIT_ULL(epoch->level);
 	return 0;
 }
 

@@ -339,6 +339,7 @@ static const struct member epoch_row[] = {
 	{ "use", MEMBER_COUNTS, AT(saved_epoch, epoch.use), NAMES(uses), .nr_always = 1 },
 	{ "tasks", MEMBER_NUMBER, AT(saved_epoch, epoch.tasks) },
 	{ "instances", MEMBER_REAL, AT(saved_epoch, epoch.instances) },
+	{ "unwatched", MEMBER_FLAG, AT(saved_epoch, epoch.unwatched) },
 	{}
 };
 

@@ -51,6 +51,7 @@ struct epoch {
 	u64 use[__LOCKCTL_USE_COUNT];
 	u32 tasks;		/* that used the lock in this run, or else in this round */
 	double instances;	/* over how many equally busy locks the use would spread; 0: no use */
+	bool unwatched;		/* an extra control, with the timers and the account off */
 };
 
 struct epoch_list {

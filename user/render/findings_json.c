@@ -65,6 +65,8 @@ static void add_summary(struct json_object *object, const struct finding *findin
 		add_real(object, "reach", finding->reach);
 	if (is_known_share(finding->held_share))
 		add_real(object, "held_share", finding->held_share);
+	if (finding->unwatched.value > 0)
+		add_real(object, "unwatched", finding->unwatched.value);
 	if (trial->hold_ns)
 		json_add_number(object, "hold_ns", trial->hold_ns);
 	json_add_number(object, "rounds", finding->rounds);

@@ -97,6 +97,13 @@ static void print_placebo(FILE *out, const struct finding *finding)
 		       time_in_prose(level->delay_ns ?: level->pause_ns).text);
 }
 
+static void print_cost_of_watching(FILE *out, const struct finding *finding)
+{
+	if (finding->has_intervals && finding->unwatched.low > 1)
+		print_sentence(out, "While lockctl did not watch the lock at all, the speed was %s.",
+			       change_in_percent(finding->unwatched.value, 1).text);
+}
+
 static void print_caveats(FILE *out, const struct finding *finding)
 {
 	struct string_list caveats = {};
@@ -115,6 +122,7 @@ static void print_evidence(FILE *out, const struct finding *finding, enum yardst
 		print_levels(out, finding, yardstick);
 		fputc('\n', out);
 		print_placebo(out, finding);
+		print_cost_of_watching(out, finding);
 	}
 	print_caveats(out, finding);
 }
