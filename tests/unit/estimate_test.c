@@ -230,6 +230,25 @@ UNIT(tasks_behind_the_lock_on_a_cpu_are_in_its_queue)
 	EXPECT_TRUE(is_near(whole, conclude(&study, &usual_cuts)->predictions[2].speedup.value, 0.02));
 }
 
+/* What is taken for passing the lock on may be lockctl's own doing. */
+UNIT(cost_of_watching_is_allowed_for_up_to_a_lock_that_is_always_held)
+{
+	struct model model = { 4, 100, 20, .method = METHOD_END, .passing_us = 20 };
+	STUDY(study, model, ROUNDS);
+	struct epoch_list *epochs = &study.experiment.trials.items->epochs;
+	struct epoch extra = { ROUNDS - 1, .ns = NSEC_PER_SEC, .unwatched = true };
+	const struct finding *finding = conclude(&study, &usual_cuts);
+	double rate = finding->levels[0].figure;
+
+	EXPECT_TRUE(is_near(120.0 / 95, finding->predictions[1].speedup.value, 0.01));
+	*append(epochs) = extra;
+	epochs->items[epochs->count - 1].figure = 1.1 * rate;
+	EXPECT_TRUE(is_near(110.0 / 85, conclude(&study, &usual_cuts)->predictions[1].speedup.value, 0.01));
+	EXPECT_TRUE(is_near(1.1, finding->unwatched.value, 1e-9));
+	epochs->items[epochs->count - 1].figure = 3 * rate;
+	EXPECT_TRUE(is_near(100.0 / 75, conclude(&study, &usual_cuts)->predictions[1].speedup.value, 0.01));
+}
+
 /* Three such queues side by side gain what one does. */
 UNIT(instances_are_queues_of_their_own)
 {

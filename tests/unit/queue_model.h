@@ -115,7 +115,8 @@ static inline struct epoch run_for(struct simulation *sim, const struct level *l
 	while (sim->now - start < ns)
 		take_turn(sim, level, &epoch);
 	epoch.ns = sim->now - start;
-	/* There are CPUs to spare. */
+	/* Waiters spin, and there are CPUs to spare. */
+	epoch.use[LOCKCTL_USE_QUEUED_NS] = epoch.use[LOCKCTL_USE_WAIT_NS];
 	epoch.use[LOCKCTL_USE_LOOKED_NS] = epoch.ns * 2 * sim->model.tasks;
 	epoch.use[LOCKCTL_USE_CPU_NS] = epoch.use[LOCKCTL_USE_LOOKED_NS];
 	epoch.use[LOCKCTL_USE_IDLE_NS] = epoch.ns * sim->model.tasks;

@@ -192,6 +192,8 @@ UNIT(hostile_text_and_every_type_round_trip)
 
 /* What to replace in the sample, with what, and a part of the message. */
 static const char *const edits[][3] = {
+	{ "\"figure\":990", "\"figure\":990,\"unwatched\":true", "line 11: an \"unwatched\" epoch is not" },
+	{ "\"figure\":1010", "\"figure\":1010,\"unwatched\":true", "has no epoch at level 0" },
 	{ "\"idle_ns\":16", "\"idle_ns\":16,\"later_ns\":-1", "accepted" },
 	{ "500.25", "5.0025E+2", "accepted" },
 	{ "higher_metric", "lower_metric", "accepted" },

@@ -4,7 +4,8 @@
  *
  * Measures how much faster a running workload is with each VALUE in the file KNOB than with
  * BASE, which it leaves there. PROGRESS holds a growing decimal number, or with -m a binary one
- * of 64 bits. Takes 8 seconds in epochs of 50 ms by default, and prints JSON with 95% intervals:
+ * of 64 bits. Takes at most 8 seconds in epochs of 50 ms by default, and prints JSON with 95%
+ * intervals. It stops sooner once that of the first VALUE is tight.
  *
  *	{"rounds": 40, "rate": 9876.5, "speedups": [{"value": "90", "speedup": 1.1, "low": ...
  *
@@ -24,6 +25,8 @@
 #define USAGE		"usage: truth [-s SECONDS] [-e EPOCH_MS] [-m] KNOB PROGRESS BASE VALUE..."
 #define MAX_VALUES	16
 #define MIN_ROUNDS	4
+#define ROUNDS_PER_CHECK	50
+#define TIGHT_MARGIN	0.01
 /* Of each epoch: the queue takes a moment to find its new length. */
 #define SETTLING_SHARE	0.1
 
@@ -140,17 +143,38 @@ static double t_quantile(double freedom)
 	return 1.96 + 2.37 / freedom + 3.2 / (freedom * freedom);
 }
 
-/* A ratio of means. Its error comes from pairs within a round, which share the machine's mood. */
-static void print_speedup(const struct plan *plan, const struct round *rounds, unsigned int index)
+static double speedup_of(const struct plan *plan, const struct round *rounds, unsigned int index)
 {
-	double base = mean_rate(plan, rounds, 0), ratio = mean_rate(plan, rounds, index) / base;
-	double squares = 0, freedom = plan->rounds - 1, margin;
+	return mean_rate(plan, rounds, index) / mean_rate(plan, rounds, 0);
+}
+
+/* The error comes from pairs within a round, which share the machine's mood. */
+static double margin_of(const struct plan *plan, const struct round *rounds, unsigned int index)
+{
+	double ratio = speedup_of(plan, rounds, index), squares = 0, freedom = plan->rounds - 1;
 
 	for (unsigned int i = 0; i < plan->rounds; i++)
 		squares += pow(rounds[i].rates[index] - ratio * rounds[i].rates[0], 2);
-	margin = t_quantile(freedom) * sqrt(squares / freedom / plan->rounds) / base;
+	return t_quantile(freedom) * sqrt(squares / freedom / plan->rounds) / mean_rate(plan, rounds, 0);
+}
+
+static void print_speedup(const struct plan *plan, const struct round *rounds, unsigned int index)
+{
+	double ratio = speedup_of(plan, rounds, index), margin = margin_of(plan, rounds, index);
+
 	printf("%s{\"value\": \"%s\", \"speedup\": %.4f, \"low\": %.4f, \"high\": %.4f}",
 	       index > 1 ? ", " : "", plan->values[index], ratio, ratio - margin, ratio + margin);
+}
+
+static void measure_rounds(struct plan *plan, struct round *rounds)
+{
+	unsigned int most = plan->rounds;
+
+	for (plan->rounds = 0; plan->rounds < most;) {
+		measure_round(plan, &rounds[plan->rounds++]);
+		if (!(plan->rounds % ROUNDS_PER_CHECK) && margin_of(plan, rounds, 1) < TIGHT_MARGIN)
+			return;
+	}
 }
 
 static void print_result(const struct plan *plan, const struct round *rounds)
@@ -179,8 +203,7 @@ int main(int argc, char **argv)
 	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
 		err(1, "cannot run as SCHED_FIFO");
 	srand48(seconds_now() * 1e6);
-	for (unsigned int i = 0; i < plan.rounds; i++)
-		measure_round(&plan, &rounds[i]);
+	measure_rounds(&plan, rounds);
 	set_knob(&plan, 0);
 	print_result(&plan, rounds);
 	free(rounds);

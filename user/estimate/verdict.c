@@ -23,6 +23,9 @@
 /* The placebo must have had this share of what the longest delay injected. */
 #define MIN_PLACEBO_DOSE	0.1
 
+/* A placebo stops one task where a delay stops all, so with two it can rightly cost half as much. */
+#define MAX_PLACEBO_RATIO	0.7
+
 /* A speed-up from a quarter's cut that is known to within this needs no more rounds. */
 #define TIGHT_MARGIN		0.01
 
@@ -262,17 +265,10 @@ static bool no_placebo(struct hearing *hearing)
 		    "a workload that also does something else");
 }
 
-/*
- * Before a wait, a placebo is mostly hidden by that wait. From a timer it stops one of the
- * tasks where a delay stops all, which with two tasks costs half as much.
- */
 static bool placebo_works_too(struct hearing *hearing)
 {
-	const struct trial *trial = hearing->finding->trial;
-	double limit = trial->method == METHOD_END && !(trial->types & ~TYPES_THAT_SPIN) ? 0.5 : 0.75;
-
-	return hearing->placebo.value > limit &&
-	       rule(hearing->finding, VERDICT_INCONCLUSIVE, hearing->placebo.low > limit,
+	return hearing->placebo.value > MAX_PLACEBO_RATIO &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, hearing->placebo.low > MAX_PLACEBO_RATIO,
 		    xasprintf("the same time costs %.0f%% as much outside the critical section, so the workload misses the CPU more than the lock",
 			      100 * hearing->placebo.value),
 		    "more tasks that contend for it, or CPUs of their own for those that do");
