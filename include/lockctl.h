@@ -538,7 +538,8 @@ enum lockctl_use {
 	LOCKCTL_USE_CPU_NS,		/* of LOOKED_NS: on CPUs where the target was seen */
 	LOCKCTL_USE_IDLE_NS,		/* of that: they were idle */
 	LOCKCTL_USE_READY_NS,		/* a task that has used one of the locks, and is in no traced
-					 * wait, was ready to run behind HELD, SPIN or QUEUED
+					 * wait, was ready to run behind HELD, SPIN or QUEUED, or
+					 * behind an owner's pause
 					 */
 	__LOCKCTL_USE_COUNT,
 };

@@ -11,6 +11,9 @@
 /* A poller that looks away for longer has been interrupted, and may have missed a release. */
 #define BLINK_NS	10000
 
+/* Looking at the owner itself is slow, and so it is done this seldom. */
+#define CHECK_NS	50000
+
 static void count_hold(struct gauge *gauge, u64 ns)
 {
 	unsigned int length = min_t(unsigned int, length_encode(ns), NR_HOLD_LENGTHS - 1);
@@ -35,31 +38,61 @@ void gauge_aim(struct gauge *gauge, unsigned long lock, unsigned int type)
 		WRITE_ONCE(gauge->aim, aim);
 }
 
+void gauge_forget(struct gauge *gauge)
+{
+	gauge_aim(gauge, 0, 0);
+	gauge->seen_held = 0;
+}
+
+/* Most likely by the poller, or by the tasks that it has crowded onto other CPUs. */
+static bool owner_is_preempted(unsigned long lock, unsigned int type)
+{
+	struct task_struct *task;
+	bool preempted;
+
+	rcu_read_lock();
+	preempted = owner_if_lock(lock, type, &task) == LOCKCTL_OWNER_TASK && task_is_running(task) &&
+		    !is_on_cpu(task);
+	rcu_read_unlock();
+	return preempted;
+}
+
+static void see_held(struct gauge *gauge, u64 stamps, bool released)
+{
+	gauge->seen_held += stamps;
+	if (!released)
+		return;
+	count_hold(gauge, stamp_to_ns(gauge->seen_held));
+	gauge->seen_held = 0;
+}
+
 /*
  * Dropping each section that the poller blinks in would favour the short ones. So only the blink
  * is dropped, with any release in it, and the time seen held over the releases seen is the mean.
- * The lock may be freed meanwhile, so its owner is only compared.
  */
 void gauge_poll(struct gauge *gauge, u32 ns)
 {
 	unsigned long aim = READ_ONCE(gauge->aim), lock = aim & ~AIM_IS_RWSEM;
 	unsigned int type = aim & AIM_IS_RWSEM ? RWSEM_TYPE : MUTEX_TYPE;
-	u64 start = stamp_now(), now = start;
+	u64 start = stamp_now(), now = start, checked = start;
 	const void *holder = NULL;
+	bool preempted = false;
 
 	while (lock && stamp_elapsed_ns(start, now) < ns && !fatal_signal_pending(current)) {
 		const void *owner = claimed_owner(lock, type);
 		u64 before = now;
 
-		now = stamp_now();
-		if (holder && stamp_elapsed_ns(before, now) < BLINK_NS) {
-			gauge->seen_held += now - min(before, now);
-			if (owner != holder) {
-				count_hold(gauge, stamp_to_ns(gauge->seen_held));
-				gauge->seen_held = 0;
-			}
+		now = max(stamp_now(), before);
+		if (holder && stamp_elapsed_ns(before, now) < BLINK_NS)
+			see_held(gauge, preempted ? 0 : now - before, owner != holder);
+		if (owner != holder) {
+			holder = owner;
+			preempted = false;
+			checked = now;
+		} else if (holder && stamp_elapsed_ns(checked, now) > CHECK_NS) {
+			preempted = owner_is_preempted(lock, type);
+			checked = now;
 		}
-		holder = owner;
 		if (need_resched())
 			cond_resched();
 	}

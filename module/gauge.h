@@ -38,6 +38,9 @@ static inline unsigned int lock_bucket(unsigned long lock)
 void gauge_poll(struct gauge *gauge, u32 ns);
 void gauge_listen(struct gauge *gauge, u32 ns);
 
+/* The lock that it was aimed at, and any unfinished section. */
+void gauge_forget(struct gauge *gauge);
+
 /* What those have found of one length. It is handed out once. */
 struct lockctl_holds gauge_take(struct gauge *gauge, unsigned int length);
 

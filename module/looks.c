@@ -98,26 +98,23 @@ static bool note_waiter(struct trial *trial, const struct scene *scene, struct p
 	return true;
 }
 
-/* Whoever waits for a CPU that the lock keeps busy is in the lock's queue, in all but name. */
-static void note_those_behind(struct trial *trial, const struct scene *scene)
-{
-	unsigned int ready = users_ready_here(&trial->users, &this_cpu_ptr(trial->cpus)->user_cursor);
-
-	trial_add(trial, LOCKCTL_USE_READY_NS, ready * scene->ns);
-}
-
 /*
  * Two trials could take turns and never let the interrupt return. The kernel calls that a
  * hang, and then holds back every timer of the CPU. One trial never looks again so soon.
+ * Returns the time that it took.
  */
-static void pause_here(struct trial *trial, struct probe_context *context, unsigned long lock, u32 ns)
+static u64 pause_here(struct trial *trial, struct probe_context *context, unsigned long lock, u32 ns)
 {
-	if (ktime_get_ns() - this_cpu_read(paused_until_ns) < LOCKCTL_TICK_NS / 2) {
+	u64 start = ktime_get_ns(), end;
+
+	if (start - this_cpu_read(paused_until_ns) < LOCKCTL_TICK_NS / 2) {
 		trial_add(trial, LOCKCTL_USE_SKIPPED, 1);
-		return;
+		return 0;
 	}
 	delay_for_trial(context, trial->capture, lock, true, ns);
-	this_cpu_write(paused_until_ns, ktime_get_ns());
+	end = ktime_get_ns();
+	this_cpu_write(paused_until_ns, end);
+	return end - start;
 }
 
 /*
@@ -140,6 +137,7 @@ static void look(struct trial *trial, u64 ns)
 	struct probe_context *context = this_probe_context();
 	struct scene scene = { .ns = ns };
 	union dose dose = trial_dose(trial);
+	u64 ready = 0, paused_ns = 0;
 	bool waiting;
 
 	scene.in_target = !is_idle_task(current) &&
@@ -150,8 +148,10 @@ static void look(struct trial *trial, u64 ns)
 	trial_add(trial, LOCKCTL_USE_IDLE_NS, is_idle_task(current) ? ns : 0);
 	look_at_locks(trial, &scene);
 	waiting = !scene.owned && note_waiter(trial, &scene, context);
+	/* Whoever waits for a CPU that the lock keeps busy is in the lock's queue, in all but name. */
 	if (scene.owned || waiting)
-		note_those_behind(trial, &scene);
+		ready = users_ready_here(&trial->users, &this_cpu_ptr(trial->cpus)->user_cursor);
+	trial_add(trial, LOCKCTL_USE_READY_NS, ready * ns);
 
 	if (!dose.placebo)
 		this_cpu_write(trial->cpus->owed_ns, 0);
@@ -162,7 +162,8 @@ static void look(struct trial *trial, u64 ns)
 	if (dose.placebo)
 		trial_owe(trial, dose.ns);
 	else
-		pause_here(trial, context, scene.owned, dose.ns);
+		paused_ns = pause_here(trial, context, scene.owned, dose.ns);
+	trial_add(trial, LOCKCTL_USE_READY_NS, ready * paused_ns);
 }
 
 /* At random, so that no workload keeps step, and from the end of any pause. */
@@ -197,6 +198,7 @@ void looks_init(struct trial *trial)
 	}
 }
 
+/* A timer that is ending just now is missed, until the next dose. */
 static bool is_at_rest(int n, void *data)
 {
 	const struct trial *trial = data;

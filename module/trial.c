@@ -79,7 +79,7 @@ void trial_forget(struct trial *trial)
 	/* After this no probe is adding an instance. */
 	synchronize_rcu_expedited();
 	watch_clear(trial->watch);
-	gauge_aim(&trial->gauge, 0, 0);
+	gauge_forget(&trial->gauge);
 	watch_addresses(trial);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/pid_namespace.h>
 #include <linux/sched.h>
 
+#include "identity.h"
 #include "users.h"
 #include "waits.h"
 
@@ -46,7 +46,7 @@ unsigned int users_ready_here(struct users *users, unsigned int *cursor)
 		return 0;
 	*cursor = n;
 	rcu_read_lock();
-	task = pid_task(find_pid_ns(READ_ONCE(users->pids[n]), &init_pid_ns), PIDTYPE_PID);
+	task = living_task(READ_ONCE(users->pids[n]));
 	ready = task && is_ready_here(task);
 	rcu_read_unlock();
 	if (!task)

@@ -155,19 +155,57 @@ VARIANT(owner, of_rwsem, "rwsem:W", "fixture_rwsem");
 
 #define OWNER_TEST(name)	TEST_F_TIMEOUT(owner, name, TEST_TIMEOUT_DEFAULT)
 
+/* Under lockdep, each acquisition of a mutex is a wait. */
+static bool is_always_traced(struct link *link, const char *type)
+{
+	struct module_info info = {};
+
+	return !module_get_info(link, &info) && info.every_mutex && !strcmp(type, "mutex");
+}
+
 OWNER_TEST(is_paused_without_any_wait)
 {
 	pid_t owner = in_child(fixture("cycle %s 0 300 300 -", variant->type));
 	struct link *link = start_trial(variant->lock, owner);
-	struct effect effect = give_until(link, at_end(DOSE_NS), LOCKCTL_USE_HELD_NS);
+	struct effect at_ends = give_until(link, at_end(DOSE_NS), LOCKCTL_USE_HELD_NS);
+	struct effect paused = give_until(link, in_owner(DOSE_NS), LOCKCTL_USE_INJECTED);
 
-	EXPECT_EQ(0, effect.use[LOCKCTL_USE_INJECTED]);
-	for (int placebo = 0; placebo < 2; placebo++) {
-		effect = give_until(link, in_owner(DOSE_NS, placebo), LOCKCTL_USE_INJECTED);
-		EXPECT_EQ(0, effect.use[LOCKCTL_USE_WAITS]);
-		EXPECT_EQ(0, effect.use[LOCKCTL_USE_FOREIGN_NS]);
-	}
+	EXPECT_EQ(0, paused.use[LOCKCTL_USE_FOREIGN_NS]);
+	EXPECT_EQ(0, paused.use[LOCKCTL_USE_READY_NS]);
+	EXPECT_EQ(is_always_traced(link, variant->type), paused.use[LOCKCTL_USE_WAITS] > 0);
+	EXPECT_EQ(is_always_traced(link, variant->type), at_ends.use[LOCKCTL_USE_INJECTED] > 0);
 	end(owner);
+}
+
+OWNER_TEST(gets_no_placebo_until_it_lets_go)
+{
+	pid_t owner = in_child(pin_to_cpu(1); fixture("cycle %s 0 1000000 1000000 -", variant->type));
+	struct link *link = start_trial(variant->lock, owner);
+	struct effect effect;
+
+	pin_to_cpu(0);
+	/* The timer stops for every dose that is off, and then starts with nothing owed. */
+	do {
+		give(link, OFF);
+		give(link, in_owner(DOSE_NS, true));
+		usleep(20000);
+		effect = give(link, OFF);
+	} while (!effect.use[LOCKCTL_USE_HELD_NS] || effect.use[LOCKCTL_USE_INJECTED]);
+	give_until(link, in_owner(DOSE_NS, true), LOCKCTL_USE_INJECTED);
+	end(owner);
+}
+
+OWNER_TEST(keeps_another_user_from_its_cpu)
+{
+	pid_t users[2];
+	struct link *link = start_trial(variant->lock, getpid());
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
+		users[i] = in_child(pin_to_cpu(1); fixture("cycle %s 0 300 300 -", variant->type));
+	give_until(link, at_end(0), LOCKCTL_USE_READY_NS);
+	end(users[0]);
+	EXPECT_EQ(0, give_until(link, at_end(0), LOCKCTL_USE_HELD_NS).use[LOCKCTL_USE_READY_NS]);
+	end(users[1]);
 }
 
 OWNER_TEST(outside_the_target_is_left_alone)
@@ -231,12 +269,12 @@ TEST(hand_offs_time_a_lock_that_keeps_no_owner)
 TEST(timers_end_with_the_lease_and_a_dose_starts_them_again)
 {
 	struct link *link = start_trial("fixture_mutex", getpid());
-	const u64 most_looks = 2 * LOCKCTL_LEASE_MS * NSEC_PER_MSEC / LOCKCTL_TICK_NS;
+	const u64 two_leases_ns = 2 * LOCKCTL_LEASE_MS * NSEC_PER_MSEC;
 
 	give(link, in_owner(DOSE_NS));
 	usleep(3 * LOCKCTL_LEASE_MS * 1000);
-	EXPECT_GT(most_looks * sysconf(_SC_NPROCESSORS_ONLN),
-		  give(link, in_owner(DOSE_NS)).use[LOCKCTL_USE_LOOKS]);
+	EXPECT_GT(two_leases_ns * sysconf(_SC_NPROCESSORS_ONLN),
+		  give(link, in_owner(DOSE_NS)).use[LOCKCTL_USE_LOOKED_NS]);
 	wait_until(give(link, in_owner(DOSE_NS)).use[LOCKCTL_USE_LOOKS]);
 }
 
@@ -256,13 +294,16 @@ TEST(two_at_the_longest_dose_survive_hotplug_and_being_closed)
 		take_offline(1);
 		bring_online(1);
 	}
-	wait_until(give(links[0], longest).use[LOCKCTL_USE_INJECTED]);
 	link_close(links[0]);
+	end(owners[0]);
+	end(owners[1]);
+
+	/* Only the timer of the CPU that has come back can find this one. */
+	owners[0] = in_child(pin_to_cpu(1); fixture("cycle mutex 0 300 0 -"));
 	EXPECT_EQ(1, give(links[1], longest).watched);
 	wait_until(give(links[1], longest).use[LOCKCTL_USE_INJECTED]);
 	link_close(links[1]);
 	end(owners[0]);
-	end(owners[1]);
 }
 
 TEST_HARNESS_MAIN

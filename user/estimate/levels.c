@@ -15,9 +15,7 @@
 
 u64 delay_like_a_wait(const struct usage *pilot)
 {
-	double ns = pilot->use[LOCKCTL_USE_WAIT_NS] / fmax(pilot->use[LOCKCTL_USE_WAITS], 1);
-
-	return (u64)fmin(ns, LOCKCTL_MAX_DELAY_NS);
+	return min_u64(mean_wait_ns(pilot), LOCKCTL_MAX_DELAY_NS);
 }
 
 static enum trial_method choose_method(const struct trial *trial, const struct usage *pilot,

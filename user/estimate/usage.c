@@ -38,6 +38,11 @@ double usage_waiters(const struct usage *usage)
 	return usage_mean(usage, LOCKCTL_USE_WAIT_NS) + usage_mean(usage, LOCKCTL_USE_SPIN_NS);
 }
 
+u64 mean_wait_ns(const struct usage *usage)
+{
+	return (u64)(usage->use[LOCKCTL_USE_WAIT_NS] / fmax(usage->use[LOCKCTL_USE_WAITS], 1));
+}
+
 struct holders usage_holders(const struct usage *usage, const struct trial *trial)
 {
 	struct holders holders = {

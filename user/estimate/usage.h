@@ -24,6 +24,9 @@ double usage_mean(const struct usage *usage, enum lockctl_use use);
 /* Traced or not. */
 double usage_waiters(const struct usage *usage);
 
+/* Of the traced waits. */
+u64 mean_wait_ns(const struct usage *usage);
+
 /* The mean number of instances that were held, by whom. All are 0 for a lock that does not tell. */
 struct holders {
 	double running;		/* tasks of the target, like the next */

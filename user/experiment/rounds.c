@@ -154,6 +154,7 @@ static void measure_part_of_run(struct lab *lab, struct round *round, struct epo
 /* Waits that began while the rig was off are not its own, so they have to end first. */
 static void take_the_stage(struct lab *lab, struct rig *rig)
 {
+	u64 drain_ns = min_u64(2 * mean_wait_ns(&rig->pilot), NSEC_PER_SEC);
 	struct dose control = rig_dose_of(rig, rig->trial.levels);
 
 	control.forget = rig_should_forget(rig);
@@ -161,7 +162,7 @@ static void take_the_stage(struct lab *lab, struct rig *rig)
 		return;
 	lab_dose(lab, rig, &control, NULL);
 	if (!design_repeats(lab->design))
-		nudge_for(lab, rig->epoch_ns / 2);
+		nudge_for(lab, max_u64(rig->epoch_ns / 2, drain_ns));
 }
 
 /* A task can sit out an epoch, so a round counts better. But each run has tasks of its own. */
