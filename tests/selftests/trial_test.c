@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A trial's doses, account and gauge, from a client of our own. */
-#include <stdio.h>
-
+#include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
 #include "kernel/capture.h"
@@ -14,9 +13,21 @@
 #define in_owner(...)	(&(struct dose){ LOCKCTL_SITE_OWNER, __VA_ARGS__ })
 #define OFF		(&(struct dose){ LOCKCTL_SITE_OFF })
 
+static char *kallsyms;
+
+/* Once for all tests, since that takes an emulator seconds. */
+static void __attribute__((constructor)) read_kallsyms(void)
+{
+	kallsyms = read_file("/proc/kallsyms", NULL);
+}
+
 static u64 address_of(const char *symbol)
 {
-	return strtoull(run("grep -w %s /proc/kallsyms", symbol).out, NULL, 16);
+	const char *name = strstr(kallsyms ?: "", xasprintf(" %s\t[lockctl_fixture]", symbol));
+
+	if (!name)
+		give_up("kallsyms has no %s", symbol);
+	return strtoull(name - strlen("ffffffffc0000000 d"), NULL, 16);
 }
 
 /* For the process @target and its descendants. */
