@@ -79,8 +79,8 @@ TEST(pilot_finds_both_locks_and_ranks_the_decoy_last)
 TEST(running_target_with_given_delays_and_a_recording)
 {
 	struct job load = job_start(FULL_MUTEX);
-	struct json_object *live = json_of(EXPERIMENT "--budget 5s -p %d -L fixture_mutex "
-					   "--delays 2ms,1ms -o /tmp/saved " PROGRESS, load.pid);
+	struct json_object *live = json_of(EXPERIMENT "--budget 5s -p %d -L fixture_mutex %s " PROGRESS,
+					   load.pid, "--delays 2ms,1ms -o /tmp/saved");
 
 	EXPECT_EQ(0, waitpid(load.pid, NULL, WNOHANG));
 	kill(load.pid, SIGINT);

@@ -49,7 +49,7 @@ static struct effect give(struct link *link, const struct dose *dose)
 	struct effect effect;
 
 	if (capture_dose(link, dose, &effect))
-		give_up("cannot give a dose: %s", link->refusal);
+		give_up("the dose was refused: %s", link->refusal);
 	return effect;
 }
 

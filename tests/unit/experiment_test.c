@@ -61,7 +61,7 @@ UNIT(metrics)
 UNIT(files_of_progress)
 {
 	static const char *const good[] = {
-		"1234", "1234\n", "  1234\r\n\r\n", "\xef\xbb\xbf" "1234\n", "1,234 ops\n", "1234.0",
+		"1234", "1234\n", "  1234\r\n\r\n", "\357\273\2771234\n", "1,234 ops\n", "1234.0",
 	};
 	static const char *const bad[] = { "ops 1234", "12 34", "1\n2\n", "-1", "0x10", "12k", "nan" };
 	double count;

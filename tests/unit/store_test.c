@@ -7,34 +7,10 @@
 
 #include "base/escape.h"
 #include "base/file.h"
-#include "recording/store.h"
+#include "store_text.h"
 #include "unit.h"
 
 #define SAMPLE		"tests/data/version1.data"
-#define END		"{\"type\":\"end\""
-#define __recording	__cleanup(recording_deinit)
-
-static struct error err;
-
-static char *written(const struct recording *recording)
-{
-	char *text;
-	size_t size;
-	FILE *out = must_have(open_memstream(&text, &size));
-
-	recording_write(recording, out);
-	fclose(out);
-	return text;
-}
-
-static int read_bytes(struct recording *recording, const char *bytes, size_t size)
-{
-	FILE *in = must_have(fmemopen((char *)bytes, size, "r"));
-	int failed = recording_read(recording, in, "FILE", &err);
-
-	fclose(in);
-	return failed;
-}
 
 static const char *verdict(const char *bytes, size_t size)
 {

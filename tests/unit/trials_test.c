@@ -5,33 +5,14 @@
 
 #include "base/escape.h"
 #include "base/file.h"
-#include "recording/store.h"
+#include "store_text.h"
 #include "unit.h"
 
 #define SAMPLE		"tests/data/version1-experiment.data"
-#define END		"{\"type\":\"end\""
-#define __recording	__cleanup(recording_deinit)
-
-static struct error err;
-
-static char *written(const struct recording *recording)
-{
-	char *text;
-	size_t size;
-	FILE *out = must_have(open_memstream(&text, &size));
-
-	recording_write(recording, out);
-	fclose(out);
-	return text;
-}
 
 static const char *read_text(struct recording *recording, const char *text)
 {
-	FILE *in = must_have(fmemopen((char *)text, strlen(text), "r"));
-	int failed = recording_read(recording, in, "FILE", &err);
-
-	fclose(in);
-	return failed ? err.message : "accepted";
+	return read_bytes(recording, text, strlen(text)) ? err.message : "accepted";
 }
 
 static const char *verdict(const char *text)

@@ -90,7 +90,7 @@ struct overlay {
 	};
 };
 
-struct table {
+struct square_table {
 	spinlock_t grid[2][2];
 	struct { int count; } plain[100000];
 	spinlock_t none[0];
@@ -107,7 +107,7 @@ static const struct {
 	struct every_lock *every_lock;
 	struct fs_inode *fs_inode;
 	struct overlay *overlay;
-	struct table *table;
+	struct square_table *table;
 	struct big_table *big_table;
 	struct only_declared *only_declared;
 } described __attribute__((__used__));

@@ -93,9 +93,9 @@ UNIT(arrays_are_expanded_within_bounds)
 	OWN_TYPES(types);
 	const struct layout *big = types_layout(types, "big_table");
 
-	EXPECT_LOCKS("table",
-		     "0 spinlock table.grid\n4 spinlock table.grid\n"
-		     "8 spinlock table.grid\n12 spinlock table.grid\n");
+	EXPECT_LOCKS("square_table",
+		     "0 spinlock square_table.grid\n4 spinlock square_table.grid\n"
+		     "8 spinlock square_table.grid\n12 spinlock square_table.grid\n");
 	ASSERT_NE(NULL, big);
 	EXPECT_LT(big->count, 20000);
 	EXPECT_STREQ("big_table.resize", big->items[big->count - 2].name);

@@ -7,7 +7,7 @@
 #include "experiment/metric.h"
 
 #define DEFAULT_BUDGET_NS	(60 * NSEC_PER_SEC)
-#define MAX_BUDGET_NS		(7 * 24 * 3600 * NSEC_PER_SEC)
+#define MAX_BUDGET_NS		(NSEC_PER_SEC * 3600 * 24 * 7)
 #define DEFAULT_LOCKS		3
 #define MIN_EPOCH_MS		10
 

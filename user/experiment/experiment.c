@@ -73,7 +73,7 @@ static void run_stages(struct lab *lab)
 		warm_up(lab);
 	if (picks_locks)
 		survey(lab);
-	pilot(lab);
+	run_pilot(lab);
 	if (picks_locks)
 		keep_most_contended(lab);
 	run_rounds(lab);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "experiment/pacing.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
-static volatile sig_atomic_t told_to_stop;
+static atomic_bool told_to_stop;
 
 static void on_signal(int number)
 {

@@ -83,7 +83,7 @@ static void warn_of_unmet_wishes(struct lab *lab, const struct trial *trial)
 					      trial->lock);
 }
 
-void pilot(struct lab *lab)
+void run_pilot(struct lab *lab)
 {
 	size_t visits = 0;
 

@@ -12,7 +12,7 @@ void warm_up(struct lab *lab);
 void survey(struct lab *lab);
 
 /* Watch each rig's lock without a delay, and choose its levels. */
-void pilot(struct lab *lab);
+void run_pilot(struct lab *lab);
 
 /* Without -L: keep the rigs whose locks have the most waiters, traced or not. */
 void keep_most_contended(struct lab *lab);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Recordings to and from text in memory. */
+#ifndef STORE_TEXT_H
+#define STORE_TEXT_H
+
+#include "recording/store.h"
+
+#define END		"{\"type\":\"end\""
+#define __recording	__cleanup(recording_deinit)
+
+static struct error err;
+
+static char *written(const struct recording *recording)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	recording_write(recording, out);
+	fclose(out);
+	return text;
+}
+
+static int read_bytes(struct recording *recording, const char *bytes, size_t size)
+{
+	FILE *in = must_have(fmemopen((char *)bytes, size, "r"));
+	int failed = recording_read(recording, in, "FILE", &err);
+
+	fclose(in);
+	return failed;
+}
+
+#endif
