@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m := lockctl.o
-lockctl-y := $(addprefix module/, account.o attrs.o budget.o callers.o capture.o \
-	classes.o code.o delay.o dispatch.o gauge.o holders.o hooks.o looks.o main.o \
-	matcher.o netlink.o owner.o probes.o ram.o ranges.o reply.o request.o \
-	request_trial.o rows.o session.o slab.o spincheck.o stacks.o stamp.o table.o \
-	target.o trial.o users.o waits.o watch.o)
+lockctl-y := $(addprefix module/, account.o admit.o attrs.o begin.o budget.o \
+	callers.o capture.o classes.o code.o delay.o dispatch.o end.o gauge.o holders.o \
+	hooks.o looks.o main.o matcher.o netlink.o owner.o probes.o ram.o ranges.o \
+	reply.o request.o request_trial.o rows.o session.o slab.o spincheck.o stacks.o \
+	stamp.o table.o target.o trial.o users.o waits.o watch.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/, counters.o events.o \
 	reply_events.o request_events.o sampler.o)
+ifdef CONFIG_X86
+lockctl-$(CONFIG_UNWINDER_ORC) += module/rules.o module/unwinder.o
+endif
 
 ccflags-y := -I$(src)/include
 # A function tracer must not run inside the probes, which run inside any lock.

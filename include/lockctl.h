@@ -167,6 +167,22 @@ enum lockctl_spinlocks {
 	LOCKCTL_SPINLOCKS_ABSENT,	/* a uniprocessor kernel */
 };
 
+/* How the stacks of waiters are found. */
+enum lockctl_unwinder {
+	LOCKCTL_UNWINDER_KERNEL,	/* there are no rules for this kernel's unwinder */
+	LOCKCTL_UNWINDER_RULES,		/* by rules learnt from it, where they are known */
+	LOCKCTL_UNWINDER_RULES_OFF,	/* those were turned off, by hand or by a mismatch */
+};
+
+/* Each walk is one of the first two. All are 0 with LOCKCTL_UNWINDER_KERNEL. */
+enum lockctl_walks {
+	LOCKCTL_WALKS_BY_RULES,
+	LOCKCTL_WALKS_BY_KERNEL,	/* in part, or whole */
+	LOCKCTL_WALKS_CHECKED,		/* against stack_trace_save() */
+	LOCKCTL_WALKS_MISMATCHED,
+	__LOCKCTL_WALKS_COUNT,
+};
+
 enum lockctl_info_attr {
 	LOCKCTL_INFO_UNSPEC,
 	LOCKCTL_INFO_PAD,
@@ -186,6 +202,8 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_RELEASES,		/* flag: the kernel has lock:contended_release */
 	LOCKCTL_INFO_EVENTS,		/* flag: START takes SAMPLING and COUNTERS */
 	LOCKCTL_INFO_TRIALS,		/* flag: START takes TRIAL, and counts tracepoints */
+	LOCKCTL_INFO_UNWINDER,		/* u32, enum lockctl_unwinder */
+	LOCKCTL_INFO_WALKS,		/* u64[], by enum lockctl_walks, since the load */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -401,6 +419,12 @@ enum lockctl_skip {
 	__LOCKCTL_SKIP_COUNT,
 };
 
+/* What came to light during a capture, and may have spoiled it. */
+enum lockctl_doubt {
+	LOCKCTL_DOUBT_CLOCK	= 1 << 0,	/* the kernel ceased to trust its cycle counter */
+	LOCKCTL_DOUBT_STACKS	= 1 << 1,	/* a walk was LOCKCTL_WALKS_MISMATCHED */
+};
+
 /* Arrays indexed by an enum grow with it. */
 enum lockctl_status_attr {
 	LOCKCTL_STATUS_UNSPEC,
@@ -423,6 +447,7 @@ enum lockctl_status_attr {
 	LOCKCTL_STATUS_FAILED_CPUS,	/* u32, how often a CPU that came online was left without
 					 * a counter, with SAMPLING or COUNTERS
 					 */
+	LOCKCTL_STATUS_DOUBTS,		/* u32, a sum of enum lockctl_doubt */
 	__LOCKCTL_STATUS_COUNT,
 };
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "account.h"
+#include "dispatch.h"
 #include "stamp.h"
 
-void account_longest(const struct capture *capture, struct row_sums *sums,
-		     const struct open_wait *wait, struct task_struct *task)
+static void note_longest(const struct capture *capture, struct row_sums *sums,
+			 const struct open_wait *wait, struct task_struct *task)
 {
 	struct longest_wait *longest = &sums->longest;
 
@@ -33,18 +34,15 @@ static void key_owner(struct capture *capture, const struct open_wait *wait, str
 	rcu_read_unlock();
 }
 
-/* Any key, and any row. @task is NULL if the waiter has gone. */
-static noinline void add(struct capture *capture, const struct open_wait *wait,
-			 const struct outcome *outcome, struct task_struct *task, u64 flags)
+/* Any key, and any row. @task is NULL if the waiter has gone. @more is part of the kind. */
+static struct row_sums *row_for(struct capture *capture, const struct open_wait *wait,
+				struct task_struct *task, u64 more)
 {
 	struct row_key key = {
 		.lock = wait->lock & capture->lock_mask,
-		.kind = account_kind(capture, wait) | flags,
+		.kind = account_kind(capture, wait) | more,
 	};
-	struct row_sums *sums;
 
-	if (outcome->ns < capture->min_wait_ns)
-		return;
 	if (task && wait_context(wait) == LOCKCTL_CONTEXT_TASK) {
 		if (capture->key & LOCKCTL_KEY_TASK)
 			identify(&key.task, task, capture->pid_ns);
@@ -53,26 +51,49 @@ static noinline void add(struct capture *capture, const struct open_wait *wait,
 	}
 	if (FIELD_GET(KIND_OWNER, key.kind) == LOCKCTL_OWNER_TASK)
 		key_owner(capture, wait, &key);
+	return rows_insert(&capture->rows, &key);
+}
+
+struct row_sums *account_make_row(struct capture *capture, const struct open_wait *wait)
+{
+	struct row_sums *sums = row_for(capture, wait, current, 0);
+
+	/* So that the end does not take the row's first wait for an ordinary one. */
+	if (!sums->count)
+		sums->min_ns = U64_MAX;
+	return sums;
+}
+
+static void add(struct capture *capture, const struct open_wait *wait,
+		const struct outcome *outcome, struct task_struct *task, u64 more)
+{
+	struct row_sums *sums;
+
+	if (outcome->ns < capture->min_wait_ns)
+		return;
 	if (capture->key & LOCKCTL_KEY_LENGTH)
-		key.kind |= FIELD_PREP(KIND_LENGTH, length_encode(outcome->ns));
-	sums = rows_insert(&capture->rows, &key);
+		more |= FIELD_PREP(KIND_LENGTH, length_encode(outcome->ns));
+	sums = row_for(capture, wait, task, more);
 	if (row_sums_add(sums, outcome))
-		account_longest(capture, sums, wait, task);
+		note_longest(capture, sums, wait, task);
+}
+
+void account_to_row(const struct capture *capture, struct row_sums *sums,
+		    const struct open_wait *wait, const struct outcome *outcome)
+{
+	if (row_sums_add(sums, outcome))
+		note_longest(capture, sums, wait, current);
 }
 
 void account_ended(struct capture *capture, const struct open_wait *wait,
 		   const struct outcome *outcome)
 {
-	if (likely(capture->path == PATH_TASK && wait_context(wait) == LOCKCTL_CONTEXT_TASK)) {
-		struct row_key key;
+	struct row_sums *sums = account_find_row(capture, wait);
 
-		key.lock = wait->lock & capture->lock_mask;
-		key.kind = account_kind(capture, wait);
-		identify(&key.task, current, capture->pid_ns);
-		if (account_to_known_row(capture, (const u64 *)&key, TASK_KEY_WORDS, wait, outcome))
-			return;
-	}
-	add(capture, wait, outcome, current, 0);
+	if (sums)
+		account_to_row(capture, sums, wait, outcome);
+	else
+		add(capture, wait, outcome, current, 0);
 }
 
 void account_open(struct capture *capture, const struct open_wait *wait)
@@ -93,4 +114,13 @@ void account_sighting(struct capture *capture, const struct open_wait *wait, u32
 	};
 
 	rows_mention(&capture->rows, &key);
+}
+
+void account_untimed(const struct probe_context *context, unsigned long captures,
+		     unsigned long lock, enum lockctl_untimed reason)
+{
+	unsigned int i;
+
+	for_each_capture_index(i, captures)
+		capture_count_untimed(dispatch.captures[i], context->id, lock, reason);
 }

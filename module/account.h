@@ -5,9 +5,11 @@
 
 #include "capture.h"
 
-/* By the waiter. */
+/* By the waiter: to the row that it finds, or to one that it has booked. */
 void account_ended(struct capture *capture, const struct open_wait *wait,
 		   const struct outcome *outcome);
+void account_to_row(const struct capture *capture, struct row_sums *sums,
+		    const struct open_wait *wait, const struct outcome *outcome);
 
 /* By whoever stops the capture. */
 void account_open(struct capture *capture, const struct open_wait *wait);
@@ -15,9 +17,12 @@ void account_open(struct capture *capture, const struct open_wait *wait);
 /* A sample of who takes the lock. @stack is an ID. */
 void account_sighting(struct capture *capture, const struct open_wait *wait, u32 stack);
 
-/* The part of account_ended_inline() that is seldom needed. @task may be NULL. */
-void account_longest(const struct capture *capture, struct row_sums *sums,
-		     const struct open_wait *wait, struct task_struct *task);
+/* A wait that is in no row, for each of @captures that would have wanted it. */
+void account_untimed(const struct probe_context *context, unsigned long captures,
+		     unsigned long lock, enum lockctl_untimed reason);
+
+/* The row for the waiter to book, which can be a catch-all. Not for PATH_GENERAL. */
+struct row_sums *account_make_row(struct capture *capture, const struct open_wait *wait);
 
 static __always_inline u64 account_kind(const struct capture *capture, const struct open_wait *wait)
 {
@@ -25,35 +30,34 @@ static __always_inline u64 account_kind(const struct capture *capture, const str
 	       capture->kind_mask;
 }
 
-static __always_inline bool account_to_known_row(struct capture *capture, const u64 *key, u32 words,
-						 const struct open_wait *wait,
-						 const struct outcome *outcome)
+/* With PATH_TASK. A row of an interrupt has no task, and so is not found. */
+static __always_inline struct row_sums *account_find_task_row(struct capture *capture, u64 lock,
+							      u64 kind)
 {
-	struct row_sums *sums = rows_find(&capture->rows, key, words);
+	struct {
+		u64 lock;
+		u64 kind;
+		struct identity task;
+	} key = { lock, kind };
 
-	if (unlikely(!sums))
-		return false;
-	if (row_sums_add(sums, outcome))
-		account_longest(capture, sums, wait, current);
-	return true;
+	static_assert(sizeof(key) == TASK_KEY_WORDS * sizeof(u64));
+	identify(&key.task, current, capture->pid_ns);
+	return rows_find(&capture->rows, (const u64 *)&key, TASK_KEY_WORDS);
 }
 
-/* account_ended() with the commonest case inline: a short key whose row exists. */
-static __always_inline void account_ended_inline(struct capture *capture,
-						 const struct open_wait *wait,
-						 struct outcome outcome)
+/* The waiter's row, if the key is a common one and this CPU has it already; else NULL. */
+static __always_inline struct row_sums *account_find_row(struct capture *capture,
+							 const struct open_wait *wait)
 {
-	if (likely(capture->path == PATH_SHORT)) {
-		const u64 key[SHORT_KEY_WORDS] = {
-			wait->lock & capture->lock_mask, account_kind(capture, wait),
-		};
+	const u64 key[SHORT_KEY_WORDS] = {
+		wait->lock & capture->lock_mask, account_kind(capture, wait),
+	};
 
-		if (likely(account_to_known_row(capture, key, SHORT_KEY_WORDS, wait, &outcome)))
-			return;
-	}
-	/* A copy, so that @outcome itself can stay in registers. */
-	account_ended(capture, wait,
-		      &(struct outcome){ outcome.ns, outcome.sleep_ns, outcome.failed });
+	if (capture->path == PATH_SHORT)
+		return rows_find(&capture->rows, key, SHORT_KEY_WORDS);
+	if (capture->path == PATH_TASK && wait_context(wait) == LOCKCTL_CONTEXT_TASK)
+		return account_find_task_row(capture, key[0], key[1]);
+	return NULL;
 }
 
 #endif

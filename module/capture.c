@@ -6,10 +6,10 @@
 #include <linux/vmalloc.h>
 
 #include "capture.h"
+#include "stamp.h"
 
 #define DEFAULT_BYTES_PER_CPU	SZ_1M
 #define MAX_DEFAULT_STACK_BYTES	SZ_16M
-#define DEFAULT_STACK_DEPTH	8
 
 struct capture *capture_alloc(u32 key)
 {
@@ -66,7 +66,7 @@ static size_t fixed_bytes(const struct capture *capture)
 	       (capture_sampler(capture) ? sampler_bytes(capture->sampler) : 0) +
 	       table_bytes(&capture->locks) + matchers_bytes(&capture->classes) +
 	       table_bytes(&capture->delays.locks) + matchers_bytes(&capture->delays.classes) +
-	       ranges_bytes(&capture->stacks.plumbing) +
+	       stacks_fixed_bytes(&capture->stacks) +
 	       (capture->key & LOCKCTL_KEY_OWNER_STACK ? HOLDER_NOTES_BYTES : 0);
 }
 
@@ -136,12 +136,24 @@ static enum account_path choose_path(const struct capture *capture)
 	return capture->key & LOCKCTL_KEY_TASK ? PATH_TASK : PATH_SHORT;
 }
 
+static void plan_probes(struct capture *capture)
+{
+	const struct target *target = &capture->target;
+
+	capture->path = choose_path(capture);
+	capture->has_cheap_filters = capture->types != U64_MAX || table_exists(&capture->locks) ||
+				     target->processes;
+	capture->has_costly_filters = capture->classes.nr ||
+				      !(target_is_everything(target) || target_is_only_processes(target));
+	capture->plain_key = capture->has_costly_filters ? 0 : capture->key;
+}
+
 int capture_alloc_tables(struct capture *capture, u32 entries)
 {
 	struct capacities sizes = { entries, entries, entries };
 	int err = 0;
 
-	capture->path = choose_path(capture);
+	plan_probes(capture);
 	if (!entries)
 		sizes = choose_capacities(capture);
 	capture->bytes = total_bytes(capture, sizes);
@@ -157,8 +169,7 @@ int capture_alloc_tables(struct capture *capture, u32 entries)
 	if (!capture->no_waits)
 		err = rows_init(&capture->rows, rows_shape(capture->key), sizes.rows);
 	if (!err && sixths_for_stacks(capture->key))
-		err = table_init(&capture->stacks.table, stacks_shape(&capture->stacks), sizes.stacks,
-				 NUMA_NO_NODE);
+		err = stacks_alloc(&capture->stacks, sizes.stacks);
 	if (!err && capture_sampler(capture))
 		err = rows_init(&capture->samples, sampler_shape(capture->sampler), sizes.samples);
 	return err;
@@ -201,6 +212,26 @@ bool capture_is_selective(const struct capture *capture)
 	return capture->key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER) ||
 	       capture->types != U64_MAX || filters_locks(capture) || capture->delays.nr ||
 	       capture->watch || !target_is_everything(&capture->target);
+}
+
+bool capture_can_book(const struct capture *capture)
+{
+	return capture->path != PATH_GENERAL && !capture->no_waits && !capture->delays.nr &&
+	       !capture->watch;
+}
+
+u32 capture_doubts(const struct capture *capture)
+{
+	u32 doubts = 0;
+
+	if (!capture->running || !capture_hears_waits(capture))
+		return capture->doubts;
+	if (stamp_clock_is_doubted())
+		doubts |= LOCKCTL_DOUBT_CLOCK;
+	if (unwinder_count(LOCKCTL_WALKS_MISMATCHED) != capture->earlier_mismatches &&
+	    (sixths_for_stacks(capture->key) || capture->classes.nr || capture->delays.classes.nr))
+		doubts |= LOCKCTL_DOUBT_STACKS;
+	return doubts;
 }
 
 static bool admits_lock(const struct capture *capture, const struct subject *subject)

@@ -33,6 +33,11 @@ struct capture {
 	u32 key;			/* a sum of enum lockctl_key */
 	enum account_path path;
 	unsigned int index;		/* its place in the dispatcher while it runs */
+	unsigned long counted_bit;	/* these two are its bits in open_wait.captures */
+	unsigned long seen_bit;
+	bool has_cheap_filters;		/* those of capture_rules_out() */
+	bool has_costly_filters;	/* any other */
+	u32 plain_key;			/* @key if there is none of those, else 0 */
 	struct rows rows;
 
 	u64 types;
@@ -57,6 +62,8 @@ struct capture {
 	u64 stopped_ns;
 	u64 start_stamp;
 	u64 stop_stamp;
+	u64 earlier_mismatches;		/* of the unwinder, when it started */
+	u32 doubts;			/* a sum of enum lockctl_doubt, once it has stopped */
 	size_t bytes;
 
 	struct delays delays;
@@ -90,11 +97,28 @@ static inline struct counters *capture_counters(const struct capture *capture)
 /* Does it have to look at a wait when that begins? */
 bool capture_is_selective(const struct capture *capture);
 
+/* Is its key known when a wait begins, and has it nothing to do at the end but count? */
+bool capture_can_book(const struct capture *capture);
+
+/* A sum of enum lockctl_doubt. */
+u32 capture_doubts(const struct capture *capture);
+
 u64 capture_untimed(const struct capture *capture, enum lockctl_untimed reason);
 
 /* These run in any context, with preemption off. The first leaves the target to the caller. */
 bool capture_admits(const struct capture *capture, const struct subject *subject);
 void capture_count_untimed(struct capture *capture, enum lockctl_context context, u64 lock,
 			   enum lockctl_untimed reason);
+
+/* The filters that take no call: types, addresses, and a target of only processes. */
+static __always_inline bool capture_rules_out(const struct capture *capture,
+					      enum lockctl_context context, u64 lock,
+					      unsigned int type)
+{
+	if (!(capture->types & BIT_ULL(type)) || target_rules_out(&capture->target, context))
+		return true;
+	return table_exists(&capture->locks) && !table_find_inline(&capture->locks, &lock, 1) &&
+	       !capture->classes.nr;
+}
 
 #endif

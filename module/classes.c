@@ -4,6 +4,7 @@
 #include <linux/numa.h>
 
 #include "classes.h"
+#include "rows.h"
 #include "slab.h"
 #include "table.h"
 
@@ -68,7 +69,7 @@ void class_memo_renew(struct class_memo *memo, unsigned long lock, unsigned long
 
 	memo->lock = lock;
 	memo->witness = place.witness ?: &memo->lock;
-	memo->tick_mask = mmap_lock || (place.cache && cache_is_shared(place.cache)) ? ULONG_MAX : 0;
+	memo->lasts_one_tick = mmap_lock || (place.cache && cache_is_shared(place.cache));
 	memo->testimony = class_memo_testimony(memo, captures);
-	memo->id = place.cache ? intern(&place, mmap_lock) : CLASS_NONE;
+	memo->kind = FIELD_PREP(KIND_CLASS, place.cache ? intern(&place, mmap_lock) : CLASS_NONE);
 }

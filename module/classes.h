@@ -35,8 +35,8 @@ struct class_memo {
 	unsigned long lock;
 	const unsigned long *witness;
 	unsigned long testimony;
-	unsigned long tick_mask;	/* all ones if it lasts one tick, else 0 */
-	u32 id;
+	bool lasts_one_tick;
+	u32 kind;			/* its ID, as KIND_CLASS */
 };
 
 /* Each capture holds a reference, so that no memo outlives its ID. These sleep. */
@@ -59,9 +59,11 @@ static __always_inline struct class_memo *class_memo_of(struct class_memo *memos
 static __always_inline unsigned long class_memo_testimony(const struct class_memo *memo,
 							  unsigned long captures)
 {
-	unsigned long occasion = jiffies * BIT(LOCKCTL_MAX_CAPTURES) + captures;
+	unsigned long testimony = READ_ONCE(*memo->witness);
 
-	return READ_ONCE(*memo->witness) + (occasion & memo->tick_mask);
+	if (unlikely(memo->lasts_one_tick))
+		testimony += jiffies * BIT(LOCKCTL_MAX_CAPTURES) + captures;
+	return testimony;
 }
 
 static __always_inline bool class_memo_holds(const struct class_memo *memo, unsigned long lock,

@@ -8,6 +8,7 @@
 #include <linux/mm_types.h>
 #include <linux/sched/task_stack.h>
 #include <linux/spinlock.h>
+#include <linux/srcu.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
@@ -47,6 +48,17 @@ static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
 }
 #endif
 
+/*
+ * Tracepoints turned preemption off until 7.0, and since then use SRCU-fast. A kernel
+ * that has the means to do so may have had that backported, and PREEMPT_RT wanted it first.
+ */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0) || defined(DEFINE_SRCU_FAST) || \
+	defined(CONFIG_PREEMPT_RT)
+#define COMPAT_PREEMPTIBLE_PROBES	true
+#else
+#define COMPAT_PREEMPTIBLE_PROBES	false
+#endif
+
 /* struct rq is private. Later kernels moved its lock, and only their type information says where. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
 #define COMPAT_RQ_LOCK_OFFSET	0
@@ -84,6 +96,31 @@ static inline unsigned int compat_unwind_rest(struct unwind_state *state, unsign
 		nr++;
 	}
 	return nr;
+}
+#endif
+
+#if defined(CONFIG_X86) && defined(CONFIG_UNWINDER_ORC)
+#define COMPAT_UNWIND_RULES
+
+/* What ORC needs to unwind the function that this is inlined in. */
+static __always_inline void compat_frame_registers(unsigned long *ip, unsigned long *sp,
+						   unsigned long *bp)
+{
+	/* BP first, since an output may be given that register. */
+	asm volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+		     : "=r" (*ip), "=r" (*sp), "=r" (*bp), ASM_CALL_CONSTRAINT);
+}
+
+/*
+ * Stand at a frame of the current task. The first step finds out which stack that is on, and
+ * warns if it goes down a stack of the type that we gave. x86-64 has none for softirqs.
+ */
+static inline void compat_unwind_state(struct unwind_state *state, unsigned long ip,
+				       unsigned long sp, unsigned long bp)
+{
+	*state = (struct unwind_state){
+		.stack_info.type = STACK_TYPE_SOFTIRQ, .task = current, .ip = ip, .sp = sp, .bp = bp,
+	};
 }
 #endif
 

@@ -55,7 +55,7 @@ static bool is_counted(const struct counters *counters, struct task_struct *task
 	return !is_idle_task(task) && target_has_task(counters->target, task);
 }
 
-/* Runs under the run queue's lock, with interrupts off, and follows the rules of probes.c. */
+/* Runs under the run queue's lock, with interrupts off, and follows the rules of probes.h. */
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {

@@ -9,10 +9,51 @@
 #include "stamp.h"
 #include "waits.h"
 
-struct dispatch dispatch __read_mostly;
+struct dispatch dispatch __read_mostly = {
+	.epoch = ATOMIC64_INIT(TICKET_FIRST_EPOCH),
+	.sieve = U64_MAX,
+};
 
 /* Serializes starts and stops. Probes never take it. */
 static DEFINE_MUTEX(dispatch_mutex);
+
+void dispatch_void_tickets(void)
+{
+	/* Fully ordered: whoever sees the new epoch sees the change too. */
+	atomic64_add_return(TICKET_FIRST_EPOCH, &dispatch.epoch);
+}
+
+/* A sampler has to know of every wait, to tell untraced spinning from the rest. */
+static u64 sieve_for(const struct capture *sole)
+{
+	u64 sieve = 0;
+	u32 i;
+
+	if (!sole || !table_exists(&sole->locks) || sole->classes.nr || capture_sampler(sole))
+		return U64_MAX;
+	for (i = 0; i < table_used(&sole->locks); i++) {
+		unsigned long lock = *table_entry(&sole->locks, i);
+
+		/* It may be the inner lock of another, which only the record of that can tell. */
+		sieve |= sieve_bit(lock) | sieve_bit(lock - RWLOCK_INNER_OFFSET) |
+			 sieve_bit(lock - RWBASE_INNER_OFFSET);
+	}
+	return sieve;
+}
+
+static void set_running(unsigned long running)
+{
+	struct capture *sole = hweight_long(running) == 1 ? dispatch.captures[__ffs(running)] : NULL;
+
+	if (sole && !capture_can_book(sole))
+		sole = NULL;
+	WRITE_ONCE(dispatch.sieve, sieve_for(sole));
+	/* Pairs with dispatch_running(). */
+	smp_store_release(&dispatch.running, running);
+	/* Probes read a complete capture through this pointer. */
+	smp_store_release(&dispatch.sole, sole);
+	dispatch_void_tickets();
+}
 
 /* Take away what no capture needs. */
 static void tidy(void)
@@ -46,6 +87,9 @@ static int prepare(const struct capture *capture)
 static void publish(struct capture *capture)
 {
 	capture->index = ffz(dispatch.present);
+	capture->counted_bit = BIT(capture->index);
+	capture->seen_bit = BIT(WAIT_SEEN_SHIFT + capture->index);
+	capture->earlier_mismatches = unwinder_count(LOCKCTL_WALKS_MISMATCHED);
 	capture->running = true;
 	capture->started_ns = ktime_get_ns();
 	capture->start_stamp = stamp_now();
@@ -60,8 +104,7 @@ static void publish(struct capture *capture)
 	/* Pairs with dispatch_present(). */
 	smp_store_release(&dispatch.present, dispatch.present | BIT(capture->index));
 	if (capture_hears_waits(capture))
-		/* Pairs with dispatch_running(). */
-		smp_store_release(&dispatch.running, dispatch.running | BIT(capture->index));
+		set_running(dispatch.running | BIT(capture->index));
 
 	/* A process born meanwhile is on the task list, or else the fork probe sees our bit. */
 	smp_mb();
@@ -110,7 +153,7 @@ void dispatch_stop(struct capture *capture)
 {
 	mutex_lock(&dispatch_mutex);
 	capture_stop_events(capture);
-	WRITE_ONCE(dispatch.running, dispatch.running & ~BIT(capture->index));
+	set_running(dispatch.running & ~BIT(capture->index));
 	WRITE_ONCE(dispatch.present, dispatch.present & ~BIT(capture->index));
 	capture->stop_stamp = stamp_now();
 	capture->stopped_ns = ktime_get_ns();
@@ -126,6 +169,7 @@ void dispatch_stop(struct capture *capture)
 	if (test_and_clear_bit(capture->index, &dispatch.by_owner_stack) && !dispatch.by_owner_stack)
 		holders_detach();
 	dispatch.captures[capture->index] = NULL;
+	capture->doubts = capture_doubts(capture);
 	capture->running = false;
 	tidy();
 	mutex_unlock(&dispatch_mutex);

@@ -3,21 +3,26 @@
  * The captures that the probes serve. Each probe is attached while at least one
  * needs it.
  *
- * A probe turns preemption off, which makes it an RCU reader, and then may use
- * each capture whose bit it finds in dispatch_present(), in dispatch_running()
- * or in an open wait.
+ * A probe runs with preemption off, which makes it an RCU reader, and then may use
+ * the sole capture, and each whose bit it finds in dispatch_present(), in
+ * dispatch_running() or in an open wait.
  */
 #ifndef LOCKCTL_DISPATCH_H
 #define LOCKCTL_DISPATCH_H
 
+#include <linux/atomic.h>
 #include <linux/bitops.h>
 
 #include "lockctl.h"
+#include "waits.h"
 
 struct capture;
 
 /* The masks have bit N for captures[N]. */
 struct dispatch {
+	atomic64_t epoch;		/* as in a ticket */
+	struct capture *sole;		/* if only one is running, and it can book rows */
+	u64 sieve;			/* has the sieve_bit() of each lock that may be wanted */
 	unsigned long running;		/* those of @present that the lock probes serve */
 	unsigned long selective;	/* have work to do when a wait begins */
 	unsigned long by_class;
@@ -44,6 +49,27 @@ static inline unsigned long dispatch_present(void)
 	/* As in dispatch_running(). */
 	return smp_load_acquire(&dispatch.present);
 }
+
+static __always_inline u64 sieve_bit(unsigned long lock)
+{
+	return BIT_ULL(hash_long(lock, 6));
+}
+
+/* If not, a wait for @lock that begins now gets no record. */
+static __always_inline bool dispatch_may_want(unsigned long lock)
+{
+	return READ_ONCE(dispatch.sieve) & sieve_bit(lock);
+}
+
+/* The ticket that is good here and now. */
+static __always_inline u64 dispatch_ticket(const struct probe_context *context)
+{
+	/* Pairs with dispatch_void_tickets(). */
+	return atomic64_read_acquire(&dispatch.epoch) | context->place;
+}
+
+/* After changing what bookings rest on. Probes use the old tickets for one more grace period. */
+void dispatch_void_tickets(void);
 
 /* -EBUSY if there are too many captures. Sleeps. */
 int dispatch_start(struct capture *capture);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* All but attaching and detaching follows the rules of probes.c. */
+/* All but attaching and detaching follows the rules of probes.h. */
 #include <linux/module.h>
 #include <linux/ptrace.h>
 #include <linux/smp.h>

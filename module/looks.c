@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* on_tick() runs in a hard interrupt. It and all that it calls follow the rules of probes.c. */
+/* on_tick() runs in a hard interrupt. It and all that it calls follow the rules of probes.h. */
 #include <linux/smp.h>
 
 #include "callers.h"

@@ -8,6 +8,7 @@
 #include "session.h"
 #include "slab.h"
 #include "spincheck.h"
+#include "unwinder.h"
 
 static int __init lockctl_init(void)
 {
@@ -16,14 +17,19 @@ static int __init lockctl_init(void)
 	if (err)
 		return err;
 	slab_learn_layout();
-	err = sessions_init();
+	err = unwinder_init();
 	if (err)
 		goto forget_hotplug;
+	err = sessions_init();
+	if (err)
+		goto deinit_unwinder;
 	err = family_register();
 	if (!err)
 		return 0;
 
 	sessions_deinit();
+deinit_unwinder:
+	unwinder_deinit();
 forget_hotplug:
 	events_forget_hotplug();
 	return err;
@@ -34,6 +40,7 @@ static void __exit lockctl_exit(void)
 {
 	family_unregister();
 	sessions_deinit();
+	unwinder_deinit();
 	events_forget_hotplug();
 }
 

@@ -206,6 +206,7 @@ static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct captur
 	if (!cb->args[DUMP_PARTS]) {
 		rows_flip(&capture->rows);
 		rows_flip(&capture->samples);
+		dispatch_void_tickets();
 		/* Writers have preemption off, so this outlasts all that saw the old buffers. */
 		if (capture->running)
 			synchronize_rcu();

@@ -1,9 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Attaching and detaching the probes, which the caller serializes. Both sleep. */
+/*
+ * The lock probes run in any context, NMI included, inside any lock, and perhaps
+ * with interrupts off. They and all that they call never allocate, sleep, take a
+ * lock or wait for another CPU.
+ *
+ * The costly work is done when a wait begins, before its clock starts, so that it
+ * is neither part of the wait nor inside the critical section that follows.
+ */
 #ifndef LOCKCTL_PROBES_H
 #define LOCKCTL_PROBES_H
 
 #include "hooks.h"
+
+/* Preemption is off. */
+void probe_begin(void *unused, void *lock, unsigned int flags);
+void probe_end(void *unused, void *lock, int ret);
 
 /* Each is the number of hooks that it takes. */
 enum probe_set {
@@ -12,7 +23,7 @@ enum probe_set {
 	PROBES_ALL = NR_REQUIRED_HOOKS,
 };
 
-/* After a failure, some may be attached. */
+/* The caller serializes these two, which sleep. After a failure, some may be attached. */
 int probes_extend_to(enum probe_set set);
 
 /* On return the others have finished running. */

@@ -18,8 +18,8 @@ size_t reply_size(void)
 	size_t number = nla_total_size_64bit(sizeof(u64));
 	size_t injection = nla_total_size(2 * number +
 					  nla_total_size(__LOCKCTL_SKIP_COUNT * sizeof(u64)));
-	size_t info = (__LOCKCTL_INFO_COUNT + num_possible_cpus() + nr_node_ids * MAX_NR_ZONES) *
-		      number;
+	size_t info = (__LOCKCTL_INFO_COUNT + __LOCKCTL_WALKS_COUNT + num_possible_cpus() +
+		       nr_node_ids * MAX_NR_ZONES) * number;
 	size_t status = (__LOCKCTL_STATUS_COUNT + __LOCKCTL_UNTIMED_COUNT + __LOCKCTL_TALLY_COUNT +
 			 LOCKCTL_MAX_COUNTERS) * number +
 			(LOCKCTL_MAX_DELAYS + 1) * injection;
@@ -53,6 +53,17 @@ static int put_well_known_locks(struct sk_buff *skb)
 	return err;
 }
 
+static int put_unwinder(struct sk_buff *skb)
+{
+	u64 walks[__LOCKCTL_WALKS_COUNT];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(walks); i++)
+		walks[i] = unwinder_count(i);
+	return nla_put_u32(skb, LOCKCTL_INFO_UNWINDER, unwinder_state()) ?:
+	       nla_put(skb, LOCKCTL_INFO_WALKS, sizeof(walks), walks);
+}
+
 int reply_put_info(struct sk_buff *skb)
 {
 	unsigned int cpu;
@@ -67,6 +78,7 @@ int reply_put_info(struct sk_buff *skb)
 	      put_flag_if(skb, LOCKCTL_INFO_RELEASES, hook_exists(HOOK_CONTENDED_RELEASE)) ?:
 	      put_flag_if(skb, LOCKCTL_INFO_EVENTS, IS_ENABLED(CONFIG_PERF_EVENTS)) ?:
 	      nla_put_flag(skb, LOCKCTL_INFO_TRIALS) ?:
+	      put_unwinder(skb) ?:
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET,
@@ -107,6 +119,7 @@ int reply_put_status(struct sk_buff *skb, const struct capture *capture)
 				LOCKCTL_STATUS_PAD) ?:
 	      nla_put_u64_64bit(skb, LOCKCTL_STATUS_MEMORY, capture->bytes, LOCKCTL_STATUS_PAD) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_ENTRIES, rows_capacity(&capture->rows)) ?:
+	      nla_put_u32(skb, LOCKCTL_STATUS_DOUBTS, capture_doubts(capture)) ?:
 	      nla_put(skb, LOCKCTL_STATUS_UNTIMED, sizeof(untimed), untimed) ?:
 	      put_injection(skb, LOCKCTL_STATUS_OTHER_DELAYS, &capture->delays.others);
 	for (i = 0; i < capture->delays.nr; i++)

@@ -110,8 +110,9 @@ int rows_init(struct rows *rows, struct table_shape shape, u32 capacity);
 void rows_deinit(struct rows *rows);
 
 /*
- * Draining, serialized by the caller: flip, wait for a grace period, then peek and
- * advance until peek returns false. A flip before that does nothing. Peeking sleeps.
+ * Draining, serialized by the caller: flip, void the tickets, wait for a grace period,
+ * then peek and advance until peek returns false. A flip before that does nothing.
+ * Peeking sleeps.
  */
 void rows_flip(struct rows *rows);
 bool rows_peek(struct rows *rows, struct row *row);
@@ -132,6 +133,14 @@ void rows_mention(struct rows *rows, const struct row_key *key);
 static inline u32 rows_capacity(const struct rows *rows)
 {
 	return rows->filling ? raw_cpu_ptr(rows->filling)->table.capacity : 0;
+}
+
+/* Of this CPU. Any context, preemption off. */
+static inline bool rows_are_full(struct rows *rows)
+{
+	const struct table *table = &this_cpu_ptr(READ_ONCE(rows->filling))->table;
+
+	return table_used(table) == table->capacity;
 }
 
 /* The sums for @key if this CPU has them already. Any context, preemption off. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * on_overflow() runs in NMI, in a hard interrupt, or for a software event in any
- * context, with preemption off. It and all that it calls follow the rules of probes.c.
+ * context, with preemption off. It and all that it calls follow the rules of probes.h.
  */
 #include <linux/slab.h>
 

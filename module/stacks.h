@@ -6,29 +6,20 @@
 #ifndef LOCKCTL_STACKS_H
 #define LOCKCTL_STACKS_H
 
-#include <linux/stacktrace.h>
-
 #include "lockctl.h"
 #include "ranges.h"
 #include "table.h"
+#include "unwinder.h"
 
-#define NO_STACK	0
-
-/* The most frames that can lie between the unwinder and the first one kept. */
-#define MAX_STACK_LEAD	(32 + LOCKCTL_MAX_STACK_SKIP)
-
-/* One event's stack, so that several captures need not unwind it again. */
-struct unwound {
-	unsigned int asked;		/* set to 0 for each new event */
-	unsigned int found;
-	unsigned long frames[MAX_STACK_LEAD + LOCKCTL_MAX_STACK_DEPTH];
-};
+#define NO_STACK		0
+#define DEFAULT_STACK_DEPTH	8
 
 struct stacks {
 	struct table table;
 	unsigned int depth;
 	unsigned int skip;
 	struct ranges plumbing;		/* leading frames in these are dropped */
+	struct table verdicts;		/* by return address: is it such a frame? */
 	u8 lead[LOCKCTL_NR_TYPES];	/* the longest seen, by lock type */
 };
 
@@ -37,7 +28,11 @@ static inline struct table_shape stacks_shape(const struct stacks *stacks)
 	return (struct table_shape){ .key_words = stacks->depth };
 }
 
+int stacks_alloc(struct stacks *stacks, u32 capacity);
 void stacks_deinit(struct stacks *stacks);
+
+/* All but the table of stacks. */
+size_t stacks_fixed_bytes(const struct stacks *stacks);
 
 /* Sets @frames and returns their number. */
 unsigned int stacks_frames(const struct stacks *stacks, u32 id, const u64 **frames);
@@ -46,16 +41,8 @@ unsigned int stacks_frames(const struct stacks *stacks, u32 id, const u64 **fram
 u32 stacks_store_owner(struct stacks *stacks, struct unwound *unwound);
 
 /* The halves of stacks_intern() that need not be inline. */
-unsigned int stacks_count_lead(const struct stacks *stacks, const struct unwound *unwound);
+unsigned int stacks_count_lead(struct stacks *stacks, const struct unwound *unwound);
 u32 stacks_store(struct stacks *stacks, struct unwound *unwound, unsigned int lead);
-
-static __always_inline void unwind_at_least(struct unwound *unwound, unsigned int frames)
-{
-	if (frames <= unwound->asked)
-		return;
-	unwound->asked = frames;
-	unwound->found = stack_trace_save(unwound->frames, frames, 0);
-}
 
 /*
  * Unwind the current stack far enough to have @depth frames after those that lead up

@@ -15,3 +15,12 @@ void stamp_choose_clock(void)
 		stamp_cycle_scale = div_u64((u64)NSEC_PER_MSEC << STAMP_SHIFT, tsc_khz);
 #endif
 }
+
+bool stamp_clock_is_doubted(void)
+{
+#ifdef CONFIG_X86
+	return stamps_are_cycles() && check_tsc_unstable();
+#else
+	return false;
+#endif
+}

@@ -18,20 +18,37 @@ extern u32 stamp_cycle_scale;
 /* Only while no probe is attached: stamps from before and after do not compare. */
 void stamp_choose_clock(void);
 
-static __always_inline u64 stamp_now(void)
+/* Has the kernel stopped trusting the clock that was chosen? */
+bool stamp_clock_is_doubted(void);
+
+static __always_inline bool stamps_are_cycles(void)
+{
+	return IS_ENABLED(CONFIG_X86) && stamp_cycle_scale;
+}
+
+/* These two only if stamps_are_cycles(). */
+static __always_inline u64 stamp_cycles(void)
 {
 #ifdef CONFIG_X86
-	if (likely(stamp_cycle_scale))
-		return rdtsc();
+	return rdtsc();
+#else
+	return 0;
 #endif
-	return ktime_get_mono_fast_ns();
+}
+
+static __always_inline u64 stamp_cycles_to_ns(u64 cycles)
+{
+	return mul_u64_u32_shr(cycles, stamp_cycle_scale, STAMP_SHIFT);
+}
+
+static __always_inline u64 stamp_now(void)
+{
+	return likely(stamps_are_cycles()) ? stamp_cycles() : ktime_get_mono_fast_ns();
 }
 
 static __always_inline u64 stamp_to_ns(u64 stamp)
 {
-	if (likely(stamp_cycle_scale))
-		return mul_u64_u32_shr(stamp, stamp_cycle_scale, STAMP_SHIFT);
-	return stamp;
+	return likely(stamps_are_cycles()) ? stamp_cycles_to_ns(stamp) : stamp;
 }
 
 /* Either clock can step back a little, which must not read as centuries. */

@@ -45,6 +45,20 @@ static inline bool target_picks_tasks(const struct target *target)
 	return target->processes || table_exists(&target->threads) || table_exists(&target->cgroups);
 }
 
+static __always_inline bool target_is_only_processes(const struct target *target)
+{
+	return target->processes && !target->cpus && !table_exists(&target->threads) &&
+	       !table_exists(&target->cgroups);
+}
+
+/* Where target_is_only_processes(), the opposite of target_has_current(). Elsewhere it may miss. */
+static __always_inline bool target_rules_out(const struct target *target,
+					     enum lockctl_context context)
+{
+	return target->processes && !table_exists(&target->threads) &&
+	       (context != LOCKCTL_CONTEXT_TASK || !test_bit(current->tgid, target->processes));
+}
+
 static inline bool target_is_everything(const struct target *target)
 {
 	return !target->cpus && !target_picks_tasks(target);

@@ -167,7 +167,7 @@ void trial_collect(struct trial *trial, struct effect *effect)
 	effect->watched = table_used(&trial->watch->instances);
 }
 
-/* The rest follows the rules of probes.c. */
+/* The rest follows the rules of probes.h. */
 void trial_owe(struct trial *trial, u32 ns)
 {
 	if (this_cpu_read(trial->cpus->owed_ns) < PLACEBO_PATIENCE * LOCKCTL_MAX_DELAY_NS)

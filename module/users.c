@@ -13,7 +13,7 @@ void users_take_recent(struct users *users, unsigned long *bits)
 		bits[i] = xchg(&users->recent[i], 0);
 }
 
-/* The rest follows the rules of probes.c. */
+/* The rest follows the rules of probes.h. */
 void users_note_task(struct users *users, const struct task_struct *task)
 {
 	pid_t pid = READ_ONCE(task->pid);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
@@ -8,21 +7,13 @@
 #include "stamp.h"
 #include "waits.h"
 
-#define BUCKET_WAYS	8
 #define BUCKETS_PER_CPU	128
 #define MIN_BUCKETS	256
 #define MAX_BUCKETS	4096
 
-/* All of one task's sleeping waits are in one bucket. They nest on PREEMPT_RT. */
-struct sleeper_bucket {
-	struct task_struct *owner[BUCKET_WAYS];	/* compared, never dereferenced */
-	struct open_wait wait[BUCKET_WAYS];
-	atomic_t refused;			/* open waits that found it full */
-} ____cacheline_aligned;
-
 struct probe_contexts __percpu *probe_contexts __read_mostly;
-static struct sleeper_bucket *buckets __read_mostly;
-static unsigned int bucket_bits __read_mostly;
+struct sleeper_bucket *sleeper_buckets __read_mostly;
+unsigned int sleeper_bucket_shift __read_mostly;
 
 static unsigned int nr_buckets(void)
 {
@@ -32,28 +23,36 @@ static unsigned int nr_buckets(void)
 
 static size_t buckets_bytes(void)
 {
-	return PAGE_ALIGN(nr_buckets() * sizeof(*buckets));
+	return PAGE_ALIGN(nr_buckets() * sizeof(*sleeper_buckets));
 }
 
 size_t waits_bytes(void)
 {
-	return buckets_bytes() + num_possible_cpus() * sizeof(struct probe_contexts);
+	return buckets_bytes() + unwinder_bytes() +
+	       num_possible_cpus() * sizeof(struct probe_contexts);
+}
+
+static void context_init(struct probe_context *context, unsigned int cpu, enum lockctl_context id)
+{
+	context->id = id;
+	context->kind = FIELD_PREP(KIND_CONTEXT, id);
+	context->place = FIELD_PREP(TICKET_CPU, cpu) | FIELD_PREP(TICKET_CONTEXT, id);
 }
 
 int waits_init(void)
 {
 	unsigned int cpu, id;
 
-	bucket_bits = ilog2(nr_buckets());
-	buckets = vzalloc(buckets_bytes());
+	sleeper_bucket_shift = 64 - ilog2(nr_buckets());
+	sleeper_buckets = vzalloc(buckets_bytes());
 	probe_contexts = alloc_percpu(struct probe_contexts);
-	if (!buckets || !probe_contexts) {
+	if (!sleeper_buckets || !probe_contexts) {
 		waits_deinit();
 		return -ENOMEM;
 	}
 	for_each_possible_cpu(cpu)
 		for (id = 0; id < LOCKCTL_NR_CONTEXTS; id++)
-			per_cpu_ptr(probe_contexts, cpu)->of[id].id = id;
+			context_init(&per_cpu_ptr(probe_contexts, cpu)->of[id], cpu, id);
 	return 0;
 }
 
@@ -61,8 +60,8 @@ void waits_deinit(void)
 {
 	free_percpu(probe_contexts);
 	probe_contexts = NULL;
-	vfree(buckets);
-	buckets = NULL;
+	vfree(sleeper_buckets);
+	sleeper_buckets = NULL;
 }
 
 void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
@@ -73,21 +72,16 @@ void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
 		for (i = 0; i < LOCKCTL_NR_CONTEXTS; i++)
 			for (n = 0; n < MAX_SPIN_DEPTH; n++)
 				fn(&per_cpu_ptr(probe_contexts, cpu)->of[i].spinning[n], arg);
-	for (i = 0; i < BIT(bucket_bits); i++) {
+	for (i = 0; i < nr_buckets(); i++) {
 		for (n = 0; n < BUCKET_WAYS; n++)
-			fn(&buckets[i].wait[n], arg);
+			fn(&sleeper_buckets[i].wait[n], arg);
 		cond_resched();
 	}
 }
 
-static struct sleeper_bucket *bucket_of(const struct task_struct *task)
-{
-	return &buckets[hash_ptr(task, bucket_bits)];
-}
-
 static struct sleeper_bucket *my_bucket(void)
 {
-	return bucket_of(current);
+	return sleeper_bucket_of(current);
 }
 
 struct open_wait *sleeper_find(unsigned long lock)
@@ -106,9 +100,13 @@ struct open_wait *sleeper_claim(void)
 	struct sleeper_bucket *bucket = my_bucket();
 	unsigned int way;
 
-	for (way = 0; way < BUCKET_WAYS; way++)
-		if (!READ_ONCE(bucket->owner[way]) && !cmpxchg(&bucket->owner[way], NULL, current))
-			return &bucket->wait[way];
+	for (way = 0; way < BUCKET_WAYS; way++) {
+		if (READ_ONCE(bucket->owner[way]) || cmpxchg(&bucket->owner[way], NULL, current))
+			continue;
+		if (way)
+			atomic_inc(&bucket->spilled);
+		return &bucket->wait[way];
+	}
 	atomic_inc(&bucket->refused);
 	return NULL;
 }
@@ -117,7 +115,9 @@ void sleeper_release(struct open_wait *wait)
 {
 	struct sleeper_bucket *bucket = my_bucket();
 
-	/* Pairs with the cmpxchg of the next owner, whose record we must not touch. */
+	if (wait != bucket->wait)
+		atomic_dec(&bucket->spilled);
+	/* As in sleeper_release_first(). */
 	smp_store_release(&bucket->owner[wait - bucket->wait], NULL);
 }
 
@@ -141,6 +141,7 @@ void wait_set_spinning(struct open_wait *wait, bool spinning)
 {
 	u64 elapsed = stamps_since_start(wait, stamp_now());
 
+	wait->ticket |= TICKET_SLEEPS;
 	wait->spun = stamps_spun(wait, elapsed);
 	wait->spin_start = spinning ? elapsed : NOT_SPINNING;
 }
@@ -178,7 +179,7 @@ void waits_discount(struct probe_context *context, u64 stamps)
 
 bool is_sleeper(const struct task_struct *task)
 {
-	const struct sleeper_bucket *bucket = bucket_of(task);
+	const struct sleeper_bucket *bucket = sleeper_bucket_of(task);
 	unsigned int way;
 
 	for (way = 0; way < BUCKET_WAYS; way++)

@@ -4,8 +4,9 @@
  *
  * A spinning wait stays on its CPU, so it sits on a stack that belongs to that
  * CPU and context. A sleeper can wake anywhere, so it claims a slot in a shared
- * table, found by its task. Waits that no capture wants are kept too: that is
- * how an end with no begin is told from the end of a wait that was filtered out.
+ * table, found by its task. Waits that no capture wants are kept too, unless their
+ * address alone rules them out: that is how an end with no begin is told from the
+ * end of a wait that was filtered out.
  *
  * Only the waiter writes to its record, except that a capture that is stopping
  * clears its own bits in @captures.
@@ -13,6 +14,7 @@
 #ifndef LOCKCTL_WAITS_H
 #define LOCKCTL_WAITS_H
 
+#include <linux/hash.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
@@ -20,8 +22,10 @@
 #include "lockctl.h"
 #include "rows.h"
 #include "stacks.h"
+#include "ticket.h"
 
 #define MAX_SPIN_DEPTH		4
+#define BUCKET_WAYS		8
 
 /* Bit N of open_wait.captures: capture N counts this wait. */
 #define WAIT_COUNTED_MASK	GENMASK(LOCKCTL_MAX_CAPTURES - 1, 0)
@@ -32,12 +36,21 @@
 
 #define NOT_SPINNING		U64_MAX
 
+/*
+ * A reader-writer lock queues its waiters on an inner lock, which fires the
+ * tracepoints again for what is the same wait.
+ */
+#define RWLOCK_INNER_OFFSET	4
+#define RWBASE_INNER_OFFSET	8
+
 struct open_wait {
 	unsigned long lock;
 	unsigned long captures;		/* 0 once the wait has ended */
 	u64 start;
 	pid_t tid;
 	u32 kind;			/* KIND_TYPE, KIND_CONTEXT, KIND_OWNER and KIND_CLASS */
+	u64 ticket;
+	struct row_sums *sums;		/* set if the ticket is good, and not TICKET_IGNORED */
 	u64 spun;			/* of a mutex: stamps in spells of spinning that are over */
 	u64 spin_start;			/* stamps from @start to this spell, or NOT_SPINNING */
 	struct identity owner;		/* set if KIND_OWNER is a task */
@@ -72,6 +85,8 @@ struct probe_context {
 	bool busy;			/* a probe is running here */
 	u8 id;				/* enum lockctl_context */
 	unsigned int depth;		/* counts on past MAX_SPIN_DEPTH */
+	u32 kind;			/* @id, as KIND_CONTEXT */
+	u64 place;			/* TICKET_CPU and TICKET_CONTEXT */
 	struct open_wait spinning[MAX_SPIN_DEPTH];
 	struct class_memo memos[NR_CLASS_MEMOS];
 	struct unwound unwound;
@@ -82,6 +97,22 @@ struct probe_contexts {
 };
 
 extern struct probe_contexts __percpu *probe_contexts;
+
+/* All of one task's sleeping waits are in one bucket. They nest on PREEMPT_RT. */
+struct sleeper_bucket {
+	atomic_t spilled;			/* ways that are taken, besides the first */
+	atomic_t refused;			/* open waits that found it full */
+	struct task_struct *owner[BUCKET_WAYS];	/* compared, never dereferenced */
+	struct open_wait wait[BUCKET_WAYS];
+} ____cacheline_aligned;
+
+extern struct sleeper_bucket *sleeper_buckets;
+extern unsigned int sleeper_bucket_shift;
+
+static __always_inline struct sleeper_bucket *sleeper_bucket_of(const struct task_struct *task)
+{
+	return &sleeper_buckets[(unsigned long)task * GOLDEN_RATIO_64 >> sleeper_bucket_shift];
+}
 
 int waits_init(void);
 void waits_deinit(void);
@@ -94,6 +125,27 @@ void waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg);
 struct open_wait *sleeper_find(unsigned long lock);
 struct open_wait *sleeper_claim(void);
 void sleeper_release(struct open_wait *wait);
+
+static __always_inline bool sleeper_bucket_is_empty(const struct sleeper_bucket *bucket)
+{
+	return !READ_ONCE(bucket->owner[0]) && !atomic_read(&bucket->spilled);
+}
+
+/* The first way of an empty bucket, in which there is then no older wait to look for; or NULL. */
+static __always_inline struct open_wait *sleeper_claim_alone(void)
+{
+	struct sleeper_bucket *bucket = sleeper_bucket_of(current);
+
+	if (unlikely(atomic_read(&bucket->spilled) || cmpxchg(&bucket->owner[0], NULL, current)))
+		return NULL;
+	return bucket->wait;
+}
+
+static __always_inline void sleeper_release_first(struct sleeper_bucket *bucket)
+{
+	/* Pairs with the cmpxchg of the next owner, whose record we must not touch. */
+	smp_store_release(&bucket->owner[0], NULL);
+}
 
 /* For an end that has no record: is it that of a wait for which sleeper_claim() failed? */
 bool sleeper_end_refusal(void);

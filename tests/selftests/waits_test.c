@@ -186,15 +186,25 @@ TEST(nesting_beyond_the_limit_is_counted_as_lost)
 	EXPECT_EQ(1, number(report, "lost.too_deep"));
 }
 
+/* Two waits for fixture_cells, the first while eight for other locks are open. */
+#define CROWDED_BUCKET	"b20:2 b24:2 b28:2 b32:2 b36:2 b40:2 b44:2 b48:2 b0:2 e0:0 " \
+			"e48:0 e44:0 e40:0 e36:0 e32:0 e28:0 e24:0 e20:0 b0:2 e0:0"
+
 TEST(sleeper_without_a_slot_is_counted_as_lost)
 {
-	const char *fill = "b20:2 b24:2 b28:2 b32:2 b36:2 b40:2 b44:2 b48:2";
-	const char *empty = "e48:0 e44:0 e40:0 e36:0 e32:0 e28:0 e24:0 e20:0";
-	struct json_object *report = play("", xasprintf("%s b0:2 e0:0 %s b0:2 e0:0", fill, empty));
+	struct json_object *report = measure("-l -Y rwsem -- " RUN("script " CROWDED_BUCKET));
 
-	EXPECT_EQ(1, number(report, "total.contended"));
+	EXPECT_EQ(1, number(row_with(report, "symbol", "fixture_cells"), "contended"));
 	EXPECT_EQ(1, number(report, "lost.no_slot"));
 	EXPECT_EQ(1, losses(report));
+}
+
+TEST(lock_that_nobody_asked_for_takes_no_slot)
+{
+	struct json_object *report = play("", CROWDED_BUCKET);
+
+	EXPECT_EQ(2, number(report, "total.contended"));
+	EXPECT_EQ(0, losses(report));
 }
 
 FIXTURE(gate) {};

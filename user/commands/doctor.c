@@ -118,6 +118,24 @@ static enum verdict examine_owners(struct patient *patient, struct error *findin
 			"stacks are sampled when a wait begins");
 }
 
+static enum verdict examine_stacks(struct patient *patient, struct error *finding)
+{
+	const u64 *walks = patient->info.walks;
+
+	if (!patient->have_info)
+		return conclude(finding, VERDICT_SKIP, "needs the module");
+	if (walks[LOCKCTL_WALKS_MISMATCHED])
+		return conclude(finding, VERDICT_WARN,
+				"remembered rules gave a wrong stack, so the kernel's slower unwinder took over; this is a bug in lockctl");
+	if (patient->info.unwinder != LOCKCTL_UNWINDER_RULES)
+		return conclude(finding, VERDICT_OK, "by the kernel's unwinder");
+	error_set(finding, STATUS_DONE, "by remembered rules: %llu of %llu so far, and %llu checked",
+		  walks[LOCKCTL_WALKS_BY_RULES],
+		  walks[LOCKCTL_WALKS_BY_RULES] + walks[LOCKCTL_WALKS_BY_KERNEL],
+		  walks[LOCKCTL_WALKS_CHECKED]);
+	return VERDICT_OK;
+}
+
 static enum verdict examine_pmu(struct patient *patient, struct error *finding)
 {
 	if (patient->have_info && check_events(patient->info.events, finding))
@@ -139,6 +157,7 @@ static const struct examination {
 	{ "mutexes", examine_mutexes },
 	{ "names", examine_names },
 	{ "owners", examine_owners },
+	{ "stacks", examine_stacks },
 	{ "pmu", examine_pmu },
 };
 

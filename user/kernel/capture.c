@@ -3,6 +3,8 @@
 
 #include "kernel/capture.h"
 
+#define KNOWN_DOUBTS	(LOCKCTL_DOUBT_CLOCK | LOCKCTL_DOUBT_STACKS)
+
 void capture_config_deinit(struct capture_config *config)
 {
 	free(config->cpus.items);
@@ -51,6 +53,12 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 		break;
 	case LOCKCTL_INFO_TRIALS:
 		info->trials = true;
+		break;
+	case LOCKCTL_INFO_UNWINDER:
+		info->unwinder = value;
+		break;
+	case LOCKCTL_INFO_WALKS:
+		attr_copy(attr, info->walks, sizeof(info->walks));
 		break;
 	case LOCKCTL_INFO_SLAB_CLASSES:
 		info->landmarks.slab_classes = true;
@@ -264,6 +272,9 @@ static int read_status_attr(const struct nlattr *attr, void *data)
 		break;
 	case LOCKCTL_STATUS_MEMORY:
 		recording->kernel_bytes = attr_number(attr);
+		break;
+	case LOCKCTL_STATUS_DOUBTS:
+		recording->doubts = attr_number(attr) & KNOWN_DOUBTS;
 		break;
 	case LOCKCTL_STATUS_UNTIMED:
 		attr_copy(attr, recording->untimed, sizeof(recording->untimed));

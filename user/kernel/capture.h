@@ -14,6 +14,8 @@ struct module_info {
 	bool events;
 	bool trials;
 	u32 captures;
+	enum lockctl_unwinder unwinder;
+	u64 walks[__LOCKCTL_WALKS_COUNT];
 	struct anchors anchors;
 	struct landmarks landmarks;
 	struct u64_list percpu_offsets;

@@ -55,6 +55,7 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 		recording->spinlocks = run->spinlocks;
 		recording->every_mutex = run->every_mutex;
 	}
+	recording->doubts |= run->doubts;
 	if (run->key != recording->key)
 		return fail(err, "the runs have different keys");
 	if (run->slice_ns != recording->slice_ns)

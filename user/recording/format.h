@@ -51,6 +51,7 @@ struct saved_run {
 	struct injection other_delays;
 	enum lockctl_spinlocks spinlocks;
 	bool every_mutex;
+	u32 doubts;
 };
 
 struct saved_delay {

@@ -147,6 +147,7 @@ struct recording {
 	u64 kernel_bytes;
 	enum lockctl_spinlocks spinlocks;
 	bool every_mutex;	/* as LOCKCTL_INFO_EVERY_MUTEX */
+	u32 doubts;		/* a sum of enum lockctl_doubt */
 };
 
 void recording_deinit(struct recording *recording);

@@ -43,6 +43,7 @@ static void write_run(struct writer *writer, const struct recording *recording)
 		.other_delays = recording->other_delays,
 		.spinlocks = recording->spinlocks,
 		.every_mutex = recording->every_mutex,
+		.doubts = recording->doubts,
 	};
 
 	memcpy(run.untimed, recording->untimed, sizeof(run.untimed));
