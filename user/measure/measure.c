@@ -46,6 +46,8 @@ int measure_prepare(struct measurement *measurement, struct plan *plan, struct e
 	    connect_to_module(&measurement->link, &measurement->info, err) ||
 	    prepare_events(measurement, err))
 		return -1;
+	/* Samples are named as they come, and reading kallsyms then would stall the draining. */
+	plan->source.afresh = plan->sampling.use;
 	if (plan_needs_symbols(plan) &&
 	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
 			 &info->percpu_offsets, err))

@@ -2,12 +2,16 @@
 #include "locks/describe.h"
 #include "measure/naming.h"
 
-static char *name_frame(const struct symbols *symbols, u64 return_address)
+static char *name_frame(struct symbols *symbols, u64 return_address)
 {
-	u64 offset;
 	/* A call can be the last instruction of its function. */
-	const struct symbol *symbol = symbols_at(symbols, return_address - 1, &offset);
+	u64 address = return_address - 1, offset;
+	const struct symbol *symbol = symbols_at(symbols, address, &offset);
 
+	if (!symbol || symbol->kind != SYMBOL_TEXT) {
+		symbols_add_generated(symbols);
+		symbol = symbols_at(symbols, address, &offset);
+	}
 	if (!symbol || symbol->kind != SYMBOL_TEXT)
 		return NULL;
 	return xasprintf("%s+%#llx", symbol->name, offset + 1);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "symbols/cache.h"
 #include "symbols/kallsyms.h"
 #include "symbols/symbols.h"
 #include "symbols/vmlinux.h"
@@ -49,26 +50,52 @@ static int read_vmlinux(struct symtab *symtab, const char *path, struct error *e
 	return vmlinux_read(symtab, path, &running, err);
 }
 
+static int read_kallsyms(struct symtab *symtab, const char *path, struct error *err)
+{
+	return kallsyms_read(symtab, path, err) ?: kallsyms_check_addresses(symtab, path, err);
+}
+
+static int load_file(struct symtab *symtab, const struct symbol_source *source,
+		     const struct anchors *running, struct error *err)
+{
+	const char *path = source->vmlinux ?: source->kallsyms;
+
+	if ((source->vmlinux ? read_vmlinux(symtab, path, err) : read_kallsyms(symtab, path, err)) ||
+	    symtab_relocate(symtab, running, path, err))
+		return -1;
+	if (!has_modules(symtab))
+		add_live_modules(symtab);
+	symtab_finish(symtab);
+	return 0;
+}
+
+static int load_live(struct symbols *symbols, bool afresh, struct error *err)
+{
+	char *key __autofree = afresh ? NULL : symbol_cache_key();
+	char *key_after __autofree = NULL;
+
+	symbols->lacks_generated = key && symbol_cache_load(&symbols->table, SYMBOL_CACHE, key);
+	if (symbols->lacks_generated)
+		return 0;
+	if (read_kallsyms(&symbols->table, PROC_KALLSYMS, err))
+		return -1;
+	symtab_finish(&symbols->table);
+	key_after = key ? symbol_cache_key() : NULL;
+	if (key_after && !strcmp(key, key_after))
+		symbol_cache_save(&symbols->table, SYMBOL_CACHE, key);
+	return 0;
+}
+
 int symbols_load(struct symbols *symbols, const struct symbol_source *source,
 		 const struct anchors *running, const struct u64_list *percpu_offsets,
 		 struct error *err)
 {
-	const char *file = source->vmlinux ?: source->kallsyms;
-	const char *path = file ?: PROC_KALLSYMS;
-	struct symtab *table = &symbols->table;
-
 	symbols->modules_then = list_modules();
 	for (size_t i = 0; i < percpu_offsets->count; i++)
 		*append(&symbols->percpu_offsets) = percpu_offsets->items[i];
-	if (source->vmlinux ? read_vmlinux(table, path, err) :
-	    kallsyms_read(table, path, err) || kallsyms_check_addresses(table, path, err))
-		return -1;
-	if (file && symtab_relocate(table, running, file, err))
-		return -1;
-	if (file && !has_modules(table))
-		add_live_modules(table);
-	symtab_finish(table);
-	return 0;
+	if (source->vmlinux || source->kallsyms)
+		return load_file(&symbols->table, source, running, err);
+	return load_live(symbols, source->afresh, err);
 }
 
 void symbols_deinit(struct symbols *symbols)
@@ -79,6 +106,20 @@ void symbols_deinit(struct symbols *symbols)
 	free(symbols->percpu_offsets.items);
 }
 
+static void read_later_modules(struct symbols *symbols)
+{
+	symtab_deinit(&symbols->later_modules);
+	add_live_modules(&symbols->later_modules);
+	symtab_finish(&symbols->later_modules);
+	symbols->lacks_generated = false;
+}
+
+void symbols_add_generated(struct symbols *symbols)
+{
+	if (symbols->lacks_generated)
+		read_later_modules(symbols);
+}
+
 void symbols_refresh(struct symbols *symbols)
 {
 	char *modules_now __autofree = list_modules();
@@ -87,9 +128,7 @@ void symbols_refresh(struct symbols *symbols)
 		return;
 	free(symbols->modules_then);
 	symbols->modules_then = xstrdup(modules_now);
-	symtab_deinit(&symbols->later_modules);
-	add_live_modules(&symbols->later_modules);
-	symtab_finish(&symbols->later_modules);
+	read_later_modules(symbols);
 }
 
 static const struct symbol *percpu_at(const struct symbols *symbols, u64 address, u64 *offset)
@@ -110,8 +149,12 @@ const struct symbol *symbols_at(const struct symbols *symbols, u64 address, u64 
 {
 	const struct symbol *then = symtab_at(&symbols->table, address);
 	const struct symbol *now = symtab_at(&symbols->later_modules, address);
-	const struct symbol *symbol = then ?: now;
+	const struct symbol *symbol;
 
+	/* A module's variable is taken to reach to its next, over any hole between its parts. */
+	if (then && now && then->kind == SYMBOL_DATA && symbol_is_generated(now))
+		then = NULL;
+	symbol = then ?: now;
 	if (!symbol || symbol->kind == SYMBOL_PERCPU)
 		return percpu_at(symbols, address, offset);
 	if (then && now && (then->address != now->address || strcmp(then->name, now->name) != 0))

@@ -9,6 +9,7 @@
 struct symbol_source {
 	const char *vmlinux;
 	const char *kallsyms;
+	bool afresh;		/* not from the cache, so that generated code has names from the start */
 };
 
 /* Empty when zeroed. */
@@ -16,6 +17,7 @@ struct symbols {
 	struct symtab table;
 	struct symtab later_modules;	/* read by symbols_refresh() */
 	char *modules_then;
+	bool lacks_generated;		/* @table is from the cache, and nothing was read since */
 	struct u64_list percpu_offsets;
 };
 
@@ -26,6 +28,9 @@ void symbols_deinit(struct symbols *symbols);
 
 /* Take in the modules that were loaded since symbols_load(). */
 void symbols_refresh(struct symbols *symbols);
+
+/* For code that has no name: take in the generated code too. */
+void symbols_add_generated(struct symbols *symbols);
 
 /*
  * The symbol that holds @address, and in @offset how far in. NULL if there is

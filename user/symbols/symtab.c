@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/search.h"
 #include "symbols/symtab.h"
@@ -19,6 +20,8 @@
 void symtab_deinit(struct symtab *symtab)
 {
 	string_list_deinit(&symtab->storage);
+	if (symtab->mapping)
+		munmap(symtab->mapping, symtab->mapping_size);
 	free(symtab->module_percpu.items);
 	free(symtab->items);
 	*symtab = (struct symtab){};
@@ -27,6 +30,12 @@ void symtab_deinit(struct symtab *symtab)
 const char *symbol_module(const struct symbol *symbol)
 {
 	return symbol->module ?: "vmlinux";
+}
+
+bool symbol_is_generated(const struct symbol *symbol)
+{
+	return symbol->module && (!strcmp(symbol->module, "bpf") ||
+				  !strncmp(symbol->module, "__builtin__", strlen("__builtin__")));
 }
 
 const struct symbol *symtab_next_named(const struct symtab *symtab, const char *name,
@@ -139,13 +148,17 @@ static u64 module_percpu_size(const struct symbol *symbol, const struct symbol *
 	return symbol->address < reserve_end ? reserve_end - symbol->address : 1;
 }
 
-static void index_module_percpu(struct symtab *symtab)
+void symtab_index(struct symtab *symtab)
 {
-	const struct symbol *end = symtab_in_image(symtab, "__per_cpu_end"), *next = NULL;
-
 	for (size_t i = 0; i < symtab->count; i++)
 		if (symtab->items[i].module && symtab->items[i].kind == SYMBOL_PERCPU)
 			*append(&symtab->module_percpu) = i;
+}
+
+static void size_module_percpu(struct symtab *symtab)
+{
+	const struct symbol *end = symtab_in_image(symtab, "__per_cpu_end"), *next = NULL;
+
 	for (size_t i = symtab->module_percpu.count; end && i--;) {
 		struct symbol *symbol = &symtab->items[symtab->module_percpu.items[i]];
 
@@ -198,7 +211,8 @@ void symtab_finish(struct symtab *symtab)
 		if (!symbol->sized)
 			symbol->size = guess_size(symbol, next);
 	}
-	index_module_percpu(symtab);
+	symtab_index(symtab);
+	size_module_percpu(symtab);
 }
 
 const struct symbol *symtab_at(const struct symtab *symtab, u64 address)

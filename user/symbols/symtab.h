@@ -31,6 +31,8 @@ struct symtab {
 		size_t count;
 	} module_percpu;		/* indices, ascending: these can lie among other symbols */
 	struct string_list storage;	/* what the names point into */
+	void *mapping;			/* likewise, or NULL */
+	size_t mapping_size;
 };
 
 /* The addresses that the running kernel has for two symbols. */
@@ -48,6 +50,9 @@ struct anchors {
 
 void symtab_finish(struct symtab *symtab);
 void symtab_deinit(struct symtab *symtab);
+
+/* In place of symtab_finish(), for a copy of the symbols of a finished table. */
+void symtab_index(struct symtab *symtab);
 
 /*
  * Move the kernel image's symbols, which came from @path, to where KASLR put
@@ -78,5 +83,8 @@ const struct symbol *symtab_in_image(const struct symtab *symtab, const char *na
 
 /* "vmlinux" for the kernel image. */
 const char *symbol_module(const struct symbol *symbol);
+
+/* Is it of BPF, ftrace or kprobes, whose code comes and goes without any module? */
+bool symbol_is_generated(const struct symbol *symbol);
 
 #endif
