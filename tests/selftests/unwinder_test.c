@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Remembered rules give the frames of stack_trace_save(), which here sees every walk too. */
+#include "base/file.h"
+#include "harness.h"
+#include "helpers.h"
+#include "kernel/capture.h"
+
+#define PARAMETERS	"/sys/module/lockctl/parameters/"
+#define TRACING		"/sys/kernel/tracing/"
+
+/* System calls, faults, kernel threads and interrupts. */
+#define ALL_SORTS	"sh -c 'stress-ng -q --temp-path /tmp --pipe 1 --rename 1 --fork 1 --mmap 1 -t 1'"
+
+struct walks {
+	u64 by_rules;
+	u64 by_kernel;
+	u64 checked;
+	u64 mismatched;
+};
+
+static struct module_info module_info(void)
+{
+	struct module_info info;
+	struct link link;
+
+	if (link_open(&link) || module_get_info(&link, &info))
+		give_up("cannot ask the module: %s", link.refusal);
+	link_close(&link);
+	return info;
+}
+
+static struct walks walks_so_far(void)
+{
+	struct module_info info = module_info();
+
+	return (struct walks){
+		info.walks[LOCKCTL_WALKS_BY_RULES], info.walks[LOCKCTL_WALKS_BY_KERNEL],
+		info.walks[LOCKCTL_WALKS_CHECKED], info.walks[LOCKCTL_WALKS_MISMATCHED],
+	};
+}
+
+static void must_run(const char *command)
+{
+	if (run("%s", command).status)
+		give_up("'%s' failed", command);
+}
+
+/* With no rules yet, and nothing counted. */
+static void reload(const char *parameters)
+{
+	must_run("rmmod lockctl");
+	must_run(xasprintf("insmod lockctl.ko %s", parameters));
+}
+
+static struct job watch_everything(unsigned int depth)
+{
+	struct job job;
+
+	reload("unwind_check=1");
+	job = capture_begin("-a -E 1 --max-stack %u", depth);
+	fixture("everywhere 1");
+	return job;
+}
+
+static struct walks expect_no_mismatch(struct __test_metadata *_metadata, struct job job)
+{
+	struct walks walks;
+
+	fixture("everywhere 0");
+	EXPECT_LACKS(job_finish(job).err, "unwinder");
+	walks = walks_so_far();
+	TH_LOG("%llu by rules, %llu by the kernel", walks.by_rules, walks.by_kernel);
+	EXPECT_EQ(0, walks.mismatched);
+	EXPECT_EQ(walks.by_rules + walks.by_kernel, walks.checked);
+	EXPECT_EQ(LOCKCTL_UNWINDER_RULES, module_info().unwinder);
+	return walks;
+}
+
+FIXTURE(rules) {};
+
+FIXTURE_SETUP(rules)
+{
+	if (access(PARAMETERS "unwind_rules", F_OK))
+		SKIP(return, "this kernel does not unwind by ORC");
+}
+
+FIXTURE_TEARDOWN(rules)
+{
+	fixture("everywhere 0");
+}
+
+#define RULES_TEST(name)	TEST_F_TIMEOUT(rules, name, TEST_TIMEOUT_DEFAULT)
+
+RULES_TEST(agree_on_100000_real_stacks)
+{
+	struct job job = watch_everything(8);
+	struct walks walks;
+
+	do {
+		must_run(ALL_SORTS);
+		walks = walks_so_far();
+	} while (walks.by_rules < 100000 && walks.by_kernel < 100000);
+	walks = expect_no_mismatch(_metadata, job);
+	EXPECT_LE(100000, walks.by_rules);
+}
+
+RULES_TEST(agree_to_the_end_of_each_stack)
+{
+	struct job job = watch_everything(LOCKCTL_MAX_STACK_DEPTH);
+	struct walks walks;
+
+	must_run(ALL_SORTS);
+	/* An idle task's stack can lie below that of its interrupts. */
+	sleep(1);
+	fixture("script b4:1 s( b8:1 h( b12:1 n( b16:1 e16:0 ) e12:0 ) e8:0 ) e4:0");
+	walks = expect_no_mismatch(_metadata, job);
+	EXPECT_LT(1000, walks.by_rules);
+	EXPECT_LT(0, walks.by_kernel);
+}
+
+/* Returns where its code was. */
+static char *visit(const char *module)
+{
+	char *text;
+
+	must_run(xasprintf("sh -c 'insmod $(find / -xdev -name %s.ko)'", module));
+	write_file(xasprintf("/sys/module/%s/parameters/visit", module), "1");
+	text = read_file(xasprintf("/sys/module/%s/sections/.text", module), NULL);
+	must_run(xasprintf("rmmod %s", module));
+	return must_have(text);
+}
+
+RULES_TEST(are_forgotten_when_another_module_takes_the_address)
+{
+	struct job job = watch_everything(8);
+	unsigned int reused = 0;
+
+	for (int i = 0; i < 3; i++) {
+		const char *before = visit("visitor_thin");
+
+		reused += !strcmp(before, visit("visitor_wide"));
+	}
+	expect_no_mismatch(_metadata, job);
+	EXPECT_LT(0, reused);
+}
+
+/* Rules that were learnt before must not show the trampoline, nor those learnt meanwhile last. */
+static void expect_trampolines_hidden(struct __test_metadata *_metadata, const char *file,
+				      const char *on, const char *off)
+{
+	struct job job = watch_everything(16);
+	u64 before;
+
+	must_run(ALL_SORTS);
+	write_file(file, on);
+	before = walks_so_far().by_kernel;
+	for (int i = 0; i < 1000; i++)
+		fixture("blips 1 0 0 1");
+	EXPECT_LE(before + 1000, walks_so_far().by_kernel);
+	must_run(ALL_SORTS);
+	write_file(file, off);
+	must_run(ALL_SORTS);
+	expect_no_mismatch(_metadata, job);
+}
+
+RULES_TEST(yield_to_function_graph)
+{
+	if (!strstr(read_file(TRACING "available_tracers", NULL), "function_graph"))
+		SKIP(return, "this kernel has no function_graph tracer");
+	write_file(TRACING "set_ftrace_filter", "vfs_* do_* pipe_* *fault* *softirq* hrtimer_*\n");
+	expect_trampolines_hidden(_metadata, TRACING "current_tracer", "function_graph", "nop");
+}
+
+RULES_TEST(yield_to_return_probes)
+{
+	if (access(TRACING "kprobe_events", F_OK))
+		SKIP(return, "this kernel has no kprobe events");
+	write_file(TRACING "kprobe_events", "r:ours/a vfs_write\nr:ours/b handle_mm_fault\n");
+	expect_trampolines_hidden(_metadata, TRACING "events/ours/enable", "1", "0");
+}
+
+RULES_TEST(switch_themselves_off_on_a_mismatch)
+{
+	const char *table;
+	struct result result;
+	struct job job;
+
+	reload("");
+	table = run("awk '$3 == \"unwind_rule_table\" { printf $1 }' /proc/kallsyms").out;
+	job = job_begin("lockctl record -a -L fixture_cells --no-samples -o /tmp/spoiled");
+	pin_to_cpu(0);
+	fixture("blips 5000 0 0 1");
+	EXPECT_GT(50, walks_so_far().checked);
+	fixture("spoil %s", table);
+	fixture("blips 5000 0 0 1");
+	EXPECT_HAS(job_finish(job).err, "disagreed with the kernel's");
+	EXPECT_EQ(1, walks_so_far().mismatched);
+	EXPECT_STREQ("N\n", read_file(PARAMETERS "unwind_rules", NULL));
+	EXPECT_HAS(run("lockctl con -i /tmp/spoiled").err, "disagreed with the kernel's");
+	EXPECT_HAS(run("lockctl doctor -q").out, "warn  stacks");
+
+	result = run("lockctl con --json -L fixture_rwsem " RUN("contend rwsem:R 3 1"));
+	EXPECT_EQ(3, number(row_with(result.json, "caller", "take_rwsem"), "contended"));
+	EXPECT_LACKS(result.err, "disagreed");
+}
+
+RULES_TEST(can_be_switched_off)
+{
+	struct json_object *report;
+
+	reload("unwind_rules=0");
+	report = measure("-L fixture_rwsem " RUN("contend rwsem:R 3 1"));
+	EXPECT_EQ(3, number(row_with(report, "caller", "take_rwsem"), "contended"));
+	EXPECT_EQ(0, walks_so_far().by_rules);
+	EXPECT_HAS(run("lockctl doctor").out, "by the kernel's unwinder");
+}
+
+TEST_HARNESS_MAIN
