@@ -7,7 +7,7 @@
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
 #   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
-#   make bench        instructions per wait, beside perf
+#   make bench        what lockctl costs, beside perf; BENCH=--help lists the parts and options
 #   make bench-experiment
 #                     predicted speed-ups, beside the true ones
 #   make clean
@@ -64,8 +64,11 @@ tidy/%: %
 	clang-tidy --quiet $< -- $(TOOL_FLAGS) -fno-caret-diagnostics
 	$(CC) $(TOOL_FLAGS) $(CFLAGS) -Werror -S -o /dev/null $<
 
-demo lint bench bench-experiment:
+demo lint bench-experiment:
 	@scripts/$@
+
+bench:
+	@scripts/bench $(BENCH)
 
 test:
 	@tests/run $(KERNELS)

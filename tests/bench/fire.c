@@ -1,74 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Times waits of zero length. Write the tracepoint flags of a lock type to
- * /sys/kernel/debug/lockctl_bench, and read back the nanoseconds that a begin and
- * its end took. Needs a kernel that exports the tracepoints, such as 6.12.
+ * Times waits of zero length. Needs a kernel that exports the tracepoints, such as 6.12.
+ *
+ * Write "FLAGS LOCKS BATCHES PAUSE_MS" to /sys/kernel/debug/lockctl_bench: the tracepoint
+ * flags of a lock type, and how many locks to take in turn. Then reading it gives
+ * "WAITS PAIRS ENDS BUSY". Those are nanoseconds: in begins and ends together, in ends alone,
+ * and of all CPUs from the first wait to the last, which includes what a tool does in the pauses.
+ * ENDS is of a tenth as many waits that come afterwards. lockctl_bench_busy is the CPUs' total.
  */
 #include <linux/debugfs.h>
+#include <linux/delay.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/tick.h>
 #include <trace/events/lock.h>
 
-#define BATCHES		20
-#define WAITS_PER_BATCH	100
+#define WAITS_PER_BATCH	750
+#define MAX_LOCKS	4096
 
 /* Deeper than either tool unwinds, so that neither runs out of frames. */
 #define EXTRA_FRAMES	12
 
-static u32 bench_lock;
-static u64 cost_ns;
-static struct dentry *control_file;
+static u32 bench_locks[MAX_LOCKS];
 
-static noinline void wait_once(unsigned int flags)
+struct order {
+	unsigned int flags;
+	unsigned int locks;
+	unsigned int batches;
+	unsigned int pause_ms;
+	unsigned int next_lock;
+};
+
+static struct {
+	u64 waits;
+	u64 pairs_ns;
+	u64 ends_ns;
+	u64 busy_ns;
+} result;
+
+static struct dentry *control_file, *busy_file;
+
+static noinline void wait_once(void *lock, unsigned int flags)
 {
-	trace_contention_begin(&bench_lock, flags);
-	trace_contention_end(&bench_lock, 0);
+	trace_contention_begin(lock, flags);
+	trace_contention_end(lock, 0);
 }
 
-static noinline u64 time_batch(unsigned int flags, unsigned int frames)
+static noinline u64 time_end(void *lock, unsigned int flags)
 {
+	u64 start;
+
+	trace_contention_begin(lock, flags);
+	start = ktime_get_ns();
+	trace_contention_end(lock, 0);
+	return ktime_get_ns() - start;
+}
+
+static noinline u64 time_batch(struct order *order, bool ends_alone, unsigned int frames)
+{
+	u64 start, ns, ends_ns = 0;
 	unsigned int i;
-	u64 start, ns;
 
 	if (frames)
-		return time_batch(flags, frames - 1);
+		return time_batch(order, ends_alone, frames - 1);
 	local_irq_disable();
 	start = ktime_get_ns();
-	for (i = 0; i < WAITS_PER_BATCH; i++)
-		wait_once(flags);
+	for (i = 0; i < WAITS_PER_BATCH; i++) {
+		void *lock = &bench_locks[order->next_lock++ % order->locks];
+
+		if (ends_alone)
+			ends_ns += time_end(lock, order->flags);
+		else
+			wait_once(lock, order->flags);
+	}
 	ns = ktime_get_ns() - start;
 	local_irq_enable();
+	return ends_alone ? ends_ns : ns;
+}
+
+static u64 busy_ns(void)
+{
+	u64 busy_us = 0, now_us;
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		u64 idle_us = get_cpu_idle_time_us(cpu, NULL) + get_cpu_iowait_time_us(cpu, NULL);
+
+		now_us = ktime_to_us(ktime_get());
+		busy_us += now_us - idle_us;
+	}
+	return busy_us * NSEC_PER_USEC;
+}
+
+static u64 time_batches(struct order *order, bool ends_alone, unsigned int batches)
+{
+	u64 ns = 0;
+
+	while (batches-- && !msleep_interruptible(order->pause_ms))
+		ns += time_batch(order, ends_alone, EXTRA_FRAMES);
 	return ns;
 }
 
-/* The cheapest batch is the steady state: the first also creates the rows. */
-static int measure(void *unused, u64 flags)
+static ssize_t write_order(struct file *file, const char __user *data, size_t size, loff_t *pos)
 {
-	unsigned int i;
+	struct order order = {};
+	char text[64] = {};
+	u64 before;
 
-	cost_ns = U64_MAX;
-	for (i = 0; i < BATCHES; i++)
-		cost_ns = min(cost_ns, time_batch(flags, EXTRA_FRAMES) / WAITS_PER_BATCH);
+	if (copy_from_user(text, data, min(size, sizeof(text) - 1)))
+		return -EFAULT;
+	if (sscanf(text, "%u %u %u %u", &order.flags, &order.locks, &order.batches,
+		   &order.pause_ms) != 4 || !order.locks || order.locks > MAX_LOCKS)
+		return -EINVAL;
+	before = busy_ns();
+	result.waits = (u64)order.batches * WAITS_PER_BATCH;
+	result.pairs_ns = time_batches(&order, false, order.batches);
+	result.busy_ns = busy_ns() - before;
+	result.ends_ns = time_batches(&order, true, order.batches / 10);
+	return signal_pending(current) ? -EINTR : size;
+}
+
+static ssize_t read_result(struct file *file, char __user *data, size_t size, loff_t *pos)
+{
+	char text[96];
+	int length = scnprintf(text, sizeof(text), "%llu %llu %llu %llu\n", result.waits,
+			       result.pairs_ns, result.ends_ns, result.busy_ns);
+
+	return simple_read_from_buffer(data, size, pos, text, length);
+}
+
+static const struct file_operations control_operations = {
+	.owner = THIS_MODULE,
+	.read = read_result,
+	.write = write_order,
+};
+
+static int get_busy(void *unused, u64 *ns)
+{
+	*ns = busy_ns();
 	return 0;
 }
 
-static int get_cost(void *unused, u64 *ns)
-{
-	*ns = cost_ns;
-	return 0;
-}
-
-DEFINE_DEBUGFS_ATTRIBUTE(control_operations, get_cost, measure, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE(busy_operations, get_busy, NULL, "%llu\n");
 
 static int __init bench_init(void)
 {
-	control_file = debugfs_create_file_unsafe(KBUILD_MODNAME, 0600, NULL, NULL,
-						  &control_operations);
+	if (get_cpu_idle_time_us(raw_smp_processor_id(), NULL) == -1ULL) {
+		pr_err(KBUILD_MODNAME ": idle time is not accounted without NO_HZ\n");
+		return -EOPNOTSUPP;
+	}
+	control_file = debugfs_create_file(KBUILD_MODNAME, 0600, NULL, NULL, &control_operations);
+	busy_file = debugfs_create_file_unsafe(KBUILD_MODNAME "_busy", 0400, NULL, NULL,
+					       &busy_operations);
 	return 0;
 }
 
 static void __exit bench_exit(void)
 {
+	debugfs_remove(busy_file);
 	debugfs_remove(control_file);
 }
 

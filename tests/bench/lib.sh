@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=sh disable=SC2034
+# What the parts of the benchmark share. Each prints Markdown, and fails if it misses a target.
+
+control=/sys/kernel/debug/lockctl_bench
+PATH=$PWD/.build/guest/workloads:$PATH
+missed=0
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+die() {
+	echo "$*" >&2
+	exit 2
+}
+
+# table TITLE COLUMN...
+table() {
+	printf '\n### %s\n\n' "$1"
+	shift
+	printf '| %s ' "$@"
+	echo '|'
+	printf '|---%.0s' "$@"
+	echo '|'
+}
+
+# row AWK-STATEMENTS VALUE...: they print a row from $1 and so on, and may call judged().
+row() {
+	program=$1
+	shift
+	echo "$*" | awk "function judged(met) { missed += !met; return met ? \"met\" : \"MISSED\" }
+		{ $program }
+		END { exit missed }" || missed=1
+}
+
+# median: of the numbers on stdin.
+median() {
+	sort -n | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
