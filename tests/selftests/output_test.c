@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What comes out of a live run, and where. The unit tests cover the layouts in full. */
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
+#include "symbols/cache.h"
 
 #define TWO_STACKS	"-L fixture_mutex sh -c '" DO("contend mutex 2 1") "; " DO("detour mutex 3 1") "'"
 
@@ -147,6 +149,40 @@ TEST(module_that_comes_or_goes_during_the_capture)
 	ASSERT_EQ(0, run("insmod lockctl_fixture.ko").status);
 	fixture("contend semaphore 1 1");
 	EXPECT_EQ(1, number(row_with(capture_end(job), "symbol", "fixture_semaphore"), "contended"));
+}
+
+/* The file is replaced whenever it is written. Also checks that names are right. */
+static ino_t cache_after_a_run(void)
+{
+	struct json_object *report = measure("-l -L fixture_semaphore " RUN("contend semaphore 1 1"));
+	struct stat file;
+
+	row_with(report, "symbol", "fixture_semaphore");
+	if (stat(SYMBOL_CACHE, &file) || file.st_mode & 077)
+		give_up("%s is missing, or others can read it", SYMBOL_CACHE);
+	return file.st_ino;
+}
+
+TEST(symbols_are_kept_until_a_module_is_reloaded)
+{
+	ino_t first = cache_after_a_run();
+
+	EXPECT_EQ(first, cache_after_a_run());
+	ASSERT_EQ(0, run("rmmod lockctl_fixture").status);
+	ASSERT_EQ(0, run("insmod lockctl_fixture.ko").status);
+	EXPECT_NE(first, cache_after_a_run());
+}
+
+TEST(kept_symbols_do_not_defeat_kptr_restrict)
+{
+	struct result result;
+
+	cache_after_a_run();
+	write_file("/proc/sys/kernel/kptr_restrict", "2");
+	result = run("lockctl con -al -L tasklist_lock true");
+	write_file("/proc/sys/kernel/kptr_restrict", "0");
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.err, "kptr_restrict");
 }
 
 TEST_HARNESS_MAIN

@@ -103,6 +103,14 @@ UNIT(version_1_has_a_wait_with_every_key)
 	EXPECT_STREQ("waiter", sums->longest.comm);
 }
 
+UNIT(version_1_has_the_doubts_of_all_runs)
+{
+	struct recording file __recording = {};
+
+	ASSERT_EQ(0, recording_load(&file, "tests/data/version1-doubts.data", &err));
+	EXPECT_EQ(LOCKCTL_DOUBT_CLOCK | LOCKCTL_DOUBT_STACKS, file.doubts);
+}
+
 UNIT(version_1_has_unusual_waits)
 {
 	struct recording file __recording = {};

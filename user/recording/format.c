@@ -29,9 +29,6 @@ static const char *const keys[] = {
 	"lock", "stack", "task", "class", "cgroup", "owner", "owner_stack", "length",
 };
 
-/* Likewise, of enum lockctl_doubt. */
-static const char *const doubts[] = { "clock", "stacks" };
-
 static const char *const contexts[] = {
 	[LOCKCTL_CONTEXT_TASK] = "task",
 	[LOCKCTL_CONTEXT_SOFTIRQ] = "softirq",
@@ -141,7 +138,7 @@ static const struct member run_row[] = {
 	{ "kernel_bytes", MEMBER_NUMBER, AT(saved_run, kernel_bytes) },
 	{ "spinlocks", MEMBER_ENUM, AT(saved_run, spinlocks), NAMES(spinlock_states) },
 	{ "every_mutex", MEMBER_FLAG, AT(saved_run, every_mutex) },
-	{ "doubts", MEMBER_BITS, AT(saved_run, doubts), NAMES(doubts) },
+	{ "doubts", MEMBER_BITS, AT(saved_run, doubts), NAMES(doubt_names) },
 	{ "lost", MEMBER_COUNTS, AT(saved_run, untimed), NAMES(losses) },
 	{ "other_injected", MEMBER_NUMBER, AT(saved_run, other_delays.injected) },
 	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, other_delays.injected_ns) },

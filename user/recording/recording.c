@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "recording/recording.h"
 
+const char *const doubt_names[] = { "clock", "stacks" };
+
 void places_deinit(struct set *places)
 {
 	for (size_t i = 0; i < places->count; i++)

@@ -150,6 +150,9 @@ struct recording {
 	u32 doubts;		/* a sum of enum lockctl_doubt */
 };
 
+/* In the order of the bits of enum lockctl_doubt. */
+extern const char *const doubt_names[2];
+
 void recording_deinit(struct recording *recording);
 
 /* The recording's one copy of each, added without a name if new. It owns the names. */

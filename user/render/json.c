@@ -192,6 +192,15 @@ struct json_object *printer_add_interval(struct printer *printer, u64 from_ns, u
 	return object;
 }
 
+static void add_doubts(struct json_object *root, u32 doubts)
+{
+	struct json_object *list = json_add(root, "doubts", json_object_new_array());
+
+	for (size_t i = 0; i < ARRAY_SIZE(doubt_names); i++)
+		if (doubts & 1U << i)
+			json_add_text(list, NULL, doubt_names[i]);
+}
+
 static void print_run(const struct printer *printer, const struct report *report)
 {
 	const struct recording *recording = report->recording;
@@ -203,6 +212,7 @@ static void print_run(const struct printer *printer, const struct report *report
 	if (report->spin.recording)
 		add_spin(root, &report->spin);
 	add_counts(root, "lost", loss_reasons, report->lost, NR_LOSSES);
+	add_doubts(root, recording->doubts);
 	add_delays(root, recording);
 	json_add_number(root, "elapsed_ns", recording->elapsed_ns);
 	json_add_number(root, "kernel_bytes", recording->kernel_bytes);
