@@ -38,7 +38,7 @@ u64 unwinder_count(enum lockctl_walks what)
 	u64 sum = 0;
 
 	for_each_possible_cpu(cpu)
-		sum += data_race(per_cpu(counts[what], cpu));
+		sum += READ_ONCE(per_cpu(counts[what], cpu));
 	return sum;
 }
 

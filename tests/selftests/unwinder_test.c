@@ -119,7 +119,7 @@ RULES_TEST(agree_to_the_end_of_each_stack)
 }
 
 /* Returns where its code was. */
-static char *visit(const char *module)
+static char *load_and_unload(const char *module)
 {
 	char *text;
 
@@ -136,9 +136,9 @@ RULES_TEST(are_forgotten_when_another_module_takes_the_address)
 	unsigned int reused = 0;
 
 	for (int i = 0; i < 3; i++) {
-		const char *before = visit("visitor_thin");
+		const char *before = load_and_unload("visitor_thin");
 
-		reused += !strcmp(before, visit("visitor_wide"));
+		reused += !strcmp(before, load_and_unload("visitor_wide"));
 	}
 	expect_no_mismatch(_metadata, job);
 	EXPECT_LT(0, reused);

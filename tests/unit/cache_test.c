@@ -35,7 +35,7 @@ FIXTURE_SETUP(cache)
 {
 	struct error err;
 
-	strcpy(self->directory, "/tmp/lockctl-XXXXXX");
+	snprintf(self->directory, sizeof(self->directory), "/tmp/lockctl-XXXXXX");
 	ASSERT_EQ(0, chdir(must_have(mkdtemp(self->directory))));
 	ASSERT_EQ(0, kallsyms_parse(&self->saved, xstrdup(kallsyms), strlen(kallsyms), "FILE", &err));
 	symtab_finish(&self->saved);

@@ -86,8 +86,7 @@ char *symbol_cache_key(void)
 /* It has the kernel's addresses, and its names will be believed. */
 static bool is_ours_alone(const struct stat *file)
 {
-	return S_ISREG(file->st_mode) && file->st_uid == geteuid() &&
-	       !(file->st_mode & (S_IRWXG | S_IRWXO));
+	return S_ISREG(file->st_mode) && file->st_uid == geteuid() && !(file->st_mode & 0077);
 }
 
 static bool map_file(struct symtab *symtab, const char *path)
