@@ -155,6 +155,38 @@ UNIT(placebo_unmasks_a_decoy_that_takes_the_cpu)
 	}
 }
 
+/* Makes a second of placebo cost @even or @odd seconds of the workload, by the round. */
+static void charge_for_placebo(struct study *study, double even, double odd)
+{
+	for_each_epoch(epoch, *study) {
+		double share = (double)epoch->use[LOCKCTL_USE_INJECTED_NS] / (double)epoch->ns;
+
+		if (study->experiment.trials.items->levels[epoch->level].placebo)
+			epoch->figure *= 1 - share * (epoch->round % 2 ? odd : even);
+	}
+}
+
+UNIT(placebo_that_costs_much_behind_a_long_queue_withholds_the_verdict)
+{
+	struct model crowd = { 10, 100, 20, .method = METHOD_END };
+	STUDY(study, crowd, ROUNDS);
+
+	EXPECT_EQ(VERDICT_BOTTLENECK, conclude(&study, &usual_cuts)->verdict);
+	charge_for_placebo(&study, 0.55, 0.55);
+	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "comes from using the CPU", conclude(&study, &usual_cuts));
+}
+
+UNIT(placebo_that_is_too_noisy_withholds_the_verdict)
+{
+	struct model crowd = { 10, 100, 20, .method = METHOD_END };
+	STUDY(study, crowd, 4);
+
+	EXPECT_EQ(VERDICT_BOTTLENECK, conclude(&study, &usual_cuts)->verdict);
+	charge_for_placebo(&study, -0.6, 0.9);
+	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "hides whether", conclude(&study, &usual_cuts));
+	EXPECT_FALSE(study.finding.settled);
+}
+
 /* Slack that is too short for the timer's shortest pause cannot be told from work. */
 UNIT(rate_limited_load_is_no_bottleneck)
 {

@@ -89,6 +89,17 @@ double placebo_ratio(const struct evidence *evidence)
 		     cost_of_injecting(evidence, last_delay(evidence)));
 }
 
+double unexplained_placebo_ratio(const struct evidence *evidence)
+{
+	size_t longest = last_delay(evidence);
+	const struct usage *placebo = &evidence->levels[longest + 1];
+	double explained = slope(evidence, longest, stalled) * (stalled(placebo) - stalled(evidence->levels));
+
+	return placebo_ratio(evidence) -
+	       ratio(ratio(explained, usage_mean(placebo, LOCKCTL_USE_INJECTED_NS)),
+		     cost_of_injecting(evidence, longest));
+}
+
 /* That of one instance, from the customers and waiters of all. */
 static struct queue queue_of(const struct evidence *evidence, double customers, double waiters)
 {

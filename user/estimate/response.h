@@ -35,6 +35,9 @@ double first_dependence(const struct evidence *evidence);
 /* What a second of placebo costs, over what a second of the longest delay does. */
 double placebo_ratio(const struct evidence *evidence);
 
+/* The part of that which the stalling of the lock's users does not explain, and so is the CPU's. */
+double unexplained_placebo_ratio(const struct evidence *evidence);
+
 /* The share of the time for which an instance is held. A model's, if the lock does not tell. */
 double held_share(const struct evidence *evidence);
 

@@ -26,9 +26,13 @@
 /* A placebo stops one task where a delay stops all, so with two it can rightly cost half as much. */
 #define MAX_PLACEBO_RATIO	0.7
 
+/* If the interval of that ratio goes beyond this, delay and placebo have not been told apart. */
+#define PLACEBO_LIKE_DELAY	0.9
+
 /* A speed-up from a quarter's cut that is known to within this needs no more rounds. */
 #define TIGHT_MARGIN		0.01
 
+#define OWN_CPUS		"more tasks that contend for it, or CPUs of their own for those that do"
 #define MORE_SPINNERS		"more CPUs that contend for it; 'lockctl profile' shows all of the spinning"
 
 /* What the rules go by. */
@@ -270,8 +274,15 @@ static bool placebo_works_too(struct hearing *hearing)
 	return hearing->placebo.value > MAX_PLACEBO_RATIO &&
 	       rule(hearing->finding, VERDICT_INCONCLUSIVE, hearing->placebo.low > MAX_PLACEBO_RATIO,
 		    xasprintf("the same time costs %.0f%% as much outside the critical section, so the workload misses the CPU more than the lock",
-			      100 * hearing->placebo.value),
-		    "more tasks that contend for it, or CPUs of their own for those that do");
+			      100 * hearing->placebo.value), OWN_CPUS);
+}
+
+static bool placebo_may_work_too(struct hearing *hearing)
+{
+	return hearing->placebo.high > PLACEBO_LIKE_DELAY &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, false,
+		    xstrdup("the noise hides whether the same time would cost as much outside the critical section"),
+		    how_to_get_rounds(hearing->finding->trial));
 }
 
 static bool depends_in_part(struct hearing *hearing)
@@ -284,6 +295,17 @@ static bool depends_in_part(struct hearing *hearing)
 		    xasprintf("the workload loses only %.0f%% of the time that the lock's users lose, so something else sets its pace too",
 			      100 * fmax(dependence->value, 0)),
 		    "a load that is not rate-limited, and a measure of only the tasks that use the lock");
+}
+
+/* Behind a long queue a placebo only takes the place of waiting, and should cost next to nothing. */
+static bool depends_through_the_cpu(struct hearing *hearing)
+{
+	double of_the_cpu = unexplained_placebo_ratio(hearing->evidence);
+
+	return hearing->dependence.value * (1 - of_the_cpu) < FULL_DEPENDENCE &&
+	       rule(hearing->finding, VERDICT_INCONCLUSIVE, false,
+		    xasprintf("the placebo shows that %.0f%% of the effect comes from using the CPU, and the rest is too little to blame the lock",
+			      100 * fmin(of_the_cpu, 1)), OWN_CPUS);
 }
 
 static bool has_slack(struct hearing *hearing)
@@ -342,7 +364,7 @@ bool judge(struct finding *finding, const struct experiment *experiment,
 		too_few_rounds, no_progress, constant_metric, too_many_instances, held_by_others,
 		too_few_delays, takes_no_notice, seldom_queued_for, readers_seldom_matter,
 		too_little_to_gain, too_noisy, no_placebo, placebo_works_too, depends_in_part, has_slack,
-		beyond_the_model, is_bottleneck,
+		placebo_may_work_too, depends_through_the_cpu, beyond_the_model, is_bottleneck,
 	};
 	struct hearing hearing = {
 		.finding = finding,
