@@ -192,9 +192,13 @@ TEST(nesting_beyond_the_limit_is_counted_as_lost)
 
 TEST(sleeper_without_a_slot_is_counted_as_lost)
 {
-	struct json_object *report = measure("-l -Y rwsem -- " RUN("script " CROWDED_BUCKET));
+	const char *others = "";
+	struct json_object *report;
 
-	EXPECT_EQ(1, number(row_with(report, "symbol", "fixture_cells"), "contended"));
+	for (int offset = 20; offset <= 48; offset += 4)
+		others = xasprintf("%s -L fixture_cells+%d", others, offset);
+	report = play(others, CROWDED_BUCKET);
+	EXPECT_EQ(8 + 1, number(report, "total.contended"));
 	EXPECT_EQ(1, number(report, "lost.no_slot"));
 	EXPECT_EQ(1, losses(report));
 }
