@@ -187,6 +187,32 @@ UNIT(placebo_that_is_too_noisy_withholds_the_verdict)
 	EXPECT_FALSE(study.finding.settled);
 }
 
+/* The scheduler moves tasks between the lock's queue and the CPU's, whatever the delay. */
+UNIT(swings_of_a_long_queue_do_not_hide_a_bottleneck)
+{
+	for (enum trial_method method = METHOD_END; method <= METHOD_TIMER; method++) {
+		struct model crowd = { 32, 100, 20, .method = method };
+		enum lockctl_use waiting = method == METHOD_END ? LOCKCTL_USE_WAIT_NS : LOCKCTL_USE_SPIN_NS;
+		unsigned short seed[3] = { 1 };
+		STUDY(study, crowd, ROUNDS);
+
+		for_each_epoch(epoch, study) {
+			epoch->use[LOCKCTL_USE_READY_NS] = epoch->use[waiting] * (0.4 + 0.3 * erand48(seed));
+			epoch->use[waiting] -= epoch->use[LOCKCTL_USE_READY_NS];
+		}
+		ASSERT_EQ(VERDICT_BOTTLENECK, conclude(&study, &usual_cuts)->verdict)
+			TH_LOG("%s", study.finding.reason);
+		EXPECT_TRUE(is_near(true_speedup(crowd, 0.25), study.finding.predictions[1].speedup.value, 0.02));
+	}
+}
+
+UNIT(decoy_with_a_long_queue_is_no_bottleneck)
+{
+	STUDY(study, ((struct model){ 32, 100, 20, .method = METHOD_END, .others = 1, .noise = 0.03 }), ROUNDS);
+
+	EXPECT_WITHHELD(VERDICT_NOT_BOTTLENECK, "does not depend", conclude(&study, &usual_cuts));
+}
+
 /* Slack that is too short for the timer's shortest pause cannot be told from work. */
 UNIT(rate_limited_load_is_no_bottleneck)
 {

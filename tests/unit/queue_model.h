@@ -98,7 +98,8 @@ static inline void take_turn(struct simulation *sim, const struct level *level, 
 	epoch->figure++;
 	epoch->use[LOCKCTL_USE_WAITS] += waits && !by_timer;
 	epoch->use[by_timer ? LOCKCTL_USE_SPIN_NS : LOCKCTL_USE_WAIT_NS] += start - task->wants_at;
-	epoch->use[LOCKCTL_USE_HELD_NS] += model->hides_owner ? 0 : hold;
+	if (!model->hides_owner)
+		epoch->use[LOCKCTL_USE_HELD_NS] += hold + (by_timer ? 0 : pause);
 	sim->now = start;
 	sim->free_at = start + hold + (level->placebo ? 0 : pause);
 	task->wants_at = fmax(start + hold + pause + draw(sim, model->think_us, model->random_think),

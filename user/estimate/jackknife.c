@@ -81,6 +81,9 @@ struct jackknife *jackknife_new(const struct trial *trial, enum yardstick yardst
 				  work_of(epoch, yardstick), epoch->use);
 		add_to_all_but(jackknife, block, levels);
 	}
+	jackknife->whole.long_queue = has_long_queue(&jackknife->whole);
+	for (size_t i = 0; i < jackknife->nr_parts; i++)
+		jackknife->parts[i].long_queue = jackknife->whole.long_queue;
 	return jackknife;
 }
 

@@ -7,6 +7,12 @@
 /* The times between sections are never known, and seldom fixed. */
 #define LEAST_GUESSED_RANDOMNESS	0.5
 
+/* Of their time, tasks in a long queue are held back for this much. */
+#define LONG_QUEUE_SHARE		0.75
+
+/* How far the lock's users are kept from their work at @level, in any unit. */
+typedef double hindrance_fn(const struct evidence *evidence, size_t level);
+
 static double ratio(double above, double below)
 {
 	return below > 0 ? above / below : 0;
@@ -29,27 +35,49 @@ double unwatched_speed(const struct evidence *evidence)
 	return relative_speed(evidence, evidence->trial->nr_levels);
 }
 
-static double stalled(const struct usage *usage)
+static double stalled(const struct evidence *evidence, size_t level)
 {
+	const struct usage *usage = &evidence->levels[level];
+
 	return usage_waiters(usage) + usage_mean(usage, LOCKCTL_USE_INJECTED_NS);
 }
 
-/* With those that the lock keeps from a CPU. They are sampled too roughly to decide a verdict. */
-static double held_back(const struct usage *usage)
+/* With those that the lock keeps from a CPU. They are sampled too roughly to give a dependence. */
+static double held_back(const struct evidence *evidence, size_t level)
 {
-	return stalled(usage) + usage_mean(usage, LOCKCTL_USE_READY_NS);
+	return stalled(evidence, level) + usage_mean(&evidence->levels[level], LOCKCTL_USE_READY_NS);
 }
 
-/* The speed that is lost for each task that is @idled, by least squares up to the level @last. */
-static double slope(const struct evidence *evidence, size_t last,
-		    double (*idled)(const struct usage *usage))
+/* Without the delays. The timer samples those at contention_end as holding, but not its own. */
+static double holding(const struct evidence *evidence, size_t level)
+{
+	const struct usage *usage = &evidence->levels[level];
+	struct holders holders = usage_holders(usage, evidence->trial);
+	bool sampled = evidence->trial->method == METHOD_END && !evidence->trial->levels[level].placebo;
+
+	return holders.running + holders.resting - (sampled ? usage_mean(usage, LOCKCTL_USE_INJECTED_NS) : 0);
+}
+
+static double lost_holding(const struct evidence *evidence, size_t level)
+{
+	return 1 - ratio(holding(evidence, level), holding(evidence, 0));
+}
+
+bool has_long_queue(const struct evidence *evidence)
+{
+	return held_back(evidence, 0) >= LONG_QUEUE_SHARE * evidence->tasks &&
+	       holding(evidence, 0) > usage_holders(evidence->levels, evidence->trial).all / 2;
+}
+
+/* The speed that is lost for each unit of @hindrance, by least squares up to the level @last. */
+static double slope(const struct evidence *evidence, size_t last, hindrance_fn *hindrance)
 {
 	double mean = 0, products = 0, squares = 0;
 
 	for (size_t i = 0; i <= last; i++)
-		mean += idled(&evidence->levels[i]) / (double)(last + 1);
+		mean += hindrance(evidence, i) / (double)(last + 1);
 	for (size_t i = 0; i <= last; i++) {
-		double more = idled(&evidence->levels[i]) - mean;
+		double more = hindrance(evidence, i) - mean;
 
 		products += more * relative_speed(evidence, i);
 		squares += more * more;
@@ -69,7 +97,9 @@ static double dependence_up_to(const struct evidence *evidence, size_t last)
 
 double dependence(const struct evidence *evidence)
 {
-	return dependence_up_to(evidence, last_delay(evidence));
+	size_t last = last_delay(evidence);
+
+	return evidence->long_queue ? slope(evidence, last, lost_holding) : dependence_up_to(evidence, last);
 }
 
 double first_dependence(const struct evidence *evidence)
@@ -93,7 +123,9 @@ double unexplained_placebo_ratio(const struct evidence *evidence)
 {
 	size_t longest = last_delay(evidence);
 	const struct usage *placebo = &evidence->levels[longest + 1];
-	double explained = slope(evidence, longest, stalled) * (stalled(placebo) - stalled(evidence->levels));
+	hindrance_fn *hindrance = evidence->long_queue ? lost_holding : stalled;
+	double explained = slope(evidence, longest, hindrance) *
+			   (hindrance(evidence, longest + 1) - hindrance(evidence, 0));
 
 	return placebo_ratio(evidence) -
 	       ratio(ratio(explained, usage_mean(placebo, LOCKCTL_USE_INJECTED_NS)),
@@ -119,7 +151,7 @@ static struct queue queue_of(const struct evidence *evidence, double customers, 
 /* A task that seldom comes counts among the users, but the slope leaves it out. */
 static struct queue queue_of_tasks(const struct evidence *evidence)
 {
-	double waiters = held_back(evidence->levels), active = tasks_besides(evidence, waiters);
+	double waiters = held_back(evidence, 0), active = tasks_besides(evidence, waiters);
 
 	active /= fmax(active * slope(evidence, last_delay(evidence), held_back), 1);
 	return queue_of(evidence, waiters + active, waiters);

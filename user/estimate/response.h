@@ -6,6 +6,9 @@
  * if the workload depends on those tasks, its speed falls in a straight line as the first two
  * grow, whichever sections the delays reach. The slope tells whether it does, and for how many
  * tasks. A model of a queue then says how much of the waiting a shorter section would save.
+ *
+ * In a long queue nearly all tasks wait already, and what a delay adds is lost in the queue's
+ * own swings. There the time that they get to hold the lock stands for their work.
  */
 #ifndef ESTIMATE_RESPONSE_H
 #define ESTIMATE_RESPONSE_H
@@ -17,8 +20,11 @@ struct evidence {
 	const struct trial *trial;
 	double tasks;		/* that use the lock */
 	double instances;	/* of the lock, as if all were equally busy */
+	bool long_queue;	/* as all rounds have it, so that some are read the same way */
 	struct usage levels[MAX_LEVELS + 1];	/* the unwatched control follows the trial's own */
 };
+
+bool has_long_queue(const struct evidence *evidence);
 
 /* The speed at @level, where the control's is 1. */
 double relative_speed(const struct evidence *evidence, size_t level);
