@@ -206,6 +206,15 @@ UNIT(swings_of_a_long_queue_do_not_hide_a_bottleneck)
 	}
 }
 
+UNIT(rate_limited_load_that_queues_in_bursts_is_no_bottleneck)
+{
+	STUDY(study, ((struct model){ 32, 100, 20, .method = METHOD_END, .pace_us = 4500 }), ROUNDS);
+
+	for_each_epoch(epoch, study)
+		epoch->use[LOCKCTL_USE_READY_NS] = 6 * epoch->ns;
+	EXPECT_NE(VERDICT_BOTTLENECK, conclude(&study, &usual_cuts)->verdict);
+}
+
 UNIT(decoy_with_a_long_queue_is_no_bottleneck)
 {
 	STUDY(study, ((struct model){ 32, 100, 20, .method = METHOD_END, .others = 1, .noise = 0.03 }), ROUNDS);

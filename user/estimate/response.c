@@ -7,8 +7,8 @@
 /* The times between sections are never known, and seldom fixed. */
 #define LEAST_GUESSED_RANDOMNESS	0.5
 
-/* Of their time, tasks in a long queue are held back for this much. */
-#define LONG_QUEUE_SHARE		0.75
+/* The tasks that an instance holds back, on average. */
+#define LONG_QUEUE			4
 
 /* How far the lock's users are kept from their work at @level, in any unit. */
 typedef double hindrance_fn(const struct evidence *evidence, size_t level);
@@ -63,9 +63,13 @@ static double lost_holding(const struct evidence *evidence, size_t level)
 	return 1 - ratio(holding(evidence, level), holding(evidence, 0));
 }
 
+/* A rate-limited load can queue in bursts, but its shortest delays go into time that was free. */
 bool has_long_queue(const struct evidence *evidence)
 {
-	return held_back(evidence, 0) >= LONG_QUEUE_SHARE * evidence->tasks &&
+	double first_dose = usage_mean(&evidence->levels[1], LOCKCTL_USE_INJECTED_NS);
+
+	return held_back(evidence, 0) >= LONG_QUEUE * evidence->instances &&
+	       holding(evidence, 0) - holding(evidence, 1) > first_dose / 2 &&
 	       holding(evidence, 0) > usage_holders(evidence->levels, evidence->trial).all / 2;
 }
 

@@ -7,8 +7,8 @@
  * grow, whichever sections the delays reach. The slope tells whether it does, and for how many
  * tasks. A model of a queue then says how much of the waiting a shorter section would save.
  *
- * In a long queue nearly all tasks wait already, and what a delay adds is lost in the queue's
- * own swings. There the time that they get to hold the lock stands for their work.
+ * What a delay adds to a long queue is lost in that queue's own swings. There the time for which
+ * the tasks get to hold the lock stands for their work.
  */
 #ifndef ESTIMATE_RESPONSE_H
 #define ESTIMATE_RESPONSE_H
