@@ -314,6 +314,7 @@ UNIT(cost_of_watching_is_allowed_for_up_to_a_lock_that_is_always_held)
 	EXPECT_TRUE(is_near(1.1, finding->unwatched.value, 1e-9));
 	epochs->items[epochs->count - 1].figure = 3 * rate;
 	EXPECT_TRUE(is_near(100.0 / 75, conclude(&study, &usual_cuts)->predictions[1].speedup.value, 0.01));
+	EXPECT_TRUE(finding->predictions[0].rough);
 }
 
 /* Three such queues side by side gain what one does. */

@@ -11,6 +11,9 @@
 /* The further a cut goes beyond this, the more likely it is that something else saturates. */
 #define MAX_TRUSTED_CUT		0.4
 
+/* A workload that is faster than this when nobody watches has other sections than those measured. */
+#define MAX_TRUSTED_UNWATCHED	1.1
+
 static double speed_at(const struct evidence *evidence, double level)
 {
 	return relative_speed(evidence, (size_t)level);
@@ -83,7 +86,7 @@ static void predict(struct finding *finding, const struct jackknife *jackknife, 
 		.hold_cut = cut,
 		.cut_ns = cut_ns,
 		.speedup = { speedup.value, fmax(speedup.value - margin, 0), speedup.value + margin },
-		.rough = cut > MAX_TRUSTED_CUT,
+		.rough = cut > MAX_TRUSTED_CUT || unwatched_speed(&jackknife->whole) > MAX_TRUSTED_UNWATCHED,
 	};
 }
 
