@@ -5,6 +5,7 @@
 #include "base/mounts.h"
 #include "base/parse.h"
 #include "base/path.h"
+#include "base/set.h"
 #include "unit.h"
 
 UNIT(times)
@@ -146,6 +147,31 @@ UNIT(mount_table)
 				      "3 1 0:2 / /a\\040b rw shared:1 master:2 - cgroup2 none rw\n"));
 	EXPECT_STREQ("/a b", mounts_find(&mounts, "cgroup2")->point);
 	EXPECT_EQ(NULL, mounts_find(&mounts, "cgroup"));
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return compare_u64(*(const u64 *)a, *(const u64 *)b);
+}
+
+/* Only seven hashes, all for the last slots, so that searches collide and wrap around. */
+static u64 *add_number(struct set *set, u64 number)
+{
+	return set_add_hashed(set, ~(number % 7), &number, sizeof(number), compare_numbers);
+}
+
+UNIT(hashed_set_keeps_its_members_through_growth_and_collisions)
+{
+	struct set set __cleanup(set_deinit) = {};
+
+	for (u64 number = 0; number < 1000; number++)
+		ASSERT_EQ(number, *add_number(&set, number));
+	for (u64 number = 0; number < 1000; number++) {
+		void *member = add_number(&set, number);
+
+		ASSERT_EQ(set.items[number], member);
+	}
+	EXPECT_EQ(1000, set.count);
 }
 
 TEST_HARNESS_MAIN

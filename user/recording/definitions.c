@@ -12,7 +12,8 @@ static struct definition *definition_of(struct assembly *assembly, enum row_type
 {
 	const struct definition undefined = { .id = id };
 
-	return set_add(&assembly->ids[type], &undefined, sizeof(undefined), compare_definitions);
+	return set_add_hashed(&assembly->ids[type], hash_more(0, id), &undefined, sizeof(undefined),
+			      compare_definitions);
 }
 
 static void *refuse_id(enum row_type type, u64 id, const char *fault, struct error *err)

@@ -132,10 +132,36 @@ static int compare_rows(const void *left, const void *right)
 	       compare_u64(a->catch_all, b->catch_all);
 }
 
+static u64 hash_task(const struct task *task)
+{
+	u64 words[sizeof(*task) / sizeof(u64)], hash = 0;
+
+	memcpy(words, task, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = hash_more(hash, words[i]);
+	return hash;
+}
+
+static u64 hash_key(const struct row_key *key)
+{
+	const u64 parts[] = {
+		(unsigned long)key->lock, (unsigned long)key->stack, (unsigned long)key->cgroup,
+		(unsigned long)key->owner_stack, hash_task(&key->task), hash_task(&key->owner_task),
+		key->owner, key->floor_ns, key->slice, key->type, key->context, key->open,
+		key->catch_all,
+	};
+	u64 hash = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		hash = hash_more(hash, parts[i]);
+	return hash;
+}
+
 void recording_add(struct recording *recording, const struct row *row)
 {
 	const struct row empty = { .key = row->key };
-	struct row *kept = set_add(&recording->rows, &empty, sizeof(empty), compare_rows);
+	struct row *kept = set_add_hashed(&recording->rows, hash_key(&row->key), &empty, sizeof(empty),
+					  compare_rows);
 
 	sums_add(&kept->sums, &row->sums);
 }
