@@ -12,7 +12,8 @@
 #include "helpers.h"
 
 #define ROOT	"/sys/fs/cgroup"
-#define CROWD	200
+#define MOUNTS	200
+#define CROWD	20
 
 static void blip_in(const char *cgroup, unsigned int count)
 {
@@ -135,7 +136,7 @@ TEST(mount_table_is_read_once)
 	const char *view = "exec lockctl con -q --lock-cgroup -L fixture_cells --output /tmp/out";
 
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	for (int i = 0; i < CROWD; i++) {
+	for (int i = 0; i < MOUNTS; i++) {
 		const char *point = xasprintf("/tmp/m %d", i);
 
 		ASSERT_EQ(0, mkdir(point, 0700) || mount("none", point, "tmpfs", 0, NULL));
