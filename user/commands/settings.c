@@ -188,12 +188,13 @@ static int add_facet(void *data, const char *text, struct error *err)
 #define EACH(function)		.kind = OPTION_CALL_EACH, .call = (function)
 
 #define FOR(commands)	.takers = (commands)
-#define WAITING		FOR(CONTENTION | RECORD)
+#define WAITING		FOR(CONTENTION | RECORD | TOP | CHECK)
+#define GROUPING	FOR(CONTENTION | TOP)
 #define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT | EXPERIMENT)
 #define READING		FOR(CONTENTION | PROFILE | ANNOTATE | EXPERIMENT)
 #define PROFILING	FOR(RECORD | PROFILE | ANNOTATE)
 #define SAMPLING	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE)
-#define NAMING		FOR(CONTENTION | RECORD | PROFILE | ANNOTATE | EXPERIMENT)
+#define NAMING		FOR(~STAT)
 #define TRYING		FOR(EXPERIMENT)
 
 #define FREQUENCY	COUNT(plan.config.sampling.frequency, LOCKCTL_MAX_FREQUENCY)
@@ -214,18 +215,17 @@ static const struct option_spec options[] = {
 	{ 0, "owner-stacks", NULL, "also save the stacks of owners, which slows them",
 	  FLAG(owner_stacks), FOR(RECORD) },
 
-	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", FLAG(by_lock), FOR(CONTENTION) },
+	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", FLAG(by_lock), GROUPING },
 	{ 0, "class", NULL, "group by kind of lock, with the top callers", FLAG(by_class),
-	  FOR(CONTENTION) },
-	{ 't', "threads", NULL, "group by task", FLAG(by_task), FOR(CONTENTION) },
-	{ 0, "lock-cgroup", NULL, "group by cgroup", FLAG(by_cgroup), FOR(CONTENTION) },
-	{ 'o', "lock-owner", NULL, "group by the task that held the lock", FLAG(by_owner),
-	  FOR(CONTENTION) },
+	  GROUPING },
+	{ 't', "threads", NULL, "group by task", FLAG(by_task), GROUPING },
+	{ 0, "lock-cgroup", NULL, "group by cgroup", FLAG(by_cgroup), GROUPING },
+	{ 'o', "lock-owner", NULL, "group by the task that held the lock", FLAG(by_owner), GROUPING },
 	{ 'Y', "type-filter", "TYPES", "only these lock types, such as mutex,rwsem:W",
 	  EACH(add_type), WAITING },
 	{ 'L', "lock-filter", "LOCKS", "only these locks", LIST(plan.locks), WAITING },
 	{ 'S', "callstack-filter", "NAMES", "only stacks with one of these in a function's name",
-	  LIST(query.filter.functions), FOR(CONTENTION) },
+	  LIST(query.filter.functions), GROUPING },
 	{ 0, "min-wait", "TIME", "only waits at least this long, such as 10us", CALL(set_min_wait),
 	  WAITING },
 	{ 'J', "inject-delay", "TIME@LOCK", "busy-wait after each contended acquisition",
@@ -272,12 +272,13 @@ static const struct option_spec options[] = {
 	  EACH(add_facet), FOR(PROFILE) },
 	{ 0, "per-cpu", NULL, "show each CPU by itself", FLAG(per_cpu), FOR(STAT) },
 
-	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), FOR(CONTENTION) },
+	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), GROUPING },
 	{ 'F', "field", "FIELDS", "show these fields", EACH(add_column), FOR(CONTENTION) },
 	{ 0, "hist", NULL, "show how each line's waits are distributed", FLAG(style.histograms),
 	  FOR(CONTENTION) },
 	{ 'I', "interval", "TIME", "print this often, such as 1s", CALL(set_interval),
 	  FOR(CONTENTION | STAT) },
+	{ 'I', "interval", "TIME", "redraw this often (1s)", CALL(set_interval), FOR(TOP) },
 	{ 'E', "entries", "N", "show the top N lines", COUNT(query.limit, INT_MAX),
 	  FOR(CONTENTION | PROFILE) },
 	{ 'E', "entries", "N", "end with the N hottest spots", COUNT(query.limit, INT_MAX),
@@ -293,9 +294,10 @@ static const struct option_spec options[] = {
 	{ 0, "output", "FILE", "write the results to FILE", TEXT(output), PRINTING },
 
 	{ 'M', "map-nr-entries", "N", "keep N rows per CPU, and N stacks",
-	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), SAMPLING },
+	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), FOR(~(STAT | EXPERIMENT)) },
 	{ 0, "max-stack", "N", "keep N frames of each stack (8 of a wait, 32 of a sample)",
-	  COUNT(plan.config.stack_depth, LOCKCTL_MAX_STACK_DEPTH), FOR(CONTENTION | RECORD | PROFILE) },
+	  COUNT(plan.config.stack_depth, LOCKCTL_MAX_STACK_DEPTH),
+	  FOR(CONTENTION | RECORD | PROFILE | TOP | CHECK) },
 	{ 0, "stack-skip", "N", "drop N frames instead of finding the caller by symbol",
 	  CALL(set_stack_skip), WAITING },
 	{ 0, "vmlinux", "FILE", "take the kernel's symbols and types from this image",
@@ -306,8 +308,9 @@ static const struct option_spec options[] = {
 	  LIST(debug_files), FOR(ANNOTATE) },
 	{ 0, "objdump", "PROGRAM", "disassemble with this objdump or llvm-objdump", TEXT(objdump),
 	  FOR(ANNOTATE) },
-	{ 'b', "use-bpf", NULL, "accepted for perf's sake; no BPF is used", FLAG(live), WAITING },
-	{ 'f', "force", NULL, "accepted for perf's sake", FLAG(ignored), WAITING },
+	{ 'b', "use-bpf", NULL, "accepted for perf's sake; no BPF is used", FLAG(live),
+	  FOR(CONTENTION | RECORD) },
+	{ 'f', "force", NULL, "accepted for perf's sake", FLAG(ignored), FOR(CONTENTION | RECORD) },
 };
 
 int settings_parse(const struct command_syntax *syntax, int argc, char **argv,

@@ -16,6 +16,8 @@ enum taker {
 	ANNOTATE	= 1 << 3,
 	STAT		= 1 << 4,
 	EXPERIMENT	= 1 << 5,
+	TOP		= 1 << 6,
+	CHECK		= 1 << 7,
 };
 
 #define EVENT_HELP \
