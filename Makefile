@@ -31,7 +31,7 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wno-unuse
 	-Wno-missing-field-initializers -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	-Wwrite-strings -Wformat=2 -Wvla
 # libsupc++ is the static part of the C++ runtime, which has the demangler.
-TOOL_LIBS := -lmnl -ldw -lelf -ljson-c -lsupc++ -lm -pthread
+TOOL_LIBS := -lmnl -ldw -lelf -ljson-c -lncursesw -ltinfo -lsupc++ -lm -pthread
 TOOL_SOURCES := $(wildcard user/*.c user/*/*.c)
 
 # Objects of different compilers or flags must not end up in one program.
