@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
+#include "recording/store.h"
 
 #define LOCKS	"'fixture_mutex,fixture_rwsem,fixture_cells,&fixture_object'"
 
@@ -138,6 +139,81 @@ TEST(failing_command_is_still_saved)
 {
 	EXPECT_EQ(7, run("lockctl record -o /tmp/failed -L fixture_cells sh -c '%s; exit 7'", DO(BLIP)).status);
 	EXPECT_EQ(1, number(measure("-i /tmp/failed"), "total.contended"));
+}
+
+static struct recording *load(const char *path)
+{
+	struct recording *recording = xzalloc(sizeof(*recording));
+	struct error err;
+
+	if (recording_load(recording, path, &err))
+		give_up("%s", err.message);
+	return recording;
+}
+
+/* Run N waits N times, works long enough to be sampled, and adds 10 * N to the count. */
+#define GROWING_WORK	"#!/bin/sh\nn=$(($(cat /tmp/n) + 1)); echo $n >/tmp/n\n" \
+			DO("contend mutex $n 20000") "\n" \
+			"i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done\n" \
+			"echo $(($(cat /tmp/count) + 10 * n)) >/tmp/count\n"
+
+TEST(repeats_are_kept_apart)
+{
+	u64 waits[3] = {}, samples[3] = {};
+	struct recording *file;
+
+	write_file("/tmp/n", "0");
+	write_file("/tmp/count", "5");
+	write_file("/tmp/work", GROWING_WORK);
+	ASSERT_EQ(0, run("lockctl record -o /tmp/runs -r 3 --progress file:/tmp/count -L fixture_mutex -J 1us@fixture_mutex /tmp/work").status);
+	file = load("/tmp/runs");
+	ASSERT_EQ(3, file->runs.count);
+	for (size_t i = 0; i < file->rows.count; i++) {
+		const struct row *row = file->rows.items[i];
+
+		waits[row->key.run] += row->sums.count;
+	}
+	for (size_t i = 0; i < file->profile.samples.count; i++) {
+		const struct sample *sample = file->profile.samples.items[i];
+
+		samples[sample->key.run] += sample->key.site && sample->key.site->dso->kind == DSO_FILE;
+	}
+	for (size_t i = 0; i < 3; i++) {
+		EXPECT_EQ(i + 1, waits[i]);
+		EXPECT_EQ(10 * (i + 1), (u64)file->runs.items[i].progress);
+		EXPECT_LT(0, samples[i]);
+	}
+	EXPECT_EQ(6, number(measure("-i /tmp/runs"), "delays.0.injected"));
+}
+
+TEST(progress_of_a_tracepoint_is_the_commands_own)
+{
+	struct recording *file;
+
+	ASSERT_EQ(0, run("lockctl record -o /tmp/ops -r 2 --no-samples --progress sched:sched_process_exec sh -c '/bin/true; /bin/true; :'").status);
+	file = load("/tmp/ops");
+	ASSERT_EQ(2, file->runs.count);
+	EXPECT_TRUE(file->runs.items[0].progress == 3 && file->runs.items[1].progress == 3);
+}
+
+TEST(repeats_stop_at_a_failure_and_keep_what_there_is)
+{
+	struct result result;
+
+	write_file("/tmp/twice", "#!/bin/sh\n[ ! -e /tmp/ran ] || exit 7\n: >/tmp/ran\n");
+	result = run("lockctl record -o /tmp/part -r 5 --no-samples /tmp/twice");
+	EXPECT_EQ(7, result.status);
+	EXPECT_HAS(result.err, "only 2 of 5 runs");
+
+	write_file("/tmp/once", "#!/bin/sh\nrm /tmp/once\n");
+	result = run("lockctl record -o /tmp/part -r 5 --no-samples --progress file:/tmp/none /tmp/once");
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.err, "cannot run '/tmp/once'");
+	EXPECT_HAS(result.err, "the operations were not counted");
+	EXPECT_EQ(1, load("/tmp/part")->runs.count);
+
+	ASSERT_EQ(0, run("lockctl record -o /tmp/part -r 3 --no-samples --duration 50ms").status);
+	EXPECT_EQ(3, load("/tmp/part")->runs.count);
 }
 
 TEST_HARNESS_MAIN

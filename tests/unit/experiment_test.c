@@ -6,7 +6,7 @@
 #include "commands/design_options.h"
 #include "events/tracepoint.h"
 #include "experiment/launcher.h"
-#include "experiment/progress.h"
+#include "measure/progress.h"
 #include "unit.h"
 
 /* The figure, or the error. */

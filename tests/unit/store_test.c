@@ -199,13 +199,32 @@ UNIT(runs_add_up)
 		const struct row *row;
 
 		ASSERT_EQ(0, read_bytes(&file, text, strlen(text))) TH_LOG("%s", err.message);
-		ASSERT_EQ(1, file.rows.count);
-		row = file.rows.items[0];
-		EXPECT_TRUE(row->sums.count == 2 && row->sums.total_ns == 10);
+		ASSERT_TRUE(file.rows.count == 2 && file.runs.count == 2);
+		row = file.rows.items[1];
+		EXPECT_TRUE(row->key.run == 1 && row->sums.count == 1 && row->sums.total_ns == 5);
 		EXPECT_TRUE(file.elapsed_ns == 60 && file.untimed[LOCKCTL_UNTIMED_NO_SLOT] == 8);
 		EXPECT_EQ(slice_ns == 10 ? 10 : 0, file.slice_ns);
 		EXPECT_EQ(slice_ns == 10 ? 1023 : 0, row->key.slice);
 	}
+}
+
+UNIT(version_1_keeps_runs_apart)
+{
+	struct recording file __recording = {}, copy __recording = {};
+	const struct sample *second;
+	char *text __autofree = NULL;
+
+	ASSERT_EQ(0, recording_load(&file, "tests/data/version1-runs.data", &err));
+	text = written(&file);
+	ASSERT_EQ(0, read_bytes(&copy, text, strlen(text))) TH_LOG("%s", err.message);
+	ASSERT_TRUE(copy.runs.count == 2 && copy.rows.count == 2 && copy.profile.samples.count == 2);
+	EXPECT_STREQ("file:/count", copy.progress);
+	EXPECT_EQ(4, copy.origin.cpus);
+	EXPECT_TRUE(recording_whole(&copy).progress == 3999.5);
+	EXPECT_EQ(3 * NSEC_PER_SEC, recording_longest_run_ns(&copy));
+	EXPECT_EQ(2, copy.runs.items[1].untimed[LOCKCTL_UNTIMED_NO_BEGIN]);
+	second = copy.profile.samples.items[1];
+	EXPECT_TRUE(second->key.run == 1 && second->sums.count == 5);
 }
 
 UNIT(every_prefix_is_cut)

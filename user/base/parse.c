@@ -45,6 +45,29 @@ int parse_number(const char *text, u32 least, u32 most, u32 *value, struct error
 	return 0;
 }
 
+static bool is_thousands(const char *at)
+{
+	return *at == ',' && strspn(at + 1, DIGITS) == 3;
+}
+
+const char *parse_figure(const char *text, double *figure)
+{
+	char *plain __autofree = xzalloc(strlen(text) + 1);
+	const char *rest = text + strspn(text, DIGITS);
+	char *to = mempcpy(plain, text, rest - text), *end;
+
+	if (rest == text && !(*text == '.' && isdigit((unsigned char)text[1])))
+		return NULL;
+	for (; is_thousands(rest); rest += 4)
+		to = mempcpy(to, rest + 1, 3);
+	/* strtod() would go on to read hex. */
+	memcpy(to, rest, strspn(rest, DIGITS ".eE+-"));
+	*figure = strtod(plain, &end);
+	rest += end - to;
+	/* That may be a decimal comma, and to stop at it would give a wrong number. */
+	return *figure > MAX_FIGURE || (*rest == ',' && isdigit((unsigned char)rest[1])) ? NULL : rest;
+}
+
 static u64 unit_ns(const char *name, u64 bare_ns)
 {
 	static const struct {
@@ -69,7 +92,7 @@ static u64 unit_ns(const char *name, u64 bare_ns)
 
 int parse_time(const char *text, u64 bare_ns, u64 *ns, struct error *err)
 {
-	size_t length = strspn(text, "0123456789.");
+	size_t length = strspn(text, DIGITS ".");
 	char *digits __autofree = must_have(strndup(text, length));
 	u64 unit = unit_ns(text + length + strspn(text + length, " "), bare_ns);
 	char *end;

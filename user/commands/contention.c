@@ -73,7 +73,8 @@ static int check_contents(const struct session *session, struct error *err)
 
 static u32 count_slices(const struct recording *recording)
 {
-	u64 count = min_u64((recording->elapsed_ns - 1) / recording->slice_ns + 1, MAX_SLICES);
+	u64 count = min_u64((recording_longest_run_ns(recording) - 1) / recording->slice_ns + 1,
+			    MAX_SLICES);
 
 	for (size_t i = 0; i < recording->rows.count; i++)
 		count = max_u64(count, ((const struct row *)recording->rows.items[i])->key.slice + 1);
@@ -90,11 +91,13 @@ static int replay_intervals(struct session *session, struct error *err)
 	if (wanted_ns % slice_ns && !session->settings.style.quiet)
 		complain("warning: the recording has time slices of %s, so the intervals are of %s",
 			 time_in_prose(slice_ns).text, time_in_prose(step * slice_ns).text);
+	if (recording->runs.count > 1 && !session->settings.style.quiet)
+		complain("warning: each interval sums that part of all %zu runs", recording->runs.count);
 	for (u64 first = 0; first < slices; first += step) {
 		struct interval interval = { first, min_u64(first + step, slices), first * slice_ns };
 
 		interval.to_ns = interval.end_slice < slices ? interval.end_slice * slice_ns :
-				 max_u64(recording->elapsed_ns, interval.from_ns);
+				 max_u64(recording_longest_run_ns(recording), interval.from_ns);
 		if (print_interval(session, &interval, err))
 			return -1;
 	}

@@ -115,17 +115,25 @@ static int plan_samples(struct settings *settings, struct error *err)
 	return settings_plan_samples(settings, option ? SAMPLES_NEEDED : SAMPLES_IF_POSSIBLE, err);
 }
 
-int record_parse(int argc, char **argv, struct settings *settings, struct error *err)
+int plan_recording(struct settings *settings, struct error *err)
 {
-	if (settings_parse(&record_syntax, argc, argv, settings, err) || plan_samples(settings, err))
+	const struct plan *plan = &settings->plan;
+
+	if (plan->repeats > 1 && !plan->command && !plan->duration_ns)
+		return fail_usage(err, "--repeat needs a command or --duration, to end each run");
+	if (plan_samples(settings, err))
 		return -1;
-	settings->output = settings->output ?: DEFAULT_RECORDING;
 	settings->query.view = VIEW_CLASS;
 	settings->plan.sliced = true;
-	settings->plan.config.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS | LOCKCTL_KEY_STACK |
-				    LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_OWNER |
-				    LOCKCTL_KEY_LENGTH |
-				    (settings->owner_stacks ? LOCKCTL_KEY_OWNER_STACK : 0);
+	settings->plan.config.key = FULL_KEY | (settings->owner_stacks ? LOCKCTL_KEY_OWNER_STACK : 0);
 	choose_columns(settings);
 	return 0;
+}
+
+int record_parse(int argc, char **argv, struct settings *settings, struct error *err)
+{
+	if (settings_parse(&record_syntax, argc, argv, settings, err))
+		return -1;
+	settings->output = settings->output ?: DEFAULT_RECORDING;
+	return plan_recording(settings, err);
 }

@@ -9,4 +9,7 @@
 int contention_parse(int argc, char **argv, struct settings *settings, struct error *err);
 int record_parse(int argc, char **argv, struct settings *settings, struct error *err);
 
+/* Complete the plan as "lockctl record" does. */
+int plan_recording(struct settings *settings, struct error *err);
+
 #endif

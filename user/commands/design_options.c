@@ -4,7 +4,6 @@
 
 #include "base/parse.h"
 #include "commands/design_options.h"
-#include "experiment/metric.h"
 
 #define DEFAULT_BUDGET_NS	(60 * NSEC_PER_SEC)
 #define MAX_BUDGET_NS		(NSEC_PER_SEC * 3600 * 24 * 7)

@@ -214,6 +214,10 @@ static const struct option_spec options[] = {
 	  FOR(RECORD) },
 	{ 0, "owner-stacks", NULL, "also save the stacks of owners, which slows them",
 	  FLAG(owner_stacks), FOR(RECORD) },
+	{ 'r', "repeat", "N", "measure N times, and keep the runs apart",
+	  COUNT(plan.repeats, MAX_REPEATS), FOR(RECORD | CHECK) },
+	{ 0, "progress", "COUNTER", "count the operations with an EVENT or file:PATH",
+	  TEXT(plan.progress), FOR(RECORD | CHECK) },
 
 	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", FLAG(by_lock), GROUPING },
 	{ 0, "class", NULL, "group by kind of lock, with the top callers", FLAG(by_class),
@@ -374,6 +378,7 @@ static const char *live_option(const struct settings *settings)
 	return plan->command ? "a command" : settings->live ? "-b" : plan->config.cpus.count ? "-C" :
 	       plan->config.pids.count ? "-p" : plan->delays.count ? "-J" :
 	       plan->duration_ns ? "--duration" : plan->fixed_skip ? "--stack-skip" :
+	       plan->repeats ? "--repeat" : plan->progress ? "--progress" :
 	       settings_sampling_option(settings);
 }
 

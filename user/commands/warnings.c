@@ -33,7 +33,7 @@ void warn_of_measurement(struct measurement *measurement)
 	    !cgroups_are_mounted(&measurement->cgroups))
 		complain("warning: " NO_CGROUPS_MESSAGE);
 	warn_of_each(&measurement->warnings);
-	if (child->pid && !child->exited)
+	if (child->pid && !child->held && !child->exited)
 		complain("warning: '%s' is still running, as process %d", child->name, child->pid);
 }
 

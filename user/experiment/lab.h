@@ -12,7 +12,7 @@
 #include "experiment/launcher.h"
 #include "experiment/nudger.h"
 #include "experiment/pacing.h"
-#include "experiment/progress.h"
+#include "measure/measure.h"
 #include "experiment/rig.h"
 
 #define FOREVER	(~0ULL)

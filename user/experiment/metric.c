@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/parse.h"
 #include "experiment/metric.h"
-
-#define DIGITS		"0123456789"
-
-/* Far beyond any benchmark, and far within what the sums of doubles can hold. */
-#define MAX_FIGURE	1e30
 
 /* POSIX has no \d, but everybody types it. */
 static char *spell_out_digits(const char *pattern)
@@ -66,29 +60,6 @@ void metric_scan(struct metric *metric, const char *line)
 	found = &groups[groups[1].rm_so >= 0];
 	free(metric->match);
 	metric->match = must_have(strndup(line + found->rm_so, found->rm_eo - found->rm_so));
-}
-
-static bool is_thousands(const char *at)
-{
-	return *at == ',' && strspn(at + 1, DIGITS) == 3;
-}
-
-const char *parse_figure(const char *text, double *figure)
-{
-	char *plain __autofree = xzalloc(strlen(text) + 1);
-	const char *rest = text + strspn(text, DIGITS);
-	char *to = mempcpy(plain, text, rest - text), *end;
-
-	if (rest == text && !(*text == '.' && isdigit((unsigned char)text[1])))
-		return NULL;
-	for (; is_thousands(rest); rest += 4)
-		to = mempcpy(to, rest + 1, 3);
-	/* strtod() would go on to read hex. */
-	memcpy(to, rest, strspn(rest, DIGITS ".eE+-"));
-	*figure = strtod(plain, &end);
-	rest += end - to;
-	/* That may be a decimal comma, and to stop at it would give a wrong number. */
-	return *figure > MAX_FIGURE || (*rest == ',' && isdigit((unsigned char)rest[1])) ? NULL : rest;
 }
 
 int metric_take(struct metric *metric, double *figure, struct error *err)

@@ -23,7 +23,4 @@ void metric_scan(struct metric *metric, const char *line);
 /* The only number in the last match, which is then forgotten. It is above 0. */
 int metric_take(struct metric *metric, double *figure, struct error *err);
 
-/* Reads a number such as 12, .5, 1,234.5 or 2e6, and returns what follows; NULL if none starts here. */
-const char *parse_figure(const char *text, double *figure);
-
 #endif

@@ -87,7 +87,7 @@ struct drained {
 	bool overflowed;
 };
 
-/* Add the new waits to the time slice @slice of @recording, without names. */
+/* Add the new waits, without names, to the time slice @slice of the run that @recording gets next. */
 int capture_drain(struct link *link, struct recording *recording, u32 slice,
 		  struct drained *drained);
 

@@ -80,7 +80,7 @@ static void read_sums(const struct nlattr **attrs, struct sums *sums)
 static void read_waits(const struct drain *drain, const struct nlattr **attrs)
 {
 	struct recording *recording = drain->recording;
-	struct row row = { .key.slice = drain->slice };
+	struct row row = { .key = { .run = recording->runs.count, .slice = drain->slice } };
 	const struct lock *lock;
 
 	read_key(recording, attrs, &row.key);

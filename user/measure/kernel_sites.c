@@ -150,7 +150,8 @@ static void fetch_code(struct kernel_sites *kernel, struct link *link, struct fu
 {
 	const struct symbol *now = text_at(kernel, function->start);
 
-	if (!now || now->address != function->start || strcmp(now->name, function->name) != 0)
+	if (function->code.items || !now || now->address != function->start ||
+	    strcmp(now->name, function->name) != 0)
 		return;
 	module_read_code(link, function->start, min_u64(function->size, MAX_CODE_BYTES),
 			 &function->code);

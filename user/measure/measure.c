@@ -42,7 +42,8 @@ int measure_prepare(struct measurement *measurement, struct plan *plan, struct e
 	measurement->plan = plan;
 	if (plan->command && child_find(&measurement->child, plan->command[0], err))
 		return -1;
-	if (plan_check_targets(plan, err) ||
+	if ((plan->progress && progress_init(&measurement->work.counter, plan->progress, err)) ||
+	    plan_check_targets(plan, err) ||
 	    connect_to_module(&measurement->link, &measurement->info, err) ||
 	    prepare_events(measurement, err))
 		return -1;
@@ -74,7 +75,9 @@ void measure_deinit(struct measurement *measurement)
 	child_deinit(&measurement->child);
 	sampler_deinit(&measurement->sampler);
 	counts_deinit(&measurement->counts);
+	progress_deinit(&measurement->work.counter);
 	string_list_deinit(&measurement->warnings);
+	free(measurement->no_next_run);
 	cgroups_deinit(&measurement->cgroups);
 	mounts_deinit(&measurement->mounts);
 	catalog_deinit(&measurement->catalog);
@@ -210,10 +213,11 @@ static int finish_capture(struct measurement *measurement, struct recording *rec
 
 	if (capture_stop(link))
 		return fail_request(link, "stop", err);
+	work_stop(measurement);
 	if (drain(measurement, recording, err) || read_counters(measurement, err))
 		return -1;
 	sampler_fetch_code(&measurement->sampler, link);
-	return capture_get_status(link, recording) ? fail_request(link, "read", err) : 0;
+	return runs_add(measurement, recording) ? fail_request(link, "read", err) : 0;
 }
 
 /* We give the command a moment to go, but never hang on one that will not. */
@@ -261,7 +265,8 @@ static int check_counters(struct measurement *measurement, struct error *err)
 		    counter_error_text(counts->errors[0]));
 }
 
-static int start_pace(struct measurement *measurement, struct error *err)
+static int start_pace(struct measurement *measurement, const struct recording *recording,
+		      struct error *err)
 {
 	const struct plan *plan = measurement->plan;
 	u64 cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -269,7 +274,7 @@ static int start_pace(struct measurement *measurement, struct error *err)
 
 	if (capture_get_capacity(&measurement->link, &each))
 		return fail_request(&measurement->link, "read", err);
-	pace_init(&measurement->pace, plan->sliced ? FIRST_SLICE_NS : plan->interval_ns,
+	pace_init(&measurement->pace, plan->sliced ? recording->slice_ns : plan->interval_ns,
 		  (struct capacity){ each.rows * cpus, each.samples * cpus });
 	return 0;
 }
@@ -279,22 +284,23 @@ static int start(struct measurement *measurement, struct recording *recording,
 {
 	struct child *child = &measurement->child;
 	struct plan *plan = measurement->plan;
+	bool first = !recording->runs.count;
 
 	if (plan->command &&
 	    child_fork(child, plan->command, child_mask, plan->command_output_to_stderr, err))
 		return -1;
 	if (plan_follows_command(plan))
 		*append(&plan->config.pids) = child->pid;
-	if (plan->sampling.use &&
+	if (first && plan->sampling.use &&
 	    sampler_open(&measurement->sampler, plan, &measurement->symbols, recording, err) &&
 	    do_without_samples(measurement, err))
 		return -1;
-	if (start_capture(measurement, err))
+	if (work_start(measurement, err) || start_capture(measurement, err))
 		return -1;
 	measurement->started_ns = monotonic_ns();
-	if (plan->sampling.use)
+	if (first && plan->sampling.use)
 		sampler_describe(&measurement->sampler);
-	if (check_counters(measurement, err) || start_pace(measurement, err))
+	if (check_counters(measurement, err) || start_pace(measurement, recording, err))
 		return -1;
 	return plan->command ? child_release(child, err) : 0;
 }
@@ -305,6 +311,7 @@ static void describe_capture(const struct measurement *measurement, struct recor
 
 	recording->origin.build_id = running_build_id(NULL);
 	recording->key = plan->config.key;
+	recording->progress = plan->progress ? xstrdup(plan->progress) : NULL;
 	recording->slice_ns = plan->sliced ? FIRST_SLICE_NS : 0;
 	recording->every_mutex = measurement->info.every_mutex;
 	recording->spinlocks = measurement->info.spinlocks;
@@ -315,10 +322,42 @@ static void describe_capture(const struct measurement *measurement, struct recor
 		};
 }
 
+static int finish_run(struct measurement *measurement, struct recording *recording,
+		      struct error *err)
+{
+	siginfo_t stop = {};
+	int ret = watch(measurement, recording, &stop, err) ?:
+		  finish_capture(measurement, recording, err);
+
+	link_close(&measurement->link);
+	end_child(measurement, &stop);
+	measurement->interrupted = stop.si_signo;
+	return ret;
+}
+
+static int run_all(struct measurement *measurement, struct recording *recording,
+		   const sigset_t *child_mask, struct error *err)
+{
+	int ret = start(measurement, recording, child_mask, err) ?:
+		  finish_run(measurement, recording, err);
+
+	while (!ret && runs_go_on(measurement, recording)) {
+		/* A run that cannot start must not cost the earlier ones. */
+		if (runs_prepare_next(measurement, err) ||
+		    start(measurement, recording, child_mask, err)) {
+			measurement->no_next_run = xstrdup(err->message);
+			break;
+		}
+		ret = finish_run(measurement, recording, err);
+	}
+	link_close(&measurement->link);
+	return ret;
+}
+
 int measure_run(struct measurement *measurement, struct recording *recording, struct error *err)
 {
 	sigset_t signals, original;
-	siginfo_t stop = {};
+	siginfo_t stop;
 	int ret;
 
 	/* If it came to us ignored, there would be no exit status to collect. */
@@ -327,11 +366,8 @@ int measure_run(struct measurement *measurement, struct recording *recording, st
 	sigprocmask(SIG_BLOCK, &signals, &original);
 
 	describe_capture(measurement, recording);
-	ret = start(measurement, recording, &original, err) ?:
-	      watch(measurement, recording, &stop, err) ?:
-	      finish_capture(measurement, recording, err);
-	link_close(&measurement->link);
-	end_child(measurement, &stop);
+	ret = run_all(measurement, recording, &original, err);
+	runs_list_warnings(measurement, recording);
 	if (!ret && measurement->plan->interval_ns)
 		ret = end_interval(measurement, recording, recording->elapsed_ns, err);
 	else if (!ret)
@@ -350,6 +386,10 @@ int measure_command_status(const struct measurement *measurement, struct error *
 {
 	const struct child *child = &measurement->child;
 
+	if (measurement->no_next_run) {
+		error_set(err, STATUS_FAILED, "%s", measurement->no_next_run);
+		return STATUS_FAILED;
+	}
 	if (!child->exited || measurement->ended_child)
 		return STATUS_DONE;
 	return child_exit_status(child->name, child->wait_status, err);

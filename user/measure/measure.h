@@ -5,6 +5,7 @@
 
 #include "measure/child.h"
 #include "measure/pace.h"
+#include "measure/runs.h"
 #include "measure/sampler.h"
 
 /* While it measures by interval, the rows of the latest are in this slice, and all others in 0. */
@@ -23,10 +24,13 @@ struct measurement {
 	struct pace pace;
 	struct sampler sampler;
 	struct counts counts;
+	struct work work;
 	struct string_list warnings;
 	u64 started_ns;
 	u64 interval_start_ns;
 	bool ended_child;	/* so its exit status is our doing */
+	bool interrupted;	/* a signal said stop */
+	char *no_next_run;	/* why a repeat could not start, or NULL */
 
 	/* The caller sets these if the plan has an interval. The rows have their names. */
 	int (*on_interval)(void *data, u64 from_ns, u64 to_ns, struct error *err);
@@ -36,7 +40,10 @@ struct measurement {
 /* Everything that can refuse the user's input. Arms nothing and runs nothing. */
 int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err);
 
-/* Measure until the command or the targets exit, time is up, or a signal says stop. */
+/*
+ * Measure until the command or the targets exit, time is up, or a signal says stop; and then again,
+ * if the plan has repeats and that run went well.
+ */
 int measure_run(struct measurement *measurement, struct recording *recording, struct error *err);
 
 /* The status to exit with. If that is not 0, @err says what became of the command. */

@@ -6,6 +6,12 @@
 #include "kernel/capture.h"
 #include "measure/cgroups.h"
 
+/* All that tells waits apart, but the stacks of owners, which slow them. */
+#define FULL_KEY	(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK | \
+			 LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_OWNER | LOCKCTL_KEY_LENGTH)
+
+#define MAX_REPEATS	1000
+
 enum sample_use {
 	SAMPLES_NONE,
 	SAMPLES_FOR_SPIN,	/* all others are dropped */
@@ -33,7 +39,9 @@ struct plan {
 	bool all_cpus;
 	bool fixed_skip;		/* config.stack_skip counts from the tracepoint */
 	bool sliced;			/* keep time slices apart */
-	u64 duration_ns;
+	u64 duration_ns;		/* of each run */
+	u32 repeats;			/* how many runs; 0 is one */
+	const char *progress;		/* what counts each run's operations, or NULL */
 	u64 interval_ns;		/* hand over the rows this often; not with @sliced */
 	char *const *command;		/* NULL if there is none */
 	bool command_output_to_stderr;

@@ -104,6 +104,7 @@ static void absorb(struct sampler *sampler, const struct raw_sample *raw)
 	struct sample sample = { raw->key, raw->sums };
 	struct trace trace;
 
+	sample.key.run = sampler->recording->runs.count;
 	if (!profile->sampling.timed)
 		sample.sums.ns = 0;
 	if (!raw->catch_all) {

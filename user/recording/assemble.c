@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "base/locktype.h"
+#include "base/parse.h"
 #include "recording/assemble_experiment.h"
 #include "recording/assemble_profile.h"
 #include "recording/definitions.h"
@@ -40,32 +43,46 @@ static int add_injection(struct assembly *assembly, struct injection *sums,
 	       add_events(assembly, sums->skipped, more->skipped, ARRAY_SIZE(sums->skipped), err);
 }
 
+static int add_progress(struct recording *recording, struct saved_run *run, struct error *err)
+{
+	if (run->run.progress && (!run->progress || run->run.progress > MAX_FIGURE ||
+				  run->run.progress < 1 / MAX_FIGURE))
+		return fail(err, "\"operations\" is out of range, or comes without \"progress\"");
+	if (run->progress && recording->progress && strcmp(run->progress, recording->progress) != 0)
+		return fail(err, "the runs differ in \"progress\"");
+	recording->progress = recording->progress ?: take(&run->progress);
+	return 0;
+}
+
 static int add_run(struct assembly *assembly, union saved_row *saved, struct error *err)
 {
 	struct recording *recording = assembly->recording;
 	const struct saved_run *run = &saved->run;
-	struct definition *definition = define(assembly, ROW_RUN, run->run, err);
+	struct definition *definition = define(assembly, ROW_RUN, run->id, err);
 
 	if (!definition)
 		return -1;
-	definition->slice_ns = run->slice_ns;
+	definition->run.index = recording->runs.count;
+	definition->run.slice_ns = run->slice_ns;
+	*append(&recording->runs) = run->run;
 	if (!assembly->seen.rows[ROW_RUN]) {
 		recording->key = run->key;
 		recording->slice_ns = run->slice_ns;
 		recording->spinlocks = run->spinlocks;
 		recording->every_mutex = run->every_mutex;
 	}
-	recording->doubts |= run->doubts;
+	recording->doubts |= run->run.doubts;
 	if (run->key != recording->key)
 		return fail(err, "the runs have different keys");
 	if (run->slice_ns != recording->slice_ns)
 		assembly->uneven_slices = true;
 	if (run->kernel_bytes > recording->kernel_bytes)
 		recording->kernel_bytes = run->kernel_bytes;
-	return add_to(&recording->elapsed_ns, run->elapsed_ns, err) ?:
-	       add_injection(assembly, &recording->other_delays, &run->other_delays, err) ?:
-	       add_events(assembly, recording->untimed, run->untimed, ARRAY_SIZE(run->untimed),
-			  err);
+	return add_progress(recording, &saved->run, err) ?:
+	       add_to(&recording->elapsed_ns, run->run.elapsed_ns, err) ?:
+	       add_injection(assembly, &recording->other_delays, &run->run.other_delays, err) ?:
+	       add_events(assembly, recording->untimed, run->run.untimed,
+			  ARRAY_SIZE(run->run.untimed), err);
 }
 
 static int add_delay(struct assembly *assembly, union saved_row *saved, struct error *err)
@@ -163,8 +180,9 @@ static int resolve_key(struct assembly *assembly, struct saved_wait *wait, struc
 
 	if (!run || !lock || !stack || !task || !cgroup || !owner || !held_in)
 		return -1;
-	if (key->slice && !run->slice_ns)
+	if (key->slice && !run->run.slice_ns)
 		return fail(err, "a wait has a \"slice\", but its run has no \"slice_ns\"");
+	key->run = run->run.index;
 	key->lock = lock->lock;
 	key->stack = stack->stack;
 	key->task = task->task;

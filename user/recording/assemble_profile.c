@@ -98,14 +98,16 @@ int add_chain_row(struct assembly *assembly, union saved_row *saved, struct erro
 
 static int resolve_key(struct assembly *assembly, struct saved_sample *read, struct error *err)
 {
+	const struct definition *run = resolve(assembly, ROW_RUN, read->run, err);
 	const struct definition *site = resolve(assembly, ROW_SITE, read->site, err);
 	const struct definition *callers = resolve(assembly, ROW_CHAIN, read->callers, err);
 	const struct definition *spinner = resolve(assembly, ROW_SITE, read->spinner, err);
 	const struct definition *cgroup = resolve(assembly, ROW_CGROUP, read->cgroup, err);
 	struct sample_key *key = &read->sample.key;
 
-	if (!site || !callers || !spinner || !cgroup)
+	if (!run || !site || !callers || !spinner || !cgroup)
 		return -1;
+	key->run = run->run.index;
 	key->site = site->site;
 	key->callers = callers->chain;
 	key->spinner = spinner->site;

@@ -19,7 +19,10 @@ struct definition {
 		const struct chain *chain;
 		struct task task;
 		size_t trial;		/* an index, because the list moves as it grows */
-		u64 slice_ns;		/* of a run */
+		struct {
+			u32 index;
+			u64 slice_ns;
+		} run;
 	};
 };
 

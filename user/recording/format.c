@@ -127,22 +127,25 @@ const struct member format_header[] = {
 	{ "build_id", MEMBER_TEXT, AT(origin, build_id) },
 	{ "command", MEMBER_TEXTS, AT(origin, command) },
 	{ "time", MEMBER_NUMBER, AT(origin, time) },
+	{ "cpus", MEMBER_NUMBER, AT(origin, cpus) },
 	{}
 };
 
 static const struct member run_row[] = {
-	{ "run", MEMBER_NUMBER, AT(saved_run, run), .required = true },
+	{ "run", MEMBER_NUMBER, AT(saved_run, id), .required = true },
 	{ "key", MEMBER_BITS, AT(saved_run, key), NAMES(keys), .required = true },
-	{ "elapsed_ns", MEMBER_NUMBER, AT(saved_run, elapsed_ns), .required = true },
+	{ "elapsed_ns", MEMBER_NUMBER, AT(saved_run, run.elapsed_ns), .required = true },
 	{ "slice_ns", MEMBER_NUMBER, AT(saved_run, slice_ns) },
 	{ "kernel_bytes", MEMBER_NUMBER, AT(saved_run, kernel_bytes) },
 	{ "spinlocks", MEMBER_ENUM, AT(saved_run, spinlocks), NAMES(spinlock_states) },
 	{ "every_mutex", MEMBER_FLAG, AT(saved_run, every_mutex) },
-	{ "doubts", MEMBER_BITS, AT(saved_run, doubts), NAMES(doubt_names) },
-	{ "lost", MEMBER_COUNTS, AT(saved_run, untimed), NAMES(losses) },
-	{ "other_injected", MEMBER_NUMBER, AT(saved_run, other_delays.injected) },
-	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, other_delays.injected_ns) },
-	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, other_delays.skipped), NAMES(skips) },
+	{ "doubts", MEMBER_BITS, AT(saved_run, run.doubts), NAMES(doubt_names) },
+	{ "lost", MEMBER_COUNTS, AT(saved_run, run.untimed), NAMES(losses) },
+	{ "other_injected", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected) },
+	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected_ns) },
+	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, run.other_delays.skipped), NAMES(skips) },
+	{ "progress", MEMBER_TEXT, AT(saved_run, progress) },
+	{ "operations", MEMBER_REAL, AT(saved_run, run.progress) },
 	{}
 };
 
@@ -286,6 +289,7 @@ static const struct member chain_row[] = {
 };
 
 static const struct member sample_row[] = {
+	{ "run", MEMBER_OPTIONAL, AT(saved_sample, run) },
 	{ "site", MEMBER_OPTIONAL, AT(saved_sample, site) },
 	{ "callers", MEMBER_OPTIONAL, AT(saved_sample, callers) },
 	{ "pid", MEMBER_NUMBER, AT(saved_sample, sample.key.pid) },

@@ -42,16 +42,14 @@ enum row_type {
 };
 
 struct saved_run {
-	u64 run;
+	u64 id;
+	struct run run;
+	char *progress;
 	u32 key;
-	u64 elapsed_ns;
 	u64 slice_ns;
 	u64 kernel_bytes;
-	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
-	struct injection other_delays;
 	enum lockctl_spinlocks spinlocks;
 	bool every_mutex;
-	u32 doubts;
 };
 
 struct saved_delay {
@@ -111,6 +109,7 @@ struct saved_site {
 /* As in struct saved_wait. */
 struct saved_sample {
 	struct sample sample;
+	u64 run;
 	u64 site;
 	u64 callers;
 	u64 spinner;

@@ -111,6 +111,7 @@ static int compare_samples(const void *left, const void *right)
 	       compare_u64(a->tid, b->tid) ?:
 	       compare_pointers(a->callers, b->callers) ?:
 	       compare_u64(a->cpu, b->cpu) ?:
+	       compare_u64(a->run, b->run) ?:
 	       compare_u64(a->pid, b->pid) ?:
 	       memcmp(a->comm, b->comm, sizeof(a->comm)) ?:
 	       compare_pointers(a->cgroup, b->cgroup) ?:

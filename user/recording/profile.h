@@ -65,6 +65,7 @@ struct sample_key {
 	const struct chain *callers;	/* NULL if there are none */
 	const struct site *spinner;	/* with @spinning: who wanted the lock, or NULL */
 	const struct place *cgroup;
+	u32 run;
 	u32 pid;
 	u32 tid;
 	u32 cpu;

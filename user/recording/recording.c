@@ -41,6 +41,8 @@ void recording_deinit(struct recording *recording)
 	delay_list_deinit(&recording->delays);
 	profile_deinit(&recording->profile);
 	experiment_deinit(&recording->experiment);
+	free(recording->runs.items);
+	free(recording->progress);
 	free(recording->origin.kernel);
 	free(recording->origin.build_id);
 	string_list_deinit(&recording->origin.command);
@@ -122,6 +124,7 @@ static int compare_rows(const void *left, const void *right)
 	       memcmp(&a->task, &b->task, sizeof(a->task)) ?:
 	       compare_u64(a->floor_ns, b->floor_ns) ?:
 	       compare_u64(a->slice, b->slice) ?:
+	       compare_u64(a->run, b->run) ?:
 	       compare_pointers(a->cgroup, b->cgroup) ?:
 	       compare_u64(a->owner, b->owner) ?:
 	       memcmp(&a->owner_task, &b->owner_task, sizeof(a->owner_task)) ?:
@@ -148,7 +151,7 @@ static u64 hash_key(const struct row_key *key)
 		(unsigned long)key->lock, (unsigned long)key->stack, (unsigned long)key->cgroup,
 		(unsigned long)key->owner_stack, hash_task(&key->task), hash_task(&key->owner_task),
 		key->owner, key->floor_ns, key->slice, key->type, key->context, key->open,
-		key->catch_all,
+		key->catch_all, key->run,
 	};
 	u64 hash = 0;
 
@@ -176,6 +179,33 @@ static int compare_sightings(const void *left, const void *right)
 void recording_add_sighting(struct recording *recording, const struct sighting *sighting)
 {
 	set_add(&recording->sightings, sighting, sizeof(*sighting), compare_sightings);
+}
+
+struct run recording_whole(const struct recording *recording)
+{
+	struct run whole = {
+		.elapsed_ns = recording->elapsed_ns,
+		.other_delays = recording->other_delays,
+		.doubts = recording->doubts,
+	};
+	bool counted = true;
+
+	memcpy(whole.untimed, recording->untimed, sizeof(whole.untimed));
+	for (size_t i = 0; i < recording->runs.count; i++) {
+		whole.progress += recording->runs.items[i].progress;
+		counted &= recording->runs.items[i].progress > 0;
+	}
+	whole.progress = counted ? whole.progress : 0;
+	return whole;
+}
+
+u64 recording_longest_run_ns(const struct recording *recording)
+{
+	u64 longest = 0;
+
+	for (size_t i = 0; i < recording->runs.count; i++)
+		longest = max_u64(longest, recording->runs.items[i].elapsed_ns);
+	return longest;
 }
 
 static struct set take_rows(struct recording *recording)
@@ -245,6 +275,14 @@ void sums_add(struct sums *sums, const struct sums *more)
 	sums->failed += more->failed;
 	sums->total_ns += more->total_ns;
 	sums->sleep_ns += more->sleep_ns;
+}
+
+void injection_add(struct injection *sums, const struct injection *more)
+{
+	sums->injected += more->injected;
+	sums->injected_ns += more->injected_ns;
+	for (size_t i = 0; i < ARRAY_SIZE(sums->skipped); i++)
+		sums->skipped[i] += more->skipped[i];
 }
 
 u64 injection_skipped(const struct injection *injection)

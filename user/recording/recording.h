@@ -66,11 +66,12 @@ struct row_key {
 	struct task owner_task;		/* with LOCKCTL_OWNER_TASK */
 	enum lockctl_owner owner;
 	u64 floor_ns;			/* the length of each wait, to its three leading bits */
-	u32 slice;			/* in which the waits ended */
+	u32 run;			/* an index into the recording's */
+	u32 slice;			/* of that run, in which the waits ended */
 	u32 type;
 	enum lockctl_context context;
 	bool open;			/* not ended when the capture did */
-	bool catch_all;			/* found the table full: has only slice, context and open */
+	bool catch_all;			/* found the table full: has only run, slice, context and open */
 };
 
 /* The wait whose length is max_ns. */
@@ -119,12 +120,27 @@ struct delay_list {
 	size_t count;
 };
 
+/* One of the repeats of a measurement. */
+struct run {
+	u64 elapsed_ns;
+	double progress;		/* the operations that it did; 0 if that is not known */
+	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
+	struct injection other_delays;
+	u32 doubts;
+};
+
+struct run_list {
+	struct run *items;
+	size_t count;
+};
+
 /* Where a recording was made. A string is NULL if it is not known. */
 struct origin {
 	char *kernel;			/* the release */
 	char *build_id;			/* in hex */
 	struct string_list command;	/* lockctl's own command line */
 	u64 time;			/* seconds since the epoch */
+	u32 cpus;			/* that were online; 0 if not known */
 };
 
 /* Empty when zeroed. */
@@ -139,7 +155,9 @@ struct recording {
 	struct set sightings;	/* of struct sighting */
 	struct profile profile;
 	struct experiment experiment;
-	struct delay_list delays;
+	struct run_list runs;	/* at least one, once it is measured or loaded */
+	char *progress;		/* what counts the operations; NULL if nothing does */
+	struct delay_list delays;	/* from here on, counts and times are of all runs */
 	struct injection other_delays;
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
 	u64 elapsed_ns;
@@ -167,6 +185,12 @@ const struct stack *recording_stack(struct recording *recording, const u64 *fram
 void recording_add(struct recording *recording, const struct row *row);
 void recording_add_sighting(struct recording *recording, const struct sighting *sighting);
 
+/* All runs as if they were one. It has no progress unless each has. */
+struct run recording_whole(const struct recording *recording);
+
+/* Time slices count from the start of each run, so this is how far they reach. */
+u64 recording_longest_run_ns(const struct recording *recording);
+
 /* Merge each two neighbouring time slices into one. */
 void recording_halve_slices(struct recording *recording);
 
@@ -185,6 +209,7 @@ int stack_compare(const void *left, const void *right);
 void lock_names_reset(struct lock_names *names);
 
 void sums_add(struct sums *sums, const struct sums *more);
+void injection_add(struct injection *sums, const struct injection *more);
 u64 injection_skipped(const struct injection *injection);
 void delay_list_deinit(struct delay_list *delays);
 

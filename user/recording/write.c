@@ -33,21 +33,27 @@ static void write_rows(struct writer *writer, enum row_type type, const struct s
 		write_row(writer, type, saved->items[i]);
 }
 
-static void write_run(struct writer *writer, const struct recording *recording)
+static void write_run(struct writer *writer, const struct recording *recording, size_t index)
 {
-	struct saved_run run = {
+	const struct saved_run saved = {
+		.id = index,
+		.run = recording->runs.count > 1 ? recording->runs.items[index] :
+						   recording_whole(recording),
+		.progress = recording->progress,
 		.key = recording->key,
-		.elapsed_ns = recording->elapsed_ns,
 		.slice_ns = recording->slice_ns,
 		.kernel_bytes = recording->kernel_bytes,
-		.other_delays = recording->other_delays,
 		.spinlocks = recording->spinlocks,
 		.every_mutex = recording->every_mutex,
-		.doubts = recording->doubts,
 	};
 
-	memcpy(run.untimed, recording->untimed, sizeof(run.untimed));
-	write_row(writer, ROW_RUN, &run);
+	write_row(writer, ROW_RUN, &saved);
+}
+
+static void write_runs(struct writer *writer, const struct recording *recording)
+{
+	for (size_t i = 0; i < max_u64(recording->runs.count, 1); i++)
+		write_run(writer, recording, i);
 	for (size_t i = 0; i < recording->delays.count; i++) {
 		const struct saved_delay delay = { .delay = recording->delays.items[i] };
 
@@ -113,6 +119,7 @@ static void write_wait(struct writer *writer, const struct row *row)
 	const struct row_key *key = &row->key;
 	const struct saved_wait saved = {
 		.row = *row,
+		.run = key->run,
 		.lock = key->lock ? key->lock->index : ABSENT,
 		.stack = key->stack ? key->stack->index : ABSENT,
 		.task = task_id(writer, &key->task),
@@ -165,6 +172,7 @@ static void write_sample(struct writer *writer, const struct sample *sample)
 	const struct sample_key *key = &sample->key;
 	const struct saved_sample saved = {
 		.sample = *sample,
+		.run = key->run ?: ABSENT,
 		.site = key->site ? key->site->index : ABSENT,
 		.callers = key->callers ? key->callers->index : ABSENT,
 		.spinner = key->spinner ? key->spinner->index : ABSENT,
@@ -212,7 +220,7 @@ void recording_write(const struct recording *recording, FILE *out)
 	struct writer writer = { .out = out };
 
 	write_header(out, &recording->origin);
-	write_run(&writer, recording);
+	write_runs(&writer, recording);
 	write_rows(&writer, ROW_FRAME, &recording->frames);
 	for (size_t i = 0; i < recording->stacks.count; i++)
 		write_stack(&writer, recording->stacks.items[i]);

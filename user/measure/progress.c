@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/parse.h"
 #include "events/tracepoint.h"
-#include "experiment/metric.h"
-#include "experiment/progress.h"
 #include "health/health.h"
+#include "measure/measure.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define SPACES		" \t\r\n"
@@ -57,6 +57,7 @@ void progress_deinit(struct progress *progress)
 {
 	link_close(&progress->link);
 	counts_deinit(&progress->counts);
+	progress->counts = (struct counts){};
 }
 
 /* Words may follow, but a second number would leave it open which is meant. */
@@ -68,7 +69,7 @@ enum reading parse_progress(const char *text, double *count)
 	if (!*text)
 		return READING_LATER;
 	text = parse_figure(text, count);
-	return text && (!*text || isspace((unsigned char)*text)) && !strpbrk(text, "0123456789") ?
+	return text && (!*text || isspace((unsigned char)*text)) && !strpbrk(text, DIGITS) ?
 	       READING_DONE : READING_FAILED;
 }
 

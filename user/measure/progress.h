@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A live count of the workload's work: an event of the target, or a number in a file. */
-#ifndef EXPERIMENT_PROGRESS_H
-#define EXPERIMENT_PROGRESS_H
+#ifndef MEASURE_PROGRESS_H
+#define MEASURE_PROGRESS_H
 
-#include "measure/measure.h"
+#include "kernel/events.h"
+#include "kernel/link.h"
 
 #define PROGRESS_FILE	"file:"
+
+struct measurement;
 
 /* There is none while it is zeroed. */
 struct progress {
