@@ -36,6 +36,7 @@ static size_t decode(const unsigned char *text, u32 *code)
 static bool is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
+	       code == 0x061c || code == 0x200e || code == 0x200f ||
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
