@@ -8,7 +8,6 @@
 
 #define ROUNDS	30
 
-static const struct cuts usual_cuts = { { { 0.1 }, { 0.25 }, { 0.5 } }, 3 };
 static const struct model saturated = { 2, 100, 20, .method = METHOD_END, .noise = 0.03 };
 
 struct study {

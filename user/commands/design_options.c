@@ -128,11 +128,10 @@ static int check_live(const struct settings *settings, struct error *err)
 
 int design_complete(struct settings *settings, struct error *err)
 {
-	static const struct cuts usual = { { { 0.1 }, { 0.25 }, { 0.5 } }, 3 };
 	struct design *design = &settings->design;
 
 	if (!design->cuts.count)
-		design->cuts = usual;
+		design->cuts = usual_cuts;
 	if (settings->input && live_option(settings))
 		return fail_usage(err, "%s is for a live run, and this one reads the recording %s",
 				  live_option(settings), settings->input);

@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "commands/output.h"
+
+int output_check_distinct(const char *option, const char *path, const char *input, struct error *err)
+{
+	struct stat from, to;
+
+	if (!path || stat(path, &to) || !S_ISREG(to.st_mode) ||
+	    (strcmp(input, "-") != 0 ? stat(input, &from) : fstat(STDIN_FILENO, &from)))
+		return 0;
+	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+		return fail_usage(err, "%s would overwrite the recording %s", option, path);
+	return 0;
+}
 
 int output_open(struct output *output, const char *path, FILE *standard, struct error *err)
 {

@@ -17,6 +17,9 @@ struct output {
 	bool begun;
 };
 
+/* Fails if @path, which @option gave and may be NULL, is the recording @input by any name. */
+int output_check_distinct(const char *option, const char *path, const char *input, struct error *err);
+
 /* Opens @path, or takes @standard if that is NULL. */
 int output_open(struct output *output, const char *path, FILE *standard, struct error *err);
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "commands/session.h"
 #include "commands/warnings.h"
@@ -43,24 +41,12 @@ int session_measure(struct session *session, struct error *err)
 	return measure_run(&session->measurement, &session->recording, err);
 }
 
-static int check_distinct(const char *input, const char *output, struct error *err)
-{
-	struct stat from, to;
-
-	if (!output || stat(output, &to) || !S_ISREG(to.st_mode) ||
-	    (strcmp(input, "-") != 0 ? stat(input, &from) : fstat(STDIN_FILENO, &from)))
-		return 0;
-	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		return fail_usage(err, "--output would overwrite the recording %s", output);
-	return 0;
-}
-
 int session_load(struct session *session, int (*check)(const struct session *, struct error *),
 		 struct error *err)
 {
 	const struct settings *settings = &session->settings;
 
-	return check_distinct(settings->input, settings->output, err) ?:
+	return output_check_distinct("--output", settings->output, settings->input, err) ?:
 	       recording_load(&session->recording, settings->input, err) ?:
 	       check(session, err) ?:
 	       session_open_output(session, err);

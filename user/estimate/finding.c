@@ -14,6 +14,8 @@
 /* A workload that is faster than this when nobody watches has other sections than those measured. */
 #define MAX_TRUSTED_UNWATCHED	1.1
 
+const struct cuts usual_cuts = { { { 0.1 }, { 0.25 }, { 0.5 } }, 3 };
+
 static double speed_at(const struct evidence *evidence, double level)
 {
 	return relative_speed(evidence, (size_t)level);

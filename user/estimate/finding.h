@@ -24,6 +24,8 @@ struct cuts {
 	size_t count;
 };
 
+extern const struct cuts usual_cuts;
+
 struct estimate {
 	double value;
 	double low;

@@ -103,8 +103,9 @@ static void rank_lines(const struct grouping *grouping, struct line_list *lines)
 }
 
 static void find_top_callers(const struct grouping *of_classes, struct row_list rows,
-			     struct line_list *callers)
+			     struct line *line)
 {
+	struct line_list *callers = &line->callers;
 	struct grouping grouping = *of_classes;
 
 	grouping.view = VIEW_CALLER;
@@ -112,6 +113,7 @@ static void find_top_callers(const struct grouping *of_classes, struct row_list 
 	sort_rows(&grouping, rows);
 	while (rows.count)
 		fill_line(&grouping, take_line(&grouping, &rows), append(callers));
+	line->nr_callers = callers->count;
 	rank_lines(&grouping, callers);
 }
 
@@ -124,7 +126,7 @@ static void make_lines(const struct grouping *grouping, struct row_list rest, st
 
 		fill_line(grouping, rows, line);
 		if (grouping->view == VIEW_CLASS && !line->example->key.catch_all)
-			find_top_callers(grouping, rows, &line->callers);
+			find_top_callers(grouping, rows, line);
 	}
 	rank_lines(grouping, lines);
 }

@@ -38,6 +38,7 @@ struct line {
 	u64 types;			/* bit N for type N */
 	u64 instances;			/* in VIEW_CLASS, like the next: how many addresses */
 	struct line_list callers;	/* the top ones, as lines of VIEW_CALLER */
+	size_t nr_callers;		/* those and the rest */
 };
 
 enum loss {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/jsonout.h"
 #include "render/findings.h"
 
 void render_experiment(FILE *out, const struct style *style, const struct recording *recording,
 		       const struct finding_list *findings)
 {
 	if (style->json)
-		print_findings_json(out, recording, findings);
+		json_print(out, findings_as_json(recording, findings));
 	else if (style->separator)
 		print_findings_csv(out, style, findings);
 	else

@@ -88,8 +88,8 @@ static void add_result(struct json_object *results, const struct finding *findin
 		add_prediction(predictions, finding, &finding->predictions[i]);
 }
 
-void print_findings_json(FILE *out, const struct recording *recording,
-			 const struct finding_list *findings)
+struct json_object *findings_as_json(const struct recording *recording,
+				     const struct finding_list *findings)
 {
 	static const struct {
 		const char *name;
@@ -113,5 +113,5 @@ void print_findings_json(FILE *out, const struct recording *recording,
 	results = json_add(root, "results", json_object_new_array());
 	for (size_t i = 0; i < findings->count; i++)
 		add_result(results, &findings->items[i]);
-	json_print(out, root);
+	return root;
 }

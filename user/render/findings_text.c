@@ -55,16 +55,14 @@ static __printf(2, 3) void print_sentence(FILE *out, const char *format, ...)
 	}
 }
 
-static void print_yardstick(FILE *out, const struct experiment *experiment)
+char *describe_yardstick(const struct experiment *experiment)
 {
 	if (experiment->yardstick == YARDSTICK_ELAPSED)
-		print_sentence(out, "Speed is judged by the command's elapsed time.");
-	else if (experiment->yardstick == YARDSTICK_PROGRESS)
-		print_sentence(out, "Speed is judged by the progress of %s.", experiment->source);
-	else
-		print_sentence(out, "Speed is judged by the metric '%s'; %s is better.",
-			       experiment->source,
-			       experiment->yardstick == YARDSTICK_LOWER ? "lower" : "higher");
+		return xstrdup("Speed is judged by the command's elapsed time.");
+	if (experiment->yardstick == YARDSTICK_PROGRESS)
+		return xasprintf("Speed is judged by the progress of %s.", experiment->source);
+	return xasprintf("Speed is judged by the metric '%s'; %s is better.", experiment->source,
+			 experiment->yardstick == YARDSTICK_LOWER ? "lower" : "higher");
 }
 
 static void print_heading(FILE *out, const struct finding *finding)
@@ -155,7 +153,7 @@ static struct word gain_of(const struct finding *finding, const struct predictio
 	return word;
 }
 
-static char *predictions_in_a_line(const struct finding *finding)
+char *list_predictions(const struct finding *finding, const char *separator)
 {
 	char *line = xstrdup(PREDICTIONS_OPENING);
 
@@ -163,8 +161,8 @@ static char *predictions_in_a_line(const struct finding *finding)
 		const struct prediction *prediction = &finding->predictions[i];
 		char *before __autofree = line;
 
-		line = xasprintf(i ? "%s   %s: %s" : "%s%s shorter: %s", before,
-				 cut_of(prediction).text, gain_of(finding, prediction).text);
+		line = xasprintf("%s%s%s%s: %s", before, i ? separator : "", cut_of(prediction).text,
+				 i ? "" : " shorter", gain_of(finding, prediction).text);
 	}
 	return line;
 }
@@ -183,7 +181,7 @@ static void print_predictions_in_a_column(FILE *out, const struct finding *findi
 
 static void print_predictions(FILE *out, const struct finding *finding)
 {
-	char *line __autofree = predictions_in_a_line(finding);
+	char *line __autofree = list_predictions(finding, "   ");
 
 	if (strlen(line) <= PREDICTIONS_WIDTH)
 		fprintf(out, "%s\n", line);
@@ -192,11 +190,18 @@ static void print_predictions(FILE *out, const struct finding *finding)
 	fputs("unless something else saturates first.\n", out);
 }
 
+char *describe_verdict(const struct finding *finding)
+{
+	return xasprintf("%s%s %s: %s.", finding->trial->lock,
+			 finding->verdict == VERDICT_INCONCLUSIVE ? ":" : " is",
+			 verdict_terms[finding->verdict].words, finding->reason);
+}
+
 static void print_conclusion(FILE *out, const struct finding *finding)
 {
-	print_sentence(out, "%s%s %s: %s.", finding->trial->lock,
-		       finding->verdict == VERDICT_INCONCLUSIVE ? ":" : " is",
-		       verdict_terms[finding->verdict].words, finding->reason);
+	char *verdict __autofree = describe_verdict(finding);
+
+	print_sentence(out, "%s", verdict);
 	if (finding->nr_predictions)
 		print_predictions(out, finding);
 	if (finding->advice)
@@ -267,7 +272,9 @@ static void print_ranking(FILE *out, const struct finding_list *findings)
 static void print_in_full(FILE *out, const struct experiment *experiment,
 			  const struct finding_list *findings)
 {
-	print_yardstick(out, experiment);
+	char *yardstick __autofree = describe_yardstick(experiment);
+
+	print_sentence(out, "%s", yardstick);
 	for (size_t i = 0; i < findings->count; i++) {
 		fputs(i ? "\n\n" : "\n", out);
 		print_evidence(out, &findings->items[i], experiment->yardstick);

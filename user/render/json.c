@@ -131,9 +131,9 @@ static void add_class(struct json_object *row, const struct line *line)
 		add_line(callers, &line->callers.items[i], VIEW_CALLER);
 }
 
-static void add_lines(struct json_object *parent, const struct report *report, const struct style *style)
+void add_lines(struct json_object *parent, const struct report *report, const struct style *style)
 {
-	struct json_object *rows = json_add(parent, "rows", json_object_new_array());
+	struct json_object *rows = json_add(parent, "rows", json_object_new_array()), *total;
 
 	for (size_t i = 0; i < report->lines.count; i++) {
 		const struct line *line = &report->lines.items[i];
@@ -144,7 +144,10 @@ static void add_lines(struct json_object *parent, const struct report *report, c
 		if (style->histograms && !line->tally.lengths_unknown)
 			add_histogram(row, &line->tally.lengths);
 	}
-	add_tally(json_add(parent, "total", json_object_new_object()), &report->total);
+	total = json_add(parent, "total", json_object_new_object());
+	add_tally(total, &report->total);
+	if (style->histograms && !report->total.lengths_unknown)
+		add_histogram(total, &report->total.lengths);
 }
 
 static void add_counts(struct json_object *parent, const char *key, const struct reason *reasons,
@@ -201,14 +204,10 @@ static void add_doubts(struct json_object *root, u32 doubts)
 			json_add_text(list, NULL, doubt_names[i]);
 }
 
-static void print_run(const struct printer *printer, const struct report *report)
+void add_notes(struct json_object *root, const struct report *report)
 {
 	const struct recording *recording = report->recording;
-	struct json_object *root = json_object_new_object();
 
-	add_lines(root, report, printer->style);
-	if (printer->json_intervals)
-		json_add(root, "intervals", json_object_get(printer->json_intervals));
 	if (report->spin.recording)
 		add_spin(root, &report->spin);
 	add_counts(root, "lost", loss_reasons, report->lost, NR_LOSSES);
@@ -218,6 +217,16 @@ static void print_run(const struct printer *printer, const struct report *report
 	json_add_number(root, "kernel_bytes", recording->kernel_bytes);
 	json_add(root, "spinlocks_traced",
 		 json_object_new_boolean(recording->spinlocks == LOCKCTL_SPINLOCKS_TRACED));
+}
+
+static void print_run(const struct printer *printer, const struct report *report)
+{
+	struct json_object *root = json_object_new_object();
+
+	add_lines(root, report, printer->style);
+	if (printer->json_intervals)
+		json_add(root, "intervals", json_object_get(printer->json_intervals));
+	add_notes(root, report);
 	json_print(printer->out, root);
 }
 

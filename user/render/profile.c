@@ -247,17 +247,18 @@ static void add_line(struct json_object *list, const struct sheet *sheet, const 
 		add_stack(stacks, sheet, &line->stacks.items[i]);
 }
 
-static void print_json(const struct sheet *sheet)
+struct json_object *profile_as_json(const struct shares *shares, const struct share_query *query)
 {
+	const struct sheet sheet = { .shares = shares, .query = query };
 	struct json_object *root = json_object_new_object(), *rows;
 
-	add_sampling(root, sheet->shares);
-	json_add_number(root, "elapsed_ns", sheet->shares->recording->elapsed_ns);
-	json_add_number(root, "kernel_bytes", sheet->shares->recording->kernel_bytes);
+	add_sampling(root, shares);
+	json_add_number(root, "elapsed_ns", shares->recording->elapsed_ns);
+	json_add_number(root, "kernel_bytes", shares->recording->kernel_bytes);
 	rows = json_add(root, "rows", json_object_new_array());
-	for (size_t i = 0; i < sheet->shares->lines.count; i++)
-		add_line(rows, sheet, &sheet->shares->lines.items[i]);
-	json_print(sheet->out, root);
+	for (size_t i = 0; i < shares->lines.count; i++)
+		add_line(rows, &sheet, &shares->lines.items[i]);
+	return root;
 }
 
 void render_profile(FILE *out, const struct shares *shares, const struct share_query *query,
@@ -266,7 +267,7 @@ void render_profile(FILE *out, const struct shares *shares, const struct share_q
 	struct sheet sheet = { out, shares, query, style };
 
 	if (style->json)
-		print_json(&sheet);
+		json_print(out, profile_as_json(shares, query));
 	else if (style->separator)
 		print_csv(&sheet);
 	else

@@ -7,5 +7,6 @@
 
 void render_profile(FILE *out, const struct shares *shares, const struct share_query *query,
 		    const struct style *style);
+struct json_object *profile_as_json(const struct shares *shares, const struct share_query *query);
 
 #endif

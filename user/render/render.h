@@ -45,4 +45,8 @@ void render_text(const struct printer *printer, const struct report *report);
 void render_csv(const struct printer *printer, const struct report *report);
 void render_json(struct printer *printer, const struct report *report);
 
+/* The parts of that JSON: the rows with their total, and what holds for the whole run. */
+void add_lines(struct json_object *parent, const struct report *report, const struct style *style);
+void add_notes(struct json_object *root, const struct report *report);
+
 #endif

@@ -6,8 +6,7 @@
 #include "render/spin.h"
 #include "render/words.h"
 
-/* A new string that is spelled as the caller of a wait is: by its return address. */
-static char *caller_of(const struct sample_key *key)
+char *spinner_name(const struct sample_key *key)
 {
 	const struct site *site = key->spinner;
 
@@ -18,7 +17,7 @@ static char *caller_of(const struct sample_key *key)
 	return xasprintf("%s+%#llx", site->function->name, site->address + 1 - site->function->start);
 }
 
-static const char *type_of(const struct sample_key *key)
+const char *spinner_type(const struct sample_key *key)
 {
 	return key->spin_type ? locktype_name(key->spin_type) : "unknown";
 }
@@ -31,12 +30,12 @@ void print_spin_text(FILE *out, const struct shares *spin, const struct style *s
 	}
 	for (size_t i = 0; i < spin->lines.count; i++) {
 		const struct share *line = &spin->lines.items[i];
-		char *raw __autofree = caller_of(line->example);
+		char *raw __autofree = spinner_name(line->example);
 		char *caller __autofree = escape_for_terminal(raw);
 
 		/* Without headers, nothing else tells these lines from those of waits. */
 		fprintf(out, "%10llu %12s   %10s   %s%s\n", line->sums.count,
-			time_in_column(line->sums.ns).text, type_of(line->example), caller,
+			time_in_column(line->sums.ns).text, spinner_type(line->example), caller,
 			style->quiet ? "  [spin]" : "");
 	}
 }
@@ -46,11 +45,11 @@ void print_spin_csv(FILE *out, const struct shares *spin, const struct style *st
 {
 	for (size_t i = 0; i < spin->lines.count; i++) {
 		const struct share *line = &spin->lines.items[i];
-		char *caller __autofree = caller_of(line->example);
+		char *caller __autofree = spinner_name(line->example);
 
 		fprintf(out, CSV_NOTE_MARK "spin: %llu%s %llu", line->sums.count, style->separator,
 			line->sums.ns);
-		print_csv_field(out, type_of(line->example), style->separator);
+		print_csv_field(out, spinner_type(line->example), style->separator);
 		print_csv_field(out, caller, style->separator);
 		fputc('\n', out);
 	}
@@ -63,10 +62,10 @@ void add_spin(struct json_object *root, const struct shares *spin)
 	for (size_t i = 0; i < spin->lines.count; i++) {
 		struct json_object *object = json_add(list, NULL, json_object_new_object());
 		const struct share *line = &spin->lines.items[i];
-		char *caller __autofree = caller_of(line->example);
+		char *caller __autofree = spinner_name(line->example);
 
 		json_add_text(object, "caller", caller);
-		json_add_text(object, "type", type_of(line->example));
+		json_add_text(object, "type", spinner_type(line->example));
 		json_add_number(object, "spin_ns", line->sums.ns);
 		json_add_number(object, "samples", line->sums.count);
 	}

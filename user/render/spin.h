@@ -5,6 +5,10 @@
 
 #include "render/render.h"
 
+/* A new string that is spelled as the caller of a wait is: by its return address. */
+char *spinner_name(const struct sample_key *key);
+const char *spinner_type(const struct sample_key *key);
+
 void print_spin_text(FILE *out, const struct shares *spin, const struct style *style);
 void print_spin_csv(FILE *out, const struct shares *spin, const struct style *style);
 void add_spin(struct json_object *root, const struct shares *spin);
