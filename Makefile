@@ -6,7 +6,7 @@
 #   make demo         show lockctl at work in a QEMU guest
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
-#   make lint         checkpatch, shellcheck, sparse, W=1 and clang-tidy
+#   make lint         checkpatch, shellcheck, sparse, W=1, clang-tidy, tsc and eslint
 #   make bench        what lockctl costs, beside perf; BENCH=--help lists the parts and options
 #   make bench-experiment
 #                     predicted speed-ups, beside the true ones
@@ -79,6 +79,9 @@ clean:
 
 include tests/programs.mk
 -include $(TOOL_OBJECTS:.o=.d)
+
+# The assembler embeds these files, so the compiler does not list them.
+$(filter %/report/assets.o,$(TOOL_OBJECTS) $(UNIT_OBJECTS)): $(wildcard user/report/page/*)
 
 .PHONY: all module user demo test lint tidy bench bench-experiment clean FORCE
 .DELETE_ON_ERROR:

@@ -17,6 +17,7 @@ static const struct command {
 	{ "annotate", annotate_main, "show the samples of a function by instruction" },
 	{ "stat", stat_main, "count events" },
 	{ "record", record_main, "save waits and samples, to be read later with -i" },
+	{ "report", report_main, "summarize a recording, or draw it as HTML or folded stacks" },
 	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention, lockctl lock record" },
 	{ "doctor", doctor_main, "say what this kernel can show, and how to fix each gap" },
 };

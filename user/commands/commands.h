@@ -6,6 +6,7 @@
 int contention_main(int argc, char **argv);
 int experiment_main(int argc, char **argv);
 int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int stat_main(int argc, char **argv);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "health/health.h"
+#include "render/findings.h"
+#include "render/notes.h"
+#include "render/sampling.h"
+#include "report/digest.h"
+
+const struct share_query digest_samples = { .facets = { { FACET_DSO, FACET_SYMBOL }, 2 } };
+
+static const struct filter everything;
+
+/* A class has its name from its lock, and can be shown without callers. */
+bool recording_has_view(const struct recording *recording, enum view view)
+{
+	u32 needed = view == VIEW_CLASS || view == VIEW_LOCK ? LOCKCTL_KEY_LOCK : view_key(view);
+
+	return !(needed & ~recording->key);
+}
+
+void rank_waits(const struct recording *recording, enum view view, struct report *report)
+{
+	const struct query query = { .view = view, .sort = &fields[FIELD_WAIT_TOTAL] };
+
+	query_run(&query, recording, NULL, report);
+}
+
+/* The last resort needs nothing of a row, and still gives the totals. */
+static enum view most_telling_view(const struct recording *recording)
+{
+	return recording_has_view(recording, VIEW_CLASS) ? VIEW_CLASS :
+	       recording_has_view(recording, VIEW_CALLER) ? VIEW_CALLER : VIEW_TASK;
+}
+
+/* A view counts the losses of what it shows. A digest is of all that was recorded. */
+static void complete_losses(struct report *waits)
+{
+	struct report owners __cleanup(report_deinit) = {};
+
+	if (!recording_has_view(waits->recording, VIEW_CALLER))
+		waits->lost[LOSS_NO_STACK] = 0;
+	if (!recording_has_view(waits->recording, VIEW_OWNER_STACK))
+		return;
+	rank_waits(waits->recording, VIEW_OWNER_STACK, &owners);
+	waits->lost[LOSS_NO_OWNER_STACK] = owners.lost[LOSS_NO_OWNER_STACK];
+}
+
+static void list_blind_spots(const struct recording *recording, struct string_list *caveats)
+{
+	struct error problem;
+
+	if ((recording->key || recording->spinlocks == LOCKCTL_SPINLOCKS_UNTRACED) &&
+	    check_spinlocks(recording->spinlocks, &problem))
+		*append(caveats) = xstrdup(problem.message);
+	if (check_mutexes(recording->every_mutex, &problem))
+		*append(caveats) = xstrdup(problem.message);
+}
+
+void digest_init(struct digest *digest, const struct recording *recording)
+{
+	*digest = (struct digest){ .recording = recording };
+	rank_waits(recording, most_telling_view(recording), &digest->waits);
+	complete_losses(&digest->waits);
+	if (recording->profile.sampling.spin)
+		shares_of_spinning(&everything, 0, recording, &digest->waits.spin);
+	shares_of_profile(&digest_samples, &everything, 0, recording, &digest->samples);
+	findings_init(&digest->findings, &recording->experiment, &usual_cuts);
+
+	list_caveats(&digest->waits, &digest->caveats);
+	list_blind_spots(recording, &digest->caveats);
+	list_sampling_caveats(&digest->samples, &digest->caveats);
+	for (size_t i = 0; i < digest->findings.count; i++)
+		list_finding_caveats(&digest->findings.items[i], &digest->caveats);
+}
+
+void digest_deinit(struct digest *digest)
+{
+	report_deinit(&digest->waits);
+	shares_deinit(&digest->samples);
+	findings_deinit(&digest->findings);
+	string_list_deinit(&digest->caveats);
+}
+
+void list_conclusions(const struct finding *finding, struct string_list *sentences)
+{
+	*append(sentences) = describe_verdict(finding);
+	if (finding->nr_predictions) {
+		char *gains __autofree = list_predictions(finding, "; ");
+
+		*append(sentences) = xasprintf("%s, unless something else saturates first.", gains);
+	}
+	if (finding->advice)
+		*append(sentences) = xasprintf("What would help: %s.", finding->advice);
+}

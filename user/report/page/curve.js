@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// An experiment's speed against the length of the critical section: measured where that is
+// longer than today, and predicted where it is shorter.
+'use strict';
+
+const CURVE_HEIGHT = 280;
+
+/**
+ * @typedef {object} Point
+ * @property {number} at Below 0 a share that is cut, above 0 nanoseconds that are added.
+ * @property {string} label
+ * @property {number} speed
+ * @property {number} [low]
+ * @property {number} [high]
+ * @property {boolean} [hollow]
+ */
+
+/** @param {Finding} finding */
+function hasKnownDelays(finding) {
+	return finding.levels.every(level => level.delay_ns !== undefined);
+}
+
+/**
+ * @param {Finding} finding
+ * @param {Level['kind']} kind
+ * @returns {Point[]}
+ */
+function measuredPoints(finding, kind) {
+	const known = hasKnownDelays(finding);
+
+	return finding.levels.filter(level => level.kind === kind && level.relative !== undefined).map(level => {
+		const at = Number(known ? level.delay_ns : level.pause_ns);
+		const label = (known ? '+' : '') + formatTimeBriefly(at);
+
+		return { ...level, at, label, speed: Number(level.relative) };
+	});
+}
+
+/**
+ * The range of a rough prediction is not to be trusted, so it has none.
+ *
+ * @param {Finding} finding
+ * @returns {Point[]}
+ */
+function predictedPoints(finding) {
+	return finding.predictions.filter(({ speedup }) => speedup !== undefined).map(prediction => ({
+		...prediction.rough ? { hollow: true } : prediction,
+		at: -prediction.hold_cut,
+		label: `-${formatBriefly(100 * prediction.hold_cut)}%`,
+		speed: Number(prediction.speedup),
+	}));
+}
+
+/**
+ * The two sides have one scale if the length of the section is known, unless that would crush one.
+ *
+ * @param {Area} area
+ * @param {Finding} finding
+ * @param {Point[]} points
+ * @returns {Scale}
+ */
+function sectionScale(area, finding, points) {
+	const cut = -Math.min(0, ...points.map(point => point.at));
+	const added = Math.max(1, ...points.map(point => point.at));
+	const cutNs = cut * Number(finding.hold_ns || 0);
+	const part = cut ? Math.min(Math.max(cutNs / (cutNs + added), 0.33), 0.67) : 0;
+	const left = area.left + 20, right = area.right - 30, today = left + part * (right - left);
+
+	return at => at < 0 ? linearScale(-cut, 0, left, today)(at) : linearScale(0, added, today, right)(at);
+}
+
+/**
+ * @param {Point} point
+ * @param {Scale} x
+ * @param {Scale} y
+ */
+function pointMark({ at, label, speed, low, high, hollow }, x, y) {
+	const range = formatRange({ low, high });
+
+	return svg('g', { class: 'point' },
+		svg('title', {}, `${label}: ${formatChange(speed)} ${range && `(${range})`}`),
+		low !== undefined && high !== undefined && svg('path', {
+			class: 'range', d: `M${x(at) - 3},${y(low)}h6m-3,0V${y(high)}m-3,0h6`,
+		}),
+		svg('circle', { class: hollow ? 'hollow' : '', cx: x(at), cy: y(speed), r: 3.5 }),
+		svg('text', { class: 'value', x: x(at) + 7, y: y(speed) - 6 },
+			formatChange(speed, Math.abs(speed - 1) < 0.1 ? 1 : 0)));
+}
+
+/**
+ * Labels that would run into the one before are left to the tooltips.
+ *
+ * @param {Area} area
+ * @param {Scale} x
+ * @param {{at: number, label: string}[]} points
+ */
+function sectionTicks(area, x, points) {
+	/** @type {number[]} */
+	const taken = [];
+
+	return points.filter(({ at }) => taken.every(other => Math.abs(other - x(at)) > 48) && taken.push(x(at)))
+		.map(({ at, label }) => horizontalTick(area, x(at), label));
+}
+
+/**
+ * @param {string} name
+ * @param {Point[]} points
+ * @param {Scale} x
+ * @param {Scale} y
+ */
+function curveLine(name, points, x, y) {
+	const course = [{ at: 0, speed: 1 }, ...points].map(({ at, speed }) => `${x(at)},${y(speed)}`);
+
+	return svg('g', { class: name },
+		name !== 'placebo' && svg('polyline', { class: 'course', points: course.join(' ') }),
+		...points.map(point => pointMark(point, x, y)));
+}
+
+/**
+ * @param {Area} area
+ * @param {Point[]} points
+ */
+function speedAxis(area, points) {
+	const changes = points.flatMap(({ speed, low = speed, high = speed }) => [speed - 1, low - 1, high - 1]);
+	const ticks = ticksAround(Math.min(0, ...changes), Math.max(0, ...changes), 8, 0.01);
+	const { y, node } = verticalAxis(area, 'speed', ticks,
+		change => `${change > 0 ? '+' : ''}${formatBriefly(100 * change)}%`);
+
+	return { y: (/** @type {number} */ speed) => y(speed - 1), node };
+}
+
+/** @param {Finding} finding */
+function curveFigure(finding) {
+	const lines = {
+		measured: measuredPoints(finding, 'delay'),
+		predicted: predictedPoints(finding),
+		placebo: measuredPoints(finding, 'placebo'),
+	};
+	const all = Object.values(lines).flat();
+	const title = 'Speed against the length of the critical section';
+
+	return html('div', { class: 'curve' }, html('h3', {}, title),
+		chart(title, CURVE_HEIGHT, area => {
+			const x = sectionScale(area, finding, all);
+			const { y, node } = speedAxis(area, all);
+			const ticks = sectionTicks(area, x, [{ at: 0, label: 'today' }, ...all]);
+
+			return [node, verticalMark(area, x(0)), ...ticks,
+				...Object.entries(lines).map(([name, points]) => curveLine(name, points, x, y))];
+		}),
+		legend([
+			['var(--series-1)', lines.predicted.length ? 'predicted; hollow if rough' : 'no prediction'],
+			['var(--series-0)', hasKnownDelays(finding) ? 'measured' : 'measured, by length of a pause'],
+			['var(--faint)', 'placebo, outside the section'],
+		]));
+}

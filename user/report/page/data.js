@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What the page is given: the object of "lockctl report --json", with words and stacks added.
+'use strict';
+
+/** @typedef {number | string} U64 A string of digits if a number could not hold it exactly. */
+
+/**
+ * @typedef {object} Tally
+ * @property {U64} contended
+ * @property {U64} wait_total
+ * @property {U64} wait_max
+ * @property {U64} avg_wait
+ * @property {U64} [p50]
+ * @property {U64} [p99]
+ * @property {U64} failed
+ * @property {U64} open
+ * @property {number} percent
+ * @property {{from_ns: U64, count: U64}[]} [hist]
+ * @property {{wait_ns: U64, start_ns: U64, pid: number, comm: string}} [longest]
+ */
+
+/**
+ * @typedef {object} Subject Each view has some of these.
+ * @property {string} type
+ * @property {string} [class]
+ * @property {string} [caller]
+ * @property {string} [symbol]
+ * @property {string} [address]
+ * @property {string} [comm]
+ * @property {string} [cgroup]
+ * @property {number} [pid]
+ * @property {U64} [instances]
+ * @property {WaitRow[]} [callers]
+ */
+
+/** @typedef {Tally & Subject} WaitRow */
+/** @typedef {{from_ns: U64, to_ns: U64, contended: U64, wait_ns: U64[]}} Period */
+/** @typedef {{caller: string, type: string, spin_ns: U64, samples: U64}} SpinRow */
+/** @typedef {{dso: string, symbol: string, samples: U64, percent: number}} SampleRow */
+/** @typedef {{lock: string, delay_ns: U64, injected: U64, injected_ns: U64, skipped: U64}} Delay */
+
+/**
+ * @typedef {object} Profile
+ * @property {string} event
+ * @property {U64} samples
+ * @property {U64} [frequency]
+ * @property {U64} [period]
+ * @property {U64} [cpu_ns]
+ * @property {string} [holding]
+ * @property {number} held_share
+ * @property {number} read_share
+ * @property {U64} watched
+ * @property {SampleRow[]} rows
+ * @property {number} lines
+ */
+
+/**
+ * @typedef {object} Level A figure that is not known is left out, as in a prediction.
+ * @property {'control' | 'delay' | 'placebo'} kind
+ * @property {U64} [delay_ns]
+ * @property {U64} pause_ns
+ * @property {number} [relative]
+ * @property {number} [low]
+ * @property {number} [high]
+ * @property {number} [waiters]
+ * @property {U64} injected
+ * @property {U64} skipped
+ */
+
+/** @typedef {{hold_cut: number, speedup?: number, low?: number, high?: number, rough: boolean}} Prediction */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} lock
+ * @property {string} verdict
+ * @property {number} rounds
+ * @property {number} [reach]
+ * @property {number} [unwatched]
+ * @property {U64} [hold_ns]
+ * @property {Level[]} levels
+ * @property {Prediction[]} predictions
+ */
+
+/**
+ * @typedef {object} Stacks The heaviest of `lines` folded stacks.
+ * @property {string[]} names
+ * @property {number[][]} stacks Indexes of names, the outermost first.
+ * @property {U64[]} weights
+ * @property {number} lines
+ * @property {U64} total Of all of them.
+ */
+
+/**
+ * @typedef {object} Recording
+ * @property {string} [kernel]
+ * @property {U64} elapsed_ns
+ * @property {{elapsed_ns: U64}[]} runs
+ * @property {string[]} caveats
+ * @property {Tally} total
+ * @property {Record<string, {rows: WaitRow[], lines: number}>} views
+ * @property {{series: string[], periods: Period[]}} timeline
+ * @property {Delay[]} delays
+ * @property {SpinRow[]} [spin]
+ * @property {number} spin_lines
+ * @property {{cpu_ns?: U64}} [spin_sampling]
+ * @property {Profile} [profile]
+ * @property {{results: Finding[]}} [experiment]
+ * @property {Stacks} wait_stacks
+ * @property {Stacks} cpu_stacks
+ * @property {{command: string, setting: string, experiment: string, summary: string[], conclusions: string[][]}} words
+ */
+
+/** @returns {Recording} */
+function readRecording() {
+	const script = /** @type {HTMLScriptElement} */ (document.getElementById('recording'));
+
+	return JSON.parse(script.text);
+}

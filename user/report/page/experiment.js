@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The experiment: for each lock its verdict, its curve and the figures behind that.
+'use strict';
+
+/** @type {Column<Level>[]} */
+const LEVEL_COLUMNS = [
+	{ title: 'level', kind: 'word', value: level => level.kind },
+	{ title: 'delay', kind: 'time', value: level => level.delay_ns || undefined },
+	{ title: 'pause', kind: 'time', value: level => level.delay_ns === undefined ? level.pause_ns : undefined },
+	{ title: 'speed', kind: 'change', value: level => level.kind === 'control' ? undefined : level.relative },
+	{ title: '95% from', kind: 'change', value: level => level.kind === 'control' ? undefined : level.low },
+	{ title: 'to', kind: 'change', value: level => level.kind === 'control' ? undefined : level.high },
+	{ title: 'waiters', kind: 'decimal', value: level => level.waiters },
+];
+
+/** @param {Finding} finding */
+function describeEvidence({ rounds, reach, unwatched }) {
+	return [
+		`${countOf(rounds, 'round')}.`,
+		reach === undefined ? '' : `The delays reached ${formatShare(reach)} of the lock's use.`,
+		unwatched === undefined ? '' : `With the lock not watched, the speed was ${formatChange(unwatched)}.`,
+	].join(' ');
+}
+
+/**
+ * @param {Finding} finding
+ * @param {string[]} conclusions
+ */
+function findingArticle(finding, conclusions) {
+	const figures = html('div', {}, new Table(LEVEL_COLUMNS, finding.levels).node, hint(describeEvidence(finding)));
+
+	return html('article', { class: 'finding' },
+		html('h3', {}, nameOf(finding.lock),
+			html('span', { class: `verdict ${finding.verdict}` }, finding.verdict.replace('-', ' a '))),
+		...conclusions.map(sentence => html('p', {}, sentence)),
+		finding.levels.length > 0 && html('div', { class: 'pair' }, curveFigure(finding), figures));
+}
+
+/** @param {Recording} recording */
+function experimentSection({ experiment, words }) {
+	return experiment && section('experiment', 'Experiment', hint(words.experiment),
+		...experiment.results.map((finding, index) => findingArticle(finding, words.conclusions[index])));
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The head of the page, and the summary at its foot.
+'use strict';
+
+/** @param {Recording} recording */
+function overviewTiles({ total, profile, spin_sampling: spin, elapsed_ns: elapsed }) {
+	const waited = total.contended !== 0;
+	/** @type {[string, Child][]} */
+	const tiles = [
+		['Waits', waited && formatCount(total.contended)],
+		['Total wait', waited && formatTime(total.wait_total)],
+		['Longest wait', waited && formatTime(total.wait_max)],
+		['Mean waiters', waited && shareOf(total.wait_total, elapsed).toFixed(2)],
+		['Failed waits', total.failed !== 0 && formatCount(total.failed)],
+		['Unfinished waits', total.open !== 0 && formatCount(total.open)],
+		['Untraced spinning', spin && spin.cpu_ns !== undefined && formatTime(spin.cpu_ns)],
+		['Samples', profile && formatCount(profile.samples)],
+	];
+
+	return html('dl', { class: 'tiles' }, ...tiles.map(([label, value]) =>
+		value && html('div', {}, html('dt', {}, label), html('dd', {}, value))));
+}
+
+/**
+ * @param {Recording} recording
+ * @param {HTMLElement[]} sections
+ */
+function pageHeader(recording, sections) {
+	const { words, caveats } = recording;
+	const links = sections.map(({ id, children }) => html('a', { href: `#${id}` }, children[0].textContent || ''));
+
+	return html('header', {},
+		html('div', { class: 'spread' }, html('h1', {}, 'lockctl report'), html('nav', {}, ...links)),
+		hint(words.setting),
+		words.command && html('p', {}, html('code', {}, `$ ${words.command}`)),
+		overviewTiles(recording),
+		caveats.length > 0 && html('ul', { class: 'caveats' }, ...caveats.map(text => html('li', {}, text))),
+		caveats.length === 0 && hint('Nothing was lost.'));
+}
+
+/** @param {Recording} recording */
+function summarySection({ words }) {
+	return section('summary', 'As text', hint('To be pasted into a reply or a commit message.'),
+		html('pre', {}, words.summary.join('\n')));
+}
