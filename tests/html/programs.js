@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+'use strict';
+
+const { deepStrictEqual: equal } = require('assert');
+const { spawnSync } = require('child_process');
+
+/**
+ * The output of a program that must succeed without a warning.
+ *
+ * @param {string[]} command
+ * @param {string} [input]
+ */
+function run([program, ...words], input) {
+	const { status, stdout, stderr } = spawnSync(program, words, { input, encoding: 'utf8', maxBuffer: 1e8 });
+
+	equal({ status, stderr }, { status: 0, stderr: '' });
+	return stdout;
+}
+
+/**
+ * @param {string} recording The text of one, or the name of a file in tests/data.
+ * @param {string[]} options
+ */
+function report(recording, ...options) {
+	return recording.startsWith('{') ? run(['./lockctl', 'report', '-i-', ...options], recording) :
+		run(['./lockctl', 'report', '-i', `tests/data/${recording}`, ...options]);
+}
+
+module.exports = { report, run };

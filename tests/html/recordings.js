@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Recordings with known contents, as the text of their files.
+'use strict';
+
+/** @typedef {{type: string} & Record<string, unknown>} Row */
+
+/**
+ * @typedef {object} Waits Of one length.
+ * @property {string} lock
+ * @property {string} comm
+ * @property {string[]} stack The lock's caller first.
+ * @property {number} count
+ * @property {number | bigint} ns
+ * @property {number} [run]
+ * @property {number} [slice]
+ */
+
+/** @typedef {{comm: string, stack: string[], count: number, spinning?: boolean}} Samples A millisecond each. */
+
+/** Each is given as a recording stores it, and then as the page must show it. */
+const HOSTILE_NAMES = [
+	['</script><b>'], ['<!--<script>'], ['<svg onload=f()'], ['"><img src=x>'], ['__proto__'], ['constructor'],
+	['@SCRIPT@'], ['&lt;%s%n'], ['a;b 12'], ['# x'], ['\u05d0\u05d1 \u65e5\u672c'],
+	['a\u2028b', 'a\\xe2\\x80\\xa8b'], ['\u202egpj', '\\xe2\\x80\\xaegpj'], ['a\u200f', 'a\\xe2\\x80\\x8f'],
+	['a\\xff\\xc3'], ['a\\x0a---'],
+].map(([stored, shown = stored]) => ({ stored, shown }));
+
+/** @param {number} id */
+function addressOf(id) {
+	return `0xffffffff81${(256 * id).toString(16).padStart(6, '0')}`;
+}
+
+class Builder {
+	constructor() {
+		/** @type {Row[]} */
+		this.rows = [];
+		/** @type {Map<string, number>} */
+		this.ids = new Map();
+	}
+
+	/**
+	 * @param {string} type
+	 * @param {unknown} key
+	 * @param {(id: number) => object} describe Called only for a new key.
+	 */
+	define(type, key, describe) {
+		const name = JSON.stringify([type, key]);
+		let id = this.ids.get(name);
+
+		if (id === undefined) {
+			id = this.ids.size + 1;
+			this.ids.set(name, id);
+			this.rows.push({ type, id, ...describe(id) });
+		}
+		return id;
+	}
+
+	/** @param {Waits} waits */
+	addWaits({ lock, comm, stack, count, ns, run, slice }) {
+		const frames = stack.map(name => addressOf(this.define('frame', name,
+			id => ({ address: addressOf(id), label: `${name}+0x10` }))));
+
+		this.rows.push({
+			type: 'wait', run, slice, count, lock_type: 32, min_ns: ns, max_ns: ns,
+			total_ns: BigInt(count) * BigInt(ns), max_tid: 1, max_comm: comm,
+			lock: this.define('lock', lock,
+				id => ({ address: addressOf(id), family: 32, label: lock, class: lock })),
+			stack: this.define('stack', stack, () => ({ frames })),
+			task: this.define('task', comm, id => ({ tid: id, comm })),
+		});
+	}
+
+	/** @param {Samples} samples */
+	addSamples({ comm, stack, count, spinning }) {
+		const dso = this.define('dso', '', () => ({ kind: 'kernel', name: '[kernel]' }));
+		const [site, ...sites] = stack.map(name => {
+			const id = this.define('function', name,
+				own => ({ dso, name, start: addressOf(own), size: 256 }));
+
+			return this.define('site', name, () => ({ dso, function: id, address: addressOf(id) }));
+		});
+
+		this.rows.push({
+			type: 'sample', site, comm, count, events: 1e6 * count, ns: 1e6 * count,
+			callers: sites.length ? this.define('chain', sites, () => ({ sites })) : undefined,
+			...spinning && { spinning, spinner: sites[0], lock_type: 1 },
+		});
+	}
+
+	/**
+	 * @param {string} type
+	 * @param {string} key
+	 */
+	sum(type, key) {
+		return this.rows.filter(row => row.type === type)
+			.reduce((sum, row) => sum + BigInt(String(row[key])), BigInt(0));
+	}
+
+	/** @param {object} header */
+	text(header) {
+		/** @type {Record<string, number>} */
+		const rows = {};
+
+		for (const { type } of this.rows)
+			rows[type] = (rows[type] || 0) + 1;
+		const end = {
+			type: 'end', rows, count: this.sum('wait', 'count'), total_ns: this.sum('wait', 'total_ns'),
+			samples: this.sum('sample', 'count'),
+		};
+
+		return [{ format: 'lockctl-recording', version: 1, ...header }, ...this.rows, end]
+			.map(row => JSON.stringify(row, (_, value) => typeof value === 'bigint' ? `${value}n` : value))
+			.join('\n').replace(/"(\d+)n"/g, '$1');
+	}
+}
+
+/**
+ * @param {object} contents
+ * @param {Waits[]} [contents.waits]
+ * @param {Samples[]} [contents.samples]
+ * @param {object[]} [contents.runs] Each lasts a second, in four slices.
+ * @param {object} [contents.header]
+ */
+function recordingOf({ waits = [], samples, runs = [{}], header = {} }) {
+	const builder = new Builder();
+
+	runs.forEach((more, run) => builder.rows.push({
+		type: 'run', run, key: ['lock', 'class', 'stack', 'task', 'length'], elapsed_ns: 1e9, slice_ns: 25e7,
+		spinlocks: 'traced', ...more,
+	}));
+	waits.forEach(each => builder.addWaits(each));
+	if (samples) {
+		builder.rows.push({
+			type: 'sampling', event: 'cycles', machine: 'x86_64', frequency: 1000, stack_depth: 32,
+			timed: true, spin: true,
+		});
+		samples.forEach(each => builder.addSamples(each));
+	}
+	return builder.text(header);
+}
+
+// 1,109 waits for 1 s in all, and 1,000 samples. The orders by name, count and total all differ.
+const ORDINARY = recordingOf({
+	header: { kernel: '6.12.0', command: ['lockctl', 'record', '--', 'sh', '-c', 'make -j4'] },
+	waits: [
+		{ lock: 'beta', comm: 'cc1', stack: ['rename', 'syscall'], count: 4, ns: 1e8, slice: 0 },
+		{ lock: 'beta', comm: 'ld', stack: ['unlink', 'syscall'], count: 5, ns: 4e7, slice: 1 },
+		{ lock: 'gamma', comm: 'cc1', stack: ['fork', 'syscall'], count: 1000, ns: 3e5, slice: 1 },
+		{ lock: 'alpha', comm: 'ld', stack: ['fault'], count: 100, ns: 1e6, slice: 3 },
+	],
+	samples: [
+		{ comm: 'cc1', stack: ['copy', 'read', 'syscall'], count: 500 },
+		{ comm: 'cc1', stack: ['slowpath', 'exit', 'syscall'], count: 200, spinning: true },
+		{ comm: 'ld', stack: ['copy', 'write', 'syscall'], count: 300 },
+	],
+});
+
+const HOSTILE = recordingOf({
+	header: { kernel: '</title><b>', command: HOSTILE_NAMES.map(name => name.stored) },
+	waits: HOSTILE_NAMES.map(({ stored }, index) =>
+		({ lock: stored, comm: stored, stack: [stored], count: 1, ns: 1e6 - index, slice: index % 4 })),
+	samples: HOSTILE_NAMES.map(({ stored }, index) =>
+		({ comm: stored, stack: [stored, stored], count: 100 - index, spinning: true })),
+});
+
+module.exports = { HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf };

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-only
+'use strict';
+
+const { deepStrictEqual: equal, match, ok } = require('assert');
+const { existsSync, statSync } = require('fs');
+const { report, run } = require('./programs.js');
+const { HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf } = require('./recordings.js');
+
+const FLAMEGRAPH = process.env.FLAMEGRAPH || '/usr/share/perl5/Devel/NYTProf/flamegraph.pl';
+const NAMES = '#waits tbody td:first-child';
+
+/** @typedef {import('./browser.js').Browser} Browser */
+
+/**
+ * @callback Test
+ * @param {Browser} browser
+ * @param {(recording: string, screen?: Parameters<Browser['open']>[1]) => Promise<string>} show
+ *     Makes a page, opens it and returns its path.
+ * @returns {Promise<string | void>} Why it was skipped, if it was.
+ */
+
+/**
+ * Each labelled frame, with its percentage of the graph's width.
+ *
+ * @param {Browser} browser
+ * @param {string} section
+ */
+function frames(browser, section) {
+	return browser.evaluate(selector => [...document.querySelectorAll(selector)].map(frame => {
+		const whole = /** @type {Element} */ (frame.parentElement).clientWidth;
+
+		return `${frame.textContent} ${Math.round(100 * frame.getBoundingClientRect().width / whole)}`;
+	}), `${section} .frame:not(:empty)`);
+}
+
+/**
+ * @param {Browser} browser
+ * @param {string} selector
+ */
+function boxes(browser, selector) {
+	return browser.evaluate(wanted => [...document.querySelectorAll(wanted)].map(node => {
+		const { x, y, width, height } = node.getBoundingClientRect();
+
+		return { x, y, width, height };
+	}), selector);
+}
+
+/**
+ * @param {number[]} values
+ * @param {number} direction
+ */
+function isMonotonic(values, direction) {
+	return values.every((value, index) => !index || Math.sign(value - values[index - 1]) === direction);
+}
+
+/** @type {Record<string, Test>} */
+const tests = {
+	async figures_are_the_recordings(browser, show) {
+		await show(ORDINARY);
+		equal(await browser.texts('.tiles dd'), ['1,109', '1.00 s', '100.00 ms', '1.00', '200.00 ms', '1,000']);
+		equal(await browser.texts('#waits tbody tr:first-child td'), [
+			'beta', '600.00 ms', '60.0%', '9', '66.67 ms', '40.00 ms', '100.00 ms', '100.00 ms',
+			'mutex', '1',
+		]);
+		equal(await browser.texts('#spin td'), ['200.00 ms', '200', 'spinlock', 'exit+0x1']);
+		equal(await browser.texts('#samples tr:first-child td'), ['80.0%', '800', '[kernel]', 'copy']);
+		equal(await browser.texts('header code'), ["$ lockctl record -- sh -c 'make -j4'"]);
+		equal(await browser.texts('#summary pre'), [report(ORDINARY).trimEnd()]);
+	},
+
+	async a_click_sorts_and_another_reverses(browser, show) {
+		await show(ORDINARY);
+		equal(await browser.texts(NAMES), ['beta', 'gamma', 'alpha']);
+		for (const [column, ...order] of [
+			['waits', 'gamma', 'alpha', 'beta'], ['waits', 'beta', 'alpha', 'gamma'],
+			['class', 'alpha', 'beta', 'gamma'], ['max', 'beta', 'alpha', 'gamma'],
+		]) {
+			await browser.click('#waits th button', column);
+			equal(await browser.texts(NAMES), order);
+			equal(await browser.texts('#waits th[aria-sort]'), [column]);
+		}
+	},
+
+	async views_regroup_the_waits(browser, show) {
+		await show(ORDINARY);
+		await browser.click('#waits button', 'By task');
+		equal(await browser.texts(NAMES), ['cc1', 'ld']);
+		await browser.click('#waits button', 'By caller');
+		equal(await browser.texts(NAMES), ['rename+0x10', 'fork+0x10', 'unlink+0x10', 'fault+0x10']);
+	},
+
+	async histogram_follows_the_chosen_row(browser, show) {
+		const counts = async () => (await browser.texts('#lengths .bar')).map(text => text.split(' ')[0]);
+
+		await show(ORDINARY);
+		equal(await counts(), ['1,000', '100', '5', '4']);
+		await browser.click(NAMES, 'beta');
+		equal(await counts(), ['5', '4']);
+		const [five, four] = await boxes(browser, '#lengths .bar');
+
+		equal(Math.round(100 * four.height / five.height), 80);
+		ok((await browser.texts('#lengths p')).includes('66.7% from rename+0x10'));
+		await browser.click(NAMES, 'beta');
+		equal((await counts()).length, 4);
+	},
+
+	async flames_zoom_in_and_out(browser, show) {
+		await show(ORDINARY);
+		const whole = await frames(browser, '#cpu-stacks');
+
+		equal(whole, [
+			'all 100', 'cc1 70', 'syscall 70', 'read 50', 'copy 50', 'exit 20', 'slowpath 20',
+			'ld 30', 'syscall 30', 'write 30', 'copy 30',
+		]);
+		await browser.click('#cpu-stacks .frame', 'cc1');
+		equal(await frames(browser, '#cpu-stacks'),
+			['all 100', 'cc1 100', 'syscall 100', 'read 71', 'copy 71', 'exit 29', 'slowpath 29']);
+		await browser.click('#cpu-stacks button', 'Zoom out');
+		equal(await frames(browser, '#cpu-stacks'), whole);
+	},
+
+	async flames_turn_over_and_highlight(browser, show) {
+		await show(ORDINARY);
+		equal((await frames(browser, '#wait-stacks')).slice(0, 3), ['all 100', 'beta (mutex) 60', 'rename 40']);
+		await browser.click('#wait-stacks button', 'Outermost first');
+		equal((await frames(browser, '#wait-stacks')).slice(0, 3), ['all 100', 'cc1 70', 'syscall 70']);
+		await browser.click('#wait-stacks input', '');
+		await browser.send('Input.insertText', { text: 'SYSC' });
+		equal(await browser.texts('#wait-stacks .match'), ['syscall', 'syscall']);
+		equal(await browser.texts('#wait-stacks .status'), ['Highlighted: 900.00 ms, 90.0%']);
+	},
+
+	async runs_are_laid_end_to_end(browser, show) {
+		const waits = { lock: 'a', comm: 'b', stack: ['c'], ns: 1e6, slice: 1 };
+
+		await show(recordingOf({
+			runs: [30, 50].map(operations => ({ progress: 'file:ops', operations })),
+			waits: [{ ...waits, count: 100 }, { ...waits, count: 200, run: 1 }],
+		}));
+		equal((await browser.texts('#timeline .bar')).map(text => text.split('\n')[0]),
+			['250.00 ms to 500.00 ms: 100 waits in all', '1.25 s to 1.50 s: 200 waits in all']);
+		const [first, second] = await boxes(browser, '#timeline .bar');
+
+		equal(Math.round(100 * first.height / second.height), 50);
+		equal(Math.round((second.x - first.x) / first.width), 4);
+		match((await browser.texts('header .hint'))[0], /2\.00 s in 2 runs, 80 operations \(40\.0\/s\)/);
+	},
+
+	async curve_has_measurements_and_predictions(browser, show) {
+		const [finding] = JSON.parse(report('report-experiment.data', '--json')).experiment.results;
+		const percent = (/** @type {number} */ ratio) => Math.round(100 * (ratio - 1));
+
+		await show('report-experiment.data');
+		equal(await browser.texts('h2'), ['Experiment', 'As text']);
+		equal(await browser.texts('.verdict'), ['bottleneck']);
+		equal((await browser.texts('.predicted .value')).map(parseFloat).map(Math.round),
+			[0, 1, 2].map(index => percent(finding.predictions[index].speedup)));
+		equal((await browser.texts('.measured .value')).map(parseFloat).map(Math.round),
+			[1, 2, 3].map(index => percent(finding.levels[index].relative)));
+		const points = [
+			...(await boxes(browser, '.predicted circle')).reverse(),
+			...await boxes(browser, '.measured circle'),
+		];
+
+		ok(isMonotonic(points.map(point => point.x), 1) && isMonotonic(points.map(point => point.y), 1));
+	},
+
+	async hostile_names_stay_text(browser, show) {
+		const shown = HOSTILE_NAMES.map(name => name.shown);
+
+		await show(HOSTILE);
+		for (const view of ['By task', 'By lock', 'By class']) {
+			await browser.click('#waits button', view);
+			await browser.click('#waits .more', `Show ${shown.length - 8} more`);
+			equal(await browser.texts(NAMES), shown);
+		}
+		await browser.click(NAMES, shown[0]);
+		equal(await browser.texts('#lengths h3'), [`Lengths of ${shown[0]}`]);
+		await browser.click('#samples .more', `Show ${shown.length - 8} more`);
+		equal(await browser.texts('#samples td:last-child'), shown);
+		await browser.click('#cpu-stacks .frame', '__proto__');
+		equal(await frames(browser, '#cpu-stacks'), ['all 100', ...Array(3).fill('__proto__ 100')]);
+		equal(await browser.texts('head title'), ['lockctl report: Linux </title><b>']);
+		equal((await browser.texts('script')).length, 2);
+		equal(await browser.texts('b, img, [onload]'), []);
+	},
+
+	async policy_stops_requests_and_markup(browser, show) {
+		await show(ORDINARY);
+		equal(await browser.evaluate(() => Promise.allSettled([
+			fetch('data:,text'),
+			new Promise(resolve => resolve(new DOMParser().parseFromString('<b>', 'text/html'))),
+		]).then(results => results.map(result => result.status))), ['rejected', 'rejected']);
+		await browser.settle();
+		match(browser.complaints.splice(0).join(), /Content Security Policy/);
+	},
+
+	async sixty_four_bits_stay_exact(browser, show) {
+		const waits = { comm: 'a', stack: ['b'], count: 1 };
+
+		// As doubles, these two are the same.
+		await show(recordingOf({
+			waits: [
+				{ ...waits, lock: 'less', ns: BigInt('9223372036854775805') },
+				{ ...waits, lock: 'more', ns: BigInt('9223372036854775806') },
+			],
+		}));
+		await browser.click('#waits th button', 'total wait');
+		equal(await browser.texts(NAMES), ['less', 'more']);
+		equal(await browser.texts('td:nth-child(2)[title="9,223,372,036,854,775,805 ns"]'), ['2562047.79 h']);
+		await browser.click('#waits button', 'By task');
+		equal((await browser.texts('td[title="18,446,744,073,709,551,611 ns"]')).length, 1);
+	},
+
+	async sections_follow_the_contents(browser, show) {
+		for (const [recording, ...sections] of [
+			[recordingOf({}), 'Waits'],
+			[recordingOf({ samples: [] }), 'Waits', 'Samples'],
+			['version1.data', 'Delays', 'Waits', 'Wait stacks'],
+			['version1-samples.data', 'Waits', 'Untraced spinning', 'Samples', 'CPU stacks'],
+			['version1-experiment.data', 'Experiment'],
+		]) {
+			await show(recording);
+			equal(await browser.texts('h2'), [...sections, 'As text']);
+			equal(await browser.texts('nav a'), [...sections, 'As text']);
+			ok(!/NaN|undefined|Infinity/.test((await browser.texts('header, main')).join()));
+		}
+	},
+
+	async losses_come_first(browser, show) {
+		for (const [recording, loss] of [
+			['version1.data', '2 waits summed as (other): the table was full; raise -M'],
+			['version1-samples.data', '2 samples dropped, for coming during another'],
+			['version1-experiment.data', '5 delays of inode.i_rwsem skipped, 3 injected'],
+		]) {
+			await show(recording);
+			const caveats = await browser.texts('header .caveats li');
+
+			ok(caveats.includes(loss), loss);
+			equal(caveats, JSON.parse(report(recording, '--json')).caveats);
+		}
+	},
+
+	async huge_recording_is_capped_and_says_so(browser, show) {
+		const path = await show(recordingOf({
+			runs: Array(100).fill({}),
+			waits: Array.from({ length: 20000 }, (_, index) => ({
+				lock: `lock${index}`, comm: 'a', stack: ['b'], count: 1, ns: 1000,
+				run: index % 100, slice: index % 3,
+			})),
+		}));
+
+		ok(statSync(path).size < 1e6);
+		equal((await browser.texts('.tiles dd')).slice(0, 2), ['20,000', '20.00 ms']);
+		match((await browser.texts('#waits .table .hint'))[0], /top 200 of 20,000 by total wait/);
+		match((await browser.texts('#wait-stacks .hint')).join(), /heaviest 5,000 of 20,000 stacks/);
+		equal(await frames(browser, '#wait-stacks'), ['all 100', '[15,000 lighter stacks] 75']);
+		equal((await browser.texts('#timeline .period')).length, 200);
+	},
+
+	async narrow_window_does_not_scroll_sideways(browser, show) {
+		const long = 'x'.repeat(500);
+
+		for (const recording of [ORDINARY, 'report-experiment.data', recordingOf({
+			header: { command: [long] }, waits: [{ lock: long, comm: 'a', stack: [long], count: 1, ns: 1 }],
+		})]) {
+			await show(recording, { width: 360 });
+			equal(await browser.evaluate(() => document.documentElement.scrollWidth <= innerWidth), true);
+			ok((await boxes(browser, 'svg')).length > 0);
+		}
+	},
+
+	async colours_follow_the_system(browser, show) {
+		const isLightOnDark = () => browser.evaluate(() => {
+			const { color, backgroundColor } = getComputedStyle(document.body);
+
+			return parseInt(color.slice(4)) > parseInt(backgroundColor.slice(4));
+		});
+
+		await show(ORDINARY, { scheme: 'light' });
+		equal(await isLightOnDark(), false);
+		await show(ORDINARY, { scheme: 'dark' });
+		equal(await isLightOnDark(), true);
+	},
+
+	async flamegraph_reads_every_folded_stack() {
+		if (!existsSync(FLAMEGRAPH))
+			return 'set FLAMEGRAPH to the path of flamegraph.pl';
+		// Only in user code does a stack end with a bare name, and so perhaps with a number.
+		const recording = HOSTILE.replace('"kind":"kernel"', '"kind":"file"');
+
+		for (const [kind, total] of [['wait', '15,999,880'], ['cpu', '1,480,000,000']]) {
+			const drawing = run(['perl', FLAMEGRAPH], report(recording, '--folded', '--stacks', kind));
+
+			ok(drawing.includes(`<title>all (${total} samples, 100%)`), kind);
+			// The root, and a stack of three frames for each name.
+			equal(drawing.split(/<title>[^<]* samples, /).length - 1, 1 + 3 * HOSTILE_NAMES.length);
+		}
+		return undefined;
+	},
+};
+
+module.exports = { tests };
