@@ -293,6 +293,7 @@ const tests = {
 			const drawing = run(['perl', FLAMEGRAPH], report(recording, '--folded', '--stacks', kind));
 
 			ok(drawing.includes(`<title>all (${total} samples, 100%)`), kind);
+			ok(!drawing.includes('<title>a\\x3bb ('), 'a number was taken off a name');
 			// The root, and a stack of three frames for each name.
 			equal(drawing.split(/<title>[^<]* samples, /).length - 1, 1 + 3 * HOSTILE_NAMES.length);
 		}
