@@ -133,6 +133,20 @@ UNIT(every_caller_of_a_kmalloc_object_must_agree)
 	EXPECT_NEW_STRING("&kmalloc-256+0x0", name_of(larger, FROM("pipe_read+0x1")));
 }
 
+UNIT(caches_are_read_again_only_when_the_list_has_changed)
+{
+	struct world world __cleanup(world_deinit) = {};
+	struct caches *caches = &world.catalog.caches;
+
+	world_init(&world);
+	cache_object_size(caches, caches_find(catalog_caches(&world.catalog), "every_lock"));
+	catalog_forget_caches(&world.catalog);
+	EXPECT_EQ(4096, caches_find(catalog_caches(&world.catalog), "every_lock")->object_size);
+	add_cache(&world, "newcomer", ":1", sizeof(struct left));
+	catalog_forget_caches(&world.catalog);
+	EXPECT_NE(NULL, caches_find(catalog_caches(&world.catalog), "newcomer"));
+}
+
 /* The classes, or the refusal. */
 static char *choose(const char *name)
 {

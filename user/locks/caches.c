@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/set.h"
 #include "lockctl.h"
 #include "locks/caches.h"
 
@@ -29,20 +30,38 @@ static void add_entry(struct caches *caches, int directory, const char *name)
 	};
 }
 
+/* sysfs gives a new inode number to a cache that is made again under its old name. */
+static u64 fingerprint_of(DIR *listing)
+{
+	const struct dirent *entry;
+	u64 hash = 0;
+
+	while ((entry = readdir(listing))) {
+		hash = hash_more(hash, entry->d_ino);
+		for (const char *at = entry->d_name; *at; at++)
+			hash = hash_more(hash, (unsigned char)*at);
+	}
+	rewinddir(listing);
+	return hash;
+}
+
 void caches_read(struct caches *caches, const char *directory)
 {
 	DIR *listing = opendir(directory);
+	u64 fingerprint = listing ? fingerprint_of(listing) : 0;
 	const struct dirent *entry;
 
-	caches_deinit(caches);
 	caches->directory = directory;
-	if (!listing)
-		return;
-	while ((entry = readdir(listing)))
-		add_entry(caches, dirfd(listing), entry->d_name);
-	closedir(listing);
-	if (caches->count)
-		qsort(caches->items, caches->count, sizeof(*caches->items), compare_names);
+	if (fingerprint != caches->fingerprint) {
+		caches_deinit(caches);
+		caches->fingerprint = fingerprint;
+		while (listing && (entry = readdir(listing)))
+			add_entry(caches, dirfd(listing), entry->d_name);
+		if (caches->count)
+			qsort(caches->items, caches->count, sizeof(*caches->items), compare_names);
+	}
+	if (listing)
+		closedir(listing);
 }
 
 void caches_deinit(struct caches *caches)
@@ -54,6 +73,7 @@ void caches_deinit(struct caches *caches)
 	free(caches->items);
 	caches->items = NULL;
 	caches->count = 0;
+	caches->fingerprint = 0;
 }
 
 struct cache *caches_find(const struct caches *caches, const char *name)

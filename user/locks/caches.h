@@ -18,9 +18,10 @@ struct caches {
 	const char *directory;
 	struct cache *items;
 	size_t count;
+	u64 fingerprint;	/* of the listing that they were read from */
 };
 
-/* Replace @caches by those in @directory, which may not exist. */
+/* Replace @caches by those in @directory, which may not exist. Cheap if nothing has changed. */
 void caches_read(struct caches *caches, const char *directory);
 void caches_deinit(struct caches *caches);
 
