@@ -15,4 +15,12 @@ static inline u64 monotonic_ns(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
+/* How long it is until monotonic_ns() reaches @until_ns, as a timeout. */
+static inline struct timespec timespec_until(u64 until_ns)
+{
+	u64 ns = until_ns - min_u64(until_ns, monotonic_ns());
+
+	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+}
+
 #endif

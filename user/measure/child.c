@@ -62,6 +62,16 @@ int child_find(struct child *child, const char *name, struct error *err)
 	return error ? fail_to_run(child, error, err) : 0;
 }
 
+/* In a session of its own, it cannot even open /dev/tty. Its output follows a redirected stderr. */
+static bool detach(void)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	return nothing >= 0 && setsid() >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
+	       (!isatty(STDERR_FILENO) || dup2(nothing, STDERR_FILENO) >= 0) &&
+	       dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+}
+
 /* Exits unless the parent writes to @gate. Tells @verdict why exec failed. */
 static _Noreturn void wait_and_exec(const struct child *child, int gate, int verdict,
 				    char *const *argv, const sigset_t *mask)
@@ -72,7 +82,8 @@ static _Noreturn void wait_and_exec(const struct child *child, int gate, int ver
 	if (read(gate, &go, sizeof(go)) != sizeof(go))
 		_exit(STATUS_FAILED);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	execvp(child->path, argv);
+	if (!child->detached || detach())
+		execvp(child->path, argv);
 	error = errno;
 	_exit(write(verdict, &error, sizeof(error)) < 0 ? STATUS_FAILED : STATUS_DONE);
 }
@@ -131,6 +142,11 @@ int child_release(struct child *child, struct error *err)
 		return fail_to_run(child, error, err);
 	let_go(child);
 	return 0;
+}
+
+void child_signal(const struct child *child, int signal)
+{
+	kill(child->detached ? -child->pid : child->pid, signal);
 }
 
 bool child_has_exited(struct child *child)

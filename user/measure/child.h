@@ -12,6 +12,7 @@
 struct child {
 	const char *name;
 	char *path;
+	bool detached;		/* the caller sets this to keep it off the terminal */
 	pid_t pid;
 	bool held;
 	int gate[2];		/* while held; our read end keeps SIGPIPE away */
@@ -29,6 +30,9 @@ int child_fork(struct child *child, char *const *argv, const sigset_t *mask,
 
 /* Let it exec, and wait until it has. */
 int child_release(struct child *child, struct error *err);
+
+/* As a terminal would, this reaches the whole process group of a detached child. */
+void child_signal(const struct child *child, int signal);
 
 /* Does not block. */
 bool child_has_exited(struct child *child);

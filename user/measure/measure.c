@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <time.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "health/health.h"
 #include "measure/measure.h"
 #include "measure/naming.h"
+#include "recording/forget.h"
 
 #define CHILD_GRACE_NS		(2 * NSEC_PER_SEC)
 #define NEVER			(~0ULL)
+
+/* Rows are handed over when there are this many, so that a long interval does not pile them up. */
+#define BATCH_ROWS		4096
+#define SPARE_CGROUPS		1024
 
 /* A recording is worth having without its samples. */
 static int do_without_samples(struct measurement *measurement, struct error *err)
@@ -97,11 +104,7 @@ static void awaited_signals(sigset_t *signals)
 /* Returns true, with the details in @stop, if the signal that came asks us to stop. */
 static bool await_signal(u64 until, siginfo_t *stop)
 {
-	u64 ns = until - min_u64(until, monotonic_ns());
-	struct timespec timeout = {
-		.tv_sec = (time_t)(ns / NSEC_PER_SEC),
-		.tv_nsec = (long)(ns % NSEC_PER_SEC),
-	};
+	struct timespec timeout = timespec_until(until);
 	sigset_t signals;
 	siginfo_t info;
 
@@ -110,6 +113,37 @@ static bool await_signal(u64 until, siginfo_t *stop)
 		return false;
 	*stop = info;
 	return true;
+}
+
+/* The descriptor only wakes the caller: await_signal() still fetches what came. */
+static int lend_time(struct measurement *measurement, u64 until, struct error *err)
+{
+	struct pollfd pending = { .events = POLLIN };
+	sigset_t signals;
+	int ret;
+
+	awaited_signals(&signals);
+	pending.fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (pending.fd < 0)
+		return fail(err, "cannot watch for signals: %s", strerror(errno));
+	do {
+		ret = measurement->on_idle(measurement->interval_data, pending.fd, until, err);
+	} while (!ret && monotonic_ns() < until && !poll(&pending, 1, 0));
+	close(pending.fd);
+	return ret;
+}
+
+/* Returns 1, with the details in @stop, if we are asked to stop; or else 0 or -1. */
+static int pass_time(struct measurement *measurement, u64 until, siginfo_t *stop, struct error *err)
+{
+	int ret;
+
+	if (!measurement->on_idle)
+		return await_signal(until, stop);
+	ret = lend_time(measurement, until, err);
+	if (ret > 0)
+		*stop = (siginfo_t){ .si_signo = SIGTERM };
+	return ret ?: await_signal(0, stop);
 }
 
 static int fail_request(const struct link *link, const char *doing, struct error *err)
@@ -149,10 +183,42 @@ static int read_counters(struct measurement *measurement, struct error *err)
 	return 0;
 }
 
+/* Whoever takes the rows as they come cannot wait for the end to learn of losses and delays. */
+static int read_status(struct measurement *measurement, struct recording *recording,
+		       struct error *err)
+{
+	if (measurement->on_rows && capture_get_status(&measurement->link, recording))
+		return fail_request(&measurement->link, "read", err);
+	return 0;
+}
+
 static void name_rows(struct measurement *measurement, struct recording *recording)
 {
 	if (plan_needs_symbols(measurement->plan))
 		name_recording(recording, &measurement->symbols, &measurement->catalog);
+}
+
+/* The paths of cgroups that are long gone would be all that still grows. */
+static void forget_old_cgroups(struct measurement *measurement)
+{
+	struct cgroups *cgroups = &measurement->cgroups;
+
+	if (cgroups->paths.count <= 2 * measurement->cgroups_surveyed + SPARE_CGROUPS)
+		return;
+	cgroups_deinit(cgroups);
+	cgroups->paths = (struct set){};
+	cgroups_survey(cgroups);
+	measurement->cgroups_surveyed = cgroups->paths.count;
+}
+
+static void hand_over_rows(struct measurement *measurement, struct recording *recording)
+{
+	name_rows(measurement, recording);
+	if (!measurement->on_rows)
+		return;
+	measurement->on_rows(measurement->interval_data);
+	recording_forget_rows(recording);
+	forget_old_cgroups(measurement);
 }
 
 static int end_interval(struct measurement *measurement, struct recording *recording, u64 to_ns,
@@ -160,7 +226,7 @@ static int end_interval(struct measurement *measurement, struct recording *recor
 {
 	u64 from_ns = measurement->interval_start_ns, length = measurement->plan->interval_ns;
 
-	name_rows(measurement, recording);
+	hand_over_rows(measurement, recording);
 	if (measurement->on_interval(measurement->interval_data, from_ns, to_ns, err))
 		return -1;
 	recording_halve_slices(recording);
@@ -178,10 +244,13 @@ static int tick(struct measurement *measurement, struct recording *recording, st
 		return fail_request(&measurement->link, "renew", err);
 	if (drain(measurement, recording, err))
 		return -1;
+	if (measurement->on_rows && recording->rows.count >= BATCH_ROWS)
+		hand_over_rows(measurement, recording);
 	if (at_ns < measurement->pace.boundary_ns)
 		return 0;
 	if (plan->interval_ns)
 		return read_counters(measurement, err) ?:
+		       read_status(measurement, recording, err) ?:
 		       end_interval(measurement, recording, at_ns, err);
 	pace_next_slice(&measurement->pace, recording, at_ns);
 	return 0;
@@ -195,9 +264,11 @@ static int watch(struct measurement *measurement, struct recording *recording, s
 
 	for (;;) {
 		u64 next = min_u64(deadline, pace_next(&measurement->pace, elapsed_ns(measurement)));
+		int stopped = pass_time(measurement, measurement->started_ns + next, stop, err);
 
-		if (await_signal(measurement->started_ns + next, stop) ||
-		    elapsed_ns(measurement) >= deadline ||
+		if (stopped < 0)
+			return -1;
+		if (stopped || elapsed_ns(measurement) >= deadline ||
 		    (plan->command ? child_has_exited(&measurement->child) :
 				     plan_targets_are_gone(plan)))
 			return 0;
@@ -229,9 +300,9 @@ static void end_child(struct measurement *measurement, siginfo_t *stop)
 	if (!child->pid || child->held || (child->exited && !stop->si_signo))
 		return;
 	measurement->ended_child = true;
-	/* A terminal's Ctrl-C has reached the command already. */
-	if (!child_has_exited(child) && stop->si_code != SI_KERNEL)
-		kill(child->pid, stop->si_signo ?: SIGTERM);
+	/* A terminal's Ctrl-C has reached the command already, if they share that terminal. */
+	if (!child_has_exited(child) && (child->detached || stop->si_code != SI_KERNEL))
+		child_signal(child, stop->si_signo ?: SIGTERM);
 	while (!child_has_exited(child) && monotonic_ns() < until)
 		await_signal(until, stop);
 }

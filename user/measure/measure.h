@@ -28,6 +28,7 @@ struct measurement {
 	struct string_list warnings;
 	u64 started_ns;
 	u64 interval_start_ns;
+	size_t cgroups_surveyed;	/* how many there were when the old ones were last forgotten */
 	bool ended_child;	/* so its exit status is our doing */
 	bool interrupted;	/* a signal said stop */
 	char *no_next_run;	/* why a repeat could not start, or NULL */
@@ -35,6 +36,18 @@ struct measurement {
 	/* The caller sets these if the plan has an interval. The rows have their names. */
 	int (*on_interval)(void *data, u64 from_ns, u64 to_ns, struct error *err);
 	void *interval_data;
+
+	/*
+	 * For a run without an end. With this, the recording has rows only during the call, which
+	 * comes at least once before each on_interval, and its counters are current at that.
+	 */
+	void (*on_rows)(void *data);
+
+	/*
+	 * Gets the time between drains. It returns at the latest when @signals is readable or
+	 * monotonic_ns() reaches @until_ns: with 0 to go on, 1 to stop as on SIGTERM, or -1.
+	 */
+	int (*on_idle)(void *data, int signals, u64 until_ns, struct error *err);
 };
 
 /* Everything that can refuse the user's input. Arms nothing and runs nothing. */
