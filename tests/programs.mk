@@ -26,7 +26,10 @@ $(BUILD)/guest/%.o: %.c Makefile tests/programs.mk
 	$(CC) $(TEST_FLAGS) -MMD -MP -c -o $@ $<
 
 $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
-	$(CC) -o $@ $^ $(TOOL_LIBS)
+	$(CC) -o $@ $^ $(TOOL_LIBS) $(TEST_LIBS)
+
+$(BUILD)/guest/tests/selftests/top_test: $(BUILD)/guest/tests/selftests/emulator.o
+$(BUILD)/guest/tests/selftests/top_test: TEST_LIBS := -lvterm
 
 # Programs to be measured. Each of these files adds targets under $(WORKLOAD_DIR) to $(WORKLOADS),
 # and builds them with $(CC). Guest tests find that directory at .build/guest/workloads.

@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
 	{ "contention", contention_main, "measure waits for kernel locks, and inject delays" },
 	{ "con", contention_main, "short for contention" },
+	{ "top", top_main, "watch the waits as they happen, full-screen" },
 	{ "experiment", experiment_main, "predict what a shorter critical section would gain" },
 	{ "profile", profile_main, "sample where the CPUs are, or where a lock's owner is" },
 	{ "annotate", annotate_main, "show the samples of a function by instruction" },

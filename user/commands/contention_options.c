@@ -25,6 +25,15 @@ static const struct command_syntax record_syntax = {
 	.example = "lockctl record -a -o pipe.data -- stress-ng --pipe 1 -t 2",
 };
 
+static const struct command_syntax top_syntax = {
+	.name = "top",
+	.bit = TOP,
+	.synopsis = "[OPTIONS] [[--] COMMAND...]\n\n"
+		"Watch the waits for kernel locks, full-screen: those of COMMAND and its descendants, or\n"
+		"with no target those of the whole machine. Press h for the keys, and q to quit.\n" LOCK_HELP,
+	.example = "lockctl top --class -Y mutex,rwsem",
+};
+
 static int choose_view(struct settings *settings, struct error *err)
 {
 	const bool verbose = settings->style.verbose;
@@ -101,6 +110,18 @@ int contention_parse(int argc, char **argv, struct settings *settings, struct er
 	if (settings->input ? settings_filter_afterwards(settings, err) : plan_spin(settings, err))
 		return -1;
 	plan->config.key = choose_columns(settings) | query_key(&settings->query);
+	return 0;
+}
+
+int top_parse(int argc, char **argv, struct settings *settings, struct error *err)
+{
+	struct plan *plan = &settings->plan;
+
+	if (settings_parse(&top_syntax, argc, argv, settings, err) || choose_view(settings, err))
+		return -1;
+	choose_columns(settings);
+	plan->config.key = FULL_KEY;
+	plan->interval_ns = plan->interval_ns ?: NSEC_PER_SEC;
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The command lines of "lockctl contention" and "lockctl record". Nothing here touches the machine. */
+/* The command lines of contention, top and record. Nothing here touches the machine. */
 #ifndef COMMANDS_CONTENTION_OPTIONS_H
 #define COMMANDS_CONTENTION_OPTIONS_H
 
@@ -7,6 +7,7 @@
 
 /* With an input, the filters are in the query. Without, they are in the plan. */
 int contention_parse(int argc, char **argv, struct settings *settings, struct error *err);
+int top_parse(int argc, char **argv, struct settings *settings, struct error *err);
 int record_parse(int argc, char **argv, struct settings *settings, struct error *err);
 
 /* Complete the plan as "lockctl record" does. */

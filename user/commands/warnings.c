@@ -19,38 +19,53 @@ void announce_endless_run(const struct plan *plan)
 		complain("measuring until Ctrl-C");
 }
 
-void warn_of_measurement(struct measurement *measurement)
+void list_measurement_warnings(struct measurement *measurement, struct string_list *warnings)
 {
 	const struct plan *plan = measurement->plan;
-	const struct child *child = &measurement->child;
 
 	if (plan->all_cpus && (plan->config.pids.count || plan->config.tids.count))
-		complain("warning: -p and --tid override -a");
+		*append(warnings) = xstrdup("-p and --tid override -a");
 	if (plan->config.key & LOCKCTL_KEY_LOCK &&
 	    !symtab_in_image(&measurement->symbols.table, DATA_ANCHOR))
-		complain("warning: " NO_VARIABLES_MESSAGE);
+		*append(warnings) = xstrdup(NO_VARIABLES_MESSAGE);
 	if (plan->config.key & LOCKCTL_KEY_CGROUP && !plan->sliced &&
 	    !cgroups_are_mounted(&measurement->cgroups))
-		complain("warning: " NO_CGROUPS_MESSAGE);
-	warn_of_each(&measurement->warnings);
+		*append(warnings) = xstrdup(NO_CGROUPS_MESSAGE);
+	for (size_t i = 0; i < measurement->warnings.count; i++)
+		*append(warnings) = xstrdup(measurement->warnings.items[i]);
+}
+
+void warn_of_measurement(struct measurement *measurement)
+{
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+	const struct child *child = &measurement->child;
+
+	list_measurement_warnings(measurement, &warnings);
+	warn_of_each(&warnings);
 	if (child->pid && !child->held && !child->exited)
 		complain("warning: '%s' is still running, as process %d", child->name, child->pid);
+}
+
+void list_blind_spots(const struct recording *recording, u64 types, struct string_list *warnings)
+{
+	struct error problem;
+
+	types = types ?: ~0ULL;
+	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
+		*append(warnings) = xstrdup(problem.message);
+	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
+	    check_mutexes(recording->every_mutex, &problem))
+		*append(warnings) = xstrdup(problem.message);
 }
 
 void warn_of_report(const struct report *report, u64 types)
 {
 	struct string_list caveats __cleanup(string_list_deinit) = {};
 	const struct recording *recording = report->recording;
-	struct error problem;
 
-	types = types ?: ~0ULL;
-	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
-		complain("warning: %s", problem.message);
-	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
-	    check_mutexes(recording->every_mutex, &problem))
-		complain("warning: %s", problem.message);
+	list_blind_spots(recording, types, &caveats);
 	if (report->view == VIEW_OWNER_STACK && !(recording->key & LOCKCTL_KEY_OWNER_STACK))
-		complain("warning: the recording has no stacks of owners; make it with --owner-stacks");
+		*append(&caveats) = xstrdup("the recording has no stacks of owners; make it with --owner-stacks");
 	list_caveats(report, &caveats);
 	warn_of_each(&caveats);
 	if (report->spin.recording)

@@ -25,19 +25,11 @@ static void print_header(FILE *out, enum view view, const struct columns *column
 	fprintf(out, "  %s\n\n", headings[view]);
 }
 
-static struct word figure(const struct field *field, const struct tally *tally)
-{
-	if (!field_is_known(field, tally))
-		return (struct word){ "-" };
-	if (field->unit == UNIT_NS)
-		return time_in_column(field->value(tally));
-	return plain_figure(field, tally);
-}
-
 static void print_figures(FILE *out, const struct tally *tally, const struct columns *columns)
 {
 	for (size_t i = 0; i < columns->count; i++)
-		fprintf(out, "%*s ", columns->items[i]->width, figure(columns->items[i], tally).text);
+		fprintf(out, "%*s ", columns->items[i]->width,
+			column_figure(columns->items[i], tally).text);
 }
 
 static void print_stack(FILE *out, const struct stack *stack)

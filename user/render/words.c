@@ -43,6 +43,15 @@ struct word plain_figure(const struct field *field, const struct tally *tally)
 	return word;
 }
 
+struct word column_figure(const struct field *field, const struct tally *tally)
+{
+	if (!field_is_known(field, tally))
+		return (struct word){ "-" };
+	if (field->unit == UNIT_NS)
+		return time_in_column(field->value(tally));
+	return plain_figure(field, tally);
+}
+
 static const char *const interrupts[LOCKCTL_NR_CONTEXTS] = {
 	[LOCKCTL_CONTEXT_SOFTIRQ] = "(softirq)",
 	[LOCKCTL_CONTEXT_HARDIRQ] = "(hardirq)",

@@ -9,6 +9,9 @@
 /* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
 struct word plain_figure(const struct field *field, const struct tally *tally);
 
+/* For people: a time has its unit, and what is not known is "-". */
+struct word column_figure(const struct field *field, const struct tally *tally);
+
 static inline bool view_is_of_owners(enum view view)
 {
 	return view == VIEW_OWNER || view == VIEW_OWNER_STACK;

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The parts of the live view that need no terminal. */
+#include <locale.h>
+#include <string.h>
+
+#include "recording/forget.h"
+#include "top/input.h"
+#include "top/layout.h"
+#include "unit.h"
+
+/* GCC has this function of the sanitizers, but not its header. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+struct bench {
+	struct recording recording;
+	struct filter filter;
+	struct books books;
+	struct state state;
+};
+
+static void bench_deinit(struct bench *bench)
+{
+	state_deinit(&bench->state);
+	books_deinit(&bench->books);
+	filter_deinit(&bench->filter);
+	recording_deinit(&bench->recording);
+}
+
+#define BENCH(name, grouping)						\
+	struct bench name __cleanup(bench_deinit) = {			\
+		.recording.key = ~0U,					\
+		.state = { &name.books.shown, grouping, &fields[FIELD_WAIT_TOTAL], .since_start = true }, \
+	}
+
+/* Each task has a lock and a cgroup of its own. */
+static void add_waits(struct bench *bench, u32 tid, u64 caller, u64 count, u64 ns)
+{
+	struct recording *recording = &bench->recording;
+	struct lock *lock = recording_lock(recording, &(struct lock_identity){ .address = tid });
+	struct place *cgroup = recording_cgroup(recording, tid);
+	struct place *frame = recording_frame(recording, caller);
+
+	lock->names.label = lock->names.label ?: xstrdup("mmap_lock");
+	lock->names.class = lock->names.class ?: xstrdup("mmap_lock");
+	cgroup->label = cgroup->label ?: xasprintf("/job%u", tid);
+	frame->label = frame->label ?: xasprintf("caller%llu+0x1", caller);
+	recording_add(recording, &(struct row){
+		{ lock, recording_stack(recording, &caller, 1), cgroup,
+		  .task = { .tid = tid, .comm = "worker" }, .floor_ns = ns, .type = LOCKCTL_TYPE_SPIN },
+		{ count, 0, count * ns, ns, ns },
+	});
+}
+
+static void end_interval(struct bench *bench)
+{
+	u64 from_ns = bench->books.intervals * NSEC_PER_SEC;
+
+	books_add_rows(&bench->books, &bench->recording, &bench->filter);
+	recording_forget_rows(&bench->recording);
+	books_end_interval(&bench->books, from_ns, from_ns + NSEC_PER_SEC, (struct string_list){},
+			   bench->state.paused);
+	state_refresh(&bench->state);
+}
+
+static char *screen_of(struct bench *bench, size_t width, size_t height)
+{
+	struct page page __cleanup(page_deinit) = { width };
+	struct printout printout;
+	FILE *out = printout_begin(&printout);
+
+	layout_screen(&page, height, &bench->state, false);
+	for (size_t i = 0; i < page.count; i++)
+		fprintf(out, "%s\n", page.items[i].text);
+	fclose(out);
+	return printout.text;
+}
+
+#define EXPECT_SHOWS(bench, part) do {				\
+	char *screen_ __autofree = screen_of(bench, 79, 24);	\
+								\
+	EXPECT_HAS(screen_, part);				\
+} while (0)
+
+static u64 waits_of(const struct sheet *sheet, bool catch_all)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < sheet->accounts.count; i++) {
+		const struct account *account = sheet->accounts.items[i];
+
+		if (account->example.key.catch_all == catch_all)
+			count += account->tally.all.count;
+	}
+	return count;
+}
+
+static void fork_for_a_while(struct bench *bench, u32 *tid)
+{
+	for (int interval = 0; interval < 20; interval++) {
+		for (int i = 0; i < 700; i++)
+			add_waits(bench, ++*tid, i % 3, 2, 64);
+		add_waits(bench, 1, 0, 1, 16);
+		end_interval(bench);
+	}
+}
+
+UNIT(churn_is_folded_and_every_total_stays_exact)
+{
+	const u64 all = 40ULL * (700 * 2 + 1);
+	size_t halfway;
+	u32 tid = 1;
+	BENCH(bench, BY_TASK);
+
+	fork_for_a_while(&bench, &tid);
+	halfway = __sanitizer_get_current_allocated_bytes();
+	fork_for_a_while(&bench, &tid);
+	EXPECT_GT(halfway + halfway / 10, __sanitizer_get_current_allocated_bytes());
+	for (size_t i = 0; i < NR_GROUPINGS; i++) {
+		const struct sheet *sheet = &bench.books.shown.sum.sheets[i];
+
+		EXPECT_GE(MAX_LINES, sheet->accounts.count);
+		EXPECT_EQ(all - sheet->folded, waits_of(sheet, false));
+		EXPECT_EQ(sheet->folded, waits_of(sheet, true));
+		EXPECT_EQ(i == BY_LOCK || i == BY_TASK || i == BY_CGROUP, sheet->folded > 0);
+	}
+	/* In each interval it was the least, and yet it has lost nothing. */
+	EXPECT_EQ(1, bench.state.lines.items[0]->example.key.task.tid);
+	EXPECT_EQ(40, bench.state.lines.items[0]->tally.all.count);
+}
+
+UNIT(surplus_callers_are_summed)
+{
+	char *screen __autofree = NULL;
+	BENCH(bench, BY_CLASS);
+
+	for (u64 caller = 1; caller <= MAX_CALLERS + 5; caller++)
+		add_waits(&bench, 1, caller, caller, 64);
+	end_interval(&bench);
+	state_act(&bench.state, ACTION_OPEN);
+	screen = screen_of(&bench, 79, 100);
+	EXPECT_HAS(screen, "callers\n        37     2.37 us      64 ns  caller37+0x1 (spinlock)\n");
+	EXPECT_HAS(screen, "caller6+0x1 (spinlock)\n        15      960 ns      64 ns  (other)\n");
+	EXPECT_HAS(screen, "     64 ns -     128 ns        703  ####");
+}
+
+UNIT(stack_filter_applies_to_every_grouping)
+{
+	BENCH(bench, BY_TASK);
+
+	*append(&bench.filter.functions) = xstrdup("caller2");
+	add_waits(&bench, 7, 1, 5, 64);
+	add_waits(&bench, 7, 2, 3, 64);
+	end_interval(&bench);
+	EXPECT_SHOWS(&bench, "\n3 waits, 192 ns of waiting in 1.00 s\n");
+	EXPECT_SHOWS(&bench, "\n         3      192 ns      64 ns      64 ns        7  worker\n");
+}
+
+UNIT(a_pause_loses_no_interval)
+{
+	BENCH(bench, BY_TASK);
+
+	for (u64 count = 1; count <= 4; count *= 2) {
+		add_waits(&bench, 7, 1, count, 64);
+		end_interval(&bench);
+		bench.state.paused = true;
+	}
+	EXPECT_SHOWS(&bench, "\n1 wait, ");
+	books_catch_up(&bench.books);
+	state_act(&bench.state, ACTION_PAUSE);
+	EXPECT_SHOWS(&bench, "\n7 waits, 448 ns of waiting in 3.00 s\n");
+	state_act(&bench.state, ACTION_PERIOD);
+	EXPECT_SHOWS(&bench, "\n4 waits, 256 ns of waiting in 1.00 s, 3.00 s into the run\n");
+}
+
+UNIT(the_window_follows_the_selection)
+{
+	BENCH(bench, BY_CGROUP);
+
+	for (u32 tid = 1; tid <= 100; tid++)
+		add_waits(&bench, tid, 1, 101 - tid, 8);
+	end_interval(&bench);
+	EXPECT_SHOWS(&bench, "  1-20/100\n");
+	state_act(&bench.state, ACTION_LAST);
+	EXPECT_SHOWS(&bench, "/job100\nq quit");
+	state_act(&bench.state, ACTION_PAGE_UP);
+	EXPECT_SHOWS(&bench, "cgroup\n>       21 ");
+	add_waits(&bench, 80, 1, 1000, 8);
+	end_interval(&bench);
+	EXPECT_SHOWS(&bench, "cgroup\n>     1021 ");
+}
+
+UNIT(figures_of_days_widen_their_columns)
+{
+	BENCH(bench, BY_CALLER);
+
+	add_waits(&bench, 1, 1, 123456789012ULL, 4096);
+	add_waits(&bench, 1, 2, 1, 64);
+	end_interval(&bench);
+	EXPECT_SHOWS(&bench, "\n    contended  total wait   max wait   avg wait  caller\n");
+	EXPECT_SHOWS(&bench, "\n 123456789012   140.47 h     4.10 us    4.10 us  caller1+0x1 (spinlock)\n");
+	EXPECT_SHOWS(&bench, "\n            1       64 ns      64 ns      64 ns  caller2+0x1 (spinlock)\n");
+}
+
+static bool fits(struct bench *bench, size_t width, size_t height)
+{
+	struct page page __cleanup(page_deinit) = { width };
+
+	layout_screen(&page, height, &bench->state, false);
+	for (size_t i = 0; i < page.count; i++)
+		if (page.items[i].width > width || strlen(page.items[i].text) != page.items[i].width)
+			return false;
+	return page.count == height;
+}
+
+UNIT(every_screen_fits_every_size)
+{
+	static const enum action tour[] = { ACTION_LAST, ACTION_OPEN, ACTION_NOTES, ACTION_HELP };
+	BENCH(bench, BY_LOCK);
+
+	for (u32 tid = 1; tid <= 30; tid++)
+		add_waits(&bench, tid, tid, 1, 64);
+	end_interval(&bench);
+	for (int i = 0; i < 6; i++)
+		*append(&bench.books.shown.notes) = xstrdup("warning: a few words \033 and a_rather_long_one");
+	EXPECT_SHOWS(&bench, "\n3 more warnings or delays: press w\n");
+	for (size_t i = 0; i < ARRAY_SIZE(tour); i++) {
+		state_act(&bench.state, tour[i]);
+		for (size_t height = 1; height < 26; height++)
+			for (size_t width = 0; width < 200; width += 1 + width / 3)
+				ASSERT_TRUE(fits(&bench, width, height));
+	}
+}
+
+static char *fitted(const char *text, size_t width)
+{
+	struct page page __cleanup(page_deinit) = { width };
+
+	page_add(&page, LOOK_PLAIN, "%s", text);
+	return xasprintf("%s|%zu", page.items[0].text, page.items[0].width);
+}
+
+UNIT(text_is_measured_in_columns)
+{
+	EXPECT_NEW_STRING("a\\x09\\xc3\\xa9|13", fitted("a\té", 20));
+	if (!setlocale(LC_CTYPE, "C.UTF-8"))
+		SKIP(return, "there is no UTF-8 locale");
+	EXPECT_NEW_STRING("é漢字|5", fitted("é漢字", 5));
+	EXPECT_NEW_STRING("漢~|3", fitted("漢字漢", 4));
+	EXPECT_NEW_STRING("e\\xcc\\x81\\xe6|13", fitted("e\xcc\x81\xe6", 20));
+}
+
+static int keys_of(const char *bytes, int *last)
+{
+	struct input input = {};
+	int count = 0;
+
+	for (const char *at = bytes; at <= bytes + strlen(bytes); at++) {
+		int key = *at ? input_feed(&input, *at, 0) : input_expire(&input, NSEC_PER_SEC);
+
+		count += key != 0;
+		*last = key ?: *last;
+	}
+	return count;
+}
+
+UNIT(sequences_are_one_key_or_none)
+{
+	static const struct {
+		const char *bytes;
+		int count, last;
+	} cases[] = {
+		{ "\033[A", 1, PRESS_UP }, { "\033OA", 1, PRESS_UP }, { "\033[6~", 1, PRESS_PAGE_DOWN },
+		{ "\033", 1, ESCAPE }, { "\033\033[B", 2, PRESS_DOWN }, { "\033q", 1, 'q' },
+		{ "\033[[A" }, { "\033OS" }, { "\033[?64;1;2;6;9;15c" }, { "\033[1;" },
+		{ "\033[24;80Rq", 1, 'q' }, { "\033[1\003", 1, CONTROL('C') },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int last = 0;
+
+		EXPECT_EQ(cases[i].count, keys_of(cases[i].bytes, &last));
+		EXPECT_EQ(cases[i].last, last);
+	}
+}
+
+UNIT(no_key_has_two_meanings)
+{
+	for (enum action action = 0; action < NR_ACTIONS; action++)
+		for (size_t i = 0; i < ARRAY_SIZE(bindings[action].keys); i++)
+			EXPECT_EQ(bindings[action].keys[i] ? action : NR_ACTIONS,
+				  action_of_key(bindings[action].keys[i]));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the state to a screenful of text. Nothing here knows of terminals. */
+#ifndef TOP_LAYOUT_H
+#define TOP_LAYOUT_H
+
+#include "top/page.h"
+#include "top/state.h"
+
+/* Fills the empty @page with exactly @height lines. If @quiet, notes are only on their own screen. */
+void layout_screen(struct page *page, size_t height, struct state *state, bool quiet);
+
+/* The top lines alone, to be left behind when the run ends. */
+void layout_summary(struct page *page, const struct state *state, bool quiet);
+
+#endif

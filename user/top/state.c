@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <string.h>
+
+#include "top/state.h"
+
+void state_deinit(struct state *state)
+{
+	account_deinit(&state->selection);
+	free(state->lines.items);
+}
+
+const struct ledger *state_ledger(const struct state *state)
+{
+	return state->since_start ? &state->snapshot->sum : &state->snapshot->latest;
+}
+
+/* An account does not know the whole, but its share goes with its total. */
+static u64 rank_of(const struct field *sort, const struct account *account)
+{
+	return sort == &fields[FIELD_PERCENT] ? account->tally.all.total_ns :
+						sort->value(&account->tally);
+}
+
+/* (other) comes last: after a long run it would outweigh every line that can be acted on. */
+static int compare_rank(const void *left, const void *right, void *sort)
+{
+	const struct account *a = *(const struct account *const *)left;
+	const struct account *b = *(const struct account *const *)right;
+
+	return compare_u64(a->example.key.catch_all, b->example.key.catch_all) ?:
+	       compare_u64(rank_of(sort, b), rank_of(sort, a)) ?: account_compare(a, b);
+}
+
+/* A line without waits keeps its place for as long as it is selected. */
+static void find_selection(struct state *state)
+{
+	struct account_list *lines = &state->lines;
+
+	for (size_t i = 0; i < lines->count; i++) {
+		if (!account_compare(lines->items[i], &state->selection)) {
+			state->cursor = i;
+			return;
+		}
+	}
+	state->cursor = min_u64(state->cursor, lines->count);
+	append(lines);
+	for (size_t i = lines->count - 1; i > state->cursor; i--)
+		lines->items[i] = lines->items[i - 1];
+	lines->items[state->cursor] = &state->selection;
+}
+
+void state_refresh(struct state *state)
+{
+	const struct set *accounts = &state_ledger(state)->sheets[state->grouping].accounts;
+	struct account_list *lines = &state->lines;
+
+	free(lines->items);
+	*lines = (struct account_list){};
+	for (size_t i = 0; i < accounts->count; i++)
+		*append(lines) = accounts->items[i];
+	if (lines->count)
+		qsort_r(lines->items, lines->count, sizeof(const struct account *), compare_rank,
+			(void *)state->sort);
+	if (state->has_selection)
+		find_selection(state);
+}
+
+static void drop_selection(struct state *state)
+{
+	account_deinit(&state->selection);
+	state->has_selection = false;
+	state->cursor = 0;
+	state->first_line = 0;
+}
+
+static void select_line(struct state *state, size_t index)
+{
+	const struct account *line = state->lines.items[index];
+
+	if (line == &state->selection)
+		return;
+	account_deinit(&state->selection);
+	account_init(&state->selection, line->view, &line->example.key);
+	state->selection.types = line->types;
+	state->has_selection = true;
+}
+
+static size_t step(size_t from, long by)
+{
+	return by < 0 ? from - min_u64(from, -by) : from + by;
+}
+
+static void move(struct state *state, long by)
+{
+	/* The first step down is onto the first line. */
+	size_t to = step(state->cursor, by - !state->has_selection);
+
+	if (state->screen != SCREEN_LINES)
+		state->first_of_text = step(state->first_of_text, by);
+	else if (state->lines.count)
+		select_line(state, min_u64(to, state->lines.count - 1));
+}
+
+/* The key that leads to a screen also leads back. */
+static void toggle_screen(struct state *state, enum screen screen)
+{
+	state->screen = state->screen == screen ? SCREEN_LINES : screen;
+	state->first_of_text = 0;
+}
+
+static void open_line(struct state *state)
+{
+	if (state->screen != SCREEN_LINES) {
+		state->screen = SCREEN_LINES;
+	} else if (state->lines.count) {
+		select_line(state, state->cursor);
+		toggle_screen(state, SCREEN_DETAILS);
+	}
+}
+
+static void go_back(struct state *state)
+{
+	if (state->screen == SCREEN_LINES)
+		drop_selection(state);
+	state->screen = SCREEN_LINES;
+}
+
+static void group_by(struct state *state, enum grouping_id grouping)
+{
+	if (grouping != state->grouping)
+		drop_selection(state);
+	state->grouping = grouping;
+	state->screen = SCREEN_LINES;
+}
+
+static void shift_sort(struct state *state, size_t by)
+{
+	state->sort = &fields[(state->sort - fields + by) % NR_FIELDS];
+}
+
+static long distance_of(const struct state *state, enum action action)
+{
+	const long page = (long)max_u64(state->page_height, 1);
+	const long distances[NR_ACTIONS + 1] = {
+		[ACTION_UP] = -1, [ACTION_PAGE_UP] = -page, [ACTION_FIRST] = -INT_MAX,
+		[ACTION_DOWN] = 1, [ACTION_PAGE_DOWN] = page, [ACTION_LAST] = INT_MAX,
+	};
+
+	return distances[action];
+}
+
+void state_act(struct state *state, enum action action)
+{
+	switch (action) {
+	case ACTION_NEXT_GROUPING:
+		group_by(state, (state->grouping + 1) % NR_GROUPINGS);
+		break;
+	case ACTION_NEXT_SORT:
+		shift_sort(state, 1);
+		break;
+	case ACTION_PREVIOUS_SORT:
+		shift_sort(state, NR_FIELDS - 1);
+		break;
+	case ACTION_PERIOD:
+		state->since_start = !state->since_start;
+		break;
+	case ACTION_OPEN:
+		open_line(state);
+		break;
+	case ACTION_BACK:
+		go_back(state);
+		break;
+	case ACTION_PAUSE:
+		state->paused = !state->paused;
+		break;
+	case ACTION_NOTES:
+		toggle_screen(state, SCREEN_NOTES);
+		break;
+	case ACTION_HELP:
+		toggle_screen(state, SCREEN_HELP);
+		break;
+	default:
+		if (action < ACTION_NEXT_GROUPING)
+			group_by(state, (enum grouping_id)action);
+		else if (distance_of(state, action))
+			move(state, distance_of(state, action));
+	}
+	state_refresh(state);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the user has chosen to see, and how keys change that. */
+#ifndef TOP_STATE_H
+#define TOP_STATE_H
+
+#include "top/books.h"
+#include "top/keys.h"
+
+enum screen {
+	SCREEN_LINES,
+	SCREEN_DETAILS,		/* of the selected line */
+	SCREEN_NOTES,
+	SCREEN_HELP,
+};
+
+struct account_list {
+	const struct account **items;
+	size_t count;
+};
+
+/* The caller sets the first three, leaves the rest zeroed, and calls state_refresh(). */
+struct state {
+	const struct snapshot *snapshot;
+	enum grouping_id grouping;
+	const struct field *sort;
+
+	enum screen screen;
+	bool since_start;
+	bool paused;
+	struct account_list lines;	/* in order */
+	bool has_selection;
+	struct account selection;	/* has no waits, and stands in for a line that has gone */
+	size_t cursor;			/* where the selected line is */
+
+	/* Only the layout knows what fits, so it corrects these. */
+	size_t first_line;
+	size_t first_of_text;		/* on the other screens */
+	size_t page_height;
+};
+
+void state_deinit(struct state *state);
+
+/* Call it whenever the snapshot has changed. */
+void state_refresh(struct state *state);
+
+/* Repainting and quitting are the caller's to do. */
+void state_act(struct state *state, enum action action);
+
+const struct ledger *state_ledger(const struct state *state);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "top/table.h"
+
+#define MARK_WIDTH	1
+#define SHORT_NAME	24
+#define LONG_NAME	48
+
+/* In the order in which they are given room. Each must leave so much for the name. */
+static const struct {
+	enum field_id field;
+	size_t name_width;
+} wishes[] = {
+	{ FIELD_WAIT_TOTAL, SHORT_NAME / 2 }, { FIELD_CONTENDED, SHORT_NAME / 2 },
+	{ FIELD_WAIT_MAX, SHORT_NAME }, { FIELD_AVG_WAIT, SHORT_NAME },
+	{ FIELD_PERCENT, LONG_NAME }, { FIELD_P99, LONG_NAME }, { FIELD_P50, LONG_NAME },
+	{ FIELD_SPIN, LONG_NAME }, { FIELD_SLEEP, LONG_NAME }, { FIELD_WAIT_MIN, LONG_NAME },
+	{ FIELD_FAILED, LONG_NAME },
+};
+
+struct table {
+	struct account_list lines;	/* those in sight */
+	u64 whole_ns;
+	int widths[NR_FIELDS];		/* 0 for a field that is left out */
+	int label_width;		/* likewise */
+	size_t used;			/* by all that comes before the name */
+};
+
+char *line_title(const struct account *account)
+{
+	struct subject subject;
+
+	account_subject(account, &subject);
+	if (account->example.key.catch_all || view_is_of_tasks(account->view) ||
+	    account->view == VIEW_CGROUP)
+		return xstrdup(subject.name);
+	return xasprintf("%s%s(%s)", subject.name, *subject.name ? " " : "", subject.type);
+}
+
+struct word line_label(const struct account *account)
+{
+	struct subject subject;
+	struct word word = {};
+
+	account_subject(account, &subject);
+	if (subject.address)
+		snprintf(word.text, sizeof(word.text), "%016llx", subject.address);
+	else if (subject.pid >= 0)
+		snprintf(word.text, sizeof(word.text), "%d", subject.pid);
+	return word;
+}
+
+struct word line_figure(const struct field *field, const struct tally *tally, u64 whole_ns)
+{
+	struct tally share = *tally;
+
+	share.whole_ns = whole_ns;
+	return column_figure(field, &share);
+}
+
+/* The sums of days outgrow any fixed width. The usual one keeps the columns from jumping. */
+static int width_of(const struct table *table, const struct field *field)
+{
+	size_t width = max_u64(strlen(field->heading), field->unit == UNIT_NS ? strlen("999.99 ms") : 0);
+
+	for (size_t i = 0; i < table->lines.count; i++)
+		width = max_u64(width, strlen(line_figure(field, &table->lines.items[i]->tally,
+							  table->whole_ns).text));
+	return (int)width;
+}
+
+/* Returns @width, or 0 if that would take more than @room. */
+static int claim(struct table *table, int width, size_t room)
+{
+	if (!width || table->used + width + 2 > room)
+		return 0;
+	table->used += width + 2;
+	return width;
+}
+
+static void choose_columns(struct table *table, const struct state *state, size_t width)
+{
+	table->used = MARK_WIDTH;
+	table->widths[state->sort - fields] = claim(table, width_of(table, state->sort), ~0UL);
+	table->label_width = claim(table, groupings[state->grouping].label_width,
+				   width - min_u64(width, SHORT_NAME));
+	for (size_t i = 0; i < ARRAY_SIZE(wishes); i++) {
+		enum field_id id = wishes[i].field;
+
+		table->widths[id] = table->widths[id] ?:
+				    claim(table, width_of(table, &fields[id]),
+					  width - min_u64(width, wishes[i].name_width));
+	}
+}
+
+/* @account is NULL for the heading. */
+static char *format_figures(const struct table *table, const struct account *account)
+{
+	char *text = xzalloc(table->used), *end = text;
+
+	for (size_t i = 0; i < NR_FIELDS; i++)
+		if (table->widths[i])
+			end += sprintf(end, "%*s  ", table->widths[i], !account ? fields[i].heading :
+				       line_figure(&fields[i], &account->tally, table->whole_ns).text);
+	return text;
+}
+
+static void add_heading(struct page *page, const struct table *table, const struct grouping *grouping)
+{
+	char *figures __autofree = format_figures(table, NULL);
+	int width = table->label_width;
+
+	page_add(page, LOOK_BOLD, " %s%*s%s%s", figures, width, width ? grouping->label : "",
+		 width ? "  " : "", grouping->name);
+}
+
+static void add_line(struct page *page, const struct table *table, const struct account *account,
+		     bool selected)
+{
+	char *figures __autofree = format_figures(table, account);
+	char *title __autofree = line_title(account);
+	int width = table->label_width;
+	struct word open = {};
+
+	if (account->tally.open)
+		snprintf(open.text, sizeof(open.text), "  [%llu open]", account->tally.open);
+	page_add(page, selected ? LOOK_REVERSE : LOOK_PLAIN, "%c%s%*s%s%s%s", selected ? '>' : ' ',
+		 figures, width, width ? line_label(account).text : "", width ? "  " : "", title,
+		 open.text);
+}
+
+void table_add(struct page *page, const struct state *state, size_t first, size_t count,
+	       bool with_heading)
+{
+	struct table table = { .whole_ns = state_ledger(state)->total.total_ns };
+
+	if (first < state->lines.count)
+		table.lines = (struct account_list){
+			state->lines.items + first, min_u64(count, state->lines.count - first),
+		};
+	choose_columns(&table, state, page->width);
+	if (with_heading)
+		add_heading(page, &table, &groupings[state->grouping]);
+	for (size_t i = 0; i < table.lines.count; i++)
+		add_line(page, &table, table.lines.items[i],
+			 state->has_selection && first + i == state->cursor);
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <curses.h>
+#include <errno.h>
+#include <locale.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/parse.h"
+#include "top/terminal.h"
+#include "top/terminfo.h"
+
+#define USUAL_COLUMNS	80
+#define USUAL_ROWS	24
+
+/* ncurses keeps three copies of the screen, and a window can claim any size. */
+#define MAX_SIDE	512
+
+/* Terminals differ in what a character in the last column does, and the size may be a guess. */
+#define SPARE_COLUMNS	1
+
+int terminal_check(struct error *err)
+{
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return fail(err, "top needs a terminal, and %s is none; 'lockctl contention -I 1s' prints a table each second",
+			    isatty(STDOUT_FILENO) ? "stdin" : "stdout");
+	return terminfo_check(err);
+}
+
+/* A bare console controls no process, so there is no background, and no key sends a signal. */
+static bool has_job_control(void)
+{
+	return tcgetpgrp(STDIN_FILENO) > 0;
+}
+
+static bool is_in_foreground(void)
+{
+	return !has_job_control() || tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static size_t side_from(const char *variable, size_t usual)
+{
+	u64 given;
+
+	return parse_u64(getenv(variable) ?: "", 10, &given) && given ? given : usual;
+}
+
+/* ncurses looks for the size whenever it takes the screen, and believes these variables most. */
+static size_t settle_side(const char *variable, size_t side)
+{
+	char *text __autofree = NULL;
+
+	side = min_u64(side, MAX_SIDE);
+	text = xasprintf("%zu", side);
+	setenv(variable, text, true);
+	return side;
+}
+
+/* A serial line reports no size. It then stays what it was last said to be. */
+static void find_size(struct terminal *terminal)
+{
+	struct winsize size = {};
+
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	terminal->height = settle_side("LINES", size.ws_row ?: side_from("LINES", USUAL_ROWS));
+	terminal->width = settle_side("COLUMNS", size.ws_col ?: side_from("COLUMNS", USUAL_COLUMNS)) -
+			  SPARE_COLUMNS;
+}
+
+void terminal_repaint(void)
+{
+	clearok(curscr, true);
+}
+
+/* The key bar goes, since a terminal without a second screen has its next prompt there. */
+static void leave_screen(void)
+{
+	if (isendwin() || !is_in_foreground())
+		return;
+	attrset(A_NORMAL);
+	move(LINES - 1, 0);
+	clrtoeol();
+	refresh();
+	endwin();
+}
+
+static int start_curses(struct terminal *terminal, struct error *err)
+{
+	const char *name = terminfo_choose();
+	/* If it finds the default, ncurses ignores SIGTSTP as it draws, which drops a pending one. */
+	sighandler_t on_stop = signal(SIGTSTP, SIG_IGN);
+
+	setlocale(LC_CTYPE, "");
+	terminal->screen = newterm(name, stdout, stdin);
+	signal(SIGTSTP, on_stop);
+	if (!terminal->screen)
+		return fail(err, "ncurses cannot drive a terminal of type '%s'; install a terminfo database, and set TERM",
+			    name);
+	/* The tool exits from anywhere when memory runs out. */
+	atexit(leave_screen);
+	if (has_job_control())
+		cbreak();
+	else
+		raw();
+	noecho();
+	/* Ctrl-C must not throw away the rest of a half-sent sequence. */
+	noqiflush();
+	typeahead(-1);
+	leaveok(stdscr, true);
+	curs_set(0);
+	def_prog_mode();
+	return 0;
+}
+
+static int take(struct terminal *terminal, struct error *err)
+{
+	find_size(terminal);
+	if (!terminal->screen && start_curses(terminal, err))
+		return -1;
+	reset_prog_mode();
+	resize_term((int)terminal->height, (int)terminal->width + SPARE_COLUMNS);
+	erase();
+	terminal_repaint();
+	terminal->rows_to_send = 0;
+	terminal->taken = true;
+	return 0;
+}
+
+int terminal_open(struct terminal *terminal, struct error *err)
+{
+	static const int watched[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGQUIT };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		sigaddset(&signals, watched[i]);
+	terminal->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (terminal->signals < 0)
+		return fail(err, "cannot watch for the terminal's signals: %s", strerror(errno));
+	sigprocmask(SIG_BLOCK, &signals, &terminal->original_mask);
+	terminal->watching = true;
+	return 0;
+}
+
+/* 0 if there is none. */
+static u32 read_signal(const struct terminal *terminal)
+{
+	struct signalfd_siginfo info;
+
+	return read(terminal->signals, &info, sizeof(info)) == sizeof(info) ? info.ssi_signo : 0;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	if (!terminal->watching)
+		return;
+	if (terminal->screen)
+		leave_screen();
+	page_deinit(&terminal->page);
+	while (read_signal(terminal))
+		;
+	close(terminal->signals);
+	sigprocmask(SIG_SETMASK, &terminal->original_mask, NULL);
+	terminal->watching = false;
+}
+
+static void suspend(struct terminal *terminal)
+{
+	sigset_t stop;
+
+	if (terminal->taken)
+		leave_screen();
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	raise(SIGTSTP);
+	sigprocmask(SIG_UNBLOCK, &stop, NULL);
+	sigprocmask(SIG_BLOCK, &stop, NULL);
+}
+
+/* Returns false if the signal is one to quit on. After any other, the terminal is taken anew. */
+static bool handle_signal(struct terminal *terminal)
+{
+	u32 number = read_signal(terminal);
+
+	if (number == SIGTSTP)
+		suspend(terminal);
+	terminal->taken = false;
+	return number != SIGHUP && number != SIGQUIT;
+}
+
+void terminal_show(struct terminal *terminal, struct page page)
+{
+	page_deinit(&terminal->page);
+	terminal->page = page;
+	/* Going on from where the last page got to, even the slowest line shows every row. */
+	if (!terminal->rows_to_send)
+		terminal->next_row = 0;
+	terminal->rows_to_send = page.count;
+}
+
+/* One at a time, because a terminal that is ready for output has room for that much. */
+static void send_row(struct terminal *terminal)
+{
+	static const attr_t looks[] = {
+		[LOOK_PLAIN] = A_NORMAL, [LOOK_BOLD] = A_BOLD, [LOOK_REVERSE] = A_REVERSE,
+	};
+	size_t row = terminal->next_row++ % terminal->page.count;
+	const struct page_line *line = &terminal->page.items[row];
+
+	attrset(looks[line->look]);
+	mvaddstr((int)row, 0, line->text);
+	for (size_t i = line->width; line->look == LOOK_REVERSE && i < terminal->width; i++)
+		addch(' ');
+	attrset(A_NORMAL);
+	clrtoeol();
+	refresh();
+	terminal->rows_to_send--;
+}
+
+/* Readable with nothing to read is the end of input. */
+static bool has_hung_up(const struct pollfd *input, const struct pollfd *output)
+{
+	int waiting = 0;
+
+	return (input->revents | output->revents) & (POLLHUP | POLLERR | POLLNVAL) ||
+	       (input->revents & POLLIN && (ioctl(input->fd, FIONREAD, &waiting) || !waiting));
+}
+
+enum watched {
+	WATCH_INPUT,
+	WATCH_OUTPUT,
+	WATCH_SIGNALS,
+	WATCH_OTHER,
+	NR_WATCHED,
+};
+
+static void poll_until(const struct terminal *terminal, int other, u64 until_ns, struct pollfd *fds)
+{
+	struct timespec timeout = timespec_until(until_ns);
+	bool sending = terminal->taken && terminal->rows_to_send;
+
+	fds[WATCH_INPUT] = (struct pollfd){ STDIN_FILENO, terminal->taken ? POLLIN : 0 };
+	fds[WATCH_OUTPUT] = (struct pollfd){ STDOUT_FILENO, sending ? POLLOUT : 0 };
+	fds[WATCH_SIGNALS] = (struct pollfd){ terminal->signals, POLLIN };
+	fds[WATCH_OTHER] = (struct pollfd){ other, POLLIN };
+	ppoll(fds, NR_WATCHED, &timeout, NULL);
+}
+
+enum terminal_event terminal_wait(struct terminal *terminal, int other, u64 until_ns,
+				  struct error *err)
+{
+	struct pollfd fds[NR_WATCHED];
+
+	for (;;) {
+		if (!terminal->taken && is_in_foreground())
+			return take(terminal, err) ? TERMINAL_FAILED : TERMINAL_BLANK;
+		poll_until(terminal, other, until_ns, fds);
+		if (fds[WATCH_SIGNALS].revents) {
+			if (!handle_signal(terminal))
+				return TERMINAL_GONE;
+			continue;
+		}
+		if (has_hung_up(&fds[WATCH_INPUT], &fds[WATCH_OUTPUT]))
+			return TERMINAL_GONE;
+		if (fds[WATCH_INPUT].revents)
+			return TERMINAL_KEYS;
+		if (fds[WATCH_OTHER].revents || !fds[WATCH_OUTPUT].revents)
+			return TERMINAL_DONE;
+		/* Even when late, or a machine that is always late would never finish a page. */
+		send_row(terminal);
+	}
+}
