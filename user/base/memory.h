@@ -3,6 +3,7 @@
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/types.h"
@@ -13,6 +14,7 @@ void *must_have(void *pointer) __attribute__((__returns_nonnull__));
 void *xzalloc(size_t size);
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) __printf(1, 2);
+char *xvasprintf(const char *format, va_list arguments) __printf(1, 0);
 
 /* Make room for element @count of an array that has only ever grown this way, and zero it. */
 void *array_grow(void *array, size_t count, size_t size);

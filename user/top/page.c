@@ -76,10 +76,9 @@ void page_add(struct page *page, enum look look, const char *format, ...)
 	size_t bytes;
 
 	va_start(arguments, format);
-	if (vasprintf(&raw, format, arguments) < 0)
-		raw = NULL;
+	raw = xvasprintf(format, arguments);
 	va_end(arguments);
-	text = make_showable(must_have(raw));
+	text = make_showable(raw);
 	bytes = fit(text, page->width, &line->width);
 	if (text[bytes] && page->width) {
 		mark = CUT_MARK;
