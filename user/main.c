@@ -20,6 +20,8 @@ static const struct command {
 	{ "record", record_main, "save waits and samples, to be read later with -i" },
 	{ "report", report_main, "summarize a recording, or draw it as HTML or folded stacks" },
 	{ "lock", perf_lock_main, "perf's spelling: lockctl lock contention, lockctl lock record" },
+	{ "diff", diff_main, "compare two recordings" },
+	{ "check", check_main, "hold a run to budgets, and print KTAP" },
 	{ "doctor", doctor_main, "say what this kernel can show, and how to fix each gap" },
 };
 

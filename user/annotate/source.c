@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "annotate/source.h"
+#include "base/parse.h"
 
 #define MAX_FILE_SIZE	(64 << 20)
 #define MAX_LINE	200
-#define UTF8_BOM	"\xef\xbb\xbf"
 
 struct source_file {
 	const char *path;
@@ -46,7 +46,7 @@ static void load(struct source_file *file)
 	const char *at;
 
 	file->text = read_regular_file(file->path) ?: xstrdup("");
-	at = file->text + (strncmp(file->text, UTF8_BOM, strlen(UTF8_BOM)) ? 0 : strlen(UTF8_BOM));
+	at = file->text + (strncmp(file->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK));
 	while (*at) {
 		*append(&file->lines) = at;
 		at += strcspn(at, "\r\n");

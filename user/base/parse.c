@@ -68,7 +68,7 @@ const char *parse_figure(const char *text, double *figure)
 	return *figure > MAX_FIGURE || (*rest == ',' && isdigit((unsigned char)rest[1])) ? NULL : rest;
 }
 
-static u64 unit_ns(const char *name, u64 bare_ns)
+u64 time_unit_ns(const char *name)
 {
 	static const struct {
 		const char *name;
@@ -78,6 +78,7 @@ static u64 unit_ns(const char *name, u64 bare_ns)
 		{ "us", NSEC_PER_USEC },
 		{ "\u00b5s", NSEC_PER_USEC },
 		{ "\u03bcs", NSEC_PER_USEC },
+		{ "\u039cs", NSEC_PER_USEC },
 		{ "ms", NSEC_PER_MSEC },
 		{ "s", NSEC_PER_SEC },
 		{ "m", 60 * NSEC_PER_SEC },
@@ -87,14 +88,15 @@ static u64 unit_ns(const char *name, u64 bare_ns)
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
 		if (!strcasecmp(name, units[i].name))
 			return units[i].ns;
-	return *name ? 0 : bare_ns;
+	return 0;
 }
 
 int parse_time(const char *text, u64 bare_ns, u64 *ns, struct error *err)
 {
 	size_t length = strspn(text, DIGITS ".");
 	char *digits __autofree = must_have(strndup(text, length));
-	u64 unit = unit_ns(text + length + strspn(text + length, " "), bare_ns);
+	const char *name = text + length + strspn(text + length, " ");
+	u64 unit = *name ? time_unit_ns(name) : bare_ns;
 	char *end;
 	long double value = strtold(digits, &end) * unit + 0.5L;
 

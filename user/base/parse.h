@@ -20,12 +20,16 @@ bool has_any_prefix(const char *name, const char *const *prefixes);
 int parse_number(const char *text, u32 least, u32 most, u32 *value, struct error *err);
 
 #define DIGITS		"0123456789"
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 /* Far beyond any benchmark, and far within what the sums of doubles can hold. */
 #define MAX_FIGURE	1e30
 
 /* Reads a number such as 12, .5, 1,234.5 or 2e6, and returns what follows; NULL if none starts here. */
 const char *parse_figure(const char *text, double *figure);
+
+/* Of "us" or "S"; 0 if it is none. */
+u64 time_unit_ns(const char *name);
 
 /* Such as 250us or 1.5s. A bare number counts units of @bare_ns. */
 int parse_time(const char *text, u64 bare_ns, u64 *ns, struct error *err);

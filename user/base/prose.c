@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <stdio.h>
 
 #include "base/prose.h"
@@ -43,4 +44,22 @@ struct word time_in_prose(u64 ns)
 struct word time_roughly(u64 ns)
 {
 	return format_time(ns, 0, false);
+}
+
+struct word rounded_count(double count)
+{
+	struct word word;
+
+	snprintf(word.text, sizeof(word.text), count >= 100 && count < 1e11 ? "%.0f" : "%.3g", count);
+	return word;
+}
+
+struct word fine_time(double ns)
+{
+	struct word word;
+
+	if (ns >= 100 && ns < 0x1p63)
+		return time_in_prose(llround(ns));
+	snprintf(word.text, sizeof(word.text), "%.3g ns", ns);
+	return word;
 }

@@ -19,6 +19,10 @@ struct word time_in_prose(u64 ns);
 /* With fewer digits: "1.5 us", "14 us". */
 struct word time_roughly(u64 ns);
 
+/* For a mean, which can be a fraction of a nanosecond or of one: "0.25 ns"; "0.25", "12.3", "4096". */
+struct word fine_time(double ns);
+struct word rounded_count(double count);
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";

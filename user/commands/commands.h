@@ -11,6 +11,8 @@ int report_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
+int check_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* "lockctl lock ...", as perf spells it. */

@@ -120,18 +120,37 @@ static int apply(const struct option_spec *spec, void *settings, const char *arg
 	return 0;
 }
 
+/* Returns false at the end of the options. @start is where getopt_long() set out from. */
+static bool take_operand(const struct command_syntax *syntax, int argc, char **argv, int start,
+			 void *settings)
+{
+	const char **operands = (const char **)((char *)settings + syntax->operands);
+	bool passed_dashes = optind > start;
+
+	for (size_t i = 0; !passed_dashes && optind < argc && i < syntax->nr_operands; i++) {
+		if (!operands[i]) {
+			operands[i] = argv[optind++];
+			return true;
+		}
+	}
+	return false;
+}
+
 static int parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
 		 struct error *err)
 {
 	struct option *longs __autofree = long_options(syntax);
 	char *shorts __autofree = short_options(syntax);
-	int code;
 
-	optind = 0;
-	while ((code = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+	for (optind = 0;;) {
+		int start = optind ?: 1, code = getopt_long(argc, argv, shorts, longs, NULL);
 		const struct option_spec *spec = find_spec(syntax, code);
 
-		if (code == 'h') {
+		if (code == -1 && take_operand(syntax, argc, argv, start, settings))
+			continue;
+		if (code == -1)
+			return optind;
+		if (code == 'h' && syntax->synopsis) {
 			print_help(syntax);
 			exit(STATUS_DONE);
 		}
@@ -140,7 +159,6 @@ static int parse(const struct command_syntax *syntax, int argc, char **argv, voi
 		if (apply(spec, settings, optarg, err))
 			return blame(spec, code, err);
 	}
-	return optind;
 }
 
 int options_parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,

@@ -29,15 +29,17 @@ struct option_spec {
 struct command_syntax {
 	const char *name;
 	unsigned int bit;	/* among those that share a table */
-	const char *synopsis;	/* what follows the name, and a description */
+	const char *synopsis;	/* what follows the name, and a description; NULL refuses --help */
 	const char *example;
 	const struct option_spec *options;
 	size_t nr_options;
+	size_t nr_operands;	/* how many words that are no options may stand among them */
+	size_t operands;	/* the offset of their array of const char * within the settings */
 };
 
 /*
- * Returns the index of the first word that is not an option, or -1. Prints the
- * help and exits if that is asked for.
+ * Returns the index of the first word that is neither an option nor an operand, or -1.
+ * Prints the help and exits if that is asked for.
  */
 int options_parse(const struct command_syntax *syntax, int argc, char **argv, void *settings,
 		  struct error *err);

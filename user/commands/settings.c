@@ -179,6 +179,13 @@ static int add_facet(void *data, const char *text, struct error *err)
 	return facets_add(&settings->shares.facets, text, err);
 }
 
+static int set_per(void *data, const char *text, struct error *err)
+{
+	struct settings *settings = data;
+
+	return per_parse(text, &settings->per, err);
+}
+
 #define AT(member)		offsetof(struct settings, member)
 #define FLAG(member)		.kind = OPTION_FLAG, .offset = AT(member)
 #define TEXT(member)		.kind = OPTION_TEXT, .offset = AT(member)
@@ -188,26 +195,28 @@ static int add_facet(void *data, const char *text, struct error *err)
 #define EACH(function)		.kind = OPTION_CALL_EACH, .call = (function)
 
 #define FOR(commands)	.takers = (commands)
+#define MEASURING	FOR(~DIFF)
 #define WAITING		FOR(CONTENTION | RECORD | TOP | CHECK)
 #define GROUPING	FOR(CONTENTION | TOP)
-#define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT | EXPERIMENT)
-#define READING		FOR(CONTENTION | PROFILE | ANNOTATE | EXPERIMENT)
-#define PROFILING	FOR(RECORD | PROFILE | ANNOTATE)
-#define SAMPLING	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE)
-#define NAMING		FOR(~STAT)
+#define PRINTING	FOR(CONTENTION | PROFILE | ANNOTATE | STAT | EXPERIMENT | DIFF)
+#define READING		FOR(CONTENTION | PROFILE | ANNOTATE | EXPERIMENT | CHECK)
+#define PROFILING	FOR(RECORD | PROFILE | ANNOTATE | CHECK)
+#define SAMPLING	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE | CHECK)
+#define NAMING		FOR(~(STAT | DIFF))
 #define TRYING		FOR(EXPERIMENT)
 
 #define FREQUENCY	COUNT(plan.config.sampling.frequency, LOCKCTL_MAX_FREQUENCY)
 
 static const struct option_spec options[] = {
-	{ 'a', "all-cpus", NULL, "measure the whole machine", FLAG(plan.all_cpus) },
-	{ 'C', "cpu", "CPUS", "measure these CPUs, such as 0,4-7", CALL(add_cpus) },
-	{ 'p', "pid", "PIDS", "measure these processes and their descendants", EACH(add_pid) },
-	{ 0, "tid", "TIDS", "measure these threads", EACH(add_tid) },
+	{ 'a', "all-cpus", NULL, "measure the whole machine", FLAG(plan.all_cpus), MEASURING },
+	{ 'C', "cpu", "CPUS", "measure these CPUs, such as 0,4-7", CALL(add_cpus), MEASURING },
+	{ 'p', "pid", "PIDS", "measure these processes and their descendants", EACH(add_pid),
+	  MEASURING },
+	{ 0, "tid", "TIDS", "measure these threads", EACH(add_tid), MEASURING },
 	{ 'G', "cgroup-filter", "CGROUPS", "measure these cgroups and their descendants",
-	  LIST(plan.cgroups) },
+	  LIST(plan.cgroups), MEASURING },
 	{ 0, "duration", "TIME", "stop after this long, such as 5s", CALL(set_duration),
-	  FOR(~EXPERIMENT) },
+	  FOR(~(EXPERIMENT | DIFF)) },
 	{ 'i', "input", "FILE", "read a recording instead of measuring; - is stdin", TEXT(input),
 	  READING },
 	{ 'o', "output", "FILE", "save to FILE (" DEFAULT_RECORDING "); - is stdout", TEXT(output),
@@ -259,9 +268,17 @@ static const struct option_spec options[] = {
 	  TRYING },
 	{ 'o', "save", "FILE", "also save the experiment, to be shown again with -i", TEXT(save), TRYING },
 
+	{ 0, "baseline", "FILE", "the recording that growth is measured from", TEXT(baseline), FOR(CHECK) },
+	{ 0, "init", NULL, "write BUDGETS from what is measured, with room for noise", FLAG(init),
+	  FOR(CHECK) },
+	{ 0, "bisect", NULL, "exit as 'git bisect run' wants: 125 if it cannot measure", FLAG(bisect),
+	  FOR(CHECK) },
+	{ 'o', "save", "FILE", "also save the recording", TEXT(save), FOR(CHECK) },
+	{ 0, "per", "UNIT", "compare costs per second, operation or run", CALL(set_per), FOR(DIFF) },
+
 	{ 0, "spin", NULL, "also sample the spinning that is never traced", FLAG(query.spin),
 	  FOR(CONTENTION) },
-	{ 0, "no-samples", NULL, "save only the waits", FLAG(no_samples), FOR(RECORD) },
+	{ 0, "no-samples", NULL, "save only the waits", FLAG(no_samples), FOR(RECORD | CHECK) },
 	{ 'e', "event", "EVENT", "sample this event (" DEFAULT_EVENT ", or else cpu-clock)",
 	  EACH(set_event), SAMPLING },
 	{ 'e', "event", "EVENTS", "count these events", EACH(add_counter), FOR(STAT) },
@@ -269,7 +286,7 @@ static const struct option_spec options[] = {
 	{ 0, "freq", "N", "take N samples a second on each CPU (997)", FREQUENCY, FOR(CONTENTION) },
 	{ 'c', "count", "N", "take a sample every N events instead", CALL(set_period), SAMPLING },
 	{ 'g', "stacks", NULL, "keep the callers of each sample", FLAG(call_graph),
-	  FOR(RECORD | PROFILE) },
+	  FOR(RECORD | PROFILE | CHECK) },
 	{ 0, "holding", "LOCK", "only samples of the owner of this mutex or rwsem",
 	  TEXT(plan.sampling.holding), PROFILING },
 	{ 's', "sort", "KEYS", "group by any of dso, symbol, comm, pid and cpu (dso,symbol)",
@@ -287,18 +304,22 @@ static const struct option_spec options[] = {
 	  FOR(CONTENTION | PROFILE) },
 	{ 'E', "entries", "N", "end with the N hottest spots", COUNT(query.limit, INT_MAX),
 	  FOR(ANNOTATE) },
+	{ 'E', "entries", "N", "show the N greatest changes of each table (10)",
+	  COUNT(query.limit, INT_MAX), FOR(DIFF) },
 	{ 'q', "quiet", NULL, "print no headers, notes or warnings", FLAG(style.quiet) },
 	{ 'v', "verbose", NULL, "print stacks, totals and losses", FLAG(style.verbose), FOR(CONTENTION) },
 	{ 'v', "verbose", NULL, "print counts of samples, and every stack", FLAG(style.verbose),
 	  FOR(PROFILE) },
 	{ 'v', "verbose", NULL, "pass on what COMMAND prints, to stderr", FLAG(style.verbose), TRYING },
-	{ 'v', "verbose", NULL, NULL, FLAG(ignored), FOR(RECORD | ANNOTATE | STAT) },
+	{ 'v', "verbose", NULL, NULL, FLAG(ignored), FOR(RECORD | ANNOTATE | STAT | CHECK) },
+	{ 'v', "verbose", NULL, "print every line, with its counts", FLAG(style.verbose), FOR(DIFF) },
 	{ 'x', "field-separator", "SEP", "print CSV", CALL(set_separator), PRINTING },
 	{ 0, "json", NULL, "print JSON", FLAG(style.json), PRINTING },
-	{ 0, "output", "FILE", "write the results to FILE", TEXT(output), PRINTING },
+	{ 0, "json", NULL, "print JSON instead of KTAP", FLAG(style.json), FOR(CHECK) },
+	{ 0, "output", "FILE", "write the results to FILE", TEXT(output), FOR(~(RECORD | TOP)) },
 
 	{ 'M', "map-nr-entries", "N", "keep N rows per CPU, and N stacks",
-	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), FOR(~(STAT | EXPERIMENT)) },
+	  COUNT(plan.config.entries, LOCKCTL_MAX_ENTRIES), FOR(~(STAT | EXPERIMENT | DIFF)) },
 	{ 0, "max-stack", "N", "keep N frames of each stack (8 of a wait, 32 of a sample)",
 	  COUNT(plan.config.stack_depth, LOCKCTL_MAX_STACK_DEPTH),
 	  FOR(CONTENTION | RECORD | PROFILE | TOP | CHECK) },
@@ -325,6 +346,7 @@ int settings_parse(const struct command_syntax *syntax, int argc, char **argv,
 
 	whole.options = options;
 	whole.nr_options = ARRAY_SIZE(options);
+	whole.operands = offsetof(struct settings, operands);
 	first = options_parse(&whole, argc, argv, settings, err);
 	if (first < 0)
 		return -1;

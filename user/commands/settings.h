@@ -4,6 +4,7 @@
 #define COMMANDS_SETTINGS_H
 
 #include "commands/options.h"
+#include "compare/cost.h"
 #include "experiment/design.h"
 #include "measure/plan.h"
 #include "render/render.h"
@@ -18,6 +19,7 @@ enum taker {
 	EXPERIMENT	= 1 << 5,
 	TOP		= 1 << 6,
 	CHECK		= 1 << 7,
+	DIFF		= 1 << 8,
 };
 
 #define EVENT_HELP \
@@ -31,9 +33,12 @@ struct settings {
 	struct share_query shares;
 	struct design design;
 	struct style style;
+	const char *operands[2];
 	const char *input;	/* the recording to read; NULL to measure */
 	const char *output;
-	const char *save;	/* the recording of an experiment */
+	const char *save;	/* the recording of an experiment or a check */
+	const char *baseline;
+	enum per per;
 	const char *objdump;
 	struct string_list debug_files;
 	bool as_perf;		/* the caller sets this for perf's spelling */
@@ -47,6 +52,8 @@ struct settings {
 	bool no_samples;
 	bool per_cpu;
 	bool gave_delays;
+	bool init;
+	bool bisect;
 	bool lower_is_better;
 	bool higher_is_better;
 	bool live;		/* perf's -b */

@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/contention_options.h"
 #include "commands/warnings.h"
+#include "health/health.h"
 #include "render/notes.h"
 #include "top/input.h"
 #include "top/layout.h"

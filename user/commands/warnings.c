@@ -46,18 +46,6 @@ void warn_of_measurement(struct measurement *measurement)
 		complain("warning: '%s' is still running, as process %d", child->name, child->pid);
 }
 
-void list_blind_spots(const struct recording *recording, u64 types, struct string_list *warnings)
-{
-	struct error problem;
-
-	types = types ?: ~0ULL;
-	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
-		*append(warnings) = xstrdup(problem.message);
-	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
-	    check_mutexes(recording->every_mutex, &problem))
-		*append(warnings) = xstrdup(problem.message);
-}
-
 void warn_of_report(const struct report *report, u64 types)
 {
 	struct string_list caveats __cleanup(string_list_deinit) = {};

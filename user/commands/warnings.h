@@ -15,12 +15,11 @@ void announce_endless_run(const struct plan *plan);
 /* What this machine kept a measurement from seeing. */
 void warn_of_measurement(struct measurement *measurement);
 
+/* Of that, what holds all through a run, for a command that has no use for stderr. */
+void list_measurement_warnings(struct measurement *measurement, struct string_list *warnings);
+
 /* What makes @report less than the whole truth about @types, which is 0 for all. */
 void warn_of_report(const struct report *report, u64 types);
-
-/* Of those two, what holds all through a run, for a command that has no use for stderr. */
-void list_measurement_warnings(struct measurement *measurement, struct string_list *warnings);
-void list_blind_spots(const struct recording *recording, u64 types, struct string_list *warnings);
 
 /* The same for samples beside a report, for samples alone, and for counts. */
 void warn_of_samples(const struct shares *shares);

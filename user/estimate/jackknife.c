@@ -2,12 +2,7 @@
 #include <math.h>
 
 #include "estimate/jackknife.h"
-
-/* Student's t at 97.5%, by degrees of freedom. */
-static const double t_quantiles[MAX_BLOCKS] = {
-	0, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26,
-	2.23, 2.20, 2.18, 2.16, 2.14, 2.13, 2.12, 2.11, 2.10, 2.09,
-};
+#include "estimate/student.h"
 
 /* A run's metric stands for all of that run's time. */
 static double work_of(const struct epoch *epoch, enum yardstick yardstick)
@@ -101,7 +96,7 @@ struct estimate jackknife_estimate(const struct jackknife *jackknife, double arg
 		sum += shift;
 		squares += shift * shift;
 	}
-	margin = t_quantiles[jackknife->nr_parts - 1] *
+	margin = student_t(jackknife->nr_parts - 1) *
 		 sqrt(fmax(squares - sum * sum / parts, 0) * (parts - 1) / parts);
 	return (struct estimate){ value, value - margin, value + margin };
 }

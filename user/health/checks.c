@@ -96,6 +96,18 @@ int check_mutexes(bool every_mutex, struct error *err)
 	return 0;
 }
 
+void list_blind_spots(const struct recording *recording, u64 types, struct string_list *warnings)
+{
+	struct error problem;
+
+	types = types ?: ~0ULL;
+	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
+		*append(warnings) = xstrdup(problem.message);
+	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
+	    check_mutexes(recording->every_mutex, &problem))
+		*append(warnings) = xstrdup(problem.message);
+}
+
 int check_config(const struct symtab *kallsyms, struct error *err)
 {
 	static const struct {

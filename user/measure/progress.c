@@ -10,7 +10,6 @@
 #include "health/health.h"
 #include "measure/measure.h"
 
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define SPACES		" \t\r\n"
 #define MAX_FILE_BYTES	256
 

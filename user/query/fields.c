@@ -79,16 +79,16 @@ static u64 percent(const struct tally *tally)
 }
 
 const struct field fields[NR_FIELDS] = {
-	[FIELD_CONTENDED] = { "contended", "contended", 10, UNIT_COUNT, contended },
-	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", 12, UNIT_NS, wait_total },
+	[FIELD_CONTENDED] = { "contended", "contended", 10, UNIT_COUNT, contended, .adds_up = true },
+	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", 12, UNIT_NS, wait_total, .adds_up = true },
 	[FIELD_WAIT_MAX] = { "wait_max", "max wait", 12, UNIT_NS, wait_max },
 	[FIELD_WAIT_MIN] = { "wait_min", "min wait", 12, UNIT_NS, wait_min },
 	[FIELD_AVG_WAIT] = { "avg_wait", "avg wait", 12, UNIT_NS, avg_wait },
 	[FIELD_P50] = { "p50", "p50", 12, UNIT_NS, p50, .needs_lengths = true },
 	[FIELD_P99] = { "p99", "p99", 12, UNIT_NS, p99, .needs_lengths = true },
-	[FIELD_SPIN] = { "spin", "spin", 12, UNIT_NS, spinning },
-	[FIELD_SLEEP] = { "sleep", "sleep", 12, UNIT_NS, sleeping },
-	[FIELD_FAILED] = { "failed", "failed", 10, UNIT_COUNT, failed },
+	[FIELD_SPIN] = { "spin", "spin", 12, UNIT_NS, spinning, .adds_up = true },
+	[FIELD_SLEEP] = { "sleep", "sleep", 12, UNIT_NS, sleeping, .adds_up = true },
+	[FIELD_FAILED] = { "failed", "failed", 10, UNIT_COUNT, failed, .adds_up = true },
 	[FIELD_PERCENT] = { "percent", "percent", 8, UNIT_BASIS_POINTS, percent },
 };
 

@@ -33,6 +33,7 @@ struct field {
 	enum unit unit;
 	u64 (*value)(const struct tally *tally);
 	bool needs_lengths;
+	bool adds_up;		/* that of two runs is the sum of each one's */
 };
 
 enum field_id {

@@ -3,12 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/parse.h"
 #include "recording/lines.h"
 
 #define FIRST_ROOM	(64UL << 10)
 #define MOST_ROOM	((size_t)MAX_LINE_MIB << 20)
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 static void refill(struct lines *lines)
 {

@@ -44,15 +44,11 @@ static void complete_losses(struct report *waits)
 	waits->lost[LOSS_NO_OWNER_STACK] = owners.lost[LOSS_NO_OWNER_STACK];
 }
 
-static void list_blind_spots(const struct recording *recording, struct string_list *caveats)
+/* An experiment has no waits, so only spinlocks that are known to be hidden matter to it. */
+static u64 types_at_stake(const struct recording *recording)
 {
-	struct error problem;
-
-	if ((recording->key || recording->spinlocks == LOCKCTL_SPINLOCKS_UNTRACED) &&
-	    check_spinlocks(recording->spinlocks, &problem))
-		*append(caveats) = xstrdup(problem.message);
-	if (check_mutexes(recording->every_mutex, &problem))
-		*append(caveats) = xstrdup(problem.message);
+	return recording->key || recording->spinlocks == LOCKCTL_SPINLOCKS_UNTRACED ?
+	       0 : BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
 }
 
 void digest_init(struct digest *digest, const struct recording *recording)
@@ -66,7 +62,7 @@ void digest_init(struct digest *digest, const struct recording *recording)
 	findings_init(&digest->findings, &recording->experiment, &usual_cuts);
 
 	list_caveats(&digest->waits, &digest->caveats);
-	list_blind_spots(recording, &digest->caveats);
+	list_blind_spots(recording, types_at_stake(recording), &digest->caveats);
 	list_sampling_caveats(&digest->samples, &digest->caveats);
 	for (size_t i = 0; i < digest->findings.count; i++)
 		list_finding_caveats(&digest->findings.items[i], &digest->caveats);

@@ -7,8 +7,6 @@
 #include "base/parse.h"
 #include "symbols/kallsyms.h"
 
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r';

@@ -1,83 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
-
+#include "base/closest.h"
 #include "symbols/suggest.h"
-
-#define MAX_SUGGESTIONS	3
-#define MAX_NAME	128
-#define UNRELATED	(~(size_t)0)
-
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t length = strlen(b), row[MAX_NAME + 1];
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			bool differ = tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]);
-			size_t best = min_u64(diagonal + differ, min_u64(row[j], row[j - 1]) + 1);
-
-			diagonal = row[j];
-			row[j] = best;
-		}
-	}
-	return row[length];
-}
-
-/* Lower is closer: first slips of the finger, then names that merely contain @typed. */
-static size_t remoteness(const char *typed, const char *name)
-{
-	size_t typed_length = strlen(typed), length = strlen(name);
-	size_t slips = typed_length > 5 ? 2 : 1;
-
-	if (length > MAX_NAME)
-		return UNRELATED;
-	if (length + slips >= typed_length && typed_length + slips >= length) {
-		size_t distance = edit_distance(typed, name);
-
-		if (distance <= slips)
-			return distance;
-	}
-	if (typed_length > 4 && name[0] != '_' && strstr(name, typed))
-		return slips + length - typed_length;
-	return UNRELATED;
-}
-
-static size_t find_closest(const struct symtab *symtab, const char *typed, const char **names)
-{
-	size_t best = UNRELATED, count = 0;
-
-	for (size_t i = 0; i < symtab->count; i++) {
-		const struct symbol *symbol = &symtab->items[i];
-		size_t score = symbol->kind == SYMBOL_TEXT ? UNRELATED :
-							     remoteness(typed, symbol->name);
-
-		if (score == UNRELATED || score > best)
-			continue;
-		if (score < best)
-			count = 0;
-		best = score;
-		if (count < MAX_SUGGESTIONS &&
-		    (!count || strcmp(names[count - 1], symbol->name) != 0))
-			names[count++] = symbol->name;
-	}
-	return count;
-}
 
 char *suggest_variables(const struct symtab *symtab, const char *name)
 {
-	const char *names[MAX_SUGGESTIONS];
-	size_t count = find_closest(symtab, name, names);
-	char *text = NULL;
+	struct closest closest = { name };
 
-	for (size_t i = 0; i < count; i++) {
-		char *before __autofree = text;
-
-		text = xasprintf("%s%s'%s'", before ?: "", before ? " or " : "", names[i]);
-	}
-	return text;
+	for (size_t i = 0; i < symtab->count; i++)
+		if (symtab->items[i].kind != SYMBOL_TEXT)
+			closest_offer(&closest, symtab->items[i].name);
+	return closest_names(&closest);
 }

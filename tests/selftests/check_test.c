@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Budgets and comparisons of live runs. The unit tests cover rules and figures in full. */
+#include "base/file.h"
+#include "harness.h"
+#include "helpers.h"
+
+/* The holds are long, so that a host which stalls the guest changes them by little. */
+#define USUAL	RUN("contend mutex 12 100000")
+#define DOUBLED	RUN("contend mutex 12 200000")
+#define CHECK	"lockctl check --no-samples "
+
+TEST(doubled_hold_fails_and_twenty_unchanged_runs_pass)
+{
+	struct json_object *row;
+	struct result result;
+
+	unlink("/tmp/first");
+	ASSERT_EQ(0, run("lockctl record --no-samples -r 5 -o /tmp/usual " USUAL).status);
+	ASSERT_EQ(0, run("lockctl check --init /tmp/first -i /tmp/usual").status);
+	write_file("/tmp/budgets", xasprintf("%s\nlock fixture_mutex wait_total grows <= 50%%\n",
+					     read_file("/tmp/first", NULL)));
+	for (int i = 0; i < 20; i++) {
+		result = run(CHECK "/tmp/budgets --baseline /tmp/usual -- " USUAL);
+		EXPECT_EQ(0, result.status);
+		EXPECT_HAS(result.out, "pass:5 fail:0 skip:0 error:0");
+	}
+
+	result = run(CHECK "/tmp/budgets --baseline /tmp/usual --bisect -r 2 -o /tmp/doubled -- " DOUBLED);
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.out, "\nnot ok 3 lock fixture_mutex p50 <= ");
+	EXPECT_HAS(result.out, "\nnot ok 5 lock fixture_mutex wait_total grows <= 50%\n");
+
+	row = at(json_of("lockctl diff --json --per run /tmp/usual /tmp/doubled"), "classes.rows.0");
+	EXPECT_STREQ("fixture_mutex", text(row, "class"));
+	EXPECT_EQ(5 * 12, number(row, "before.count"));
+	EXPECT_EQ(2 * 12, number(row, "after.count"));
+}
+
+TEST(kernel_tells_a_calm_lock_from_a_slip)
+{
+	struct result result;
+
+	write_file("/tmp/budgets", "lock FIXTURE_RWSEM contended <= 0\nlock fixture_rwsen contended <= 0\n"
+		   "caller kernel_restart contended <= 0\ncaller kernel_restard contended <= 0\n");
+	result = run(CHECK "/tmp/budgets -- echo ok 5");
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.out, "\nok 1 lock FIXTURE_RWSEM contended <= 0\n");
+	EXPECT_HAS(result.out, "\nnot ok 2 lock fixture_rwsen contended <= 0 # ERROR no lock named");
+	EXPECT_HAS(result.out, "\nok 3 caller kernel_restart contended <= 0\n");
+	EXPECT_HAS(result.out, "\nnot ok 4 caller kernel_restard contended <= 0 # ERROR no caller named");
+	EXPECT_LACKS(result.out, "ok 5");
+	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- true").status);
+}
+
+/* The kernel finds the lock by a name that the recording does not have for it. */
+TEST(lock_in_disguise_does_not_pass_for_calm)
+{
+	write_file("/tmp/budgets", "lock Fixture_cells+0 contended <= 0\n");
+	EXPECT_HAS(run(CHECK "/tmp/budgets -- " RUN(BLIP)).out, "# ERROR the run has no wait by that name");
+}
+
+TEST(share_of_samples)
+{
+	struct result result;
+
+	write_file("/tmp/budgets", "dso [kernel] samples > 2%\ndso [kernel] samples <= 2%\n");
+	result = run("lockctl check /tmp/budgets -- " RUN("hammer mutex 1000 1000"));
+	EXPECT_HAS(result.out, "\nok 1 dso [kernel] samples > 2%\n");
+	EXPECT_HAS(result.out, "\nnot ok 2 dso [kernel] samples <= 2%\n");
+}
+
+TEST(full_table_does_not_pass)
+{
+	struct result result;
+
+	write_file("/tmp/budgets", "lock fixture_mutex wait_total < 1s\n");
+	result = run(CHECK "/tmp/budgets -M 16 -- " RUN("sweep 5000"));
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.out, "# ERROR the run lost track of");
+}
+
+TEST(broken_workload_is_no_verdict_on_the_kernel)
+{
+	struct result result;
+	struct job job;
+
+	write_file("/tmp/budgets", "lock fixture_mutex contended < 1\n");
+	result = run(CHECK "/tmp/budgets -- sh -c 'exit 4'");
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.out, "\nnot ok 2 measurement # ERROR 'sh' exited with status 4\n");
+	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- sh -c '%s; exit 1'", DO("contend mutex 2 1")).status);
+	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- /no/such/bench").status);
+
+	job = job_begin(CHECK "/tmp/budgets");
+	kill(job.pid, SIGTERM);
+	EXPECT_HAS(job_finish(job).out, "# ERROR a signal cut the run short");
+}
+
+TEST(machine_that_cannot_measure_skips)
+{
+	struct result result;
+
+	write_file("/tmp/budgets", "all contended < 1\n");
+	ASSERT_EQ(0, setuid(65534));
+	result = run(CHECK "/tmp/budgets -- true");
+	EXPECT_EQ(4, result.status);
+	EXPECT_HAS(result.out, "KTAP version 1\n1..0 # SKIP ");
+	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- true").status);
+}
+
+TEST_HARNESS_MAIN

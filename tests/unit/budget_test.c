@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Budget files, and "lockctl check" on recordings. */
+#include "base/escape.h"
+#include "budget/syntax.h"
+#include "made.h"
+#include "unit.h"
+
+#define RULES_FD	102
+#define RULES		"/dev/fd/102"
+
+static struct error err;
+
+/* The rules in their one spelling, or the error. */
+static char *respelled(const char *typed)
+{
+	struct budget budget __cleanup(budget_deinit) = {};
+	char *copy __autofree = xstrdup(typed);
+	char *all = xstrdup("");
+
+	if (budget_parse(&budget, copy, strlen(copy), "FILE", &err)) {
+		free(all);
+		return xstrdup(err.message);
+	}
+	for (size_t i = 0; i < budget.count; i++) {
+		char *earlier __autofree = all;
+		char *rule __autofree = rule_text(&budget.items[i]);
+
+		all = xasprintf("%s%s%s", earlier, i ? "; " : "", rule);
+	}
+	return all;
+}
+
+static void set_rules(const char *text)
+{
+	FILE *out = start_file(RULES_FD);
+
+	fputs(text, out);
+	fclose(out);
+}
+
+#define CHECK(name, rules, options) \
+	RUN(name, check, (set_rules(rules), publish(&now, NEW_FD), RULES " -i " NEW options))
+
+struct verdict_case {
+	const char *rule;
+	int status;
+	const char *output;
+};
+
+static void expect_verdicts(struct __test_metadata *_metadata, const struct verdict_case *cases,
+			    size_t count, const char *options)
+{
+	for (size_t i = 0; i < count; i++) {
+		char *words __autofree = xasprintf(RULES " -i " NEW "%s", options);
+
+		set_rules(cases[i].rule);
+		RUN(result, check, words);
+
+		/* On one line, or it would pass for this suite's own KTAP. */
+		char *said __autofree = escape_for_terminal(result.out);
+
+		EXPECT_TRUE(cases[i].status == result.status && strstr(result.out, cases[i].output))
+			TH_LOG("%s: %d: %s %s", cases[i].rule, result.status, said, result.err);
+	}
+}
+
+#define EXPECT_VERDICTS(options, ...) do {					\
+	const struct verdict_case cases_[] = { __VA_ARGS__ };			\
+										\
+	publish(&now, NEW_FD);							\
+	expect_verdicts(_metadata, cases_, ARRAY_SIZE(cases_), options);	\
+} while (0)
+
+UNIT(rules_may_be_typed_in_many_ways)
+{
+	static const char *const cases[][2] = {
+		{ "lock a p99 < 1.5ms", "lock a p99 < 1.5ms" },
+		{ "\xef\xbb\xbf  LOCK\ta   P99<1500 \u00b5s # why\r\n", "lock a p99 < 1.5ms" },
+		{ "Lock a p99 under 1500\u039cS", "lock a p99 < 1.5ms" },
+		{ "lock\u00a0a p99 \u2264 .5\u03bcs#why", "lock a p99 <= 500ns" },
+		{ "# one\r\rall contended>=1e3\rall failed at  most 0", "all contended >= 1000; all failed <= 0" },
+		{ "lock vmlinux:lock#2 wait_max <= 0", "lock vmlinux:lock#2 wait_max <= 0ns" },
+		{ "lock '&dentry' wait_total < 2 ms per Second", "lock &dentry wait_total/s < 2ms" },
+		{ "caller f spin / OP < 0.25ns", "caller f spin/op < 0.25ns" },
+		{ "lock a wait_total GROWS at most +20 %", "lock a wait_total grows <= 20%" },
+		{ "dso [kernel] cpu_time/run grows < -5%", "dso [kernel] cpu_time/run grows < -5%" },
+		{ "function \"f(int, int)\" samples < 5%", "function \"f(int, int)\" samples < 5%" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		EXPECT_NEW_STRING(cases[i][1], respelled(cases[i][0]));
+		if (!strchr(cases[i][1], ';'))
+			EXPECT_NEW_STRING(cases[i][1], respelled(cases[i][1]));
+	}
+}
+
+UNIT(error_names_its_line_and_cause)
+{
+	static const char *const cases[][2] = {
+		{ "mmap_lock p99 < 2ms", "found 'mmap_lock' instead of lock, caller" },
+		{ "lock", "ends where it needs a name" },
+		{ "lock \"a p99 < 2ms", "no closing quote" },
+		{ "lock a p98 < 2ms", "no field 'p98'" },
+		{ "lock a p99 = 2ms", "found '=' instead of <" },
+		{ "lock a p99 < 2", "needs a unit of time" },
+		{ "lock a p99 < 2%", "found '%' instead of a unit of time" },
+		{ "lock a p99 < 1,500ms", "'1,500' has a comma" },
+		{ "lock a p99 < 1.5.2ms", "instead of a time" },
+		{ "lock a p99 < -2ms", "instead of a time" },
+		{ "lock a p99 < 1e99ms", "instead of a time" },
+		{ "lock a p99 < 2ms/s", "p99 is no sum" },
+		{ "lock a spin/s < 2ms/op", "twice" },
+		{ "lock a spin < 2ms/h", "'h' is none of" },
+		{ "lock a contended < 1 000", "found '000' instead of the end" },
+		{ "lock a wait_total grows < 2ms", "instead of '%'" },
+		{ "function f p99 < 2ms", "instead of samples or cpu_time" },
+		{ "function f samples < 500%", "at most 100%" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *text __autofree = xasprintf("# one\r\n\r\nall failed < 1\r\n%s\r\n", cases[i][0]);
+		char *message __autofree = respelled(text);
+
+		EXPECT_HAS(message, "FILE: line 4: ");
+		EXPECT_HAS(message, cases[i][1]);
+	}
+	EXPECT_NEW_STRING("FILE has no rules; 'lockctl check --init' writes some", respelled("# none\n"));
+}
+
+UNIT(damaged_rules_are_refused_or_read_back_the_same)
+{
+	static const char rule[] = "lock \"a b\" wait_total/op grows <= 20.5% # why\nall p99 < 2 ms";
+	static const char bytes[] = " \t\"'#%/<=.,-e0\r\n\xc2\xff";
+
+	srand48(1);
+	for (int i = 0; i < 20000; i++) {
+		char *text __autofree = xstrdup(rule);
+		struct budget budget __cleanup(budget_deinit) = {};
+
+		for (int edits = 1 + i % 3; edits; edits--)
+			text[lrand48() % strlen(rule)] = bytes[lrand48() % strlen(bytes)];
+		if (budget_parse(&budget, text, strlen(text), "FILE", &err)) {
+			ASSERT_EQ(STATUS_USAGE, err.status);
+		} else if (!strpbrk(budget.items[0].name ?: "", "\"'")) {
+			char *once __autofree = rule_text(&budget.items[0]);
+
+			EXPECT_NEW_STRING(once, respelled(once));
+		}
+	}
+}
+
+UNIT(ktap_has_a_line_for_each_rule_and_what_was_measured)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "./bench");
+
+	add_waits(&before, 0, "a", "f+0x1", 10, MS);
+	add_waits(&now, 0, "a", "f+0x1", 10, 2 * MS);
+	publish(&before, OLD_FD);
+	CHECK(result, "lock a p99 < 3ms\nlock a wait_total grows <= 20%\nfunction f samples < 5%\n"
+	      "lock b#SKIP p99 < 1ms", " --baseline " OLD);
+
+	EXPECT_EQ(1, result.status);
+	EXPECT_STREQ("KTAP version 1\n1..4\n"
+		     "# measured 2.00 ms (10 waits)\n"
+		     "ok 1 lock a p99 < 3ms\n"
+		     "# measured +100.0%, from 10.00 ms per run (10 waits) to 20.00 ms per run (10 waits)\n"
+		     "not ok 2 lock a wait_total grows <= 20%\n"
+		     "ok 3 function f samples < 5% # SKIP " NEW " has no samples\n"
+		     "not ok 4 lock b\\x23SKIP p99 < 1ms # ERROR no lock named 'b\\x23SKIP' in " NEW
+		     ": it is misspelled, or had no waits; a live run or a baseline can tell\n"
+		     "# Totals: pass:1 fail:1 skip:1 error:1\n", result.out);
+
+	RUN(json, check, "--json -i " NEW " " RULES " --baseline " OLD);
+
+	EXPECT_HAS(json.out, "\"growth\": 1.000000");
+	EXPECT_HAS(json.out, "\"result\": \"error\"");
+}
+
+UNIT(each_subject_and_figure_can_pass_and_fail)
+{
+	MADE(now, 2, "./bench");
+
+	count_operations(&now, "file:n", 1000);
+	add_waits(&now, 0, "&dentry+0x58", "d_walk.isra.0+0x1", 10, MS);
+	add_waits(&now, 1, "&dentry+0x58", "dput+0x1", 10, 2 * MS);
+	add_waits(&now, 1, "Big_lock", "dput+0x9", 1, 10 * MS);
+	add_samples(&now, 0, KERNEL_DSO, "spin.part.0", 40);
+	add_samples(&now, 1, "cc", "parse", 960);
+	EXPECT_VERDICTS("",
+			{ "lock &dentry wait_total <= 15ms", 0, "15.00 ms per run (20 waits)" },
+			{ "lock &dentry wait_total < 15ms", 1, "\nnot ok 1" },
+			{ "lock &dentry+88 wait_total < 16us/op", 0, "15.00 us per operation" },
+			{ "lock &DENTRY contended/s > 10", 1, "10 per second" },
+			{ "lock &dentry p50 < 1.5ms", 0, "1.00 ms" },
+			{ "lock &dentry p99 < 1.5ms", 1, "2.00 ms" },
+			{ "lock big_lock percent <= 25%", 0, "25% (1 wait)" },
+			{ "caller d_walk wait_max < 1ms", 1, "1.00 ms (10 waits)" },
+			{ "caller dput contended >= 5.5", 0, "(11 waits)" },
+			{ "all wait_max < 10.1ms", 0, "(21 waits)" },
+			{ "function spin samples < 5%", 0, "4.0% (40 samples)" },
+			{ "function spin samples < 3%", 1, "\nnot ok 1" },
+			{ "dso cc cpu_time < 400ms/s", 1, "480.00 ms per second" },
+			{ "lock big_lok p99 < 1s", 1, "# ERROR no lock named 'big_lok'; did you mean 'Big_lock'?" },
+			{ "function pars samples < 5%", 1, "did you mean 'parse'?" });
+}
+
+UNIT(growth_is_of_the_cost_and_not_of_a_share_or_rate)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "./bench");
+
+	now.elapsed_ns *= 2;
+	add_waits(&before, 0, "a", "f+0x1", 10, MS);
+	add_waits(&now, 0, "a", "f+0x1", 10, 2 * MS);
+	add_waits(&before, 0, "fixed", "f+0x1", 10, MS);
+	add_waits(&now, 0, "fresh", "f+0x1", 1, MS);
+	*append(&add_waits(&before, 0, "dentry.d_lock", "f+0x1", 1, MS)->names.aliases) = xstrdup("&dentry");
+	add_waits(&now, 0, "&dentry+0x58", "f+0x1", 1, MS);
+	add_samples(&before, 0, "ld.so", "lookup", 685);
+	add_samples(&now, 0, "ld.so", "lookup", 804);
+	add_samples(&now, 0, "cc", "parse", 3000);
+	publish(&before, OLD_FD);
+	EXPECT_VERDICTS(" --baseline " OLD,
+			{ "lock a wait_total grows <= 100%", 0, "+100.0%" },
+			{ "lock a wait_total grows <= 99%", 1, "per run" },
+			{ "lock a wait_total/s grows <= 1%", 0, "+0.0%" },
+			{ "lock a p99 grows < 50%", 1, "from 1.00 ms (10 waits) to 2.00 ms" },
+			{ "lock fixed wait_total grows < -50%", 0, "-100.0%" },
+			{ "lock fixed p99 < 1ms", 0, "(0 waits)" },
+			{ "lock fresh wait_total grows < 900%", 1, "without bound" },
+			{ "lock dentry.d_lock p99 < 1s", 1, "nameless locks" },
+			{ "dso ld.so samples grows < 10%", 1, "+17.4%" },
+			{ "lock a wait_total/op grows < 1%", 4, "# SKIP" });
+	EXPECT_VERDICTS("", { "lock a wait_total grows < 1%", 4, "# SKIP growth needs --baseline" });
+}
+
+UNIT(lost_data_never_passes)
+{
+	MADE(now, 1, "./bench");
+
+	add_waits(&now, 0, "a", "f+0x1", 10, MS);
+	add_samples(&now, 0, "cc", "parse", 1000);
+	now.untimed[LOCKCTL_UNTIMED_NO_BEGIN] = 3;
+	EXPECT_VERDICTS("", { "lock a p99 < 1s", 0, "3 waits not timed: began before" });
+	publish(&now, OLD_FD);
+
+	add_overflow(&now, 7);
+	now.profile.sampling.nested = 50;
+	EXPECT_VERDICTS(" --bisect",
+			{ "lock a wait_total < 1s", 125, "# ERROR " NEW " lost track of 7 waits" },
+			{ "lock hidden wait_total < 1s", 125, "lost track of 7 waits" },
+			{ "lock a p99 < 1us", 125, "# ERROR" },
+			{ "lock a wait_total < 1us", 1, "not ok 1 lock a wait_total < 1us\n" },
+			{ "all wait_total < 1s", 0, "(17 waits)" },
+			{ "all p99 < 1s", 125, "# ERROR" },
+			{ "function parse samples <= 100%", 125, "lost track of 50 samples" });
+
+	set_rules("lock a wait_total grows < 50%");
+	RUN(on_lost_baseline, check, RULES " -i " OLD " --baseline " NEW);
+
+	EXPECT_TRUE(on_lost_baseline.status == 1 && strstr(on_lost_baseline.out, "# ERROR"));
+
+	now.untimed[LOCKCTL_UNTIMED_NO_SLOT] = 1;
+	EXPECT_VERDICTS("", { "all wait_total < 1s", 1, "lost track of 1 wait," });
+}
+
+UNIT(what_could_not_be_seen_never_passes)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "-L a,calm,&one ./bench");
+
+	add_waits(&before, 0, "other", "g+0x1", 1, MS);
+	publish(&before, OLD_FD);
+	add_waits(&now, 0, "a", "f+0x1", 10, MS);
+	add_waits(&now, 0, "&one|other+0x8", "f+0x1", 10, MS);
+	add_samples(&now, 0, "cc", "parse", 20);
+	profile_function(&now.profile, now.profile.dsos.items[0], 64, 16, "main");
+	EXPECT_VERDICTS(" --baseline " OLD,
+			{ "lock calm p99 < 1ms", 0, "(0 waits)" },
+			{ "lock &one p99 < 1us", 1, "nameless locks that may be it" },
+			{ "lock other p99 < 1ms", 4, "but was made with -L a,calm,&one" },
+			{ "all wait_total < 1s", 0, "has only the waits of -L a,calm,&one" },
+			{ "function main samples < 5%", 4, "20 samples are too few" },
+			{ "function parse samples < 5%", 1, "100%" });
+	now.spinlocks = LOCKCTL_SPINLOCKS_UNTRACED;
+	EXPECT_VERDICTS("", { "lock calm p99 < 1ms", 4, "could not see spinlocks" });
+	now.doubts = LOCKCTL_DOUBT_CLOCK;
+	EXPECT_VERDICTS("",
+			{ "lock a p99 < 1s", 1, "ceased to trust" },
+			{ "lock a contended < 11", 0, "(10 waits)" });
+}
+
+UNIT(bisect_marks_only_what_was_measured)
+{
+	MADE(now, 1, "./bench");
+
+	add_waits(&now, 0, "a", "f+0x1", 10, MS);
+	EXPECT_VERDICTS(" --bisect",
+			{ "lock a p99 < 2ms", 0, "" },
+			{ "lock a p99 < 1ms", 1, "" },
+			{ "lock a p99 < 1ms\nlock b p99 < 1ms", 1, "" },
+			{ "lock a p99 < 2ms\nlock b p99 < 1ms", 125, "" },
+			{ "lock a p99 < 2ms\nfunction f samples < 1%", 125, "" },
+			{ "lock a p99", 128, "" });
+	EXPECT_VERDICTS(" --unknown --bisect", { "lock a p99 < 2ms", 128, "" });
+	EXPECT_VERDICTS(" --bisect -i /no/file", { "lock a p99 < 2ms", 125, "not ok 1 measurement # ERROR" });
+	EXPECT_VERDICTS(" -i /no/file", { "lock a p99 < 2ms", 1, "1..1\nnot ok 1 measurement # ERROR" });
+	EXPECT_VERDICTS(" -i tests/data/version1-experiment.data", { "all failed < 1", 4, "lacks the waits" });
+	EXPECT_VERDICTS(" -L a", { "lock a p99 < 2ms", 2, "" });
+	EXPECT_VERDICTS(" -- true", { "lock a p99 < 2ms", 2, "" });
+	EXPECT_VERDICTS(" --output " RULES, { "lock a p99 < 2ms", 2, "" });
+}
+
+static void add_workload(struct recording *recording, u64 hold_ns)
+{
+	for (u32 run = 0; run < recording->runs.count; run++) {
+		add_waits(recording, run, "&dentry+0x58", "f+0x1", 300 + run, hold_ns);
+		add_waits(recording, run, "minor", "f+0x1", 20, 1000);
+		add_samples(recording, run, "cc", "f(int, int) [clone .isra.0]", 200);
+		add_samples(recording, run, "cc", "most", 800);
+	}
+}
+
+UNIT(first_budget_holds_its_recording_and_not_a_doubled_hold)
+{
+	MADE(before, 3, "./bench\nall");
+	MADE(now, 1, "./bench");
+
+	add_workload(&before, MS);
+	add_workload(&now, 2 * MS);
+	publish(&before, OLD_FD);
+	RUN(draft, check, "--init - -i " OLD);
+
+	EXPECT_HAS(draft.out, "\nlock &dentry wait_total/run <= 460ms ");
+	EXPECT_HAS(draft.out, "\nlock &dentry p99 <= 3ms ");
+	EXPECT_HAS(draft.out, "\nfunction \"f(int, int)\" samples <= 36% ");
+	EXPECT_LACKS(draft.out, "minor");
+	EXPECT_LACKS(draft.out, "most");
+
+	CHECK(doubled, draft.out, "");
+	RUN(same, check, RULES " -i " OLD);
+	RUN(again, check, "--init " RULES " -i " OLD);
+
+	EXPECT_HAS(same.out, "pass:6 fail:0 skip:0 error:0");
+	EXPECT_HAS(doubled.out, "pass:3 fail:3 skip:0 error:0");
+	EXPECT_TRUE(again.status == 1 && strstr(again.err, "exists"));
+}
+
+UNIT(no_budget_comes_from_too_little_or_from_lost_data)
+{
+	MADE(now, 1, "./bench");
+
+	add_waits(&now, 0, "a", "f+0x1", 3, MS);
+	publish(&now, NEW_FD);
+	RUN(little, check, "--init - -i " NEW);
+
+	EXPECT_TRUE(little.status == 1 && !*little.out && strstr(little.err, "too little"));
+
+	add_workload(&now, MS);
+	add_overflow(&now, 1);
+	publish(&now, NEW_FD);
+	RUN(lost, check, "--init - -i " NEW);
+
+	EXPECT_TRUE(lost.status == 1 && !*lost.out && strstr(lost.err, "lost track of 1 wait"));
+}
+
+TEST_HARNESS_MAIN

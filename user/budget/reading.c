@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <strings.h>
+
+#include "base/closest.h"
+#include "budget/reading.h"
+#include "compare/stable.h"
+#include "query/shares.h"
+
+/* A few samples in no known mapping are the rule, and too few to matter. */
+#define STRAY_SAMPLES_ONE_IN	100
+
+static const struct set *candidates(enum subject_kind kind, const struct recording *recording)
+{
+	return kind == OF_LOCK ? &recording->locks : kind == OF_CALLER ? &recording->stacks :
+	       kind == OF_FUNCTION ? &recording->profile.functions : &recording->profile.dsos;
+}
+
+/* Of a member of candidates(); NULL if it has none. */
+static const char *own_name(enum subject_kind kind, const void *item)
+{
+	switch (kind) {
+	case OF_LOCK:
+		return ((const struct lock *)item)->names.class;
+	case OF_CALLER:
+		return ((const struct stack *)item)->frames[0]->label;
+	case OF_FUNCTION:
+		return ((const struct function *)item)->name;
+	default:
+		return ((const struct dso *)item)->name;
+	}
+}
+
+static char *stable_name(enum subject_kind kind, const char *name)
+{
+	return kind == OF_LOCK ? stable_class(name) : kind == OF_CALLER ? stable_caller(name) :
+	       kind == OF_FUNCTION ? stable_function(name) : xstrdup(name);
+}
+
+static bool is_called(const struct rule *rule, const void *item,
+		      int (*compare)(const char *a, const char *b))
+{
+	const struct lock_names *names = rule->kind == OF_LOCK ? &((const struct lock *)item)->names : NULL;
+	const char *own = own_name(rule->kind, item);
+	char *stable __autofree = own ? stable_name(rule->kind, own) : NULL;
+
+	for (size_t i = 0; names && i < names->aliases.count; i++)
+		if (!compare(rule->name, names->aliases.items[i]))
+			return true;
+	return own && (!compare(rule->name, own) || !compare(rule->name, stable));
+}
+
+static bool choose_with(const struct rule *rule, const struct set *items, bool *chosen,
+			int (*compare)(const char *a, const char *b))
+{
+	bool found = false;
+
+	for (size_t i = 0; i < items->count; i++) {
+		chosen[i] = chosen[i] || is_called(rule, items->items[i], compare);
+		found |= chosen[i];
+	}
+	return found;
+}
+
+/* A rule takes every LOCK that -L does. */
+static void choose_as_filter(const struct rule *rule, const struct recording *recording,
+			     bool *chosen)
+{
+	char *name = rule->name;
+	struct string_list strangers __cleanup(string_list_deinit) = {};
+	const struct filter filter = { .locks = { &name, 1 } };
+	struct sieve sieve __cleanup(sieve_deinit) = {};
+
+	sieve_init(&sieve, &filter, recording, &strangers);
+	memcpy(chosen, sieve.chosen_locks, recording->locks.count * sizeof(bool));
+}
+
+/* A new array, by the index of each candidate. */
+static bool *choose(struct subject_reading *reading, const struct rule *rule)
+{
+	const struct set *items = candidates(rule->kind, reading->recording);
+	bool *chosen = xzalloc(items->count * sizeof(bool));
+
+	if (rule->kind == OF_LOCK)
+		choose_as_filter(rule, reading->recording, chosen);
+	reading->found = rule->kind == OF_ALL || choose_with(rule, items, chosen, strcmp) ||
+			 choose_with(rule, items, chosen, strcasecmp);
+	return chosen;
+}
+
+static enum fit judge_row(const struct rule *rule, const bool *chosen, const struct row_key *key)
+{
+	if (rule->kind == OF_ALL)
+		return key->catch_all && rule->field->needs_lengths ? FIT_UNKNOWN : FIT_WHOLLY;
+	if (rule->kind == OF_CALLER)
+		return !key->stack ? FIT_UNKNOWN : chosen[key->stack->index] ? FIT_WHOLLY : FIT_NOT;
+	if (key->lock && chosen[key->lock->index])
+		return FIT_WHOLLY;
+	return !key->lock || key->lock->identity.no_class ? FIT_UNKNOWN : FIT_NOT;
+}
+
+static void add_row(struct portion *portion, const struct row *row, enum fit fit, u32 key)
+{
+	portion->waits.whole_ns += row->sums.total_ns;
+	if (fit == FIT_WHOLLY)
+		tally_add_row(&portion->waits, row, key);
+}
+
+static void read_waits(struct subject_reading *reading, const struct rule *rule, const bool *chosen)
+{
+	const struct recording *recording = reading->recording;
+
+	/* A wait that began before the capture is no part of what was measured. */
+	for (size_t i = 0; i < ARRAY_SIZE(recording->untimed); i++)
+		reading->lost += i == LOCKCTL_UNTIMED_NO_BEGIN ? 0 : recording->untimed[i];
+	for (size_t i = 0; i < recording->rows.count; i++) {
+		const struct row *row = recording->rows.items[i];
+		enum fit fit = judge_row(rule, chosen, &row->key);
+
+		add_row(&reading->whole, row, fit, recording->key);
+		add_row(&reading->runs[row->key.run], row, fit, recording->key);
+		reading->types |= fit == FIT_WHOLLY ? BIT_ULL(row->key.type) : 0;
+		reading->lost += fit == FIT_UNKNOWN ? row->sums.count : 0;
+	}
+}
+
+static void list_caches(struct subject_reading *reading, const bool *chosen)
+{
+	const struct set *locks = &reading->recording->locks;
+
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct string_list *aliases = &((const struct lock *)locks->items[i])->names.aliases;
+
+		for (size_t j = 0; chosen[i] && j < aliases->count; j++) {
+			char *cache __autofree = stable_class(aliases->items[j]);
+
+			if (*cache == '&' && !string_list_has(&reading->caches, cache))
+				*append(&reading->caches) = xstrdup(cache);
+		}
+	}
+}
+
+static bool is_sampled_in(const struct rule *rule, const bool *chosen, const struct site *site)
+{
+	if (rule->kind == OF_DSO)
+		return site && chosen[site->dso->index];
+	return site && site->function && chosen[site->function->index];
+}
+
+static void add_sample(struct portion *portion, const struct sample *sample, bool wanted)
+{
+	sample_sums_add(&portion->all_samples, &sample->sums);
+	if (wanted)
+		sample_sums_add(&portion->samples, &sample->sums);
+}
+
+static void read_samples(struct subject_reading *reading, const struct rule *rule, const bool *chosen)
+{
+	const struct profile *profile = &reading->recording->profile;
+	bool in_kernel = false;
+	u64 unmapped = 0, stray;
+
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = profile->samples.items[i];
+		const struct site *site = sample->key.site;
+		bool wanted = is_sampled_in(rule, chosen, site);
+
+		add_sample(&reading->whole, sample, wanted);
+		add_sample(&reading->runs[sample->key.run], sample, wanted);
+		if (!site)
+			reading->lost += sample->sums.count;
+		else if (wanted)
+			in_kernel |= dso_is_kernel(site->dso);
+		else if (site->dso->kind == DSO_UNKNOWN)
+			unmapped += sample->sums.count;
+	}
+	stray = profile->sampling.nested + (in_kernel ? 0 : unmapped);
+	if (stray > reading->whole.all_samples.count / STRAY_SAMPLES_ONE_IN)
+		reading->lost += stray;
+}
+
+void reading_init(struct subject_reading *reading, const struct rule *rule,
+		  const struct recording *recording)
+{
+	bool *chosen __autofree = NULL;
+
+	*reading = (struct subject_reading){
+		recording, .runs = xzalloc(recording->runs.count * sizeof(struct portion)),
+	};
+	chosen = choose(reading, rule);
+	if (rule_is_of_samples(rule))
+		read_samples(reading, rule, chosen);
+	else
+		read_waits(reading, rule, chosen);
+	if (rule->kind == OF_LOCK)
+		list_caches(reading, chosen);
+}
+
+void reading_deinit(struct subject_reading *reading)
+{
+	for (size_t i = 0; reading->runs && i < reading->recording->runs.count; i++)
+		tally_deinit(&reading->runs[i].waits);
+	tally_deinit(&reading->whole.waits);
+	free(reading->runs);
+	string_list_deinit(&reading->caches);
+}
+
+static double share_of(u64 part, u64 whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+double portion_figure(const struct portion *portion, const struct rule *rule, bool in_events)
+{
+	const struct tally *waits = &portion->waits;
+
+	if (rule_dimension(rule) == A_SHARE)
+		return rule_is_of_samples(rule) ?
+		       share_of(portion->samples.events, portion->all_samples.events) :
+		       share_of(waits->all.total_ns, waits->whole_ns);
+	if (rule_is_of_samples(rule))
+		return (double)(in_events ? portion->samples.events : portion->samples.ns);
+	return (double)rule->field->value(waits);
+}
+
+bool is_nameless(const struct lock *lock)
+{
+	return lock->names.class && *lock->names.class == '&';
+}
+
+bool has_nameless_locks(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->locks.count; i++)
+		if (is_nameless(recording->locks.items[i]))
+			return true;
+	return false;
+}
+
+bool reading_may_be_nameless_in(const struct subject_reading *reading,
+				const struct recording *recording)
+{
+	for (size_t i = 0; reading->caches.count && i < recording->locks.count; i++) {
+		const char *class = own_name(OF_LOCK, recording->locks.items[i]);
+		char *cache __autofree = stable_class(class ?: "");
+
+		if (string_list_has(&reading->caches, cache))
+			return true;
+	}
+	return false;
+}
+
+char *suggest_subject(const struct rule *rule, const struct recording *recording)
+{
+	struct string_list names __cleanup(string_list_deinit) = {};
+	const struct set *items = candidates(rule->kind, recording);
+	struct closest closest = { rule->name };
+
+	for (size_t i = 0; i < items->count; i++) {
+		*append(&names) = stable_name(rule->kind, own_name(rule->kind, items->items[i]) ?: "");
+		closest_offer(&closest, names.items[i]);
+	}
+	return closest_names(&closest);
+}

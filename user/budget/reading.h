@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one recording has on the subject of a rule. */
+#ifndef BUDGET_READING_H
+#define BUDGET_READING_H
+
+#include "budget/rule.h"
+
+/* Of one run, or of all. */
+struct portion {
+	struct tally waits;
+	struct sample_sums samples;
+	struct sample_sums all_samples;		/* the subject's or not */
+};
+
+/* Empty when zeroed. */
+struct subject_reading {
+	const struct recording *recording;
+	struct portion whole;
+	struct portion *runs;
+	u64 types;			/* of its waits: bit N for type N */
+	u64 lost;			/* waits or samples that may be the subject's */
+	struct string_list caches;	/* what a kernel without types would call its locks */
+	bool found;			/* the recording has the name, if only as a caller's caller */
+};
+
+/* A name matches as it is, or as stable.h spells it; failing both, in any case. */
+void reading_init(struct subject_reading *reading, const struct rule *rule,
+		  const struct recording *recording);
+void reading_deinit(struct subject_reading *reading);
+
+/* The rule's figure before it is divided by a run's extent. Samples are CPU time unless @in_events. */
+double portion_figure(const struct portion *portion, const struct rule *rule, bool in_events);
+
+/* Known only by its slab cache and offset. */
+bool is_nameless(const struct lock *lock);
+bool has_nameless_locks(const struct recording *recording);
+
+/* Whether @recording has such locks in the reading's caches. */
+bool reading_may_be_nameless_in(const struct subject_reading *reading,
+				const struct recording *recording);
+
+/* As closest_names(), among those that the rule could have meant. */
+char *suggest_subject(const struct rule *rule, const struct recording *recording);
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "commands/source.h"
+#include "health/health.h"
+#include "recording/store.h"
+#include "render/notes.h"
+#include "render/sampling.h"
+
+/* The command line is all that a recording says of its target and filters. */
+static const struct plan *recall_plan(struct source_file *source)
+{
+	const struct string_list *line = &source->recording.origin.command;
+	struct command_syntax syntax = { .bit = RECORD };
+	struct error ignored;
+
+	if (line->count < 2)
+		return NULL;
+	syntax.name = line->items[1];
+	if (!strcmp(syntax.name, "check"))
+		syntax = (struct command_syntax){ syntax.name, CHECK, .nr_operands = 1 };
+	else if (strcmp(syntax.name, "record") != 0)
+		return NULL;
+	source->words = xzalloc(line->count * sizeof(char *));
+	memcpy(source->words, line->items + 1, (line->count - 1) * sizeof(char *));
+	if (settings_parse(&syntax, (int)line->count - 1, source->words, &source->settings, &ignored))
+		return NULL;
+	return &source->settings.plan;
+}
+
+void source_describe(struct source_file *source, const char *name)
+{
+	source->side = (struct side){ name, &source->recording, recall_plan(source) };
+}
+
+int source_load(struct source_file *source, const char *path, struct error *err)
+{
+	if (recording_load(&source->recording, path, err))
+		return -1;
+	source_describe(source, strcmp(path, "-") != 0 ? path : "stdin");
+	return 0;
+}
+
+void source_deinit(struct source_file *source)
+{
+	settings_deinit(&source->settings);
+	free(source->words);
+	recording_deinit(&source->recording);
+}
+
+static void list_own_caveats(const struct source_file *source, bool samples,
+			     struct string_list *caveats)
+{
+	const struct recording *recording = &source->recording;
+	const struct plan *plan = source->side.plan;
+	const struct query query = {
+		.view = recording->key & LOCKCTL_KEY_LOCK ? VIEW_CLASS : VIEW_OWNER,
+		.sort = &fields[FIELD_WAIT_TOTAL],
+	};
+	struct report report __cleanup(report_deinit) = {};
+	struct shares shares __cleanup(shares_deinit) = {};
+
+	if (plan && recording->runs.count < plan->repeats)
+		*append(caveats) = xasprintf("only %zu of %u runs were made, and the last may be cut short",
+					     recording->runs.count, plan->repeats);
+	query_run(&query, recording, NULL, &report);
+	list_blind_spots(recording, plan ? plan->config.types : 0, caveats);
+	list_caveats(&report, caveats);
+	if (!samples || !recording->profile.sampling.event)
+		return;
+	shares_of_profile(&(struct share_query){}, &query.filter, 0, recording, &shares);
+	list_sampling_caveats(&shares, caveats);
+}
+
+void list_source_caveats(const struct source_file *first, const struct source_file *second,
+			 bool samples, struct string_list *caveats)
+{
+	struct string_list of_first __cleanup(string_list_deinit) = {};
+	struct string_list of_second __cleanup(string_list_deinit) = {};
+
+	list_own_caveats(first, samples, &of_first);
+	if (second)
+		list_own_caveats(second, samples, &of_second);
+	for (size_t i = 0; i < of_first.count; i++) {
+		bool shared = string_list_has(&of_second, of_first.items[i]);
+
+		*append(caveats) = xasprintf("%s: %s", shared ? "both" : first->side.name,
+					     of_first.items[i]);
+	}
+	for (size_t i = 0; second && i < of_second.count; i++)
+		if (!string_list_has(&of_first, of_second.items[i]))
+			*append(caveats) = xasprintf("%s: %s", second->side.name, of_second.items[i]);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A recording to be compared, with the options that it was made with. */
+#ifndef COMMANDS_SOURCE_H
+#define COMMANDS_SOURCE_H
+
+#include "commands/settings.h"
+#include "compare/side.h"
+
+/* Zeroed at first. It points into itself, and so cannot be copied. */
+struct source_file {
+	struct side side;
+	struct recording recording;
+	struct settings settings;	/* from the recording's own command line */
+	char **words;			/* of that line, as getopt wants them */
+};
+
+int source_load(struct source_file *source, const char *path, struct error *err);
+
+/* Instead of that, once the caller has filled the recording. */
+void source_describe(struct source_file *source, const char *name);
+void source_deinit(struct source_file *source);
+
+/* Append what makes their waits, and their samples, less than the whole truth. @second may be NULL. */
+void list_source_caveats(const struct source_file *first, const struct source_file *second,
+			 bool samples, struct string_list *caveats);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ESTIMATE_STUDENT_H
+#define ESTIMATE_STUDENT_H
+
+#include "base/types.h"
+
+/* How many standard errors a 95% interval reaches. Beyond the table it errs on the wide side. */
+static inline double student_t(size_t degrees_of_freedom)
+{
+	static const double quantiles[] = {
+		0, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26,
+		2.23, 2.20, 2.18, 2.16, 2.14, 2.13, 2.12, 2.11, 2.10, 2.09,
+	};
+
+	return quantiles[min_u64(degrees_of_freedom, ARRAY_SIZE(quantiles) - 1)];
+}
+
+#endif
