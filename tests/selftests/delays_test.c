@@ -94,9 +94,12 @@ TEST(only_for_real_owners)
 
 TEST(in_interrupts_but_never_in_nmi)
 {
-	struct json_object *report = measure("-a -J 1ms@fixture_cells "
-		RUN("script s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )"));
+	struct json_object *report;
 
+	if (!IS_X86)
+		SKIP(return, NO_NMI);
+	report = measure("-a -J 1ms@fixture_cells "
+			 RUN("script s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )"));
 	EXPECT_EQ(2, number(report, "delays.0.injected"));
 	EXPECT_EQ(1, number(report, "delays.0.skipped"));
 	EXPECT_EQ(1, number(report, "delays.0.skipped_by.nmi"));

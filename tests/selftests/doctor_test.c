@@ -41,9 +41,7 @@ TEST(healthy_guest)
 	EXPECT_EQ(0, doctor.status);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		EXPECT_STREQ("ok", text(finding(&doctor, names[i]), "status"));
-	/* Only a hypervisor can give a guest a PMU. */
-	EXPECT_STREQ(access("/sys/bus/event_source/devices/cpu", F_OK) ? "warn" : "ok",
-		     text(finding(&doctor, "pmu"), "status"));
+	EXPECT_STREQ(HAS_PMU ? "ok" : "warn", text(finding(&doctor, "pmu"), "status"));
 	EXPECT_EQ(length(doctor.json, "checks"), count_lines(run("lockctl doctor").out));
 }
 
@@ -79,6 +77,8 @@ TEST(kptr_restrict)
 
 TEST(module_is_loaded_if_installed)
 {
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("overwrites modules.dep"));
 	ASSERT_EQ(0, run("rmmod lockctl").status);
 	expect_failure(_metadata, "", "module", "run 'insmod lockctl.ko'");
 
@@ -91,6 +91,8 @@ TEST(module_is_loaded_if_installed)
 /* Last, because there is no way back. */
 TEST(lockdown)
 {
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("locks the kernel down"));
 	write_file("/sys/kernel/security/lockdown", "confidentiality");
 	expect_failure(_metadata, "", "lockdown", "boot without lockdown=confidentiality");
 

@@ -9,6 +9,7 @@
 
 #include <json-c/json.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -75,14 +76,22 @@ void pin_to_cpu(int cpu);
 #define take_offline(cpu)	write_file(CPU_SWITCH(cpu), "0")
 #define bring_online(cpu)	write_file(CPU_SWITCH(cpu), "1")
 
-/* Under emulation, arm64 has a PMU that counts cycles. x86 has none, and so it has the fixture's. */
 #ifdef __x86_64__
-#define HAS_PMU		false
+#define IS_X86		true
 #else
-#define HAS_PMU		true
+#define IS_X86		false
 #endif
+#define NO_NMI		"only x86 has the fixture's NMI"
+
+/* Under emulation, arm64 has a PMU that counts cycles. x86 has none, and so it has the fixture's. */
+#define HAS_PMU		(!IS_X86 || !access("/sys/bus/event_source/devices/cpu", F_OK) || \
+			 !access("/sys/bus/event_source/devices/cpu_core", F_OK))
 #define NO_PMU		"this machine has no PMU"
-#define NO_FAKE_PMU	"only x86 has the fixture's PMU"
+#define NO_FAKE_PMU	"only an x86 without a PMU has the fixture's"
+
+/* In a guest of scripts/vm, a test may do what cannot be undone. */
+#define IS_THROWAWAY	(!!getenv("LOCKCTL_THROWAWAY"))
+#define NOT_THROWAWAY(harm)	"only for a throwaway guest, as it " harm
 
 /* As fork(). The child has no part in the input of running captures. */
 pid_t fork_helper(void);

@@ -33,13 +33,13 @@ REFUSAL(unknown_delayed_lock, "-J 1ms@no_such_thing", 1, "no lock named 'no_such
 REFUSAL(ambiguous_lock, "-L fixture_twin", 1, "lockctl_fixture:fixture_twin#1, lockctl_fixture:fixture_twin#2");
 REFUSAL(function_as_lock, "-J 1ms@schedule", 1, "'schedule' is a function");
 REFUSAL(absent_cpu, "-C 0,9", 1, "CPU 9 is not online; the online CPUs are 0-3");
-REFUSAL(dead_pid, "-p 1,31000", 1, "no process with ID 31000");
-REFUSAL(dead_tid, "--tid 31000", 1, "no thread with ID 31000");
+REFUSAL(dead_pid, "-p 1,4194303", 1, "no process with ID 4194303");
+REFUSAL(dead_tid, "--tid 4194303", 1, "no thread with ID 4194303");
 REFUSAL(missing_command, "-- no-such-command", 1, "cannot run 'no-such-command': command not found");
 REFUSAL(directory_as_command, "-- /tmp", 1, "cannot run '/tmp': Is a directory");
 REFUSAL(unwritable_output, "-t --output /no/such/file", 1, "cannot write /no/such/file");
 REFUSAL(huge_table, "-t -M 4000000", 1, "over half of the available memory");
-REFUSAL(foreign_vmlinux, "--vmlinux /usr/bin/lockctl", 1, "is not the running kernel");
+REFUSAL(foreign_vmlinux, "--vmlinux $(command -v lockctl)", 1, "is not the running kernel");
 REFUSAL(not_kallsyms, "--kallsyms /etc/passwd", 1, "/etc/passwd: line 1 is not");
 
 TEST_F_TIMEOUT(refusal, is_one_line_and_harms_nothing, TEST_TIMEOUT_DEFAULT)
@@ -132,7 +132,7 @@ TEST(signal_is_passed_on_to_the_command)
 
 	unlink("/tmp/ready");
 	job = job_start("lockctl con --json -t sh -c '%s'",
-			"trap \"echo told; exit 3\" TERM; : >/tmp/ready; while :; do usleep 9999; done");
+			"trap \"echo told; exit 3\" TERM; : >/tmp/ready; while :; do sleep 0.01; done");
 	wait_until(!access("/tmp/ready", F_OK));
 	kill(job.pid, SIGTERM);
 	result = job_finish(job);

@@ -5,7 +5,9 @@
 #include "helpers.h"
 #include "images/elffile.h"
 
-#define W		"/work/.build/guest/workloads/"
+#define WORKLOADS	".build/guest/workloads/"
+/* For a shell in any directory: a suite starts in $HOME. */
+#define W		"$HOME/" WORKLOADS
 #define MAPPINGS	W "mappings "
 #define PROFILE		"lockctl profile --json --freq 499 --sort comm,dso,symbol "
 #define UNKNOWN		"[unknown]"
@@ -175,7 +177,7 @@ TEST(overlayfs)
 	shell("mkdir lower upper work merged; mount -t tmpfs none lower; cp " W "noid_a " W
 	      "fixed_b lower");
 	if (run("mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged").status)
-		SKIP(return, "this guest has no overlayfs");
+		SKIP(return, "this kernel has no overlayfs");
 	result = profile("-- merged/noid_a 300 merged/fixed_b 300");
 	EXPECT_TWINS(result, "noid_a", "fixed_b");
 }
@@ -291,7 +293,7 @@ TEST(stripped_code_until_its_debug_file_is_installed)
 	EXPECT_LT(samples_in(result, NULL, "stripped_a", "work"), ENOUGH);
 	EXPECT_HAS(result.err, "in stripped_a could not be named: it is stripped");
 
-	ASSERT_EQ(0, elf_file_open(&file, W "stripped_a", &err));
+	ASSERT_EQ(0, elf_file_open(&file, WORKLOADS "stripped_a", &err));
 	directory = xasprintf("/usr/lib/debug/.build-id/%.2s", file.build_id);
 	shell(xasprintf("mkdir -p %s; cp " W "lib_a.so %s/%s.debug", directory, directory,
 			file.build_id + 2));

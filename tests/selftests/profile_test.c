@@ -85,15 +85,16 @@ TEST(kernel_stacks)
 TEST(user_and_kernel_modifiers)
 {
 	const char *event = HAS_PMU ? "cycles" : "cpu-clock";
+	const char *shell = basename(must_have(realpath("/bin/sh", NULL)));
 	const char *both = "sh -c 'i=0; while [ $((i += 1)) -lt 20000 ]; do :; done; "
 			   DO("fight mutex 200 300 0") "'";
 	struct json_object *user = json_of(PROFILE "-e %s:u %s", event, both);
 	struct json_object *kernel = json_of(PROFILE "-e %s:k %s", event, both);
 
-	EXPECT_LT(0, samples_of(user, "dso", "busybox"));
+	EXPECT_LT(0, samples_of(user, "dso", shell));
 	EXPECT_EQ(0, samples_of(user, "dso", "[kernel]"));
 	EXPECT_LT(0, samples_of(kernel, "dso", "[lockctl_fixture]"));
-	EXPECT_EQ(0, samples_of(kernel, "dso", "busybox"));
+	EXPECT_EQ(0, samples_of(kernel, "dso", shell));
 }
 
 static __attribute__((__noinline__)) void touch_pages(size_t count)
@@ -132,7 +133,7 @@ TEST(every_context_switch)
 	EXPECT_LE(45, number(report, "samples"));
 	EXPECT_EQ(0, through(report, "__schedule", "__schedule"));
 	/* arm64 has no way to unwind from such registers. */
-	if (!HAS_PMU)
+	if (IS_X86)
 		EXPECT_LE(45, through(report, "do_nanosleep"));
 }
 

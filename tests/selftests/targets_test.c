@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Only the waits of the chosen tasks, CPUs, types and locks are counted. */
+#include <linux/sched.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 
 #include "harness.h"
 #include "helpers.h"
@@ -17,10 +19,10 @@ TEST(command_is_followed_through_fork_exec_and_orphaning)
 	struct json_object *report;
 
 	unlink("/tmp/done");
-	write_file("/tmp/orphan", "#!/bin/sh\nwhile [ -e /proc/$1 ]; do usleep 10000; done\n"
+	write_file("/tmp/orphan", "#!/bin/sh\nwhile [ -e /proc/$1 ]; do sleep 0.01; done\n"
 		   DO(BLIP) "\n: >/tmp/done\n");
 	write_file("/tmp/family", "#!/bin/sh\n" DO(BLIP) "\n(" DO(BLIP) ")\n"
-		   "sh -c '/tmp/orphan $$ &'\nuntil [ -e /tmp/done ]; do usleep 10000; done\n");
+		   "sh -c '/tmp/orphan $$ &'\nuntil [ -e /tmp/done ]; do sleep 0.01; done\n");
 	report = measure("-t " CELLS "/tmp/family");
 	EXPECT_EQ(3, nr_waits(report));
 	EXPECT_EQ(3, length(report, "rows"));
@@ -78,20 +80,18 @@ TEST(other_processes_are_left_out)
 	EXPECT_EQ(target.pid, number(report, "rows.0.pid"));
 }
 
-/* PID allocation wraps to 300, so a small pid_max brings any ID round again. */
-static void blip_as(pid_t wanted)
+static void blip_as(pid_t pid)
 {
-	pid_t pid;
+	struct clone_args args = { .exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1 };
+	long child = syscall(SYS_clone3, &args, sizeof(args));
 
-	do {
-		pid = fork();
-		if (!pid) {
-			if (getpid() == wanted)
-				fixture(BLIP);
-			_exit(0);
-		}
-		reap(pid);
-	} while (wanted ? pid != wanted : pid < 310);
+	if (child < 0)
+		give_up("cannot start a process with ID %d: %m", pid);
+	if (!child) {
+		fixture(BLIP);
+		_exit(0);
+	}
+	reap(pid);
 }
 
 TEST(reused_pid_is_another_task)
@@ -99,14 +99,11 @@ TEST(reused_pid_is_another_task)
 	struct job target, narrow, wide;
 	struct json_object *report;
 
-	blip_as(0);
 	target = job_start("sh -c 'read -r _; " DO(BLIP) "'");
 	narrow = capture_begin("-p %d " CELLS, target.pid);
 	wide = capture_begin("-at " CELLS);
 	job_finish(target);
-	write_file("/proc/sys/kernel/pid_max", xasprintf("%d", wide.pid + 10));
 	blip_as(target.pid);
-	write_file("/proc/sys/kernel/pid_max", "32768");
 
 	EXPECT_EQ(1, nr_waits(capture_end(narrow)));
 	report = capture_end(wide);
@@ -149,10 +146,13 @@ TEST(cpu_that_comes_online_is_measured)
 
 TEST(interrupt_belongs_to_the_cpu_and_not_to_the_task)
 {
-	struct job task = capture_begin("-p %d " CELLS, getpid());
-	struct job cpu = capture_begin("-t -C 2 " CELLS);
 	struct json_object *report;
+	struct job task, cpu;
 
+	if (!IS_X86)
+		SKIP(return, NO_NMI);
+	task = capture_begin("-p %d " CELLS, getpid());
+	cpu = capture_begin("-t -C 2 " CELLS);
 	pin_to_cpu(2);
 	fixture("script b0:1 e0:0 s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )");
 	EXPECT_EQ(1, nr_waits(capture_end(task)));

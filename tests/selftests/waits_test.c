@@ -104,8 +104,11 @@ static const char all_contexts[] =
 
 TEST(nesting_through_softirq_irq_and_nmi)
 {
-	struct json_object *report = play("", all_contexts);
+	struct json_object *report;
 
+	if (!IS_X86)
+		SKIP(return, NO_NMI);
+	report = play("", all_contexts);
 	/* Sorted by total wait, so the outermost comes first. */
 	ASSERT_EQ(5, length(report, "rows"));
 	for (int i = 0; i < 5; i++) {
@@ -122,9 +125,11 @@ TEST(nesting_through_softirq_irq_and_nmi)
 
 TEST(stack_is_taken_in_nmi)
 {
-	struct json_object *report = measure("-av -L fixture_cells -- "
-					     RUN("script n( b0:1 e0:0 )"));
+	struct json_object *report;
 
+	if (!IS_X86)
+		SKIP(return, NO_NMI);
+	report = measure("-av -L fixture_cells -- " RUN("script n( b0:1 e0:0 )"));
 	EXPECT_EQ(1, number(row_with(report, "caller", "fire_begin"), "in_interrupt"));
 	EXPECT_HAS(json_object_get_string(at(report, "rows.0.stack")), "on_nmi+");
 }
