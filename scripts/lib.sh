@@ -61,6 +61,19 @@ copy_dwarf() {
 	"$1" --only-keep-debug --remove-section='.debug_'{loc,r,fr,ar}'*' "$2" "$3"
 }
 
+# has_vmlinux KDIR: Debian's headers have a file of this name that holds only BTF.
+has_vmlinux() {
+	[ -f "$1/System.map" ] && [ -f "$1/vmlinux" ]
+}
+
+# copy_vmlinux OBJCOPY KDIR DIR: small copies for tests: its symbols, and with them its types.
+copy_vmlinux() {
+	"$1" --only-keep-debug --remove-section='.debug*' "$2/vmlinux" "$3/vmlinux"
+	if grep -qx CONFIG_DEBUG_INFO=y "$2/.config"; then
+		copy_dwarf "$1" "$2/vmlinux" "$3/vmlinux-dwarf"
+	fi
+}
+
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
 	local dir names='^(6\.12|6\.1|debug|newest|padded|arm64)$'

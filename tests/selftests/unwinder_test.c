@@ -123,7 +123,7 @@ static char *load_and_unload(const char *module)
 {
 	char *text;
 
-	must_run(xasprintf("sh -c 'insmod $(find / -xdev -name %s.ko)'", module));
+	must_run(xasprintf("insmod .build/%s.ko", module));
 	write_file(xasprintf("/sys/module/%s/parameters/visit", module), "1");
 	text = read_file(xasprintf("/sys/module/%s/sections/.text", module), NULL);
 	must_run(xasprintf("rmmod %s", module));
@@ -165,6 +165,8 @@ static void expect_trampolines_hidden(struct __test_metadata *_metadata, const c
 
 RULES_TEST(yield_to_function_graph)
 {
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("replaces the tracer and its filter"));
 	if (!strstr(read_file(TRACING "available_tracers", NULL), "function_graph"))
 		SKIP(return, "this kernel has no function_graph tracer");
 	write_file(TRACING "set_ftrace_filter", "vfs_* do_* pipe_* *fault* *softirq* hrtimer_*\n");
@@ -173,6 +175,8 @@ RULES_TEST(yield_to_function_graph)
 
 RULES_TEST(yield_to_return_probes)
 {
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("removes all kprobe events"));
 	if (access(TRACING "kprobe_events", F_OK))
 		SKIP(return, "this kernel has no kprobe events");
 	write_file(TRACING "kprobe_events", "r:ours/a vfs_write\nr:ours/b handle_mm_fault\n");

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# What each suite needs. tests/run boots a guest to match, and tests/kselftest/run_suite
+# makes do with the machine that it is on, or skips. Source it.
+#
+#   cpus=N              exactly CPUs 0 to N-1 online
+#   memory=MIB          more memory than a guest's default
+#   x86                 the TSC, ORC or the hypervisor bit
+#   boot=OPTION         this on the kernel's command line
+#   throwaway           a machine that can be spoiled until its next boot
+#   traced-spinlocks    spinlocks that pass the tracepoints
+#   untraced-spinlocks  those that do not, as in an ordinary emulated guest
+#   stress-ng           in the PATH
+#   visitors            the fixture's visitor_*.ko in .build, not loaded
+#   debug-files         a /usr/lib/debug to write to
+#
+# Without these a suite still runs, and skips the tests that use them:
+#
+#   overlayfs
+#   vmlinux             the kernel's symbols, as .build/vmlinux
+#   vmlinux-dwarf       its types too, for a kernel without BTF
+
+# needs_of SUITE
+needs_of() {
+	case ${1%_test} in
+	cgroups | depth | lifecycle | profile | stat | targets | trial) echo cpus=4 ;;
+	clock) echo x86 throwaway cpus=1 ;;
+	delays | names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
+	doctor | waits) echo cpus=4 traced-spinlocks ;;
+	experiment) echo cpus=2 vmlinux-dwarf ;;
+	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
+	many_cpus) echo cpus=64 memory=2048 ;;
+	mappings) echo cpus=4 debug-files overlayfs ;;
+	output) echo cpus=4 vmlinux ;;
+	scale) echo cpus=1 ;;
+	spin) echo cpus=2 traced-spinlocks vmlinux-dwarf ;;
+	totals) echo cpus=4 traced-spinlocks stress-ng ;;
+	unwinder) echo x86 cpus=2 stress-ng visitors ;;
+	workloads) echo cpus=2 stress-ng vmlinux-dwarf ;;
+	*) echo cpus=4 stress-ng ;;
+	esac
+}
