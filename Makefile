@@ -6,6 +6,8 @@
 #   make demo         show lockctl at work in a QEMU guest
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
+#   make kselftest-install [KDIR=DIR] [INSTALL_PATH=DIR]
+#                     the guest tests, laid out for the kernel's run_kselftest.sh
 #   make lint         checkpatch, shellcheck, sparse, W=1, clang-tidy, tsc and eslint
 #   make bench        what lockctl costs, beside perf; BENCH=--help lists the parts and options
 #   make bench-experiment

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Builds the test programs for tests/run, which sets KSELFTEST to the directory of
-# kselftest_harness.h. Part of the top Makefile.
+# Builds the test programs for tests/run and kselftest-install, which set KSELFTEST to the
+# directory of kselftest_harness.h. Part of the top Makefile.
 
 TEST_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Itests -Wall -Werror -g -O1 \
 	-isystem $(KSELFTEST)
@@ -47,6 +47,30 @@ guest-programs: $(GUEST_TESTS) workloads
 
 test-programs: $(UNIT_TESTS) guest-programs
 
+# Runs a suite on a machine that is not a guest of ours.
+$(BUILD)/guest/confine: $(BUILD)/guest/tests/kselftest/confine.o
+	$(CC) -o $@ $^
+
+INSTALL_PATH ?= $(BUILD)/kselftest_install
+kdir_selftests = $(patsubst %/run_kselftest.sh,%,$(firstword $(wildcard \
+	$(addsuffix /tools/testing/selftests/run_kselftest.sh,$(KDIR)/source $(KDIR)))))
+selftests = $(or $(kdir_selftests),$(KSELFTEST),$(shell scripts/kernel source)/tools/testing/selftests)
+
+# Each compiler and harness has its own programs, apart from those of tests/run.
+kselftest-install:
+	@test -f '$(KDIR)/Module.symvers' || { echo "no built kernel at $(KDIR);" \
+		"set KDIR to the build directory of the kernel under test" >&2; exit 1; }
+	@test -f '$(selftests)/run_kselftest.sh' || { echo "no run_kselftest.sh in $(selftests);" \
+		"set KSELFTEST to tools/testing/selftests of a kernel source" >&2; exit 1; }
+	@$(MAKE) --no-print-directory kselftest-collection KSELFTEST='$(selftests)' \
+		OBJECTS=$(OBJECTS) INSTALL_PATH='$(INSTALL_PATH)' \
+		BUILD=$(OBJECTS)/kselftest-$(firstword $(shell echo '$(selftests)' | cksum))
+
+kselftest-collection: guest-programs $(BUILD)/guest/confine $(OBJECTS)/lockctl
+	@OBJCOPY='$(shell $(CC) -print-prog-name=objcopy)' tests/kselftest/install '$(INSTALL_PATH)' \
+		'$(KDIR)' '$(KSELFTEST)' $(BUILD)/guest $(OBJECTS)/lockctl \
+		$(foreach name,ARCH CROSS_COMPILE LLVM,$(if $($(name)),'$(name)=$($(name))'))
+
 -include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
 
-.PHONY: test-programs guest-programs workloads
+.PHONY: test-programs guest-programs workloads kselftest-install kselftest-collection
