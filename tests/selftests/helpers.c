@@ -159,6 +159,14 @@ void pin_to_cpu(int cpu)
 		give_up("cannot run on CPU %d: %m", cpu);
 }
 
+u64 nr_possible_cpus(void)
+{
+	const char *range = must_have(read_file("/sys/devices/system/cpu/possible", NULL));
+	const char *dash = strrchr(range, '-');
+
+	return dash ? atoi(dash + 1) + 1 : 1;
+}
+
 pid_t fork_helper(void)
 {
 	pid_t pid = fork();

@@ -71,6 +71,9 @@ void fixture(const char *format, ...) __printf(1, 2);
 void write_file(const char *path, const char *text);
 void pin_to_cpu(int cpu);
 
+/* The module has tables for these, online or not. */
+u64 nr_possible_cpus(void);
+
 /* Both fail the test if this kernel cannot. */
 #define CPU_SWITCH(cpu)		"/sys/devices/system/cpu/cpu" #cpu "/online"
 #define take_offline(cpu)	write_file(CPU_SWITCH(cpu), "0")

@@ -232,7 +232,7 @@ TEST(default_memory_is_at_most_1_mib_per_cpu)
 		struct result tables = run("awk '/\\[lockctl\\]/ { n += $2 - 4096 } END { print n }' /proc/vmallocinfo");
 		u64 reported = number(capture_end(job), "kernel_bytes");
 
-		EXPECT_GE(MAX_CPUS * MIB, reported);
+		EXPECT_GE(nr_possible_cpus() * MIB, reported);
 		EXPECT_LT(MIB, atoll(tables.out));
 		EXPECT_GE(reported, atoll(tables.out));
 	}
