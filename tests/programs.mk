@@ -25,6 +25,9 @@ $(BUILD)/guest/%.o: %.c Makefile tests/programs.mk
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -MMD -MP -c -o $@ $<
 
+# It has its own stack walked by frame pointers, and clang has no attribute that keeps those.
+$(BUILD)/guest/tests/selftests/profile_test.o: TEST_FLAGS += -O0 -fno-omit-frame-pointer
+
 $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
 	$(CC) -o $@ $^ $(TOOL_LIBS) $(TEST_LIBS)
 

@@ -271,7 +271,8 @@ TEST(in_nmi_with_interrupts_off)
 	EXPECT_EQ(0, through(report, "on_nmi"));
 }
 
-#define __framed	__attribute__((__noinline__, __optimize__("O0", "no-omit-frame-pointer")))
+/* Has a frame of its own, since tests/programs.mk does not optimize this file. */
+#define __framed	__attribute__((__noinline__))
 
 static __framed void spin_in_user_code(const int *stop)
 {
