@@ -3,6 +3,7 @@
 # Changes to the test machine, each of which notes how it is undone. For run_suite; source it.
 
 readonly KSFT_FAIL=1 KSFT_SKIP=4
+readonly SIGNALS='HUP INT PIPE TERM'
 readonly CPUS=/sys/devices/system/cpu
 undo_list=''
 
@@ -12,12 +13,19 @@ skip() {
 	exit $KSFT_SKIP
 }
 
-# or_skip REASON COMMAND...: adds the command's own complaint to the reason.
+# on_signal ACTION
+on_signal() {
+	# shellcheck disable=SC2064,SC2086 # the action is the caller's, and each signal is a word
+	trap "$1" $SIGNALS
+}
+
+# or_skip REASON COMMAND...: adds the command's own complaint to the reason. A signal does not
+# stop the command, or it would be unknown whether there is something to undo.
 or_skip() {
 	local reason="$1" said
 
 	shift
-	said=$("$@" 2>&1) || skip "$reason: $(echo "$said" | head -n 1)"
+	said=$(on_signal '' && "$@" 2>&1) || skip "$reason: $(echo "$said" | head -n 1)"
 }
 
 # on_exit COMMAND: the latest is run first.
@@ -35,7 +43,7 @@ undo() {
 restore_machine() {
 	local status=$?
 
-	trap '' HUP INT PIPE TERM
+	on_signal ''
 	eval "$undo_list"
 	exit $status
 }
@@ -59,7 +67,10 @@ put_back() {
 
 # preserve FILE: a number in sysfs or procfs, if this kernel has it.
 preserve() {
-	[ ! -e "$1" ] || on_exit put_back "$1" "$(cat "$1")"
+	local value
+
+	[ -e "$1" ] || return 0
+	value=$(on_signal '' && cat "$1") && on_exit put_back "$1" "$value"
 }
 
 unload() {
