@@ -23,7 +23,7 @@
 # needs_of SUITE
 needs_of() {
 	case ${1%_test} in
-	cgroups | depth | lifecycle | profile | stat | targets | trial) echo cpus=4 ;;
+	cgroups | check | depth | lifecycle | profile | stat | targets | top | trial) echo cpus=4 ;;
 	clock) echo x86 throwaway cpus=1 ;;
 	delays | names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
 	doctor | waits) echo cpus=4 traced-spinlocks ;;
