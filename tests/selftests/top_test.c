@@ -297,7 +297,7 @@ FIXTURE_VARIANT(console) {
 };
 
 VARIANT(console, no_term, "-u TERM", true);
-VARIANT(console, no_database, "TERM=vt102", true);
+VARIANT(console, no_database, "TERM=in-no-database", true);
 VARIANT(console, vt100, TERMINFO " TERM=vt100");
 VARIANT(console, linux_console, TERMINFO " TERM=linux");
 VARIANT(console, xterm, TERMINFO " TERM=xterm-256color NO_COLOR=1", true);
