@@ -235,6 +235,24 @@ TEST(lesser_lines_are_folded_and_counted)
 	quit(top);
 }
 
+/* With so many, top forgets the paths that it knows, and has to learn them again. */
+TEST(cgroups_keep_their_names_among_a_thousand)
+{
+	const int count = 1030;
+	struct emulator *top;
+
+	for (int i = 0; i < count; i++)
+		mkdir(xasprintf("/sys/fs/cgroup/job%d", i), 0755);
+	top = watch("--lock-cgroup " ON_CELLS);
+	for (int waits = 1; waits <= 2; waits++) {
+		reap(in_child(write_file("/sys/fs/cgroup/job7/cgroup.procs", "0"); add_waits(1, 0)));
+		see(top, xasprintf("^ +%d .* /job7$", waits));
+	}
+	quit(top);
+	for (int i = 0; i < count; i++)
+		rmdir(xasprintf("/sys/fs/cgroup/job%d", i));
+}
+
 TEST(names_stay_text)
 {
 	struct emulator *top = watch("-t -k contended " ON_CELLS);
