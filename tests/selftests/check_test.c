@@ -41,14 +41,16 @@ TEST(kernel_tells_a_calm_lock_from_a_slip)
 	struct result result;
 
 	write_file("/tmp/budgets", "lock FIXTURE_RWSEM contended <= 0\nlock fixture_rwsen contended <= 0\n"
-		   "caller kernel_restart contended <= 0\ncaller kernel_restard contended <= 0\n");
-	result = run(CHECK "/tmp/budgets -- echo ok 5");
+		   "caller kernel_restart contended <= 0\ncaller kernel_restard contended <= 0\n"
+		   "caller mutex_lock contended <= 0\n");
+	result = run(CHECK "/tmp/budgets -- echo ok 6");
 	EXPECT_EQ(1, result.status);
 	EXPECT_HAS(result.out, "\nok 1 lock FIXTURE_RWSEM contended <= 0\n");
 	EXPECT_HAS(result.out, "\nnot ok 2 lock fixture_rwsen contended <= 0 # ERROR no lock named");
 	EXPECT_HAS(result.out, "\nok 3 caller kernel_restart contended <= 0\n");
 	EXPECT_HAS(result.out, "\nnot ok 4 caller kernel_restard contended <= 0 # ERROR no caller named");
-	EXPECT_LACKS(result.out, "ok 5");
+	EXPECT_HAS(result.out, "\nnot ok 5 caller mutex_lock contended <= 0 # ERROR");
+	EXPECT_LACKS(result.out, "ok 6");
 	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- true").status);
 }
 
@@ -56,7 +58,7 @@ TEST(kernel_tells_a_calm_lock_from_a_slip)
 TEST(lock_in_disguise_does_not_pass_for_calm)
 {
 	write_file("/tmp/budgets", "lock Fixture_cells+0 contended <= 0\n");
-	EXPECT_HAS(run(CHECK "/tmp/budgets -- " RUN(BLIP)).out, "# ERROR the run has no wait by that name");
+	EXPECT_HAS(run(CHECK "/tmp/budgets -- " RUN(BLIP)).out, "# ERROR the run has no lock by that name");
 }
 
 TEST(share_of_samples)
@@ -85,15 +87,16 @@ TEST(broken_workload_is_no_verdict_on_the_kernel)
 	struct job job;
 
 	write_file("/tmp/budgets", "lock fixture_mutex contended < 1\n");
-	result = run(CHECK "/tmp/budgets -- sh -c 'exit 4'");
+	result = run(CHECK "/tmp/budgets -o /tmp/failed -- sh -c 'exit 4'");
 	EXPECT_EQ(1, result.status);
 	EXPECT_HAS(result.out, "\nnot ok 2 measurement # ERROR 'sh' exited with status 4\n");
+	EXPECT_EQ(125, run("lockctl check /tmp/budgets --bisect -i /tmp/failed").status);
 	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- sh -c '%s; exit 1'", DO("contend mutex 2 1")).status);
 	EXPECT_EQ(125, run(CHECK "/tmp/budgets --bisect -- /no/such/bench").status);
 
 	job = job_begin(CHECK "/tmp/budgets");
 	kill(job.pid, SIGTERM);
-	EXPECT_HAS(job_finish(job).out, "# ERROR a signal cut the run short");
+	EXPECT_HAS(job_finish(job).out, "# ERROR the run was cut short");
 }
 
 TEST(machine_that_cannot_measure_skips)

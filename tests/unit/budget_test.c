@@ -103,6 +103,7 @@ UNIT(error_names_its_line_and_cause)
 		{ "lock a p98 < 2ms", "no field 'p98'" },
 		{ "lock a p99 = 2ms", "found '=' instead of <" },
 		{ "lock a p99 < 2", "needs a unit of time" },
+		{ "lock a p99 < 2m", "found 'm' instead of a unit of time" },
 		{ "lock a p99 < 2%", "found '%' instead of a unit of time" },
 		{ "lock a p99 < 1,500ms", "'1,500' has a comma" },
 		{ "lock a p99 < 1.5.2ms", "instead of a time" },
@@ -229,7 +230,7 @@ UNIT(growth_is_of_the_cost_and_not_of_a_share_or_rate)
 			{ "lock fixed wait_total grows < -50%", 0, "-100.0%" },
 			{ "lock fixed p99 < 1ms", 0, "(0 waits)" },
 			{ "lock fresh wait_total grows < 900%", 1, "without bound" },
-			{ "lock dentry.d_lock p99 < 1s", 1, "nameless locks" },
+			{ "lock dentry.d_lock p99 < 1s", 1, "may have it under another" },
 			{ "dso ld.so samples grows < 10%", 1, "+17.4%" },
 			{ "lock a wait_total/op grows < 1%", 4, "# SKIP" });
 	EXPECT_VERDICTS("", { "lock a wait_total grows < 1%", 4, "# SKIP growth needs --baseline" });
@@ -278,10 +279,11 @@ UNIT(what_could_not_be_seen_never_passes)
 	profile_function(&now.profile, now.profile.dsos.items[0], 64, 16, "main");
 	EXPECT_VERDICTS(" --baseline " OLD,
 			{ "lock calm p99 < 1ms", 0, "(0 waits)" },
-			{ "lock &one p99 < 1us", 1, "nameless locks that may be it" },
+			{ "lock &one p99 < 1us", 1, "may have it under another" },
+			{ "all wait_total grows < 5%", 4, "made with other filters" },
 			{ "lock other p99 < 1ms", 4, "but was made with -L a,calm,&one" },
 			{ "all wait_total < 1s", 0, "has only the waits of -L a,calm,&one" },
-			{ "function main samples < 5%", 4, "20 samples are too few" },
+			{ "function main samples < 5%", 4, "0 of 20 samples are too few" },
 			{ "function parse samples < 5%", 1, "100%" });
 	now.spinlocks = LOCKCTL_SPINLOCKS_UNTRACED;
 	EXPECT_VERDICTS("", { "lock calm p99 < 1ms", 4, "could not see spinlocks" });
@@ -289,6 +291,70 @@ UNIT(what_could_not_be_seen_never_passes)
 	EXPECT_VERDICTS("",
 			{ "lock a p99 < 1s", 1, "ceased to trust" },
 			{ "lock a contended < 11", 0, "(10 waits)" });
+}
+
+UNIT(subject_that_changed_its_name_is_not_taken_for_fixed)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "./bench");
+	struct site *stripped;
+
+	add_waits(&before, 0, "&dentry+0x58", "f+0x1", 10, MS);
+	add_waits(&now, 0, "&dentry+0x60", "f+0x1", 10, MS);
+	*append(&add_waits(&now, 0, "pipe.mutex", "f+0x1", 1, MS)->names.aliases) =
+		xstrdup("&kmalloc-rnd-07-192+0x0");
+	add_waits(&before, 0, "big_lock", "g+0x1", 10, MS);
+	lock_names_reset(&add_waits(&now, 0, "big_lock", "f+0x1", 10, MS)->names);
+	recording_frame(&now, 1)->label = xstrdup("g+0x5");
+	recording_stack(&now, (u64[]){ ((struct place *)now.frames.items[0])->address, 1 }, 2);
+	add_samples(&before, 0, "cc", "hash.isra.0", 500);
+	add_samples(&now, 0, "cc", "hash.constprop.0", 500);
+	add_samples(&before, 0, "cc", "parse", 500);
+	add_samples(&now, 0, "cc", "stripped", 500);
+	stripped = now.profile.sites.items[1];
+	stripped->function = NULL;
+	publish(&before, OLD_FD);
+	EXPECT_VERDICTS(" --baseline " OLD,
+			{ "function hash.isra.0 samples < 5%", 1, "50% (500 samples)" },
+			{ "lock &kmalloc-192 contended < 1", 1, "(1 wait)" },
+			{ "lock &dentry+0x58 wait_total grows < 5%", 1, "may have it under another" },
+			{ "lock big_lock p99 < 1us", 1, "may have it under another" },
+			{ "caller g p99 < 1us", 1, "may have it under another" },
+			{ "function parse samples < 5%", 1, "may have it under another" });
+}
+
+UNIT(few_samples_decide_nothing)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "./bench");
+
+	add_samples(&before, 0, "cc", "rare", 1);
+	add_samples(&now, 0, "cc", "rare", 2);
+	add_samples(&now, 0, "cc", "parse", 20);
+	publish(&before, OLD_FD);
+	EXPECT_VERDICTS(" --baseline " OLD,
+			{ "function rare samples grows < 20%", 4, "too few" },
+			{ "function rare samples < 5%", 4, "too few" },
+			{ "function rare cpu_time < 2.5ms", 4, "too few" },
+			{ "function rare cpu_time < 10ms", 0, "2.00 ms" },
+			{ "function rare samples <= 0%", 1, "(2 samples)" });
+	now.profile.sampling.throttled = 1;
+	EXPECT_VERDICTS("", { "function rare cpu_time < 10ms", 1, "throttling" });
+}
+
+UNIT(half_a_run_is_no_evidence)
+{
+	MADE(now, 2, "./bench");
+
+	add_waits(&now, 0, "a", "f+0x1", 100, MS);
+	add_waits(&now, 1, "a", "f+0x1", 50, MS);
+	publish(&now, OLD_FD);
+	now.runs.items[1].cut_short = true;
+	EXPECT_VERDICTS(" --bisect", { "lock a p99 < 1s", 125, "measurement # ERROR " NEW " was cut short" });
+	EXPECT_VERDICTS(" -i " OLD " --baseline " NEW, { "lock a p99 grows < 5%", 1, "" });
+	RUN(draft, check, "--init - -i " NEW);
+
+	EXPECT_TRUE(draft.status == 1 && strstr(draft.err, "cut short"));
 }
 
 UNIT(bisect_marks_only_what_was_measured)

@@ -89,6 +89,11 @@ UNIT(kernel_without_types_still_matches)
 
 	EXPECT_STREQ("\"both\"", json_at(json, "/classes/rows/0/status"));
 	EXPECT_STREQ("absent", json_at(json, "/classes/rows/1"));
+
+	strcpy(add_waits(&after, 0, "inode.i_lock", "f+0x1", 1, 1)->identity.cache, "inode_cache");
+	DIFF_JSON(typed, "");
+
+	EXPECT_STREQ("\"dentry.d_lock\"", json_at(typed, "/classes/rows/1/class"));
 }
 
 UNIT(cost_rises_although_the_share_falls)
@@ -219,7 +224,7 @@ UNIT(each_difference_and_loss_is_told)
 	EXPECT_HAS(text.err, "spinlocks: 'traced'");
 	EXPECT_HAS(text.err, "lockdep: 'off'");
 	EXPECT_HAS(text.err, NEW ": 7 waits summed as (other)");
-	EXPECT_HAS(text.err, NEW ": only 1 of 2 runs");
+	EXPECT_HAS(text.err, NEW " has only 1 of 2 runs");
 	EXPECT_HAS(text.out, "new            (other)\n");
 }
 
@@ -230,7 +235,7 @@ UNIT(saved_command_line_is_only_read)
 	DIFF(text, "");
 
 	EXPECT_LACKS(text.out, "usage");
-	EXPECT_HAS(text.err, OLD " does not tell its target and filters");
+	EXPECT_HAS(text.err, "both: its target and filters are not known");
 }
 
 UNIT(names_stay_text)

@@ -223,6 +223,7 @@ UNIT(version_1_keeps_runs_apart)
 	EXPECT_TRUE(recording_whole(&copy).progress == 3999.5);
 	EXPECT_EQ(3 * NSEC_PER_SEC, recording_longest_run_ns(&copy));
 	EXPECT_EQ(2, copy.runs.items[1].untimed[LOCKCTL_UNTIMED_NO_BEGIN]);
+	EXPECT_TRUE(!copy.runs.items[0].cut_short && copy.runs.items[1].cut_short);
 	second = copy.profile.samples.items[1];
 	EXPECT_TRUE(second->key.run == 1 && second->sums.count == 5);
 }

@@ -381,7 +381,7 @@ UNIT(input_is_never_overwritten)
 		RUN(refused, report, options[i]);
 
 		EXPECT_EQ(STATUS_USAGE, refused.status);
-		EXPECT_HAS(refused.err, "would overwrite the recording");
+		EXPECT_HAS(refused.err, "would overwrite");
 	}
 	EXPECT_NEW_STRING(before, read_file(DEFAULT_RECORDING, NULL));
 	EXPECT_EQ(0, unlink("link") || unlink(DEFAULT_RECORDING) || rmdir(directory));

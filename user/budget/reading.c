@@ -37,29 +37,55 @@ static char *stable_name(enum subject_kind kind, const char *name)
 	       kind == OF_FUNCTION ? stable_function(name) : xstrdup(name);
 }
 
-static bool is_called(const struct rule *rule, const void *item,
-		      int (*compare)(const char *a, const char *b))
-{
-	const struct lock_names *names = rule->kind == OF_LOCK ? &((const struct lock *)item)->names : NULL;
-	const char *own = own_name(rule->kind, item);
-	char *stable __autofree = own ? stable_name(rule->kind, own) : NULL;
+/* A name to look for. */
+struct search {
+	enum subject_kind kind;
+	const char *name;
+	int (*compare)(const char *a, const char *b);
+};
 
-	for (size_t i = 0; names && i < names->aliases.count; i++)
-		if (!compare(rule->name, names->aliases.items[i]))
-			return true;
-	return own && (!compare(rule->name, own) || !compare(rule->name, stable));
+static bool is_match(const struct search *search, const char *name)
+{
+	char *stable __autofree = name ? stable_name(search->kind, name) : NULL;
+
+	return name && (!search->compare(search->name, name) || !search->compare(search->name, stable));
 }
 
-static bool choose_with(const struct rule *rule, const struct set *items, bool *chosen,
-			int (*compare)(const char *a, const char *b))
+static bool is_called(const struct search *search, const void *item)
+{
+	const struct lock *lock = search->kind == OF_LOCK ? item : NULL;
+
+	for (size_t i = 0; lock && i < lock->names.aliases.count; i++)
+		if (is_match(search, lock->names.aliases.items[i]))
+			return true;
+	return is_match(search, own_name(search->kind, item));
+}
+
+static bool mark_matches(const struct search *search, const struct set *items, bool *chosen)
 {
 	bool found = false;
 
 	for (size_t i = 0; i < items->count; i++) {
-		chosen[i] = chosen[i] || is_called(rule, items->items[i], compare);
+		chosen[i] = chosen[i] || is_called(search, items->items[i]);
 		found |= chosen[i];
 	}
 	return found;
+}
+
+/* A lock may have moved within its object, and a caller's callee may no longer be inlined. */
+static bool has_near_match(const struct search *search, const struct recording *recording)
+{
+	for (size_t i = 0; search->kind == OF_LOCK && i < recording->locks.count; i++)
+		if (is_called(search, recording->locks.items[i]))
+			return true;
+	for (size_t i = 0; search->kind == OF_CALLER && i < recording->stacks.count; i++) {
+		const struct stack *stack = recording->stacks.items[i];
+
+		for (size_t j = 1; j < stack->depth; j++)
+			if (is_match(search, stack->frames[j]->label))
+				return true;
+	}
+	return false;
 }
 
 /* A rule takes every LOCK that -L does. */
@@ -75,17 +101,28 @@ static void choose_as_filter(const struct rule *rule, const struct recording *re
 	memcpy(chosen, sieve.chosen_locks, recording->locks.count * sizeof(bool));
 }
 
-/* A new array, by the index of each candidate. */
-static bool *choose(struct subject_reading *reading, const struct rule *rule)
+/* Fills @chosen, by the index of each candidate. A lock's offset counts, and a function's does not. */
+static void choose(struct subject_reading *reading, const struct rule *rule, bool *chosen)
 {
-	const struct set *items = candidates(rule->kind, reading->recording);
-	bool *chosen = xzalloc(items->count * sizeof(bool));
+	const struct recording *recording = reading->recording;
+	const struct set *items = candidates(rule->kind, recording);
+	char *stable __autofree = stable_name(rule->kind, rule->name);
+	const char *name = rule->kind == OF_LOCK ? rule->name : stable;
 
 	if (rule->kind == OF_LOCK)
-		choose_as_filter(rule, reading->recording, chosen);
-	reading->found = rule->kind == OF_ALL || choose_with(rule, items, chosen, strcmp) ||
-			 choose_with(rule, items, chosen, strcasecmp);
-	return chosen;
+		choose_as_filter(rule, recording, chosen);
+	reading->found = mark_matches(&(struct search){ rule->kind, name, strcmp }, items, chosen) ||
+			 mark_matches(&(struct search){ rule->kind, name, strcasecmp }, items, chosen);
+	reading->nearly_found = !reading->found &&
+				has_near_match(&(struct search){ rule->kind, stable, strcasecmp }, recording);
+}
+
+static bool is_unnamed(const struct rule *rule, const struct row_key *key)
+{
+	const void *item = rule->kind == OF_LOCK ? (const void *)key->lock :
+			   rule->kind == OF_CALLER ? key->stack : NULL;
+
+	return item && !own_name(rule->kind, item);
 }
 
 static enum fit judge_row(const struct rule *rule, const bool *chosen, const struct row_key *key)
@@ -121,22 +158,31 @@ static void read_waits(struct subject_reading *reading, const struct rule *rule,
 		add_row(&reading->runs[row->key.run], row, fit, recording->key);
 		reading->types |= fit == FIT_WHOLLY ? BIT_ULL(row->key.type) : 0;
 		reading->lost += fit == FIT_UNKNOWN ? row->sums.count : 0;
+		reading->unnamed += is_unnamed(rule, &row->key) ? row->sums.count : 0;
+		reading->all += row->sums.count;
 	}
 }
 
-static void list_caches(struct subject_reading *reading, const bool *chosen)
+static void add_synonym(struct subject_reading *reading, const char *name)
+{
+	char *stable __autofree = stable_class(name);
+
+	if (!string_list_has(&reading->synonyms, stable))
+		*append(&reading->synonyms) = xstrdup(stable);
+}
+
+static void list_synonyms(struct subject_reading *reading, const bool *chosen)
 {
 	const struct set *locks = &reading->recording->locks;
 
 	for (size_t i = 0; i < locks->count; i++) {
-		const struct string_list *aliases = &((const struct lock *)locks->items[i])->names.aliases;
+		const struct lock_names *names = &((const struct lock *)locks->items[i])->names;
 
-		for (size_t j = 0; chosen[i] && j < aliases->count; j++) {
-			char *cache __autofree = stable_class(aliases->items[j]);
-
-			if (*cache == '&' && !string_list_has(&reading->caches, cache))
-				*append(&reading->caches) = xstrdup(cache);
-		}
+		if (!chosen[i] || !names->class)
+			continue;
+		add_synonym(reading, names->class);
+		for (size_t j = 0; j < names->aliases.count; j++)
+			add_synonym(reading, names->aliases.items[j]);
 	}
 }
 
@@ -173,27 +219,32 @@ static void read_samples(struct subject_reading *reading, const struct rule *rul
 			in_kernel |= dso_is_kernel(site->dso);
 		else if (site->dso->kind == DSO_UNKNOWN)
 			unmapped += sample->sums.count;
+		if (site && !site->function && rule->kind == OF_FUNCTION)
+			reading->unnamed += sample->sums.count;
 	}
+	reading->all = reading->whole.all_samples.count;
 	stray = profile->sampling.nested + (in_kernel ? 0 : unmapped);
-	if (stray > reading->whole.all_samples.count / STRAY_SAMPLES_ONE_IN)
+	if (stray > reading->all / STRAY_SAMPLES_ONE_IN)
 		reading->lost += stray;
 }
 
 void reading_init(struct subject_reading *reading, const struct rule *rule,
 		  const struct recording *recording)
 {
-	bool *chosen __autofree = NULL;
+	bool *chosen __autofree = xzalloc(candidates(rule->kind, recording)->count * sizeof(bool));
 
 	*reading = (struct subject_reading){
 		recording, .runs = xzalloc(recording->runs.count * sizeof(struct portion)),
+		.found = rule->kind == OF_ALL,
 	};
-	chosen = choose(reading, rule);
+	if (rule->name)
+		choose(reading, rule, chosen);
 	if (rule_is_of_samples(rule))
 		read_samples(reading, rule, chosen);
 	else
 		read_waits(reading, rule, chosen);
 	if (rule->kind == OF_LOCK)
-		list_caches(reading, chosen);
+		list_synonyms(reading, chosen);
 }
 
 void reading_deinit(struct subject_reading *reading)
@@ -202,7 +253,7 @@ void reading_deinit(struct subject_reading *reading)
 		tally_deinit(&reading->runs[i].waits);
 	tally_deinit(&reading->whole.waits);
 	free(reading->runs);
-	string_list_deinit(&reading->caches);
+	string_list_deinit(&reading->synonyms);
 }
 
 static double share_of(u64 part, u64 whole)
@@ -236,14 +287,12 @@ bool has_nameless_locks(const struct recording *recording)
 	return false;
 }
 
-bool reading_may_be_nameless_in(const struct subject_reading *reading,
-				const struct recording *recording)
+bool has_synonym(const struct recording *recording, const struct subject_reading *reading)
 {
-	for (size_t i = 0; reading->caches.count && i < recording->locks.count; i++) {
-		const char *class = own_name(OF_LOCK, recording->locks.items[i]);
-		char *cache __autofree = stable_class(class ?: "");
+	for (size_t i = 0; reading->synonyms.count && i < recording->locks.count; i++) {
+		char *class __autofree = stable_class(own_name(OF_LOCK, recording->locks.items[i]) ?: "");
 
-		if (string_list_has(&reading->caches, cache))
+		if (string_list_has(&reading->synonyms, class))
 			return true;
 	}
 	return false;

@@ -19,8 +19,11 @@ struct subject_reading {
 	struct portion *runs;
 	u64 types;			/* of its waits: bit N for type N */
 	u64 lost;			/* waits or samples that may be the subject's */
-	struct string_list caches;	/* what a kernel without types would call its locks */
-	bool found;			/* the recording has the name, if only as a caller's caller */
+	u64 unnamed;			/* waits or samples whose lock or function has no name */
+	u64 all;			/* waits or samples of any subject */
+	struct string_list synonyms;	/* what another kernel may call its locks */
+	bool found;			/* the recording has the name, if without waits or samples */
+	bool nearly_found;		/* or else at another offset, or further up a stack */
 };
 
 /* A name matches as it is, or as stable.h spells it; failing both, in any case. */
@@ -35,9 +38,8 @@ double portion_figure(const struct portion *portion, const struct rule *rule, bo
 bool is_nameless(const struct lock *lock);
 bool has_nameless_locks(const struct recording *recording);
 
-/* Whether @recording has such locks in the reading's caches. */
-bool reading_may_be_nameless_in(const struct subject_reading *reading,
-				const struct recording *recording);
+/* Whether @recording has a class among the reading's synonyms. */
+bool has_synonym(const struct recording *recording, const struct subject_reading *reading);
 
 /* As closest_names(), among those that the rule could have meant. */
 char *suggest_subject(const struct rule *rule, const struct recording *recording);

@@ -177,7 +177,10 @@ static int parse_duration(struct scanner *scanner, struct rule *rule)
 	at_unit = *scanner;
 	unit = take(scanner, strcspn(scanner->at, BLANKS "/#"));
 	rule->limit *= (double)time_unit_ns(unit);
-	return time_unit_ns(unit) ? 0 : expected(&at_unit, "a unit of time: ns, us, ms or s");
+	/* Here "2m" is far more likely a slip for "2ms" than two minutes. */
+	if (!time_unit_ns(unit) || time_unit_ns(unit) > NSEC_PER_SEC)
+		return expected(&at_unit, "a unit of time: ns, us, ms or s");
+	return 0;
 }
 
 static int parse_limit(struct scanner *scanner, struct rule *rule)

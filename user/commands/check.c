@@ -74,7 +74,6 @@ static int check_files(const struct settings *settings, struct error *err)
 	if (piped > 1)
 		return fail_usage(err, "only one file can come from stdin");
 	if (settings->save && (is_standard_stream(settings->save) ||
-			       !strcmp(settings->save, settings->output ?: "") ||
 			       !strcmp(settings->save, settings->operands[0])))
 		return fail_usage(err, "-o needs a file of its own for the recording");
 	return 0;
@@ -157,8 +156,10 @@ static int check_and_print(struct check *check, struct error *err)
 	struct settings *settings = &check->settings;
 
 	if (budget_load(&check->budget, settings->operands[0], err) ||
-	    (settings->baseline && source_load(&check->baseline, settings->baseline, err)) ||
-	    output_open(&check->output, settings->output, stdout, err))
+	    (settings->baseline && (source_load(&check->baseline, settings->baseline, err) ||
+				    source_check_whole(&check->baseline, err))) ||
+	    output_open(&check->output, settings->output, stdout, err) ||
+	    (settings->save && output_check_distinct("--output", settings->output, settings->save, err)))
 		return -1;
 	check_run_obtain(&check->run, settings, &check->report);
 	check->run.evidence.baseline = settings->baseline ? &check->baseline.side : NULL;

@@ -68,6 +68,13 @@ static bool is_function(const struct symbol *symbol, const char *name)
 	return !strcasecmp(stable, name);
 }
 
+/* Locking code is left out of stacks, so it is never a caller. */
+static bool can_be_subject(const struct plan *plan, const struct rule *rule, const struct symbol *symbol)
+{
+	return is_function(symbol, rule->name) &&
+	       (rule->kind == OF_FUNCTION || !ranges_hold(&plan->config.ranges, symbol->address));
+}
+
 static enum existence look_up(void *data, const struct rule *rule)
 {
 	struct check_run *run = data;
@@ -76,7 +83,7 @@ static enum existence look_up(void *data, const struct rule *rule)
 	if (rule->kind == OF_LOCK)
 		return look_up_lock_in_any_case(run, rule->name);
 	for (size_t i = 0; rule->kind != OF_DSO && i < symtab->count; i++)
-		if (is_function(&symtab->items[i], rule->name))
+		if (can_be_subject(run->measurement.plan, rule, &symtab->items[i]))
 			return SUBJECT_EXISTS;
 	return SUBJECT_UNKNOWN;
 }
@@ -88,18 +95,6 @@ static int try_module(struct error *err)
 	struct link link __cleanup(link_close) = {};
 
 	return connect_to_module(&link, &info, err);
-}
-
-/* Half a workload keeps to any budget. */
-static int check_completion(const struct measurement *measurement, struct error *err)
-{
-	const struct plan *plan = measurement->plan;
-
-	if (measure_command_status(measurement, err))
-		return -1;
-	if (measurement->interrupted && (plan->command || plan->duration_ns))
-		return fail(err, "a signal cut the run short");
-	return 0;
 }
 
 static int measure(struct check_run *run, struct settings *settings, struct error *err)
@@ -123,7 +118,7 @@ static int measure(struct check_run *run, struct settings *settings, struct erro
 		warn_of_measurement(&run->measurement);
 	if (settings->save && recording_save(recording, settings->save, err))
 		return -1;
-	return check_completion(&run->measurement, err);
+	return measure_command_status(&run->measurement, err) ? -1 : source_check_whole(&run->source, err);
 }
 
 static int load(struct check_run *run, const char *path, struct error *err)
@@ -131,7 +126,7 @@ static int load(struct check_run *run, const char *path, struct error *err)
 	if (source_load(&run->source, path, err))
 		return -1;
 	run->evidence.run = &run->source.side;
-	return 0;
+	return source_check_whole(&run->source, err);
 }
 
 void check_run_obtain(struct check_run *run, struct settings *settings, struct check_report *report)

@@ -58,6 +58,14 @@ static int print(const struct settings *settings, const struct diff *diff, struc
 	return output_finish(&output, err);
 }
 
+static void warn_unless_whole(const struct source_file *source, struct string_list *warnings)
+{
+	struct error problem;
+
+	if (source_check_whole(source, &problem))
+		*append(warnings) = xstrdup(problem.message);
+}
+
 static int compare(const struct settings *settings, struct error *err)
 {
 	struct source_file before __cleanup(source_deinit) = {};
@@ -68,6 +76,8 @@ static int compare(const struct settings *settings, struct error *err)
 	    source_load(&after, settings->operands[AFTER], err) ||
 	    diff_init(&diff, &before.side, &after.side, settings->per, err))
 		return -1;
+	warn_unless_whole(&before, &diff.warnings);
+	warn_unless_whole(&after, &diff.warnings);
 	list_source_caveats(&before, &after, diff.sections[SECTION_DSOS].present, &diff.warnings);
 	if (print(settings, &diff, err))
 		return -1;

@@ -16,7 +16,7 @@ int output_check_distinct(const char *option, const char *path, const char *inpu
 	    (strcmp(input, "-") != 0 ? stat(input, &from) : fstat(STDIN_FILENO, &from)))
 		return 0;
 	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		return fail_usage(err, "%s would overwrite the recording %s", option, path);
+		return fail_usage(err, "%s would overwrite %s, which this command also uses", option, path);
 	return 0;
 }
 

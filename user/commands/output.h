@@ -17,7 +17,7 @@ struct output {
 	bool begun;
 };
 
-/* Fails if @path, which @option gave and may be NULL, is the recording @input by any name. */
+/* Fails if @path, which @option gave and may be NULL, is the file @input by any name. */
 int output_check_distinct(const char *option, const char *path, const char *input, struct error *err);
 
 /* Opens @path, or takes @standard if that is NULL. */

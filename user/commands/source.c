@@ -48,6 +48,20 @@ void source_deinit(struct source_file *source)
 	recording_deinit(&source->recording);
 }
 
+int source_check_whole(const struct source_file *source, struct error *err)
+{
+	const struct recording *recording = &source->recording;
+	const struct plan *plan = source->side.plan;
+
+	if (recording_whole(recording).cut_short)
+		return fail(err, "%s was cut short, by a signal or by a command that failed",
+			    source->side.name);
+	if (plan && recording->runs.count < plan->repeats)
+		return fail(err, "%s has only %zu of %u runs", source->side.name, recording->runs.count,
+			    plan->repeats);
+	return 0;
+}
+
 static void list_own_caveats(const struct source_file *source, bool samples,
 			     struct string_list *caveats)
 {
@@ -60,9 +74,8 @@ static void list_own_caveats(const struct source_file *source, bool samples,
 	struct report report __cleanup(report_deinit) = {};
 	struct shares shares __cleanup(shares_deinit) = {};
 
-	if (plan && recording->runs.count < plan->repeats)
-		*append(caveats) = xasprintf("only %zu of %u runs were made, and the last may be cut short",
-					     recording->runs.count, plan->repeats);
+	if (!plan)
+		*append(caveats) = xstrdup("its target and filters are not known");
 	query_run(&query, recording, NULL, &report);
 	list_blind_spots(recording, plan ? plan->config.types : 0, caveats);
 	list_caveats(&report, caveats);

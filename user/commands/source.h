@@ -20,6 +20,9 @@ int source_load(struct source_file *source, const char *path, struct error *err)
 void source_describe(struct source_file *source, const char *name);
 void source_deinit(struct source_file *source);
 
+/* Fails if a run went wrong or is missing: half a workload keeps to any budget. */
+int source_check_whole(const struct source_file *source, struct error *err);
+
 /* Append what makes their waits, and their samples, less than the whole truth. @second may be NULL. */
 void list_source_caveats(const struct source_file *first, const struct source_file *second,
 			 bool samples, struct string_list *caveats);

@@ -103,6 +103,18 @@ static void list_classes(struct diff *diff, const struct recording *recording, s
 	}
 }
 
+static bool names_members(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->locks.count; i++) {
+		const struct lock *lock = recording->locks.items[i];
+		const char *class = lock->names.class ?: "";
+
+		if (*lock->identity.cache && *class != '&' && strchr(class, '.'))
+			return true;
+	}
+	return false;
+}
+
 /* A kernel without types calls "dentry.d_lock" "&dentry", and the other side has to as well. */
 static const char *name_class(struct diff *diff, const struct lock *lock, struct set *other_side)
 {
@@ -124,11 +136,13 @@ static const char *name_class(struct diff *diff, const struct lock *lock, struct
 
 static const char **name_classes(struct diff *diff, enum when when)
 {
+	const struct recording *other = diff->sides[when == BEFORE ? AFTER : BEFORE]->recording;
 	const struct set *locks = &diff->sides[when]->recording->locks;
 	const char **classes = xzalloc(locks->count * sizeof(char *));
 	struct set other_side __cleanup(set_deinit) = {};
 
-	list_classes(diff, diff->sides[when == BEFORE ? AFTER : BEFORE]->recording, &other_side);
+	if (!names_members(other))
+		list_classes(diff, other, &other_side);
 	for (size_t i = 0; i < locks->count; i++)
 		classes[i] = name_class(diff, locks->items[i], &other_side);
 	return classes;

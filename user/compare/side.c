@@ -163,9 +163,6 @@ void list_differences(const struct side *a, const struct side *b, struct string_
 	for (const struct aspect *aspect = aspects; aspect < aspects + ARRAY_SIZE(aspects); aspect++)
 		if (!aspect->is_told || (aspect->is_told(a) && aspect->is_told(b)))
 			compare_aspect(aspect, a, b, warnings);
-	if (!a->plan || !b->plan)
-		*append(warnings) = xasprintf("%s does not tell its target and filters, so those may differ",
-					      a->plan ? b->name : a->name);
 }
 
 char *side_wait_filters(const struct side *side)

@@ -403,6 +403,8 @@ static int finish_run(struct measurement *measurement, struct recording *recordi
 	link_close(&measurement->link);
 	end_child(measurement, &stop);
 	measurement->interrupted = stop.si_signo;
+	if (!ret)
+		runs_note_ending(measurement, recording);
 	return ret;
 }
 

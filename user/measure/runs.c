@@ -96,16 +96,22 @@ int runs_add(struct measurement *measurement, struct recording *recording)
 	return 0;
 }
 
-bool runs_go_on(const struct measurement *measurement, const struct recording *recording)
+void runs_note_ending(const struct measurement *measurement, struct recording *recording)
 {
 	const struct plan *plan = measurement->plan;
 	struct error ignored;
 
-	if (recording->runs.count >= plan->repeats || measurement->interrupted)
-		return false;
-	if (!plan->command)
-		return !plan_targets_are_gone(plan);
-	return measurement->child.exited && !measure_command_status(measurement, &ignored);
+	recording->runs.items[recording->runs.count - 1].cut_short =
+		measure_command_status(measurement, &ignored) ||
+		(measurement->interrupted && (plan->command || plan->duration_ns));
+}
+
+bool runs_go_on(const struct measurement *measurement, const struct recording *recording)
+{
+	const struct plan *plan = measurement->plan;
+
+	return recording->runs.count < plan->repeats && !recording_whole(recording).cut_short &&
+	       (plan->command ? measurement->child.exited : !plan_targets_are_gone(plan));
 }
 
 int runs_prepare_next(struct measurement *measurement, struct error *err)

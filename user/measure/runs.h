@@ -21,6 +21,9 @@ void work_stop(struct measurement *measurement);
 /* Add the run of the stopped capture to @recording. Returns as link_send() does. */
 int runs_add(struct measurement *measurement, struct recording *recording);
 
+/* Once the command has been seen off. */
+void runs_note_ending(const struct measurement *measurement, struct recording *recording);
+
 /* Whether the plan wants another run, and the last one ended as it should. */
 bool runs_go_on(const struct measurement *measurement, const struct recording *recording);
 int runs_prepare_next(struct measurement *measurement, struct error *err);

@@ -144,6 +144,7 @@ static const struct member run_row[] = {
 	{ "other_injected", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected) },
 	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected_ns) },
 	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, run.other_delays.skipped), NAMES(skips) },
+	{ "cut_short", MEMBER_FLAG, AT(saved_run, run.cut_short) },
 	{ "progress", MEMBER_TEXT, AT(saved_run, progress) },
 	{ "operations", MEMBER_REAL, AT(saved_run, run.progress) },
 	{}

@@ -193,6 +193,7 @@ struct run recording_whole(const struct recording *recording)
 	memcpy(whole.untimed, recording->untimed, sizeof(whole.untimed));
 	for (size_t i = 0; i < recording->runs.count; i++) {
 		whole.progress += recording->runs.items[i].progress;
+		whole.cut_short |= recording->runs.items[i].cut_short;
 		counted &= recording->runs.items[i].progress > 0;
 	}
 	whole.progress = counted ? whole.progress : 0;

@@ -127,6 +127,7 @@ struct run {
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
 	struct injection other_delays;
 	u32 doubts;
+	bool cut_short;			/* its command failed, or a signal came before its end */
 };
 
 struct run_list {
