@@ -65,10 +65,11 @@ TEST(share_of_samples)
 {
 	struct result result;
 
-	write_file("/tmp/budgets", "dso [kernel] samples > 2%\ndso [kernel] samples <= 2%\n");
+	write_file("/tmp/budgets",
+		   "dso [lockctl_fixture] samples > 2%\ndso [lockctl_fixture] samples <= 2%\n");
 	result = run("lockctl check /tmp/budgets -- " RUN("hammer mutex 1000 1000"));
-	EXPECT_HAS(result.out, "\nok 1 dso [kernel] samples > 2%\n");
-	EXPECT_HAS(result.out, "\nnot ok 2 dso [kernel] samples <= 2%\n");
+	EXPECT_HAS(result.out, "\nok 1 dso [lockctl_fixture] samples > 2%\n");
+	EXPECT_HAS(result.out, "\nnot ok 2 dso [lockctl_fixture] samples <= 2%\n");
 }
 
 TEST(full_table_does_not_pass)
