@@ -90,7 +90,7 @@ UNIT(kernel_without_types_still_matches)
 	EXPECT_STREQ("\"both\"", json_at(json, "/classes/rows/0/status"));
 	EXPECT_STREQ("absent", json_at(json, "/classes/rows/1"));
 
-	strcpy(add_waits(&after, 0, "inode.i_lock", "f+0x1", 1, 1)->identity.cache, "inode_cache");
+	stpcpy(add_waits(&after, 0, "inode.i_lock", "f+0x1", 1, 1)->identity.cache, "inode_cache");
 	DIFF_JSON(typed, "");
 
 	EXPECT_STREQ("\"dentry.d_lock\"", json_at(typed, "/classes/rows/1/class"));
