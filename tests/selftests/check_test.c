@@ -67,7 +67,7 @@ TEST(share_of_samples)
 
 	write_file("/tmp/budgets",
 		   "dso [lockctl_fixture] samples > 2%\ndso [lockctl_fixture] samples <= 2%\n");
-	result = run("lockctl check /tmp/budgets -- " RUN("hammer mutex 1000 1000"));
+	result = run("lockctl check /tmp/budgets -- " RUN("hammer computing 1000 1000"));
 	EXPECT_HAS(result.out, "\nok 1 dso [lockctl_fixture] samples > 2%\n");
 	EXPECT_HAS(result.out, "\nnot ok 2 dso [lockctl_fixture] samples <= 2%\n");
 }

@@ -230,6 +230,10 @@ static void print_spinning(const struct sheet *sheet)
 	const struct shares *spin = &sheet->digest->waits.spin;
 	u64 all_events = sheet->digest->samples.total.events;
 
+	if (!spin->lines.count) {
+		mail_paragraph(sheet->out, "Spinning outside traced waits: none was sampled");
+		return;
+	}
 	mail_paragraph(sheet->out, "Spinning outside traced waits: %s of those (%s), by %zu caller%s",
 		       percent_of(spin->total.events, all_events).text,
 		       time_in_prose(spin->total.ns).text, spin->lines.count, plural(spin->lines.count));
