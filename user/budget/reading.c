@@ -53,9 +53,9 @@ static bool is_match(const struct search *search, const char *name)
 
 static bool is_called(const struct search *search, const void *item)
 {
-	const struct lock *lock = search->kind == OF_LOCK ? item : NULL;
+	const struct lock *lock = item;
 
-	for (size_t i = 0; lock && i < lock->names.aliases.count; i++)
+	for (size_t i = 0; search->kind == OF_LOCK && i < lock->names.aliases.count; i++)
 		if (is_match(search, lock->names.aliases.items[i]))
 			return true;
 	return is_match(search, own_name(search->kind, item));
