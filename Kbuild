@@ -1,4 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
+
+# Here, so that no error of the compiler comes first. "make clean" reads this without a config.
+ifdef CONFIG_MODULES
+lockctl-hint-TRACEPOINTS := : set CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS
+$(foreach option,64BIT NET TRACEPOINTS STACKTRACE,\
+	$(if $(CONFIG_$(option)),,$(error lockctl needs CONFIG_$(option)$(lockctl-hint-$(option)))))
+endif
+
 obj-m := lockctl.o
 lockctl-y := $(addprefix module/, account.o admit.o attrs.o begin.o budget.o \
 	callers.o capture.o classes.o code.o delay.o dispatch.o end.o gauge.o holders.o \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What lockctl needs of a kernel, and every difference between versions and architectures. */
+/* Every difference between versions and architectures. Kbuild checks the required options. */
 #ifndef LOCKCTL_COMPAT_H
 #define LOCKCTL_COMPAT_H
 
@@ -19,18 +19,6 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "lockctl needs Linux 6.1 or later"
-#endif
-#ifndef CONFIG_64BIT
-#error "lockctl needs CONFIG_64BIT"
-#endif
-#ifndef CONFIG_TRACEPOINTS
-#error "lockctl needs CONFIG_TRACEPOINTS: set CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS"
-#endif
-#ifndef CONFIG_STACKTRACE
-#error "lockctl needs CONFIG_STACKTRACE"
-#endif
-#ifndef CONFIG_NET
-#error "lockctl needs CONFIG_NET"
 #endif
 
 #if defined(CONFIG_QUEUED_SPINLOCKS) || defined(CONFIG_PPC_QUEUED_SPINLOCKS)
