@@ -125,7 +125,9 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 {
 	struct unwind_state state;
 
-	/* The caller's RCU read side keeps the stack mapped, even if the task exits. */
+	/* A zombie has lost its stack. One that goes from now on outlasts the caller's RCU read side. */
+	if (!refcount_read(&task->stack_refcount))
+		return 0;
 	unwind_start(&state, task, NULL, NULL);
 	return compat_unwind_rest(&state, frames, size);
 }

@@ -106,6 +106,32 @@ TEST(word_that_is_no_task_is_not_believed)
 	EXPECT_EQ(2, number(row, "contended"));
 }
 
+/* The kernel keeps two stacks per CPU for reuse, and unmaps the rest after a grace period. */
+TEST(owner_that_is_a_zombie_has_no_stack)
+{
+	struct job job = capture_begin("-ov -Y rt-mutex --tid %d -S things_bequeathed", getpid());
+	pid_t zombies[16];
+	struct json_object *report;
+
+	pin_to_cpu(0);
+	for (size_t i = 0; i < ARRAY_SIZE(zombies); i++)
+		zombies[i] = in_child(pause());
+	for (size_t i = 0; i < ARRAY_SIZE(zombies); i++) {
+		kill(zombies[i], SIGKILL);
+		waitid(P_PID, zombies[i], NULL, WEXITED | WNOWAIT);
+	}
+	usleep(500000);
+	for (size_t i = 0; i < ARRAY_SIZE(zombies); i++)
+		fixture("bequeathed %d", zombies[i]);
+
+	report = capture_end(job);
+	ASSERT_EQ(ARRAY_SIZE(zombies), length(report, "rows"));
+	for (size_t i = 0; i < ARRAY_SIZE(zombies); i++) {
+		EXPECT_STREQ("task", text(report, xasprintf("rows.%zu.owner", i)));
+		EXPECT_EQ(0, length(report, xasprintf("rows.%zu.stack", i)));
+	}
+}
+
 TEST(owners_that_exit_under_load)
 {
 	struct json_object *report = measure("-aov stress-ng -q --fork 2 --pipe 2 --mmapfork 1 --mmapfork-ops 2 --rename 2 -t 4");
