@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
+#include <linux/mutex.h>
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -148,12 +149,11 @@ static void plan_probes(struct capture *capture)
 	capture->plain_key = capture->has_costly_filters ? 0 : capture->key;
 }
 
-int capture_alloc_tables(struct capture *capture, u32 entries)
+static int alloc_tables(struct capture *capture, u32 entries)
 {
 	struct capacities sizes = { entries, entries, entries };
 	int err = 0;
 
-	plan_probes(capture);
 	if (!entries)
 		sizes = choose_capacities(capture);
 	capture->bytes = total_bytes(capture, sizes);
@@ -172,6 +172,19 @@ int capture_alloc_tables(struct capture *capture, u32 entries)
 		err = stacks_alloc(&capture->stacks, sizes.stacks);
 	if (!err && capture_sampler(capture))
 		err = rows_init(&capture->samples, sampler_shape(capture->sampler), sizes.samples);
+	return err;
+}
+
+int capture_alloc_tables(struct capture *capture, u32 entries)
+{
+	/* Or several starts at once would each count on the same free memory. */
+	static DEFINE_MUTEX(sizing_mutex);
+	int err;
+
+	plan_probes(capture);
+	mutex_lock(&sizing_mutex);
+	err = alloc_tables(capture, entries);
+	mutex_unlock(&sizing_mutex);
 	return err;
 }
 
