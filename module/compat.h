@@ -15,6 +15,7 @@
 #include <asm/irq_regs.h>
 #ifdef CONFIG_X86
 #include <asm/unwind.h>
+#include <asm/vsyscall.h>
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
@@ -184,6 +185,19 @@ static inline unsigned long compat_user_frame(struct pt_regs *regs)
 
 #define COMPAT_USER_ADDRESS_MASK	ULONG_MAX
 #endif
+
+/*
+ * x86 counts its vsyscall page as kernel text, yet maps it for user space. Until 6.8,
+ * and its backports, not even copy_from_kernel_nofault() survives reading it.
+ */
+static inline bool compat_is_gate_page(unsigned long address)
+{
+#ifdef CONFIG_X86
+	return (address & PAGE_MASK) == VSYSCALL_ADDR;
+#else
+	return false;
+#endif
+}
 
 /* Returns 0 if it could. Any context, for a constant @size. */
 static __always_inline unsigned long compat_copy_from_user(void *to, const void __user *from,

@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "ram.h"
 
 static bool every_page(bool (*fits)(unsigned long address), unsigned long address, size_t size)
@@ -24,7 +25,8 @@ static bool has_symbol(unsigned long address)
 {
 	char name[KSYM_SYMBOL_LEN];
 
-	return sprint_symbol_no_offset(name, address) && !str_has_prefix(name, "0x");
+	return !compat_is_gate_page(address) && sprint_symbol_no_offset(name, address) &&
+	       !str_has_prefix(name, "0x");
 }
 
 static bool is_ram(unsigned long address)
