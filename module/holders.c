@@ -224,12 +224,22 @@ int holders_attach(void)
 	return hook_attach(HOOK_CONTENDED_RELEASE, probe_release, NULL);
 }
 
+/* No waiter asks any more, but an interrupt can be on its way for any length of time. */
+static void wait_for_calls(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		while (READ_ONCE(per_cpu(calls, cpu).pending))
+			schedule_timeout_uninterruptible(1);
+	/* Each has begun to run, with interrupts off. */
+	synchronize_rcu();
+}
+
 void holders_detach(void)
 {
 	if (hook_exists(HOOK_CONTENDED_RELEASE))
 		hook_detach(HOOK_CONTENDED_RELEASE, probe_release, NULL);
-	/* Now every CPU has at least begun to run our last calls, with interrupts off. */
-	kick_all_cpus_sync();
 	tracepoint_synchronize_unregister();
-	synchronize_rcu();
+	wait_for_calls();
 }
