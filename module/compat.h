@@ -48,6 +48,15 @@ static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
 #define COMPAT_PREEMPTIBLE_PROBES	false
 #endif
 
+/* Fails to compile unless the function fits lock:contended_release, where that is known to exist. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 2, 0)
+#define compat_check_release_probe	check_trace_callback_type_contended_release
+#else
+static inline void compat_check_release_probe(void (*probe)(void *data, void *lock))
+{
+}
+#endif
+
 /* struct rq is private. Later kernels moved its lock, and only their type information says where. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
 #define COMPAT_RQ_LOCK_OFFSET	0

@@ -3,6 +3,10 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/tracepoint.h>
+#include <trace/events/sched.h>
+#ifdef CONFIG_CGROUPS
+#include <trace/events/cgroup.h>
+#endif
 
 #include "counters.h"
 #include "hooks.h"
@@ -85,6 +89,15 @@ static void probe_move(void *data, struct cgroup *cgroup, const char *path,
 	struct counters *counters = data;
 
 	schedule_work(&counters->after_move);
+}
+
+/* As in probes.c. */
+static void __maybe_unused check_prototypes(void)
+{
+	check_trace_callback_type_sched_switch(probe_switch);
+#ifdef CONFIG_CGROUPS
+	check_trace_callback_type_cgroup_attach_task(probe_move);
+#endif
 }
 
 static int hook(struct counters *counters)

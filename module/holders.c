@@ -4,6 +4,7 @@
 #include <linux/ptrace.h>
 #include <linux/smp.h>
 #include <linux/tracepoint.h>
+#include <trace/events/lock.h>
 
 #include "capture.h"
 #include "compat.h"
@@ -219,6 +220,7 @@ static void probe_release(void *unused, void *lock)
 
 int holders_attach(void)
 {
+	compat_check_release_probe(probe_release);
 	if (!hook_exists(HOOK_CONTENDED_RELEASE))
 		return 0;
 	return hook_attach(HOOK_CONTENDED_RELEASE, probe_release, NULL);

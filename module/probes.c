@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/tracepoint.h>
+#include <trace/events/lock.h>
+#include <trace/events/sched.h>
 
 #include "capture.h"
 #include "compat.h"
@@ -38,6 +40,14 @@ static void *const probes[NR_REQUIRED_HOOKS] = {
 	[HOOK_CONTENTION_END] = COMPAT_PREEMPTIBLE_PROBES ? probe_end_preemptible : probe_end,
 	[HOOK_CONTENTION_BEGIN] = COMPAT_PREEMPTIBLE_PROBES ? probe_begin_preemptible : probe_begin,
 };
+
+/* Hooks are found by name, so nothing else would notice a tracepoint whose arguments change. */
+static void __maybe_unused check_prototypes(void)
+{
+	check_trace_callback_type_sched_process_fork(probe_fork);
+	check_trace_callback_type_contention_end(probe_end);
+	check_trace_callback_type_contention_begin(probe_begin);
+}
 
 static unsigned int nr_attached;
 
