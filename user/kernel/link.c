@@ -118,18 +118,34 @@ static int read_verdict(struct link *link, const struct nlmsghdr *message)
 	return error;
 }
 
+/* Not libmnl's, which hides the sender: a forgery can slip in while the socket is connecting. */
+static int receive(struct link *link)
+{
+	struct sockaddr_nl sender = {};
+	socklen_t size = sizeof(sender);
+	ssize_t length = recvfrom(mnl_socket_get_fd(link->socket), link->buffer, BUFFER_SIZE, MSG_TRUNC,
+				  (struct sockaddr *)&sender, &size);
+
+	if (sender.nl_pid)
+		return 0;
+	if (length <= (ssize_t)BUFFER_SIZE)
+		return (int)length;
+	errno = ENOSPC;
+	return -1;
+}
+
 int link_send(struct link *link, struct nlmsghdr *request, mnl_cb_t on_reply, void *data)
 {
 	if (mnl_socket_sendto(link->socket, request, request->nlmsg_len) < 0)
 		return refused(link, errno);
 	for (;;) {
-		int left = (int)mnl_socket_recvfrom(link->socket, link->buffer, BUFFER_SIZE);
+		int left = receive(link);
 		const struct nlmsghdr *message = link->buffer;
 
 		if (left < 0 && errno != EINTR)
 			return refused(link, errno);
 		for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
-			/* Any root process could send to our port; the kernel echoes our number. */
+			/* The rest of an earlier answer. */
 			if (message->nlmsg_seq != link->sequence)
 				continue;
 			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
@@ -151,12 +167,20 @@ static int read_family(const struct nlmsghdr *message, void *data)
 	return MNL_CB_OK;
 }
 
+/* With CAP_NET_ADMIN, any process can write to a socket that is not connected, or fill it up. */
+static int connect_to_kernel(const struct link *link)
+{
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+
+	return connect(mnl_socket_get_fd(link->socket), (const struct sockaddr *)&kernel, sizeof(kernel));
+}
+
 static int find_family(struct link *link)
 {
 	struct nlmsghdr *request;
 	int on = 1;
 
-	if (mnl_socket_bind(link->socket, 0, MNL_SOCKET_AUTOPID) ||
+	if (connect_to_kernel(link) ||
 	    mnl_socket_setsockopt(link->socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(link->socket, NETLINK_CAP_ACK, &on, sizeof(on)))
 		return refused(link, errno);
