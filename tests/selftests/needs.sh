@@ -17,13 +17,14 @@
 # Without these a suite still runs, and skips the tests that use them:
 #
 #   overlayfs
+#   vsyscall            x86's legacy page, mapped
 #   vmlinux             the kernel's symbols, as .build/vmlinux
 #   vmlinux-dwarf       its types too, for a kernel without BTF
 
 # needs_of SUITE
 needs_of() {
 	case ${1%_test} in
-	cgroups | check | depth | lifecycle | profile | stat | targets | top | trial) echo cpus=4 ;;
+	access | cgroups | check | depth | lifecycle | profile | stat | targets | top | trial) echo cpus=4 ;;
 	clock) echo x86 throwaway cpus=1 ;;
 	delays | names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
 	doctor | waits) echo cpus=4 traced-spinlocks ;;
@@ -31,6 +32,7 @@ needs_of() {
 	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
 	many_cpus) echo cpus=64 memory=2048 ;;
 	mappings) echo cpus=4 debug-files overlayfs ;;
+	netlink) echo cpus=4 stress-ng vsyscall ;;
 	output) echo cpus=4 vmlinux ;;
 	scale) echo cpus=1 ;;
 	spin) echo cpus=2 traced-spinlocks vmlinux-dwarf ;;

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ABI as include/lockctl.h describes it, from a client of our own. */
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/genetlink.h>
 #include <linux/perf_event.h>
-#include <sched.h>
-#include <sys/syscall.h>
+#include <pthread.h>
 
+#include "abi.h"
+#include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
-#include "kernel/capture.h"
 
 FIXTURE(abi) {
 	struct link link;
@@ -26,21 +25,6 @@ FIXTURE_TEARDOWN(abi)
 }
 
 #define ABI_TEST(name)	TEST_F_TIMEOUT(abi, name, TEST_TIMEOUT_DEFAULT)
-
-static struct nlmsghdr *request_for(struct link *link, enum lockctl_cmd command)
-{
-	bool is_dump = command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS;
-
-	return is_dump ? link_dump_request(link, command) : link_request(link, command);
-}
-
-static int ask(struct link *link, enum lockctl_cmd command)
-{
-	return link_send(link, request_for(link, command), NULL, NULL);
-}
-
-#define for_each_command(command) \
-	for (int command = LOCKCTL_CMD_GET_INFO; (command) <= LOCKCTL_CMD_GAUGE; (command)++)
 
 ABI_TEST(versions)
 {
@@ -89,7 +73,10 @@ ABI_TEST(bad_sampling_is_refused)
 
 ABI_TEST(wild_addresses_are_harmless)
 {
-	u64 wild[] = { 0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, ~0ULL - 7 };
+	const u64 x86_vsyscall_page = 0xffffffffff600000;
+	u64 wild[] = {
+		0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, x86_vsyscall_page, ~0ULL - 7,
+	};
 	struct capture_config config = {
 		.sampling = { { { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE } }, 500 },
 	};
@@ -278,15 +265,6 @@ ABI_TEST(dump_comes_in_parts_and_returns_each_wait_once)
 	EXPECT_EQ(5, sweep_waits(&second));
 }
 
-static u32 running_captures(struct link *link)
-{
-	struct module_info info;
-
-	if (module_get_info(link, &info))
-		give_up("no info: %s", link->refusal);
-	return info.captures;
-}
-
 ABI_TEST(socket_closed_in_the_middle_of_a_dump)
 {
 	struct nlmsghdr *request;
@@ -342,51 +320,57 @@ ABI_TEST(captures_start_and_stop_under_load)
 	job_finish(load);
 }
 
-static int become_nobody(void)
-{
-	return setuid(65534);
-}
-
-static int enter_user_namespace(void)
-{
-	return unshare(CLONE_NEWUSER | CLONE_NEWNET);
-}
-
-static int drop_sys_admin(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-
-	syscall(SYS_capget, &header, sets);
-	sets[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
-	return syscall(SYS_capset, &header, sets);
-}
-
-FIXTURE(outsider) {};
-FIXTURE_SETUP(outsider) {}
-FIXTURE_TEARDOWN(outsider) {}
-
-FIXTURE_VARIANT(outsider) {
-	int (*demote)(void);
+struct start {
+	const struct capture_config *config;
+	struct link link;
+	pthread_t thread;
+	int result;
 };
 
-FIXTURE_VARIANT_ADD(outsider, ordinary_user) { become_nobody };
-FIXTURE_VARIANT_ADD(outsider, root_of_a_user_namespace) { enter_user_namespace };
-FIXTURE_VARIANT_ADD(outsider, all_but_sys_admin) { drop_sys_admin };
-
-TEST_F_TIMEOUT(outsider, is_refused_every_command, TEST_TIMEOUT_DEFAULT)
+static void *start_capture(void *data)
 {
-	struct link inherited, own;
+	struct start *start = data;
 
-	ASSERT_EQ(0, link_open(&inherited));
-	ASSERT_EQ(0, ask(&inherited, LOCKCTL_CMD_START));
-	ASSERT_EQ(0, variant->demote());
-	ASSERT_EQ(0, link_open(&own));
-	for_each_command(command) {
-		EXPECT_EQ(-EPERM, ask(&inherited, command));
-		EXPECT_EQ(-EPERM, ask(&own, command));
-		EXPECT_HAS(own.refusal, "CAP_SYS_ADMIN");
+	start->result = capture_start(&start->link, start->config);
+	return NULL;
+}
+
+static u64 bytes_per_entry(struct capture_config config)
+{
+	struct recording recording = {};
+	struct link link;
+
+	config.entries = 1 << 14;
+	if (link_open(&link) || capture_start(&link, &config) || capture_get_status(&link, &recording))
+		give_up("cannot measure a capture: %s", link.refusal);
+	link_close(&link);
+	return recording.kernel_bytes / config.entries;
+}
+
+/* Each asks for two fifths, which after the first is more than the half that it may have. */
+TEST(starts_at_once_do_not_count_on_the_same_memory)
+{
+	u64 available = strtoull(strstr(read_file("/proc/meminfo", NULL), "MemAvailable:") +
+				 strlen("MemAvailable:"), NULL, 10) << 10;
+	struct capture_config config = { .key = LOCKCTL_KEY_STACK, .stack_depth = LOCKCTL_MAX_STACK_DEPTH };
+	struct start starts[4];
+	int started = 0;
+
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("would run out of memory if it failed"));
+	config.entries = available * 2 / 5 / bytes_per_entry(config);
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		starts[i] = (struct start){ &config };
+		ASSERT_EQ(0, link_open(&starts[i].link));
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		pthread_create(&starts[i].thread, NULL, start_capture, &starts[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		pthread_join(starts[i].thread, NULL);
+		EXPECT_TRUE(!starts[i].result || starts[i].result == -E2BIG);
+		started += !starts[i].result;
+	}
+	EXPECT_EQ(1, started);
 }
 
 TEST_HARNESS_MAIN

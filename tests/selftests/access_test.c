@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who may measure, and whose process IDs they see. */
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/genetlink.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "abi.h"
+#include "base/file.h"
+#include "harness.h"
+#include "helpers.h"
+
+#define NOBODY		65534
+#define LOCKDOWN_FILE	"/sys/kernel/security/lockdown"
+#define CELLS		"-L fixture_cells "
+
+static bool has_namespace(const char *kind)
+{
+	return !kind || !access(xasprintf("/proc/self/ns/%s", kind), F_OK);
+}
+
+#define NO_NAMESPACE	"this kernel lacks that kind of namespace"
+
+static int keep_capabilities(u64 kept)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	syscall(SYS_capget, &header, sets);
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		sets[i].effective = sets[i].permitted & (kept >> 32 * i);
+	return syscall(SYS_capset, &header, sets);
+}
+
+static int become_nobody(void)
+{
+	return setuid(NOBODY);
+}
+
+static int enter_user_namespace(void)
+{
+	return unshare(CLONE_NEWUSER);
+}
+
+static int enter_container(void)
+{
+	return unshare(CLONE_NEWUSER | CLONE_NEWNET);
+}
+
+static int keep_only_net_admin(void)
+{
+	return prctl(PR_SET_KEEPCAPS, 1) ?: setuid(NOBODY) ?: keep_capabilities(BIT_ULL(CAP_NET_ADMIN));
+}
+
+static int drop_sys_admin(void)
+{
+	return keep_capabilities(~BIT_ULL(CAP_SYS_ADMIN));
+}
+
+FIXTURE(outsider) {};
+FIXTURE_TEARDOWN(outsider) {}
+
+FIXTURE_VARIANT(outsider) {
+	int (*demote)(void);
+	const char *namespace;
+};
+
+FIXTURE_SETUP(outsider)
+{
+	if (!has_namespace(variant->namespace))
+		SKIP(return, NO_NAMESPACE);
+}
+
+VARIANT(outsider, ordinary_user, become_nobody);
+VARIANT(outsider, root_of_a_user_namespace, enter_user_namespace, "user");
+VARIANT(outsider, root_of_a_container, enter_container, "user");
+VARIANT(outsider, only_net_admin, keep_only_net_admin);
+VARIANT(outsider, all_but_sys_admin, drop_sys_admin);
+
+TEST_F_TIMEOUT(outsider, is_refused_every_command, TEST_TIMEOUT_DEFAULT)
+{
+	struct link inherited, own;
+
+	ASSERT_EQ(0, link_open(&inherited));
+	ASSERT_EQ(0, ask(&inherited, LOCKCTL_CMD_START));
+	ASSERT_EQ(0, variant->demote());
+	ASSERT_EQ(0, link_open(&own));
+	for_each_command(command) {
+		EXPECT_EQ(-EPERM, ask(&inherited, command));
+		EXPECT_EQ(-EPERM, ask(&own, command));
+		EXPECT_HAS(own.refusal, "CAP_SYS_ADMIN");
+	}
+}
+
+/* All that can be done with the port of @victim: answer its next request, and take it over. */
+static void meddle(int (*demote)(void), const struct link *victim)
+{
+	const struct sockaddr_nl port = { AF_NETLINK, .nl_pid = mnl_socket_get_portid(victim->socket) };
+	const struct {
+		struct nlmsghdr header;
+		struct nlmsgerr verdict;
+	} forgery = {
+		{ sizeof(forgery), NLMSG_ERROR, 0, victim->sequence + 1, port.nl_pid }, { -EDOM },
+	};
+	int sender, twin;
+
+	if (demote())
+		give_up("cannot give up privileges: %m");
+	sender = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+	twin = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+	sendto(sender, &forgery, sizeof(forgery), 0, (const struct sockaddr *)&port, sizeof(port));
+	/* This works in another network namespace, and the module hears that the port has closed. */
+	if (bind(twin, (const struct sockaddr *)&port, sizeof(port)) && errno != EADDRINUSE)
+		give_up("cannot try to take the port: %m");
+	close(twin);
+}
+
+TEST_F_TIMEOUT(outsider, cannot_answer_for_the_module_or_end_a_capture, TEST_TIMEOUT_DEFAULT)
+{
+	struct link victim;
+	int status;
+
+	ASSERT_EQ(0, link_open(&victim));
+	ASSERT_EQ(0, ask(&victim, LOCKCTL_CMD_START));
+	waitpid(in_child(meddle(variant->demote, &victim)), &status, 0);
+	ASSERT_EQ(0, status);
+	EXPECT_EQ(0, ask(&victim, LOCKCTL_CMD_RENEW));
+	EXPECT_EQ(1, running_captures(&victim));
+}
+
+/* As when a set-user-ID program is made to write to it. */
+TEST(socket_of_an_outsider_is_no_use_to_root)
+{
+	struct link link;
+
+	ASSERT_EQ(0, drop_sys_admin());
+	ASSERT_EQ(0, link_open(&link));
+	ASSERT_EQ(0, keep_capabilities(~0ULL));
+	for_each_command(command)
+		EXPECT_EQ(-EPERM, ask(&link, command));
+	ASSERT_EQ(0, link_open(&link));
+	EXPECT_EQ(0, ask(&link, LOCKCTL_CMD_START));
+}
+
+/* The test stays outside. Its children are inside, and get the IDs from 2 on. */
+FIXTURE(pids) {};
+FIXTURE_TEARDOWN(pids) {}
+
+FIXTURE_SETUP(pids)
+{
+	if (!has_namespace("pid"))
+		SKIP(return, NO_NAMESPACE);
+	ASSERT_EQ(0, unshare(CLONE_NEWPID));
+	in_child(prctl(PR_SET_PDEATHSIG, SIGKILL); pause());
+}
+
+TEST_F_TIMEOUT(pids, of_targets, TEST_TIMEOUT_DEFAULT)
+{
+	struct job target = job_start("sh -c 'read -r _; " DO(BLIP) "'");
+	struct job process = capture_begin("-t -p 2 " CELLS), thread = capture_begin("-t --tid 2 " CELLS);
+
+	EXPECT_HAS(run("lockctl con -p %d", getpid()).err, "no process with ID");
+	EXPECT_HAS(run("lockctl con --tid %d", getpid()).err, "no thread with ID");
+	fixture(BLIP);
+	job_finish(target);
+	for (int i = 0; i < 2; i++) {
+		struct json_object *report = capture_end(i ? thread : process);
+
+		EXPECT_EQ(1, number(report, "total.contended"));
+		EXPECT_EQ(2, number(report, "rows.0.pid"));
+	}
+}
+
+TEST_F_TIMEOUT(pids, of_waiters_outside_are_0, TEST_TIMEOUT_DEFAULT)
+{
+	struct job job = capture_begin("-at " CELLS);
+	struct json_object *report;
+
+	fixture(BLIP);
+	report = capture_end(job);
+	EXPECT_EQ(1, number(report, "total.contended"));
+	EXPECT_EQ(0, number(report, "rows.0.pid"));
+}
+
+TEST_F_TIMEOUT(pids, of_owners, TEST_TIMEOUT_DEFAULT)
+{
+	pid_t holder = start_holder("keep rt-mutex 0 0");
+	struct job job = capture_begin("-aot -Y rt-mutex -L fixture_rt_mutex");
+	struct json_object *report;
+
+	hand_over(holder, in_child(fixture("hammer rt-mutex 1 0")));
+	report = capture_end(job);
+	EXPECT_STREQ("holder", text(report, "rows.0.comm"));
+	EXPECT_EQ(2, number(report, "rows.0.pid"));
+}
+
+TEST_F_TIMEOUT(pids, of_samples, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *report = json_of("lockctl profile --json --sort pid " RUN("hammer computing 300 1000"));
+
+	ASSERT_EQ(1, length(report, "rows"));
+	EXPECT_EQ(3, number(report, "rows.0.pid"));
+}
+
+/* Last, because there is no way back. */
+FIXTURE(lockdown) {};
+FIXTURE_TEARDOWN(lockdown) {}
+
+FIXTURE_SETUP(lockdown)
+{
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("locks the kernel down"));
+	if (access(LOCKDOWN_FILE, W_OK))
+		SKIP(return, "this kernel has no lockdown");
+}
+
+TEST_F_TIMEOUT(lockdown, for_integrity_allows_measuring, TEST_TIMEOUT_DEFAULT)
+{
+	write_file(LOCKDOWN_FILE, "integrity");
+	EXPECT_EQ(0, run("lockctl contention -a true").status);
+}
+
+TEST_F_TIMEOUT(lockdown, for_confidentiality_seals_a_running_capture, TEST_TIMEOUT_DEFAULT)
+{
+	struct link link;
+
+	ASSERT_EQ(0, link_open(&link));
+	ASSERT_EQ(0, ask(&link, LOCKCTL_CMD_START));
+	write_file(LOCKDOWN_FILE, "confidentiality");
+	for_each_command(command) {
+		EXPECT_EQ(-EPERM, ask(&link, command));
+		EXPECT_HAS(link.refusal, "lockdown");
+	}
+	link_close(&link);
+	wait_until(!atoi(read_file("/sys/module/lockctl/refcnt", NULL)));
+}
+
+TEST_HARNESS_MAIN
