@@ -77,7 +77,7 @@ void classify_afresh(struct probe_context *context, struct open_wait *wait, unsi
 
 	class_memo_renew(memo, wait->lock, captures);
 	wait->kind |= memo->kind;
-	if (!memo->lasts_one_tick)
+	if (!memo->needs_sighting)
 		return;
 	context->unwound.asked = 0;
 	for_each_capture_index(i, captures) {

@@ -69,7 +69,8 @@ void class_memo_renew(struct class_memo *memo, unsigned long lock, unsigned long
 
 	memo->lock = lock;
 	memo->witness = place.witness ?: &memo->lock;
-	memo->lasts_one_tick = mmap_lock || (place.cache && cache_is_shared(place.cache));
+	memo->lasts_one_tick = place.cache;
+	memo->needs_sighting = mmap_lock || (place.cache && cache_is_shared(place.cache));
 	memo->testimony = class_memo_testimony(memo, captures);
 	memo->kind = FIELD_PREP(KIND_CLASS, place.cache ? intern(&place, mmap_lock) : CLASS_NONE);
 }

@@ -26,16 +26,17 @@ struct lock_class_info {
 };
 
 /*
- * An address keeps its class until its page changes hands, which the witness shows.
- * In a shared cache, or that of mm_struct, the object can also become one of another
- * kind. So there a memo lasts one tick, for one set of captures, and each renewal
- * samples a caller for them.
+ * An address keeps its class until its page changes hands. The witness shows that, unless
+ * the new cache has the address of one that was destroyed. So in a slab object a memo
+ * lasts one tick, for one set of captures. In a shared cache, or that of mm_struct, the
+ * object can also become one of another kind, and each renewal samples a caller for them.
  */
 struct class_memo {
 	unsigned long lock;
 	const unsigned long *witness;
 	unsigned long testimony;
 	bool lasts_one_tick;
+	bool needs_sighting;
 	u32 kind;			/* its ID, as KIND_CLASS */
 };
 
