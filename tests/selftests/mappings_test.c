@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How user code is named. tests/workloads/mappings.mk describes the programs. */
 #include "base/file.h"
+#include "elf/elffile.h"
 #include "harness.h"
 #include "helpers.h"
-#include "images/elffile.h"
 
 #define WORKLOADS	".build/guest/workloads/"
 /* For a shell in any directory: a suite starts in $HOME. */

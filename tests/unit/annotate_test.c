@@ -3,10 +3,11 @@
 #include <sys/stat.h>
 
 #include "annotate/annotation.h"
+#include "elf/elffile.h"
 #include "images/branches.h"
-#include "images/elffile.h"
 #include "images/image.h"
 #include "invoke.h"
+#include "types/types.h"
 #include "unit.h"
 
 #define TEXT	0xffffffff81000000ULL
@@ -478,6 +479,8 @@ UNIT(source_files_may_be_anything)
 		{ "printf '\\357\\273\\277\\ta\\tb\\033 \\r\\nc\\r\\n' >two.c", "two.c:2)  a b\\x1b\n" },
 		{ "printf 'a\\rb' >two.c", "two.c:2  b\n" },
 		{ "echo a >two.c", "two.c:2\n" },
+		{ "printf 'a\\nb\\n' >two.c; truncate -s 64M two.c", "two.c:2  b\n" },
+		{ "truncate -s +1 two.c", "two.c:2)\n" },
 		{ "rm two.c", "two.c:2)\n" },
 		{ "mkfifo two.c", "two.c:2)\n" },
 		{ "ln -sf /dev/zero two.c", "two.c:2)\n" },
@@ -549,6 +552,127 @@ UNIT(module_twins_are_told_by_their_neighbours)
 	add_built(&scene, module, "one", 1, MODULE);
 	EXPECT_HAS(run(&scene, "twin"), "two.c:2");
 	EXPECT_HAS(run(&scene, "one"), "one.c:3");
+}
+
+/* A function with a line, as dwz leaves it: its directory and the name of a type are in "shared". */
+static void assemble_with_supplement(int nesting)
+{
+	static const char program[] =
+		".text; .globl one; .type one, @function; .file 1 \"one.c\"; .loc 1 7\n"
+		"one: nop; nop; nop; nop; ret; .size one, 5\n"
+		".section .gnu_debugaltlink; .asciz \"shared\"; .long 0xabababab\n"
+		/* A unit, a structure and a block. 0x1f21 is a string of the supplement. */
+		".section .debug_abbrev\n"
+		".uleb128 1, 0x11, 1, 0x1b, 0x1f21, 0x10, 0x17, 0x11, 1, 0x12, 0xb, 0, 0\n"
+		".uleb128 2, 0x13, 0, 0x03, 0x1f21, 0x0b, 0x0b, 0, 0, 3, 0x0b, 1, 0, 0, 0\n"
+		".section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8\n"
+		".byte 1; .long 0, 0; .quad .text; .byte 5, 2; .long 1; .byte 8\n"
+		".fill NESTING, 1, 3; .fill NESTING + 1; 2:\n";
+
+	shell("echo '%s' | sed s/NESTING/%d/g | cc -shared -nostdlib -Wl,--build-id -xassembler - -o built",
+	      program, nesting);
+}
+
+#define MAKE_SUPPLEMENT(id, string) \
+	"echo '.section .debug_info; .byte 0; .section .debug_str; " string " \"/there\"' |" \
+	"cc -shared -nostdlib -Wl,--build-id=" id " -xassembler - -o shared"
+
+static bool has_structure(const char *name)
+{
+	struct types *types;
+	struct error err;
+	bool found = !types_from_elf(&types, "built", &err) && types_layout(types, name);
+
+	types_free(types);
+	return found;
+}
+
+/* As user code and as the kernel's, which libdw reads in different ways. */
+static void add_assembled(struct scene *scene, int nesting)
+{
+	struct dso *dso = profile_add_dso(&scene->recording.profile, DSO_FILE, "built");
+
+	assemble_with_supplement(nesting);
+	dso->path = xasprintf("%s/built", scene->directory);
+	dso->build_id = build_id_of("built");
+	scene->recording.origin.build_id = build_id_of("built");
+	scene->request.vmlinux = "built";
+	add_built(scene, dso, "one", 1, 0);
+	add_built(scene, scene->kernel, "one", 1, TEXT);
+}
+
+UNIT(supplement_may_be_anything)
+{
+	static const struct {
+		const char *command;
+		bool used;
+	} cases[] = {
+		{ "true" }, { "mkfifo shared" }, { "ln -s /dev/zero shared" }, { "mkdir shared" },
+		{ MAKE_SUPPLEMENT("0x12345678", ".asciz") }, { MAKE_SUPPLEMENT("0xabababab", ".ascii") },
+		{ MAKE_SUPPLEMENT("0xabababab", ".asciz"), true },
+	};
+	SCENE(scene, "x86_64");
+
+	add_assembled(&scene, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		shell("rm -rf shared; %s", cases[i].command);
+		EXPECT_HAS(run(&scene, "built:one"), "one.c:7");
+		EXPECT_EQ(cases[i].used, !!strstr(json_at(scene.json, "/instructions/0/file"), "there"));
+		EXPECT_HAS(run(&scene, "vmlinux:one"), "one.c:7");
+		EXPECT_EQ(cases[i].used, !!strstr(json_at(scene.json, "/instructions/0/file"), "there"));
+		EXPECT_EQ(cases[i].used, has_structure("there"));
+	}
+}
+
+UNIT(endless_nesting_does_not_overflow_the_stack)
+{
+	SCENE(scene, "x86_64");
+
+	add_assembled(&scene, 200000);
+	EXPECT_HAS(run(&scene, "built:one"), "one.c:7");
+}
+
+UNIT(strings_must_end_within_their_section)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	shell("objcopy --dump-section .debug_line_str=strings built && truncate -s -1 strings");
+	shell("objcopy --update-section .debug_line_str=strings built");
+	EXPECT_HAS(run(&scene, "twin"), "mov (%rdi),%rax");
+	EXPECT_LACKS(scene.output, "two.c");
+	for (int whole = 0; whole <= 1; whole++) {
+		shell("echo '.section .debug_abbrev; .byte 1, 0x11, 1, 0, 0, 2, 0x13, 0, 0xb, 0xb, 3, 8, 0, 0, 0;"
+		      ".section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1, 2, 8, 97;"
+		      ".fill %d; 2: .fill 0' | cc -shared -nostdlib -xassembler - -o built", whole);
+		EXPECT_EQ(whole, has_structure("a"));
+	}
+}
+
+UNIT(function_has_a_greatest_size)
+{
+	SCENE(scene, "x86_64");
+	struct function *function;
+
+	add_program(&scene);
+	function = scene.recording.profile.functions.items[0];
+	function->size = 4 << 20;
+	EXPECT_HAS(run(&scene, "one"), "lacks the code");
+	function->size++;
+	EXPECT_HAS(run(&scene, "one"), "the limit is 1 to 4194304");
+}
+
+UNIT(split_dwarf_is_not_opened)
+{
+	SCENE(scene, "x86_64");
+
+	compile("-shared -fPIC -gsplit-dwarf");
+	shell("for file in *.dwo; do rm $file && mkfifo $file || exit; done");
+	add_built(&scene, scene.kernel, "twin", 2, TEXT);
+	scene.recording.origin.build_id = build_id_of("built");
+	scene.request.vmlinux = "built";
+	EXPECT_HAS(run(&scene, NULL), "two.c:");
+	EXPECT_FALSE(has_structure("any"));
 }
 
 TEST_HARNESS_MAIN

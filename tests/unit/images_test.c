@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "images/debugfile.h"
+#include "images/demangle.h"
 #include "images/image.h"
 #include "images_files.h"
 
@@ -145,7 +146,7 @@ UNIT(foreign_symbols_have_sizes_and_aliases)
 	EXPECT_TRUE(image_read(image, TEXT_OFFSET, bytes, sizeof(bytes)));
 	EXPECT_STREQ("code", bytes);
 	EXPECT_FALSE(image_read(image, dso_at("s390").size - 1, bytes, sizeof(bytes)));
-	EXPECT_EQ(NULL, image_dwarf_elf(image));
+	EXPECT_EQ(NULL, image_dwarf_file(image));
 	image_close(image);
 }
 
@@ -226,7 +227,7 @@ UNIT(stripped_code_has_no_name)
 	EXPECT_STREQ("", name_at(stripped, address_of(whole, "busy_a")));
 	EXPECT_STREQ("work", name_at(stripped, address_of(whole, "work")));
 	EXPECT_NE(0, address_of(stripped, "clock_gettime@plt"));
-	EXPECT_EQ(image_elf(whole), image_dwarf_elf(whole));
+	EXPECT_EQ(image_elf(whole), image_dwarf_file(whole)->elf);
 	image_close(whole);
 	image_close(stripped);
 }
@@ -240,14 +241,14 @@ UNIT(debug_link_is_checked_by_crc)
 	copy_workload("noid_b", "noid_a");
 	image = open_path("program");
 	EXPECT_EQ(0, address_of(image, "busy_b"));
-	EXPECT_EQ(NULL, image_dwarf_elf(image));
+	EXPECT_EQ(NULL, image_dwarf_file(image));
 	image_close(image);
 
 	mkdir(".debug", 0700);
 	copy_workload("noid_a", ".debug/noid_a");
 	image = open_path("program");
 	EXPECT_NE(0, address_of(image, "busy_a"));
-	EXPECT_NE(NULL, image_dwarf_elf(image));
+	EXPECT_NE(NULL, image_dwarf_file(image));
 	image_close(image);
 }
 
@@ -298,7 +299,7 @@ UNIT(damaged_files_do_no_harm)
 		image = open_path("damaged");
 		if (image) {
 			named += address_of(image, "busy_a") != 0;
-			image_dwarf_elf(image);
+			image_dwarf_file(image);
 		}
 		image_close(image);
 	}

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/sysmacros.h>
 
-#include "images/elffile.h"
+#include "elf/elffile.h"
 #include "images_files.h"
 #include "spaces/changes.h"
 #include "spaces/descriptors.h"

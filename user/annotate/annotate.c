@@ -9,6 +9,7 @@
 #include "annotate/source.h"
 #include "annotate/spots.h"
 #include "images/branches.h"
+#include "images/demangle.h"
 #include "images/image.h"
 
 #define DEFAULT_SPOTS	5
@@ -191,10 +192,10 @@ static void drop_padding(struct annotation *annotation)
 	}
 }
 
-static bool add_positions_from(struct annotation *annotation, Elf *elf)
+static bool add_positions_from(struct annotation *annotation, const struct elf_file *file)
 {
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	bool found = dwarf && add_positions(annotation, dwarf, annotation->address);
+	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	bool found = dwarf && add_positions(annotation, file, dwarf, annotation->address);
 
 	dwarf_end(dwarf);
 	return found;
@@ -206,10 +207,10 @@ static void add_user_positions(struct annotation *annotation, const struct input
 		const struct elf_file *file = &inputs->given.items[i].file;
 
 		if (is_build(file, annotation->function->dso->build_id) &&
-		    add_positions_from(annotation, file->elf))
+		    add_positions_from(annotation, file))
 			return;
 	}
-	add_positions_from(annotation, image_dwarf_elf(inputs->image));
+	add_positions_from(annotation, image_dwarf_file(inputs->image));
 }
 
 static int fill(struct annotation *annotation, const struct recording *recording,

@@ -4,7 +4,7 @@
 #define ANNOTATE_GIVEN_H
 
 #include "annotate/annotate.h"
-#include "images/elffile.h"
+#include "elf/elffile.h"
 
 struct given_file {
 	const char *path;

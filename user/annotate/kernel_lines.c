@@ -4,6 +4,7 @@
  * So a function is found in the file by its name, and among several of one name
  * by which of them puts the most other functions where they were seen to run.
  */
+#include <ctype.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -19,6 +20,8 @@
 #define KASLR_ALIGN	4096
 /* What kallsyms may count to a function beyond its size in the file. */
 #define MAX_PADDING	64
+/* Only a corrupt file has longer names, and would make them slow to sort. */
+#define KSYM_NAME_LEN	512
 
 struct file_symbol {
 	const char *name;
@@ -35,7 +38,7 @@ static int compare_symbols(const void *left, const void *right)
 {
 	const struct file_symbol *a = left, *b = right;
 
-	return compare_u64(a->address, b->address) ?: strcmp(a->name, b->name);
+	return compare_u64(a->address, b->address) ?: strncmp(a->name, b->name, KSYM_NAME_LEN);
 }
 
 static void read_symbols(struct file_symbols *symbols, Dwfl_Module *module, u64 bias)
@@ -98,7 +101,7 @@ static const struct file_symbol *find_symbol(const struct file_symbols *symbols,
 }
 
 static int use_module(struct annotation *annotation, const struct profile *profile,
-		      Dwfl_Module *module, struct error *err)
+		      const struct elf_file *file, Dwfl_Module *module, struct error *err)
 {
 	const char *name = annotation->function->name;
 	struct file_symbols symbols = {};
@@ -113,7 +116,7 @@ static int use_module(struct annotation *annotation, const struct profile *profi
 	symbol = find_symbol(&symbols, annotation->function, profile);
 	if (!symbol)
 		ret = fail(err, "its symbols do not tell which function is %s", name);
-	else if (!add_positions(annotation, dwarf, symbol->address))
+	else if (!add_positions(annotation, file, dwarf, symbol->address))
 		ret = fail(err, "its DWARF does not cover %s", name);
 	free(symbols.items);
 	return ret;
@@ -145,7 +148,7 @@ static int use_file(struct annotation *annotation, const struct profile *profile
 	module = dwfl_report_offline(session, "", "", fd);
 	dwfl_report_end(session, NULL, NULL);
 	if (module) {
-		ret = use_module(annotation, profile, module, err);
+		ret = use_module(annotation, profile, file, module, err);
 	} else {
 		ret = fail(err, "%s", dwfl_errmsg(-1));
 		close(fd);
@@ -206,7 +209,7 @@ static void try_usual_places(struct annotation *annotation, const struct recordi
 					     build_id + 2);
 	if (dso->kind == DSO_KERNEL)
 		list_image_places(&places, release ?: "");
-	else if (release && !strchr(release, '/'))
+	else if (release && isdigit((unsigned char)*release) && !strchr(release, '/'))
 		list_module_places(&places, release, dso->name);
 	for (size_t i = 0; i < places.count && !done; i++) {
 		struct elf_file file __cleanup(elf_file_close) = {};

@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "annotate/lines.h"
+#include "elf/supplement.h"
+#include "elf/terminated.h"
 
 /* On arm64, DWARF starts a function after its landing pad and two instructions for ftrace. */
 #define MAX_UNCOVERED	3
+
+/* Of the namespaces, classes, functions and blocks around a function. */
+#define MAX_NESTING	64
 
 struct scope {
 	u64 inside;		/* an address in the function */
@@ -19,17 +24,30 @@ static bool find_unit(Dwarf *dwarf, struct scope *scope)
 {
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &scope->unit, NULL);)
 		if (dwarf_haspc(&scope->unit, scope->inside) > 0)
-			return true;
+			return die_strings_are_terminated(&scope->unit);
 	return false;
 }
 
-static int take_function(Dwarf_Die *function, void *argument)
+/* Not by dwarf_getfuncs(), which recurses as deep as the file tells it to. */
+static bool find_function(struct scope *scope)
 {
-	struct scope *scope = argument;
+	Dwarf_Die path[MAX_NESTING];
+	int depth = dwarf_child(&scope->unit, &path[0]) ? -1 : 0;
 
-	scope->function = *function;
-	scope->has_function = dwarf_haspc(function, scope->inside) > 0;
-	return scope->has_function ? DWARF_CB_ABORT : DWARF_CB_OK;
+	while (depth >= 0) {
+		Dwarf_Die *die = &path[depth];
+
+		if (dwarf_tag(die) == DW_TAG_subprogram && dwarf_haspc(die, scope->inside) > 0) {
+			scope->function = *die;
+			return true;
+		}
+		if (depth + 1 < MAX_NESTING && !dwarf_child(die, die + 1))
+			depth++;
+		else
+			while (depth >= 0 && dwarf_siblingof(&path[depth], &path[depth]))
+				depth--;
+	}
+	return false;
 }
 
 static void set_position(struct position *position, struct scope *scope, const char *file, u32 line)
@@ -78,16 +96,19 @@ static void add_inlined_at(struct instruction *row, struct scope *scope, u64 add
 		set_position(&row->inlined_at, scope, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start)
+bool add_positions(struct annotation *annotation, const struct elf_file *file, Dwarf *dwarf,
+		   u64 start)
 {
+	struct supplement supplement __cleanup(supplement_close) = {};
 	u64 shift = start - annotation->address;
 	size_t anchor = min_u64(MAX_UNCOVERED, annotation->listing.count - 1);
 	struct scope scope = { annotation->listing.items[anchor].address + shift };
 	bool found = false;
 
-	if (!find_unit(dwarf, &scope))
+	supplement_attach(&supplement, dwarf, file);
+	if (!dwarf_strings_are_terminated(dwarf) || !find_unit(dwarf, &scope))
 		return false;
-	dwarf_getfuncs(&scope.unit, take_function, &scope, 0);
+	scope.has_function = find_function(&scope);
 	for (size_t i = 0; i < annotation->listing.count; i++) {
 		struct instruction *row = &annotation->listing.items[i];
 		u64 address = row->address + shift;

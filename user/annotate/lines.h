@@ -6,8 +6,10 @@
 #include <elfutils/libdw.h>
 
 #include "annotate/annotation.h"
+#include "elf/elffile.h"
 
-/* @start is the function's address in @dwarf. Returns whether that has lines for it. */
-bool add_positions(struct annotation *annotation, Dwarf *dwarf, u64 start);
+/* @start is the function's address in @dwarf, that of @file. Returns whether it has lines for it. */
+bool add_positions(struct annotation *annotation, const struct elf_file *file, Dwarf *dwarf,
+		   u64 start);
 
 #endif

@@ -16,6 +16,7 @@
 #define MAX_BANNER		65536
 #define MAX_OUTPUT_PER_BYTE	128
 #define MAX_TEXT		160
+#define PATIENCE_NS		(60 * NSEC_PER_SEC)
 
 static bool add_section(Elf *elf, const Elf64_Shdr *header, const void *bytes, size_t size)
 {
@@ -135,7 +136,8 @@ static void parse_line(struct annotation *annotation, char *line)
 
 static char *banner_of(const char *program, struct error *err)
 {
-	return program_output((const char *const []){ program, "--version", NULL }, -1, MAX_BANNER, err);
+	return program_output((const char *const []){ program, "--version", NULL }, -1, MAX_BANNER,
+			      PATIENCE_NS, err);
 }
 
 static int run_objdump(const char *program, bool llvm, int code, struct annotation *annotation,
@@ -146,7 +148,7 @@ static int run_objdump(const char *program, bool llvm, int code, struct annotati
 		llvm ? annotation->isa->llvm_option : NULL, NULL
 	};
 	size_t most = MAX_BANNER + MAX_OUTPUT_PER_BYTE * annotation->code.count;
-	char *output __autofree = program_output(argv, code, most, err);
+	char *output __autofree = program_output(argv, code, most, PATIENCE_NS, err);
 
 	if (!output)
 		return -1;

@@ -6,7 +6,7 @@
 #include "annotate/annotation.h"
 #include "base/escape.h"
 #include "base/jsonout.h"
-#include "images/elffile.h"
+#include "elf/elffile.h"
 #include "render/render.h"
 #include "render/words.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -10,7 +11,10 @@
 #include <unistd.h>
 
 #include "annotate/program.h"
+#include "base/clock.h"
 #include "base/memory.h"
+
+#define MAX_COMPLAINTS	(64 << 20)
 
 /* @streams become its descriptors 0 to 2. Returns 0 or an errno. */
 static int spawn(pid_t *pid, const char *const *argv, const int *streams)
@@ -35,21 +39,46 @@ static int spawn(pid_t *pid, const char *const *argv, const int *streams)
 	return error;
 }
 
-/* NULL if there are more than @most bytes. */
-static char *read_at_most(int fd, size_t most)
+struct program {
+	const char *name;
+	pid_t pid;
+	int output;
+	int complaints;
+	u64 deadline_ns;
+};
+
+static int fail_late(const struct program *program, struct error *err)
 {
-	char *text = xzalloc(most + 2);
-	size_t size = 0;
+	return fail(err, "%s did not finish in time", program->name);
+}
 
-	while (size <= most) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, text + size, most + 1 - size));
+/* @text has room for @most bytes and two more. */
+static int read_output(const struct program *program, char *text, size_t most, struct error *err)
+{
+	for (size_t size = 0; size <= most;) {
+		struct timespec left = timespec_until(program->deadline_ns);
+		struct pollfd output = { program->output, POLLIN };
+		ssize_t got;
 
+		if (!TEMP_FAILURE_RETRY(ppoll(&output, 1, &left, NULL)))
+			return fail_late(program, err);
+		got = TEMP_FAILURE_RETRY(read(program->output, text + size, most + 1 - size));
 		if (got <= 0)
-			return text;
+			return 0;
 		size += got;
 	}
-	free(text);
-	return NULL;
+	return fail(err, "%s prints too much", program->name);
+}
+
+/* It has closed its output, so this is nearly always over at once. */
+static int await_exit(const struct program *program, int *status, struct error *err)
+{
+	while (!waitpid(program->pid, status, WNOHANG)) {
+		if (monotonic_ns() > program->deadline_ns)
+			return fail_late(program, err);
+		usleep(1000);
+	}
+	return 0;
 }
 
 static int judge_exit(const char *name, int status, int complaints, struct error *err)
@@ -60,47 +89,57 @@ static int judge_exit(const char *name, int status, int complaints, struct error
 		return fail(err, "%s was killed: %s", name, strsignal(WTERMSIG(status)));
 	if (!WEXITSTATUS(status))
 		return 0;
-	if (pread(complaints, line, sizeof(line) - 1, 0) <= 0)
+	if (pread(complaints, line, sizeof(line) - 1, 0) <= 0 || !*line)
 		return fail(err, "%s exited with status %d", name, WEXITSTATUS(status));
 	return fail(err, "%s failed: %.*s", name, (int)strcspn(line, "\n"), line);
 }
 
-static char *collect(pid_t pid, const char *name, int output, int complaints, size_t most,
-		     struct error *err)
+static char *collect(const struct program *program, size_t most, struct error *err)
 {
-	char *text = read_at_most(output, most);
+	char *text = xzalloc(most + 2);
 	int status = 0;
 
-	if (!text)
-		kill(pid, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-	if (!text)
-		error_set(err, STATUS_FAILED, "%s prints too much", name);
-	else if (!judge_exit(name, status, complaints, err))
+	if (read_output(program, text, most, err) || await_exit(program, &status, err)) {
+		kill(program->pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(program->pid, NULL, 0));
+	} else if (!judge_exit(program->name, status, program->complaints, err)) {
 		return text;
+	}
 	free(text);
 	return NULL;
 }
 
-char *program_output(const char *const *argv, int input, size_t most, struct error *err)
+/* Not a second pipe, which could fill up while the first is being read. It cannot grow. */
+static int open_complaints(void)
 {
-	/* Not a second pipe, which could fill up while the first is being read. */
-	int complaints = memfd_create("stderr", MFD_CLOEXEC);
+	int fd = memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd >= 0 && !ftruncate(fd, MAX_COMPLAINTS))
+		fcntl(fd, F_ADD_SEALS, F_SEAL_GROW);
+	return fd;
+}
+
+char *program_output(const char *const *argv, int input, size_t most, u64 patience_ns,
+		     struct error *err)
+{
+	struct program program = {
+		argv[0], .complaints = open_complaints(), .deadline_ns = monotonic_ns() + patience_ns,
+	};
 	int output[2] = { -1, -1 };
 	char *text = NULL;
-	pid_t pid = 0;
 	int error;
 
-	if (complaints < 0 || pipe2(output, O_CLOEXEC))
+	if (program.complaints < 0 || pipe2(output, O_CLOEXEC))
 		error = errno;
 	else
-		error = spawn(&pid, argv, (const int []){ input, output[1], complaints });
+		error = spawn(&program.pid, argv, (const int []){ input, output[1], program.complaints });
 	close(output[1]);
-	if (pid && !error)
-		text = collect(pid, argv[0], output[0], complaints, most, err);
+	program.output = output[0];
+	if (program.pid && !error)
+		text = collect(&program, most, err);
 	else
 		error_set(err, STATUS_FAILED, "cannot run %s: %s", argv[0], strerror(error));
-	close(output[0]);
-	close(complaints);
+	close(program.output);
+	close(program.complaints);
 	return text;
 }

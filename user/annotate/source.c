@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "annotate/source.h"
+#include "base/file.h"
 #include "base/parse.h"
 
 #define MAX_FILE_SIZE	(64 << 20)
@@ -24,18 +24,13 @@ struct source_file {
 static char *read_regular_file(const char *path)
 {
 	struct stat status;
-	char *text;
-	int fd;
+	int fd = open_regular(path);
+	char *text = NULL;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_size > MAX_FILE_SIZE)
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return NULL;
-	text = xzalloc(status.st_size + 1);
-	if (read(fd, text, status.st_size) < 0)
-		*text = '\0';
+	if (!fstat(fd, &status) && status.st_size && status.st_size <= MAX_FILE_SIZE)
+		text = read_at_most(fd, status.st_size, NULL);
 	close(fd);
 	return text;
 }

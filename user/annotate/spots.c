@@ -9,6 +9,9 @@
 /* In instructions. Further back, nearly every load of a function would be a suspect. */
 #define MAX_SKID	4
 
+/* Each costs a pass over the function, and a list of more would tell nobody anything. */
+#define MAX_SUSPECTS	1024
+
 static int compare_addresses(const void *left, const void *right)
 {
 	const struct instruction *a = left, *b = right;
@@ -67,7 +70,7 @@ static bool is_among(const struct cause_list *list, const struct instruction *in
 
 static void add_predecessors(const struct listing *listing, struct cause of, struct cause_list *seen)
 {
-	for (size_t i = listing->count; i--;) {
+	for (size_t i = listing->count; i-- && seen->count < MAX_SUSPECTS;) {
 		const struct instruction *from = &listing->items[i];
 
 		if (leads_to(from, of.instruction) && !is_among(seen, from))

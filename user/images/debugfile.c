@@ -8,6 +8,9 @@
 
 #define CRC32_POLYNOMIAL	0xedb88320
 
+/* That takes some seconds. */
+#define MAX_CHECKSUMMED		(2ULL << 30)
+
 static u32 crc32_of_file(int fd)
 {
 	unsigned char block[16384];
@@ -32,7 +35,7 @@ static bool belongs_to(const struct elf_file *debug, const struct elf_file *file
 		return false;
 	if (file->build_id)
 		return debug->build_id && !strcmp(debug->build_id, file->build_id);
-	return crc32_of_file(debug->fd) == crc;
+	return debug->size <= MAX_CHECKSUMMED && crc32_of_file(debug->fd) == crc;
 }
 
 static void add_linked_places(struct string_list *places, const char *path, const char *link,

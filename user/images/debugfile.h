@@ -3,7 +3,7 @@
 #ifndef IMAGES_DEBUGFILE_H
 #define IMAGES_DEBUGFILE_H
 
-#include "images/elffile.h"
+#include "elf/elffile.h"
 
 /*
  * Open the debug file of @file, whose place is @path or NULL, with @directory as the root of

@@ -2,7 +2,12 @@
 #include <string.h>
 
 #include "base/search.h"
+#include "elf/elffile.h"
+#include "elf/table.h"
 #include "images/functions.h"
+
+/* How many we look past, so that one symbol with a wrong size does not slow every search. */
+#define MAX_INNER_FUNCTIONS	4096
 
 static bool is_function(Elf *elf, const GElf_Sym *symbol)
 {
@@ -30,17 +35,17 @@ static const char *without_version(struct elf_functions *functions, const char *
 	return bare;
 }
 
-static void read_table(struct elf_functions *functions, Elf *elf, Elf_Data *table, size_t names)
+static void read_table(struct elf_functions *functions, Elf *elf, u32 type)
 {
+	struct elf_table table = elf_table_of(elf, elf_section_of_type(elf, type));
 	GElf_Ehdr header;
 	/* The lowest bit marks Thumb code. */
 	u64 mask = gelf_getehdr(elf, &header) && header.e_machine == EM_ARM ? ~1ULL : ~0ULL;
+	const char *name;
 	GElf_Sym symbol;
 
-	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
-		const char *name = elf_strptr(elf, names, symbol.st_name);
-
-		if (!name || !*name || !is_function(elf, &symbol))
+	for (int i = 0; (name = elf_table_get(&table, i, &symbol)); i++) {
+		if (!*name || !is_function(elf, &symbol))
 			continue;
 		*append(functions) = (struct elf_function){
 			.address = symbol.st_value & mask,
@@ -53,13 +58,8 @@ static void read_table(struct elf_functions *functions, Elf *elf, Elf_Data *tabl
 
 void elf_functions_read(struct elf_functions *functions, Elf *elf)
 {
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section))
-		if (gelf_getshdr(section, &header) &&
-		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-			read_table(functions, elf, elf_getdata(section, NULL), header.sh_link);
+	read_table(functions, elf, SHT_DYNSYM);
+	read_table(functions, elf, SHT_SYMTAB);
 }
 
 /* The name that callers write comes first: puts, not _IO_puts or __GI__IO_puts. */
@@ -103,7 +103,7 @@ const struct elf_function *elf_functions_at(const struct elf_functions *function
 {
 	size_t low = items_at_most(functions, address, address);
 
-	while (low-- && functions->items[low].reach > address)
+	for (int left = MAX_INNER_FUNCTIONS; left-- && low-- && functions->items[low].reach > address;)
 		if (address - functions->items[low].address < functions->items[low].size)
 			return &functions->items[low];
 	return NULL;

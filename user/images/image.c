@@ -20,8 +20,6 @@ struct image {
 	bool read_functions;
 };
 
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
-
 static int verify(const struct elf_file *file, const struct dso *dso, const char *name,
 		  struct error *err)
 {
@@ -150,20 +148,9 @@ static bool has_dwarf(Elf *elf)
 		       elf_section_named(elf, ".zdebug_info", &header));
 }
 
-Elf *image_dwarf_elf(struct image *image)
+const struct elf_file *image_dwarf_file(struct image *image)
 {
 	if (has_dwarf(image->file.elf))
-		return image->file.elf;
-	return has_dwarf(debug_elf(image)) ? image->debug.elf : NULL;
-}
-
-char *demangle(const char *name)
-{
-	const char *suffix = strchrnul(name, '@');
-	char *bare __autofree = must_have(strndup(name, suffix - name));
-	/* Without the test, a C function called "f" would come out as "float". */
-	char *plain __autofree = strncmp(name, "_Z", 2) ? NULL :
-							  __cxa_demangle(bare, NULL, NULL, NULL);
-
-	return xasprintf("%s%s", plain ?: bare, suffix);
+		return &image->file;
+	return has_dwarf(debug_elf(image)) ? &image->debug : NULL;
 }

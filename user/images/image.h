@@ -7,10 +7,9 @@
 #define IMAGES_IMAGE_H
 
 #include "base/error.h"
+#include "elf/elffile.h"
 #include "images/functions.h"
 #include "recording/profile.h"
-
-#define DEBUG_DIRECTORY	"/usr/lib/debug"
 
 struct image;
 
@@ -36,9 +35,6 @@ const struct elf_function *image_function_at(struct image *image, u64 address);
 Elf *image_elf(const struct image *image);
 
 /* The file itself or its separate debug file, whichever has DWARF; NULL if neither has. */
-Elf *image_dwarf_elf(struct image *image);
-
-/* A new string: @name as C++ source spells it, or unchanged. A suffix such as "@plt" is kept. */
-char *demangle(const char *name);
+const struct elf_file *image_dwarf_file(struct image *image);
 
 #endif

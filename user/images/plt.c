@@ -4,9 +4,11 @@
  * it jumps through, and the relocation of that slot gives the name.
  */
 #include <endian.h>
+#include <limits.h>
 #include <string.h>
 
-#include "images/elffile.h"
+#include "elf/elffile.h"
+#include "elf/table.h"
 #include "images/plt.h"
 
 struct stub {
@@ -92,23 +94,19 @@ static int compare_slots(const void *left, const void *right)
 	return compare_u64(a->slot, b->slot);
 }
 
-static const char *target_of(const struct elf_functions *functions, Elf *elf, Elf_Scn *symbols,
+static const char *target_of(const struct elf_functions *functions, struct elf_table *symbols,
 			     const GElf_Rela *relocation)
 {
 	int index = (int)GELF_R_SYM(relocation->r_info);
 	const struct elf_function *resolver;
-	GElf_Shdr header;
 	GElf_Sym symbol;
 
 	if (!index) {
 		/* An indirect function of this file, whose name is that of its resolver. */
 		resolver = elf_functions_at(functions, relocation->r_addend);
-		return resolver ? resolver->name : NULL;
+		return resolver && strnlen(resolver->name, NAME_MAX) < NAME_MAX ? resolver->name : NULL;
 	}
-	if (!gelf_getshdr(symbols, &header) ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), index, &symbol))
-		return NULL;
-	return elf_strptr(elf, header.sh_link, symbol.st_name);
+	return elf_table_get(symbols, index, &symbol);
 }
 
 static void find_targets(struct stub_list *stubs, const struct elf_functions *functions, Elf *elf,
@@ -116,6 +114,7 @@ static void find_targets(struct stub_list *stubs, const struct elf_functions *fu
 {
 	GElf_Shdr header = {};
 	Elf_Data *data = elf_getdata(elf_section_named(elf, section, &header), NULL);
+	struct elf_table symbols = elf_table_of(elf, elf_getscn(elf, header.sh_link));
 	GElf_Rela relocation;
 
 	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
@@ -124,8 +123,7 @@ static void find_targets(struct stub_list *stubs, const struct elf_functions *fu
 					    compare_slots);
 
 		if (stub)
-			stub->target = target_of(functions, elf, elf_getscn(elf, header.sh_link),
-						 &relocation);
+			stub->target = target_of(functions, &symbols, &relocation);
 	}
 }
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "elf/elffile.h"
 #include "images/branches.h"
-#include "images/elffile.h"
 #include "kernel/events.h"
 #include "measure/kernel_sites.h"
 #include "symbols/vmlinux.h"

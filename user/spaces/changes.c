@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/memory.h"
-#include "images/elffile.h"
+#include "elf/elffile.h"
 #include "spaces/changes.h"
 
 /* The start of PERF_RECORD_FORK, and as far as @pid of the other two. */

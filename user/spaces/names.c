@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "images/demangle.h"
 #include "images/image.h"
 #include "spaces/names.h"
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <linux/fs.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -8,8 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "images/elffile.h"
+#include "elf/elffile.h"
 #include "spaces/seek.h"
 
 static bool has_build_id(int fd, const char *build_id)
@@ -66,12 +66,8 @@ static bool is_inode(int fd, const struct sighting *sighting)
 static int try_place(const struct sighting *sighting, const char *place)
 {
 	const char *build_id = sighting->region->build_id;
-	int handle = open(place, O_PATH | O_CLOEXEC), fd;
+	int fd = open_regular(place);
 
-	if (handle < 0)
-		return -1;
-	fd = reopen_regular(handle);
-	close(handle);
 	if (fd < 0 || (build_id ? has_build_id(fd, build_id) : is_inode(fd, sighting)))
 		return fd;
 	close(fd);

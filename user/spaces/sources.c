@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
-#include "images/elffile.h"
+#include "elf/elffile.h"
 #include "spaces/descriptors.h"
 #include "spaces/sources.h"
 

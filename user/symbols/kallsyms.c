@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/parse.h"
 #include "symbols/kallsyms.h"
+
+/* For the writer of a FIFO to turn up. One that has can take its time. */
+#define WRITER_WAIT_MS	2000
 
 static bool is_blank(char c)
 {
@@ -74,13 +81,38 @@ int kallsyms_parse(struct symtab *symtab, char *text, size_t size, const char *p
 	return symtab->count ? 0 : fail(err, "%s has no symbols", path);
 }
 
+/* As read_file(), but a FIFO without a writer is empty, and a device gives ENODEV. */
+static char *read_file_or_pipe(const char *path, size_t *size)
+{
+	struct pollfd file = { .events = POLLIN };
+	struct stat status = {};
+	char *text;
+
+	if (!stat(path, &status) && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))) {
+		errno = ENODEV;
+		return NULL;
+	}
+	file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (file.fd < 0)
+		return NULL;
+	if (S_ISFIFO(status.st_mode) && poll(&file, 1, WRITER_WAIT_MS) >= 0)
+		fcntl(file.fd, F_SETFL, 0);
+	text = read_descriptor(file.fd, size);
+	close(file.fd);
+	return text;
+}
+
 int kallsyms_read(struct symtab *symtab, const char *path, struct error *err)
 {
 	size_t size;
-	char *text = read_file(path, &size);
+	char *text = read_file_or_pipe(path, &size);
 
 	if (text)
 		return kallsyms_parse(symtab, text, size, path, err);
+	if (errno == ENODEV)
+		return fail(err, "%s is a device, not a symbol list", path);
+	if (errno == EFBIG)
+		return fail(err, "%s is over %d MiB, too large for a symbol list", path, MAX_TEXT_MIB);
 	if (errno == ENOENT && !strcmp(path, PROC_KALLSYMS))
 		return fail(err,
 			    "there is no %s; mount /proc, build the kernel with CONFIG_KALLSYMS_ALL, or pass --vmlinux",

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "elf/elffile.h"
+#include "elf/table.h"
 #include "symbols/vmlinux.h"
 
 static size_t note_padded(u32 size)
@@ -80,18 +78,10 @@ static enum build_match match_build(Elf *elf, const struct build_id *running)
 
 static bool is_build(const char *path, const struct build_id *running)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	bool same;
-	Elf *elf;
+	struct elf_file file __cleanup(elf_file_close) = {};
+	struct error ignored;
 
-	if (fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	same = elf_kind(elf) == ELF_K_ELF && match_build(elf, running) == BUILD_SAME;
-	elf_end(elf);
-	close(fd);
-	return same;
+	return !elf_file_open(&file, path, &ignored) && match_build(file.elf, running) == BUILD_SAME;
 }
 
 char *vmlinux_of_running_kernel(void)
@@ -125,7 +115,7 @@ static void add_symbol(struct symtab *symtab, Elf *elf, const GElf_Sym *entry, c
 	bool text;
 
 	if ((type != STT_FUNC && type != STT_OBJECT && type != STT_NOTYPE) ||
-	    !name || !*name || *name == '$' || entry->st_shndx >= SHN_LORESERVE ||
+	    !*name || *name == '$' || entry->st_shndx >= SHN_LORESERVE ||
 	    !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_ALLOC))
 		return;
@@ -144,52 +134,23 @@ static void add_symbol(struct symtab *symtab, Elf *elf, const GElf_Sym *entry, c
 
 static void add_symbols(struct symtab *symtab, Elf *elf)
 {
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-		GElf_Sym entry;
-		Elf_Data *data;
+	struct elf_table table = elf_table_of(elf, elf_section_of_type(elf, SHT_SYMTAB));
+	const char *name;
+	GElf_Sym entry;
 
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
-			continue;
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &entry); i++)
-			add_symbol(symtab, elf, &entry,
-				   elf_strptr(elf, header.sh_link, entry.st_name));
-	}
-}
-
-static int read_elf(struct symtab *symtab, Elf *elf, const char *path,
-		    const struct build_id *running, struct error *err)
-{
-	if (elf_kind(elf) != ELF_K_ELF)
-		return fail(err, "%s is not an ELF file; give the uncompressed vmlinux", path);
-	if (match_build(elf, running) == BUILD_OTHER)
-		return fail(err, "%s is not the running kernel: the build IDs differ", path);
-	add_symbols(symtab, elf);
-	return symtab->count ? 0 : fail(err, "%s has no symbols: it is stripped or cut", path);
+	for (int i = 0; (name = elf_table_get(&table, i, &entry)); i++)
+		add_symbol(symtab, elf, &entry, name);
 }
 
 int vmlinux_read(struct symtab *symtab, const char *path, const struct build_id *running,
 		 struct error *err)
 {
-	/* Opening a FIFO would otherwise block. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct stat status;
-	int ret;
+	struct elf_file file __cleanup(elf_file_close) = {};
 
-	if (fd < 0)
-		return fail(err, "cannot read %s: %m", path);
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
-		ret = fail(err, "%s is not a regular file", path);
-	} else {
-		Elf *elf;
-
-		elf_version(EV_CURRENT);
-		elf = elf_begin(fd, ELF_C_READ, NULL);
-		ret = read_elf(symtab, elf, path, running, err);
-		elf_end(elf);
-	}
-	close(fd);
-	return ret;
+	if (elf_file_open(&file, path, err))
+		return fail(err, "%s; give the uncompressed vmlinux", err->message);
+	if (match_build(file.elf, running) == BUILD_OTHER)
+		return fail(err, "%s is not the running kernel: the build IDs differ", path);
+	add_symbols(symtab, file.elf);
+	return symtab->count ? 0 : fail(err, "%s has no symbols: it is stripped or cut", path);
 }

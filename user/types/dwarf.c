@@ -4,11 +4,14 @@
 #include <elfutils/libdw.h>
 
 #include "base/memory.h"
+#include "elf/supplement.h"
+#include "elf/terminated.h"
 #include "types/dwarf.h"
 
 struct dwarf_source {
 	struct source source;
 	Dwarf *dwarf;
+	struct supplement supplement;
 };
 
 static bool find_die(struct source *source, struct type_ref ref, Dwarf_Die *die)
@@ -20,7 +23,10 @@ static const char *name_of(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr(die, DW_AT_name, &attribute)) ?: "";
+	if (!dwarf_attr(die, DW_AT_name, &attribute) ||
+	    (attribute.form == DW_FORM_string && !die_strings_are_terminated(die)))
+		return "";
+	return dwarf_formstring(&attribute) ?: "";
 }
 
 static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
@@ -172,22 +178,27 @@ static bool define_structures(Dwarf *dwarf, struct type_index *index)
 
 static void destroy(struct source *source)
 {
-	dwarf_end(((struct dwarf_source *)source)->dwarf);
-	free(source);
+	struct dwarf_source *reader = (struct dwarf_source *)source;
+
+	dwarf_end(reader->dwarf);
+	supplement_close(&reader->supplement);
+	free(reader);
 }
 
-struct source *dwarf_source_open(struct Elf *elf, struct type_index *index)
+struct source *dwarf_source_open(const struct elf_file *file, struct type_index *index)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	struct dwarf_source *reader;
 
-	if (!dwarf || !define_structures(dwarf, index)) {
-		type_index_deinit(index);
-		*index = (struct type_index){};
-		dwarf_end(dwarf);
+	if (!dwarf)
 		return NULL;
-	}
 	reader = xzalloc(sizeof(*reader));
 	*reader = (struct dwarf_source){ { describe, list_members, destroy }, dwarf };
-	return &reader->source;
+	supplement_attach(&reader->supplement, dwarf, file);
+	if (dwarf_strings_are_terminated(dwarf) && define_structures(dwarf, index))
+		return &reader->source;
+	type_index_deinit(index);
+	*index = (struct type_index){};
+	destroy(&reader->source);
+	return NULL;
 }

@@ -3,14 +3,13 @@
 #ifndef TYPES_DWARF_H
 #define TYPES_DWARF_H
 
-#include <libelf.h>
-
+#include "elf/elffile.h"
 #include "types/index.h"
 
 /*
- * Add the structures of @elf, which must outlast the result, to the empty @index. NULL, and
+ * Add the structures of @file, which must outlast the result, to the empty @index. NULL, and
  * @index still empty, if it describes none or cannot be read to its end.
  */
-struct source *dwarf_source_open(struct Elf *elf, struct type_index *index);
+struct source *dwarf_source_open(const struct elf_file *file, struct type_index *index);
 
 #endif

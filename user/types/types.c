@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
-#include <fcntl.h>
-#include <gelf.h>
+#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "elf/elffile.h"
 #include "types/btf.h"
 #include "types/dwarf.h"
 #include "types/layout.h"
@@ -22,44 +21,25 @@
 struct types {
 	struct source *source;
 	struct type_index index;
-	Elf *elf;
+	struct elf_file file;
 	u64 spent;	/* of TOTAL_ALLOWANCE */
 	u64 btf_size;	/* read so far */
 };
 
-static int open_regular(const char *path, u64 *size, struct error *err)
-{
-	/* Opening a FIFO would otherwise block. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct stat status;
-
-	if (fd < 0)
-		return fail(err, "cannot read %s: %m", path);
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
-		close(fd);
-		return fail(err, "%s is not a regular file", path);
-	}
-	*size = status.st_size;
-	return fd;
-}
-
 static char *read_btf(struct types *types, const char *path, size_t *size, struct error *err)
 {
-	char *data = NULL;
-	u64 claimed;
-	int fd = open_regular(path, &claimed, err);
+	u64 room = MAX_BTF_SIZE - types->btf_size;
+	int fd = open_regular(path);
+	char *data = fd < 0 ? NULL : read_at_most(fd, room, size);
 
-	if (fd < 0)
-		return NULL;
-	if (types->btf_size + claimed > MAX_BTF_SIZE) {
+	if (data)
+		types->btf_size += *size;
+	else if (errno == EFBIG)
 		error_set(err, STATUS_FAILED, "%s is too large to be BTF", path);
-	} else {
-		types->btf_size += claimed;
-		data = read_descriptor(fd, size);
-		if (!data)
-			error_set(err, STATUS_FAILED, "cannot read %s: %m", path);
-	}
-	close(fd);
+	else
+		fail_to_read(path, err);
+	if (fd >= 0)
+		close(fd);
 	return data;
 }
 
@@ -99,26 +79,10 @@ static int load_directory(struct types *types, const char *directory, struct err
 	return 0;
 }
 
-static Elf_Data *find_section(Elf *elf, const char *name)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-
-		if (gelf_getshdr(section, &header) &&
-		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
-			return elf_getdata(section, NULL);
-	}
-	return NULL;
-}
-
 static int load_btf_section(struct types *types, const char *path, struct error *err)
 {
-	Elf_Data *section = find_section(types->elf, ".BTF");
+	GElf_Shdr header;
+	Elf_Data *section = elf_getdata(elf_section_named(types->file.elf, ".BTF", &header), NULL);
 	void *copy;
 
 	if (!section || !section->d_buf)
@@ -135,21 +99,12 @@ static int load_btf_section(struct types *types, const char *path, struct error 
 static int load_elf(struct types *types, const char *path, struct error *err)
 {
 	GElf_Ehdr header;
-	u64 size;
-	int fd = open_regular(path, &size, err);
 
-	if (fd < 0)
+	if (elf_file_map(&types->file, path, err))
 		return -1;
-	elf_version(EV_CURRENT);
-	/* Mapped, since most of a kernel's DWARF is never looked at. */
-	types->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	elf_cntl(types->elf, ELF_C_FDREAD);
-	close(fd);
-	if (!gelf_getehdr(types->elf, &header))
-		return fail(err, "%s is not an ELF file; give the uncompressed vmlinux", path);
 	/* Until it is linked, an object's DWARF has the wrong names. */
-	if (header.e_type != ET_REL)
-		types->source = dwarf_source_open(types->elf, &types->index);
+	if (gelf_getehdr(types->file.elf, &header) && header.e_type != ET_REL)
+		types->source = dwarf_source_open(&types->file, &types->index);
 	return types->source ? 0 : load_btf_section(types, path, err);
 }
 
@@ -181,7 +136,7 @@ void types_free(struct types *types)
 	type_index_deinit(&types->index);
 	if (types->source)
 		types->source->destroy(types->source);
-	elf_end(types->elf);
+	elf_file_close(&types->file);
 	free(types);
 }
 

@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Opening ELF files whose paths and contents cannot be trusted. */
-#ifndef IMAGES_ELFFILE_H
-#define IMAGES_ELFFILE_H
+#ifndef ELF_ELFFILE_H
+#define ELF_ELFFILE_H
 
 #include <gelf.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
+
+#define DEBUG_DIRECTORY	"/usr/lib/debug"
+
+/* With these, reading a file costs no more than the bytes that it really has. */
+#define MAX_ELF_GIB		64
+#define MAX_ELF_HOLES_MIB	256
+#define MAX_ELF_SEGMENTS	4096
 
 /* Closed when zeroed. */
 struct elf_file {
@@ -17,15 +24,12 @@ struct elf_file {
 	u64 mtime_ns;
 };
 
-/*
- * Open for reading what @handle refers to, which O_PATH is enough for, or return -1 and errno.
- * Only regular files are opened: a FIFO would block, and a device might act.
- */
-int reopen_regular(int handle);
-
 /* @handle stays the caller's. @name is for messages. */
 int elf_file_reopen(struct elf_file *file, int handle, const char *name, struct error *err);
 int elf_file_open(struct elf_file *file, const char *path, struct error *err);
+
+/* Mapped, for a large file of which little is looked at. If it shrinks meanwhile, that is SIGBUS. */
+int elf_file_map(struct elf_file *file, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
 
 static inline u64 timespec_ns(struct timespec time)
@@ -38,5 +42,8 @@ char *build_id_text(const unsigned char *bytes, size_t size);
 
 /* The section called @name, if it has contents, or NULL. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* The first section of @type, or NULL. */
+Elf_Scn *elf_section_of_type(Elf *elf, u32 type);
 
 #endif

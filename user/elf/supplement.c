@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwelf.h>
+#include <endian.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "elf/supplement.h"
+#include "elf/terminated.h"
+
+#define BLANK_NAMES	"\0.debug_info"
+#define OWN_BYTE_ORDER	(BYTE_ORDER - LITTLE_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB)
+
+/* The least that libdw takes for DWARF. It has no unit and no string. */
+static struct blank_file {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[3];
+	char names[sizeof(BLANK_NAMES)];
+} blank_file = {
+	.header = {
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+			     OWN_BYTE_ORDER, EV_CURRENT },
+		.e_shoff = offsetof(struct blank_file, sections),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = 3,
+		.e_shstrndx = 1,
+	},
+	.sections[1] = { 0, SHT_STRTAB, 0, 0, offsetof(struct blank_file, names), sizeof(BLANK_NAMES) },
+	.sections[2] = { 1, SHT_PROGBITS, 0, 0, offsetof(struct blank_file, names), 1 },
+	.names = BLANK_NAMES,
+};
+
+static void try_place(struct supplement *supplement, const char *path, const char *build_id)
+{
+	struct elf_file *file = &supplement->file;
+	struct error ignored;
+
+	if (supplement->dwarf || !path || elf_file_open(file, path, &ignored))
+		return;
+	if (file->build_id && !strcmp(file->build_id, build_id))
+		supplement->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (supplement->dwarf && dwarf_strings_are_terminated(supplement->dwarf))
+		return;
+	dwarf_end(supplement->dwarf);
+	supplement->dwarf = NULL;
+	elf_file_close(file);
+}
+
+/* A new string, or NULL. A relative @link starts where @file really is. */
+static char *follow_link(const struct elf_file *file, const char *link)
+{
+	char *handle __autofree = xasprintf("/proc/self/fd/%d", file->fd);
+	char *path __autofree = realpath(handle, NULL);
+
+	if (*link == '/')
+		return xstrdup(link);
+	return path ? xasprintf("%.*s/%s", (int)(strrchr(path, '/') - path), path, link) : NULL;
+}
+
+static void find(struct supplement *supplement, Dwarf *dwarf, const struct elf_file *file)
+{
+	const void *bytes;
+	const char *link;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &bytes);
+	char *build_id __autofree = NULL;
+	char *installed __autofree = NULL;
+	char *linked __autofree = NULL;
+
+	if (size <= 0)
+		return;
+	build_id = build_id_text(bytes, size);
+	installed = xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+	linked = follow_link(file, link);
+	try_place(supplement, installed, build_id);
+	try_place(supplement, linked, build_id);
+}
+
+void supplement_attach(struct supplement *supplement, Dwarf *dwarf, const struct elf_file *file)
+{
+	supplement->blank_elf = must_have(elf_memory((char *)&blank_file, sizeof(blank_file)));
+	supplement->blank = must_have(dwarf_begin_elf(supplement->blank_elf, DWARF_C_READ, NULL));
+	find(supplement, dwarf, file);
+	if (supplement->dwarf)
+		dwarf_setalt(supplement->dwarf, supplement->blank);
+	dwarf_setalt(dwarf, supplement->dwarf ?: supplement->blank);
+}
+
+void supplement_close(struct supplement *supplement)
+{
+	dwarf_end(supplement->dwarf);
+	elf_file_close(&supplement->file);
+	dwarf_end(supplement->blank);
+	elf_end(supplement->blank_elf);
+	*supplement = (struct supplement){};
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A symbol table, whose names cost no more to use than a multiple of its size. */
+#ifndef ELF_TABLE_H
+#define ELF_TABLE_H
+
+#include <gelf.h>
+
+#include "base/types.h"
+
+struct elf_table {
+	Elf_Data *symbols;
+	Elf_Data *names;
+	u64 allowance;		/* in bytes of names */
+};
+
+/* Empty if @section is NULL or corrupt. */
+struct elf_table elf_table_of(Elf *elf, Elf_Scn *section);
+
+/*
+ * Fills @symbol and returns its name, which lasts as long as the file and is "" if it is
+ * corrupt. NULL beyond the end of the table, and once the allowance is spent.
+ */
+const char *elf_table_get(struct elf_table *table, int index, GElf_Sym *symbol);
+
+#endif
