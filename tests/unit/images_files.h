@@ -38,7 +38,7 @@ static void write_bytes(const char *path, const void *bytes, size_t size)
 		abort();
 }
 
-static void copy_workload(const char *name, const char *path)
+static inline void copy_workload(const char *name, const char *path)
 {
 	size_t size = 0;
 	char *from __autofree = xasprintf("%s/%s", workloads, name);

@@ -121,6 +121,8 @@ int parse_list(const char *text, struct string_list *list, struct error *err)
 			length--;
 		if (!length)
 			return fail_usage(err, "the list '%s' has an empty item", text);
+		if (list->count == MAX_LIST_ITEMS)
+			return fail_usage(err, "at most %d can be given", MAX_LIST_ITEMS);
 		*append(list) = must_have(strndup(item, length));
 		if (!*end)
 			return 0;
@@ -142,16 +144,21 @@ static int parse_cpu_range(char *text, u32 *first, u32 *last, struct error *err)
 int parse_cpus(const char *text, struct u32_list *cpus, struct error *err)
 {
 	struct string_list ranges __cleanup(string_list_deinit) = {};
+	bool listed[LOCKCTL_MAX_CPUS] = {};
 	u32 first, last;
 
+	for (size_t i = 0; i < cpus->count; i++)
+		listed[cpus->items[i]] = true;
 	if (parse_list(text, &ranges, err))
 		return -1;
 	for (size_t i = 0; i < ranges.count; i++) {
 		if (parse_cpu_range(ranges.items[i], &first, &last, err))
 			return -1;
-		for (u32 cpu = first; cpu <= last; cpu++)
-			if (!u32_list_has(cpus, cpu))
+		for (u32 cpu = first; cpu <= last; cpu++) {
+			if (!listed[cpu])
 				*append(cpus) = cpu;
+			listed[cpu] = true;
+		}
 	}
 	return 0;
 }

@@ -34,10 +34,13 @@ u64 time_unit_ns(const char *name);
 /* Such as 250us or 1.5s. A bare number counts units of @bare_ns. */
 int parse_time(const char *text, u64 bare_ns, u64 *ns, struct error *err);
 
+/* Enough to name each CPU by itself. */
+#define MAX_LIST_ITEMS	8192
+
 /* Append the items of a comma list, without the spaces around them. None may be empty. */
 int parse_list(const char *text, struct string_list *list, struct error *err);
 
-/* Append CPUs such as 0,4-7, each only once. */
+/* Append CPUs such as 0,4-7, each only once. @cpus is empty, or was filled by this. */
 int parse_cpus(const char *text, struct u32_list *cpus, struct error *err);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the bytes of a budget file to its lines. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 #define MAX_RULES	1000
 #define MAX_LINE_BYTES	4096
+#define MAX_FILE_MIB	16
 
 /* Text that was pasted from a page or a mail has spaces that only look like the plain one. */
 static void blank_out_odd_spaces(char *text)
@@ -67,9 +69,15 @@ int budget_parse(struct budget *budget, char *text, size_t size, const char *nam
 int budget_load(struct budget *budget, const char *path, struct error *err)
 {
 	bool piped = !strcmp(path, "-");
+	int fd = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	size_t size;
-	char *text __autofree = piped ? read_descriptor(STDIN_FILENO, &size) : read_file(path, &size);
+	char *text __autofree = fd < 0 ? NULL : read_at_most(fd, MAX_FILE_MIB << 20, &size);
 
+	if (fd >= 0 && !piped)
+		close(fd);
+	if (!text && errno == EFBIG)
+		return fail_usage(err, "'%s' is over %d MiB, too large for a budget file; a recording goes after -i",
+				  path, MAX_FILE_MIB);
 	if (!text && errno == ENOENT)
 		return fail_usage(err, "there is no budget file '%s'; 'lockctl check --init' writes one",
 				  path);

@@ -62,6 +62,8 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 
 	if (!definition)
 		return -1;
+	if (recording->runs.count == MAX_REPEATS)
+		return fail(err, "there are more than %d runs", MAX_REPEATS);
 	definition->run.index = recording->runs.count;
 	definition->run.slice_ns = run->slice_ns;
 	*append(&recording->runs) = run->run;

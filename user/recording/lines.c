@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "recording/lines.h"
@@ -11,6 +12,8 @@
 
 static void refill(struct lines *lines)
 {
+	size_t got;
+
 	lines->end -= lines->start;
 	memmove(lines->buffer, lines->buffer + lines->start, lines->end);
 	lines->start = 0;
@@ -18,7 +21,9 @@ static void refill(struct lines *lines)
 		lines->room *= 2;
 		lines->buffer = must_have(realloc(lines->buffer, lines->room));
 	}
-	lines->end += fread(lines->buffer + lines->end, 1, lines->room - lines->end, lines->in);
+	got = fread(lines->buffer + lines->end, 1, lines->room - lines->end, lines->in);
+	lines->end += got;
+	lines->total += got;
 	if (ferror(lines->in))
 		lines->error = errno ?: EIO;
 }
@@ -26,8 +31,11 @@ static void refill(struct lines *lines)
 void lines_init(struct lines *lines, FILE *in)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
+	struct stat status;
 
 	*lines = (struct lines){ .in = in, .buffer = xzalloc(FIRST_ROOM), .room = FIRST_ROOM };
+	if (!fstat(fileno(in), &status))
+		lines->file_size = status.st_size;
 	refill(lines);
 	if (lines->end >= mark && !memcmp(lines->buffer, BYTE_ORDER_MARK, mark))
 		lines->start = mark;
@@ -41,6 +49,8 @@ void lines_deinit(struct lines *lines)
 static enum line_status take_line(struct lines *lines)
 {
 	lines->number++;
+	if (max_u64(lines->total, lines->file_size) > (u64)MAX_RECORDING_GIB << 30)
+		return LINE_TOO_FAR;
 	while (!lines->error) {
 		const char *text = lines->buffer + lines->start;
 		size_t unread = lines->end - lines->start;

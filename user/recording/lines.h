@@ -13,10 +13,14 @@
  */
 #define MAX_LINE_MIB	64
 
+/* A recording is held in memory. This is some hundred million rows. */
+#define MAX_RECORDING_GIB	16
+
 enum line_status {
 	LINE_READ,
 	LINE_NONE_LEFT,
 	LINE_TOO_LONG,
+	LINE_TOO_FAR,		/* the stream is over MAX_RECORDING_GIB */
 	LINE_FAILED,		/* see error */
 };
 
@@ -26,6 +30,8 @@ struct lines {
 	size_t room;
 	size_t start;		/* of the bytes in the buffer that are in no line yet */
 	size_t end;
+	u64 total;		/* the bytes that were read */
+	u64 file_size;		/* 0 if it is not known */
 	int error;		/* an errno */
 
 	const char *text;	/* the current line, trimmed; it may hold NULs, and ends in none */

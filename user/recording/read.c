@@ -10,6 +10,9 @@
 #define MAKE_ONE	"'lockctl record' makes one"
 #define REPLACE_IT	"copy it or record it again"
 
+/* json-c takes up to a kilobyte for each. The kernel allows a command line fewer words. */
+#define MAX_VALUES	(1 << 20)
+
 struct reader {
 	const char *name;
 	struct lines lines;
@@ -73,6 +76,24 @@ static struct json_object *parse_object(struct json_tokener *tokener, const stru
 	return NULL;
 }
 
+static bool has_too_many_values(const struct lines *lines)
+{
+	bool in_string = false;
+	size_t values = 0;
+
+	for (size_t i = 0; lines->length > MAX_VALUES && i < lines->length; i++) {
+		char c = lines->text[i];
+
+		if (c == '"')
+			in_string = !in_string;
+		else if (in_string)
+			i += c == '\\';
+		else
+			values += c == ',' || c == '[' || c == '{';
+	}
+	return values > MAX_VALUES;
+}
+
 /* Returns 1 for a line, and 0 at the end of the file. */
 static int next_line(struct reader *reader, struct error *err)
 {
@@ -83,8 +104,14 @@ static int next_line(struct reader *reader, struct error *err)
 	if (status == LINE_TOO_LONG)
 		return fail(err, "%s is not a recording: line %zu is over %d MiB long; " MAKE_ONE,
 			    reader->name, reader->lines.number, MAX_LINE_MIB);
+	if (status == LINE_TOO_FAR)
+		return fail(err, "%s is over %d GiB, too large for a recording; record less",
+			    reader->name, MAX_RECORDING_GIB);
 	if (status == LINE_NONE_LEFT)
 		return 0;
+	if (has_too_many_values(&reader->lines))
+		return fail(err, "%s is not a recording: line %zu has over %d values; " MAKE_ONE,
+			    reader->name, reader->lines.number, MAX_VALUES);
 	json_object_put(reader->object);
 	reader->object = parse_object(reader->tokener, &reader->lines);
 	return 1;

@@ -11,6 +11,8 @@
 
 #define NO_CPU	(-1)
 
+#define MAX_REPEATS	1000
+
 /* A stack frame by its address, or a cgroup by its ID. */
 struct place {
 	u64 address;
