@@ -18,6 +18,8 @@ $(BUILD)/unit/%.o: %.c Makefile tests/programs.mk
 $(UNIT_TESTS): %: %.o $(UNIT_OBJECTS) | workloads
 	$(CC) $(SANITIZE) -no-pie -o $@ $^ $(TOOL_LIBS)
 
+include tests/fuzz/fuzz.mk
+
 GUEST_OBJECTS := $(BUILD)/guest/tests/selftests/helpers.o $(TOOL_PARTS:%.c=$(OBJECTS)/%.o)
 GUEST_TESTS := $(patsubst %.c,$(BUILD)/guest/%,$(wildcard tests/selftests/*_test.c))
 
