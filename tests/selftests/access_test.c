@@ -144,6 +144,14 @@ TEST(socket_of_an_outsider_is_no_use_to_root)
 	EXPECT_EQ(0, ask(&link, LOCKCTL_CMD_START));
 }
 
+TEST(root_can_measure_from_a_network_namespace_of_its_own)
+{
+	if (!has_namespace("net"))
+		SKIP(return, NO_NAMESPACE);
+	ASSERT_EQ(0, unshare(CLONE_NEWNET));
+	EXPECT_EQ(1, number(measure(CELLS RUN(BLIP)), "total.contended"));
+}
+
 /* The test stays outside. Its children are inside, and get the IDs from 2 on. */
 FIXTURE(pids) {};
 FIXTURE_TEARDOWN(pids) {}
