@@ -37,7 +37,7 @@ static void retire(struct events *events, struct event_slot *slot)
 	perf_event_release_kernel(event);
 }
 
-static struct perf_event *create(const struct events *events, unsigned int cpu)
+static struct perf_event *ask_perf(const struct events *events, unsigned int cpu)
 {
 	struct perf_event_attr attr = events->attr;
 	struct perf_event *event;
@@ -48,6 +48,18 @@ static struct perf_event *create(const struct events *events, unsigned int cpu)
 	/* Some PMUs must leave the time of guests out, and some cannot. */
 	attr.exclude_guest = false;
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, events->handler, events->context);
+}
+
+/* Only the system call refuses to sample on a PMU that has no interrupt. */
+static struct perf_event *create(const struct events *events, unsigned int cpu)
+{
+	struct perf_event *event = ask_perf(events, cpu);
+
+	if (IS_ERR(event) || !is_sampling_event(event) ||
+	    !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT))
+		return event;
+	perf_event_release_kernel(event);
+	return ERR_PTR(-EOPNOTSUPP);
 }
 
 static int renew(struct events *events, unsigned int cpu)

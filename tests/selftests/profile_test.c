@@ -271,6 +271,21 @@ TEST(in_nmi_with_interrupts_off)
 	EXPECT_EQ(0, through(report, "on_nmi"));
 }
 
+TEST(pmu_without_an_interrupt_is_refused)
+{
+	struct result sampled, counted;
+
+	if (HAS_PMU)
+		SKIP(return, NO_FAKE_PMU);
+	fixture("wire 0");
+	sampled = run(PROFILE "-e r1 -c 7 true");
+	counted = run("lockctl stat -e r2 true");
+	fixture("wire 1");
+	EXPECT_EQ(1, sampled.status);
+	EXPECT_HAS(sampled.err, "the PMU cannot sample this event");
+	EXPECT_EQ(0, counted.status);
+}
+
 /* Has a frame of its own, since tests/programs.mk does not optimize this file. */
 #define __framed	__attribute__((__noinline__))
 
