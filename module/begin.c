@@ -258,8 +258,7 @@ static noinline void begin_unusual(struct probe_context *context, unsigned long 
 		return;
 	}
 	record.wait->ticket = NO_TICKET;
-	/* Not even a capture that starts later must take it for a wait that it missed. */
-	WRITE_ONCE(record.wait->captures, WAIT_COUNTED_MASK << WAIT_SEEN_SHIFT);
+	WRITE_ONCE(record.wait->captures, WAIT_INNER);
 	start_clock(context, record.wait);
 }
 

@@ -18,7 +18,7 @@ static void count_for_all(const struct probe_context *context, struct open_wait 
 	unsigned long delaying = running & (captures >> WAIT_DELAYED_SHIFT);
 	unsigned int i;
 
-	if (unlikely(missed))
+	if (unlikely(missed) && !(captures & WAIT_INNER))
 		account_untimed(context, missed, wait->lock, LOCKCTL_UNTIMED_NO_BEGIN);
 	/* A capture that is stopping may take the wait first: see collect_open_wait(). */
 	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)

@@ -33,6 +33,8 @@
 #define WAIT_SEEN_SHIFT		LOCKCTL_MAX_CAPTURES
 /* Bit N above those: capture N wants it followed by a delay. */
 #define WAIT_DELAYED_SHIFT	(2 * LOCKCTL_MAX_CAPTURES)
+/* The bit above those: this is part of another wait, and no capture must think that it missed it. */
+#define WAIT_INNER		BIT(3 * LOCKCTL_MAX_CAPTURES)
 
 #define NOT_SPINNING		U64_MAX
 

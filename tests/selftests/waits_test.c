@@ -158,6 +158,20 @@ TEST(preempt_rt_inner_rtmutex_is_not_a_second_wait)
 	EXPECT_EQ(0, losses(report));
 }
 
+/* The first capture keeps the records, and the third takes the place of the second. */
+TEST(inner_wait_is_not_lost_to_a_later_capture)
+{
+	const char *options = xasprintf("--tid %d -L fixture_cells,fixture_cells+8", getpid());
+	struct job first = capture_begin("%s", options), second = capture_begin("%s", options), third;
+
+	fixture("script b0:10 b8:8");
+	capture_end(second);
+	third = capture_begin("%s", options);
+	fixture("script e8:0 e0:0");
+	EXPECT_EQ(1, losses(capture_end(third)));
+	EXPECT_EQ(1, number(capture_end(first), "total.contended"));
+}
+
 TEST(spinlock_at_the_address_of_its_semaphore)
 {
 	struct json_object *report = play("", "b0:0 b0:1 e0:0 u2000 e0:0");
