@@ -109,14 +109,16 @@ static struct delay *allowed_delay(struct delays *delays, unsigned int index,
 /* Until @ns after the stamp @start. Returns the stamps since then. */
 static u64 busy_wait(u64 start, u32 ns)
 {
-	/* A tick-based clock stands still with interrupts off; the steps end regardless. */
-	u32 steps = ns / SPIN_STEP_NS + 1;
-	u64 now;
+	u64 now = start, stood_ns = 0;
 
+	/* A tick-based clock stands still with interrupts off. Only then is ndelay() relied on. */
 	do {
+		u64 before = now;
+
 		ndelay(SPIN_STEP_NS);
 		now = stamp_now();
-	} while (--steps && stamp_elapsed_ns(start, now) < ns);
+		stood_ns = now == before ? stood_ns + SPIN_STEP_NS : 0;
+	} while (stood_ns <= ns && stamp_elapsed_ns(start, now) < ns);
 	return max_t(s64, now - start, 0);
 }
 
