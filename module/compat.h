@@ -127,6 +127,12 @@ static inline void compat_unwind_state(struct unwind_state *state, unsigned long
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
 					      unsigned int size)
 {
+#if defined(CONFIG_ARM64) && defined(CONFIG_FUNCTION_GRAPH_TRACER) && \
+	LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+	/* This unwinder warns if the task wakes meanwhile, and returns from a traced function. */
+	if (READ_ONCE(task->ret_stack))
+		return 0;
+#endif
 	return stack_trace_save_tsk(task, frames, size, 0);
 }
 #elif defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)

@@ -139,4 +139,23 @@ TEST(owners_that_exit_under_load)
 	EXPECT_HAS(json_object_get_string(at(report, "rows")), "\"comm\": \"stress-ng");
 }
 
+#define TRACING	"/sys/kernel/tracing/"
+
+/* scripts/vm fails if the kernel warns. Last, as tasks keep what the tracer gave them. */
+TEST(owners_that_wake_in_traced_functions)
+{
+	struct json_object *report;
+
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("takes over the tracer"));
+	if (!strstr(run("cat " TRACING "available_tracers").out, "function_graph"))
+		SKIP(return, "this kernel has no function graph tracer");
+	write_file(TRACING "set_ftrace_filter", "schedule*");
+	write_file(TRACING "current_tracer", "function_graph");
+	report = measure("-ov -Y rt-mutex -L fixture_rt_mutex sh -c 'for i in 1 2 3; do %s & done; wait'",
+			 DO("doze rt-mutex 1000 20 0"));
+	write_file(TRACING "current_tracer", "nop");
+	EXPECT_HAS(json_object_get_string(at(report, "rows")), "\"owner\": \"task\"");
+}
+
 TEST_HARNESS_MAIN
