@@ -421,7 +421,9 @@ enum lockctl_skip {
 
 /* What came to light during a capture, and may have spoiled it. */
 enum lockctl_doubt {
-	LOCKCTL_DOUBT_CLOCK	= 1 << 0,	/* the kernel ceased to trust its cycle counter */
+	LOCKCTL_DOUBT_CLOCK	= 1 << 0,	/* the kernel ceased to trust its cycle counter,
+						 * or the machine was suspended
+						 */
 	LOCKCTL_DOUBT_STACKS	= 1 << 1,	/* a walk was LOCKCTL_WALKS_MISMATCHED */
 };
 

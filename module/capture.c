@@ -239,7 +239,7 @@ u32 capture_doubts(const struct capture *capture)
 
 	if (!capture->running || !capture_hears_waits(capture))
 		return capture->doubts;
-	if (stamp_clock_is_doubted())
+	if (stamp_clock_is_doubted(capture->suspended_ns))
 		doubts |= LOCKCTL_DOUBT_CLOCK;
 	if (unwinder_count(LOCKCTL_WALKS_MISMATCHED) != capture->earlier_mismatches &&
 	    (sixths_for_stacks(capture->key) || capture->classes.nr || capture->delays.classes.nr))

@@ -63,6 +63,7 @@ struct capture {
 	u64 start_stamp;
 	u64 stop_stamp;
 	u64 earlier_mismatches;		/* of the unwinder, when it started */
+	u64 suspended_ns;		/* of the machine, likewise */
 	u32 doubts;			/* a sum of enum lockctl_doubt, once it has stopped */
 	size_t bytes;
 

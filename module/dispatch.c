@@ -90,6 +90,7 @@ static void publish(struct capture *capture)
 	capture->counted_bit = BIT(capture->index);
 	capture->seen_bit = BIT(WAIT_SEEN_SHIFT + capture->index);
 	capture->earlier_mismatches = unwinder_count(LOCKCTL_WALKS_MISMATCHED);
+	capture->suspended_ns = stamp_suspended_ns();
 	capture->running = true;
 	capture->started_ns = ktime_get_ns();
 	capture->start_stamp = stamp_now();

@@ -16,10 +16,16 @@ void stamp_choose_clock(void)
 #endif
 }
 
-bool stamp_clock_is_doubted(void)
+u64 stamp_suspended_ns(void)
+{
+	return ktime_mono_to_any(0, TK_OFFS_BOOT);
+}
+
+/* Through a suspend the TSC runs on or starts again, and only the kernel's clocks are put right. */
+bool stamp_clock_is_doubted(u64 suspended_ns)
 {
 #ifdef CONFIG_X86
-	return stamps_are_cycles() && check_tsc_unstable();
+	return stamps_are_cycles() && (check_tsc_unstable() || stamp_suspended_ns() != suspended_ns);
 #else
 	return false;
 #endif

@@ -18,8 +18,11 @@ extern u32 stamp_cycle_scale;
 /* Only while no probe is attached: stamps from before and after do not compare. */
 void stamp_choose_clock(void);
 
-/* Has the kernel stopped trusting the clock that was chosen? */
-bool stamp_clock_is_doubted(void);
+/* How long the machine has been suspended since it booted. */
+u64 stamp_suspended_ns(void);
+
+/* Has the chosen clock lost the kernel's trust, or been through a suspend since @suspended_ns? */
+bool stamp_clock_is_doubted(u64 suspended_ns);
 
 static __always_inline bool stamps_are_cycles(void)
 {

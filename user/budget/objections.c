@@ -216,7 +216,7 @@ bool rests_on_lost_data(struct hearing *hearing, const struct witness *witness)
 		return recording->profile.sampling.failed_cpus &&
 		       refuse(hearing, "%s could not sample every CPU", witness->side->name);
 	if (recording->doubts & LOCKCTL_DOUBT_CLOCK && rule_dimension(hearing->rule) != A_COUNT)
-		return refuse(hearing, "%s was timed by a clock that the kernel ceased to trust",
+		return refuse(hearing, "%s was timed by a clock that the kernel ceased to trust, or across a suspend",
 			      witness->side->name);
 	return recording->doubts & LOCKCTL_DOUBT_STACKS && hearing->rule->kind == OF_CALLER &&
 	       refuse(hearing, "%s may have wrong stacks", witness->side->name);

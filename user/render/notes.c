@@ -71,7 +71,7 @@ void list_caveats(const struct report *report, struct string_list *caveats)
 		*append(caveats) = xasprintf("the recording has no wait for '%s'",
 					     report->strangers.items[i]);
 	if (report->recording->doubts & LOCKCTL_DOUBT_CLOCK)
-		*append(caveats) = xstrdup("the kernel ceased to trust its cycle counter during the run, so times may be wrong; the next run will use another clock");
+		*append(caveats) = xstrdup("the kernel ceased to trust its cycle counter during the run, or was suspended, so times may be wrong; measure again");
 	if (report->recording->doubts & LOCKCTL_DOUBT_STACKS)
 		*append(caveats) = xstrdup("lockctl's unwinder disagreed with the kernel's and switched itself off, so some stacks may be wrong; the next run will use the kernel's");
 	list_other_delays(report->recording, caveats);
