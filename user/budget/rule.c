@@ -71,10 +71,17 @@ static struct word limit_text(const struct rule *rule)
 	return word;
 }
 
+static const char *quote_for(const char *name)
+{
+	if (!*name || (!strpbrk(name, " \t\f") && !strchr("#\"'", *name)))
+		return "";
+	return strchr(name, '"') ? "'" : "\"";
+}
+
 char *rule_text(const struct rule *rule)
 {
 	const char *name = rule->name ?: "";
-	const char *quote = strpbrk(name, " \t") || *name == '#' ? "\"" : "";
+	const char *quote = quote_for(name);
 
 	return xasprintf("%s %s%s%s%s%s%s%s%s %s %s", subject_names[rule->kind], quote, name, quote,
 			 *name ? " " : "", figure_names[rule->figure] ?: rule->field->name,
