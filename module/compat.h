@@ -156,7 +156,7 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 #endif
 
 /*
- * The return addresses above the instruction of @regs, which an overflow has found. The
+ * The return addresses above the instruction of @regs, which an interrupt has found. The
  * other architectures export no way to start there, so the whole stack must be searched.
  */
 #if defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)
@@ -173,6 +173,32 @@ static inline unsigned int compat_unwind_from(struct pt_regs *regs, unsigned lon
 	if (made_up && unwind_get_return_address(&state) == regs->ip)
 		unwind_next_frame(&state);
 	return compat_unwind_rest(&state, frames, size);
+}
+#elif defined(CONFIG_PPC64)
+#define COMPAT_UNWINDS_FROM_REGS
+
+/*
+ * Here a search would fail, as the kernel's walk leaves the interrupted instruction out. Each
+ * frame starts with the address of its caller's, and in that it keeps its own return address.
+ */
+static inline unsigned int compat_unwind_from(struct pt_regs *regs, unsigned long *frames,
+					      unsigned int size)
+{
+	unsigned long sp = regs->gpr[1], last = (sp | (THREAD_SIZE - 1)) - STACK_FRAME_MIN_SIZE;
+	unsigned long next;
+	unsigned int nr = 0;
+
+	if (!is_kernel_addr(sp))
+		return 0;
+	while (nr < size && !get_kernel_nofault(next, (unsigned long *)sp) &&
+	       next > sp && next <= last &&
+	       !get_kernel_nofault(frames[nr], (unsigned long *)next + STACK_FRAME_LR_SAVE)) {
+		sp = next;
+		/* Registers that a software event made up already stand at the first of them. */
+		if (nr || frames[0] != regs->nip)
+			nr++;
+	}
+	return nr;
 }
 #endif
 

@@ -6,6 +6,7 @@
 #include <linux/tracepoint.h>
 #include <trace/events/lock.h>
 
+#include "callers.h"
 #include "capture.h"
 #include "compat.h"
 #include "dispatch.h"
@@ -107,20 +108,19 @@ static void unwind_current(struct unwound *unwound)
 	unwound->found = stack_trace_save(unwound->frames, ARRAY_SIZE(unwound->frames), 0);
 }
 
-/* Drop the interrupt's own frames. Returns false if the unwinder stopped short, as in a thunk. */
-static bool start_at_interrupted_frame(struct unwound *unwound, struct pt_regs *regs)
+/* Without the interrupt's own frames. Returns false if the unwinder stopped short, as in a thunk. */
+static bool unwind_interrupted(struct unwound *unwound, struct pt_regs *regs)
 {
-	unsigned int i;
+	unsigned int nr;
 
-	for (i = 0; regs && i + 1 < unwound->found; i++) {
-		if (unwound->frames[i] != instruction_pointer(regs))
-			continue;
-		drop_frames(unwound, i);
-		/* Every frame is read as a return address, which lies just past its instruction. */
-		unwound->frames[0]++;
-		return true;
-	}
-	return false;
+	if (!regs || user_mode(regs))
+		return false;
+	nr = kernel_callers(unwound, regs, LOCKCTL_MAX_STACK_DEPTH);
+	memmove(unwound->frames + 1, unwound->frames, nr * sizeof(long));
+	/* Every frame is read as a return address, which lies just past its instruction. */
+	unwound->frames[0] = instruction_pointer(regs) + 1;
+	unwound->found = nr + 1;
+	return nr;
 }
 
 /* Interrupts are off. This can come after the last capture, when there are no probe contexts. */
@@ -141,8 +141,7 @@ static void on_call(void *data)
 	context = this_probe_context();
 	if (!probe_enter(context))
 		return;
-	unwind_current(&context->unwound);
-	if (start_at_interrupted_frame(&context->unwound, compat_interrupted_regs()))
+	if (unwind_interrupted(&context->unwound, compat_interrupted_regs()))
 		answer(captures, hash, &context->unwound);
 	probe_leave(context);
 }
