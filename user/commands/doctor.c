@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/utsname.h>
+
+#include "annotate/isa.h"
 #include "base/escape.h"
 #include "base/jsonout.h"
 #include "commands/commands.h"
 #include "commands/options.h"
 #include "commands/output.h"
 #include "health/health.h"
+#include "measure/cgroups.h"
 #include "symbols/kallsyms.h"
 
 enum verdict {
@@ -94,6 +98,38 @@ static enum verdict examine_mutexes(struct patient *patient, struct error *findi
 	       conclude(finding, VERDICT_OK, "traced only when contended");
 }
 
+static enum verdict examine_realtime(struct patient *patient, struct error *finding)
+{
+	return check_realtime(finding) ? VERDICT_WARN :
+	       conclude(finding, VERDICT_OK, "no PREEMPT_RT, so each lock shows as its own type");
+}
+
+static enum verdict examine_cgroups(struct patient *patient, struct error *finding)
+{
+	struct mounts mounts __cleanup(mounts_deinit) = {};
+	struct cgroups cgroups __cleanup(cgroups_deinit) = { .mounts = &mounts };
+
+	if (!cgroups_are_mounted(&cgroups)) {
+		error_set(finding, STATUS_DONE, "-G and --lock-cgroup are of no use: %s",
+			  why_no_cgroups());
+		return VERDICT_WARN;
+	}
+	return conclude(finding, VERDICT_OK, "cgroup2 is mounted");
+}
+
+static enum verdict examine_architecture(struct patient *patient, struct error *finding)
+{
+	struct utsname system;
+
+	uname(&system);
+	if (isa_find(system.machine))
+		return conclude(finding, VERDICT_OK, system.machine);
+	error_set(finding, STATUS_DONE,
+		  "on %s annotate cannot disassemble, and the stacks of samples end where user code begins",
+		  system.machine);
+	return VERDICT_WARN;
+}
+
 static enum verdict examine_names(struct patient *patient, struct error *finding)
 {
 	struct catalog catalog __cleanup(catalog_deinit) = { .slab_directory = SLAB_DIRECTORY };
@@ -155,10 +191,13 @@ static const struct examination {
 	{ "module", examine_module },
 	{ "spinlocks", examine_spinlocks },
 	{ "mutexes", examine_mutexes },
+	{ "realtime", examine_realtime },
 	{ "names", examine_names },
 	{ "owners", examine_owners },
 	{ "stacks", examine_stacks },
 	{ "pmu", examine_pmu },
+	{ "cgroups", examine_cgroups },
+	{ "architecture", examine_architecture },
 };
 
 struct doctor_settings {

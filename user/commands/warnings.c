@@ -30,7 +30,7 @@ void list_measurement_warnings(struct measurement *measurement, struct string_li
 		*append(warnings) = xstrdup(NO_VARIABLES_MESSAGE);
 	if (plan->config.key & LOCKCTL_KEY_CGROUP && !plan->sliced &&
 	    !cgroups_are_mounted(&measurement->cgroups))
-		*append(warnings) = xstrdup(NO_CGROUPS_MESSAGE);
+		*append(warnings) = xstrdup(why_no_cgroups());
 	for (size_t i = 0; i < measurement->warnings.count; i++)
 		*append(warnings) = xstrdup(measurement->warnings.items[i]);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -34,6 +35,16 @@ int check_lockdown(struct error *err)
 	if (modes && strstr(modes, "[confidentiality]"))
 		return fail(err, LOCKDOWN_MESSAGE);
 	return 0;
+}
+
+int check_realtime(struct error *err)
+{
+	struct utsname system;
+
+	if (uname(&system) || !strstr(system.version, " PREEMPT_RT "))
+		return 0;
+	return fail(err,
+		    "under PREEMPT_RT a mutex or spinlock_t has the type rt-mutex, and an rwsem or rwlock the type rwlock-rt; a writer that waits for a writer shows as an rt-mutex at LOCK+8, which -L and -J must name apart");
 }
 
 int check_events(bool module_has_them, struct error *err)

@@ -13,6 +13,7 @@
 
 int check_privileges(struct error *err);
 int check_lockdown(struct error *err);
+int check_realtime(struct error *err);
 int check_pmu(struct error *err);
 int check_events(bool module_has_them, struct error *err);
 int check_abi(u32 module_version, struct error *err);

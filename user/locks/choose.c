@@ -35,8 +35,8 @@ static int check_slabs(struct catalog *catalog, const char *name, struct error *
 		return fail(err, "cannot find '%s': the module does not know this slab allocator",
 			    name);
 	if (!catalog_caches(catalog)->count)
-		return fail(err, "cannot find '%s': %s lists no caches; mount sysfs", name,
-			    catalog->slab_directory);
+		return fail(err, "cannot find '%s': %s lists no caches; mount sysfs, and build the kernel without CONFIG_SLUB_TINY",
+			    name, catalog->slab_directory);
 	return 0;
 }
 

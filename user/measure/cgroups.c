@@ -20,6 +20,13 @@ bool kernel_has_cgroups(void)
 	return !access("/proc/self/cgroup", F_OK);
 }
 
+const char *why_no_cgroups(void)
+{
+	if (!kernel_has_cgroups())
+		return "this kernel lacks CONFIG_CGROUPS";
+	return "no cgroup2 file system is mounted, and version 1 cgroups are not measured";
+}
+
 bool cgroups_are_mounted(struct cgroups *cgroups)
 {
 	return find_mount(cgroups);
@@ -42,7 +49,7 @@ int cgroups_resolve(struct cgroups *cgroups, const char *name, u64 *id, struct e
 	char *path __autofree = path_normalize(name);
 
 	if (!mount)
-		return fail(err, "cannot find the cgroup '%s': " NO_CGROUPS_MESSAGE, name);
+		return fail(err, "cannot find the cgroup '%s': %s", name, why_no_cgroups());
 	if (find_directory(mount, path_below(mount->root, path), id) ||
 	    find_directory(mount, path_below(mount->point, path), id))
 		return 0;

@@ -7,9 +7,6 @@
 #include "base/mounts.h"
 #include "recording/recording.h"
 
-#define NO_CGROUPS_MESSAGE \
-	"no cgroup2 file system is mounted, and version 1 cgroups are not measured"
-
 /* Zeroed at first, but for @mounts. */
 struct cgroups {
 	struct mounts *mounts;
@@ -17,6 +14,9 @@ struct cgroups {
 };
 
 bool kernel_has_cgroups(void);
+
+/* For when none are mounted. */
+const char *why_no_cgroups(void);
 bool cgroups_are_mounted(struct cgroups *cgroups);
 
 /* @name is a path from the root cgroup, or a directory below the mount point. */
