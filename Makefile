@@ -6,6 +6,7 @@
 #   make demo         show lockctl at work in a QEMU guest
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
+#   make test-matrix  the guest tests on every supported kernel, or on KERNELS, and a table
 #   make kselftest-install [KDIR=DIR] [INSTALL_PATH=DIR]
 #                     the guest tests, laid out for the kernel's run_kselftest.sh
 #   make fuzz         each parser under libFuzzer, until it runs dry; FUZZ picks targets
@@ -33,6 +34,8 @@ CFLAGS ?= -O2 -g
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	-Wwrite-strings -Wformat=2 -Wvla
+# Without this, the kernel's headers make __u64 a long on powerpc64, and a long long elsewhere.
+TOOL_FLAGS += -D__SANE_USERSPACE_TYPES__
 # libsupc++ is the static part of the C++ runtime, which has the demangler.
 TOOL_LIBS := -lmnl -ldw -lelf -ljson-c -lncursesw -ltinfo -lsupc++ -lm -pthread
 TOOL_SOURCES := $(wildcard user/*.c user/*/*.c)
@@ -76,6 +79,9 @@ bench:
 test:
 	@tests/run $(KERNELS)
 
+test-matrix:
+	@scripts/test-matrix $(if $(filter-out file,$(origin KERNELS)),$(KERNELS))
+
 clean:
 	rm -rf $(BUILD) lockctl lockctl.ko lockctl.mod* lockctl.o Module.symvers modules.order \
 		.*.cmd .*.o module/*.o module/.*.cmd
@@ -87,4 +93,5 @@ include tests/programs.mk
 $(filter %/report/assets.o,$(TOOL_OBJECTS) $(UNIT_OBJECTS)): $(wildcard user/report/page/*)
 
 .PHONY: all module user demo test lint tidy bench bench-experiment clean FORCE
+.PHONY: test-matrix
 .DELETE_ON_ERROR:

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # What differs between the architectures of guests, which go by Debian's names. lib.sh sources it.
 
-readonly HOST_ARCH=amd64 ARCHES='amd64 arm64'
+readonly HOST_ARCH=amd64 ARCHES='amd64 arm64 ppc64el'
 
 #   option   is set in the config of this architecture's kernels, and of no others
 #   kbuild   the kernel's ARCH
@@ -45,6 +45,22 @@ declare -rA ARCH_FACTS=(
 	[arm64.uart]=pci-serial-4x
 	[arm64.append]=console=ttyAMA0
 	[arm64.needs]='SERIAL_AMBA_PL011_CONSOLE PCI_HOST_GENERIC SERIAL_8250_PCI'
+
+	[ppc64el.option]=PPC64
+	[ppc64el.kbuild]=powerpc
+	[ppc64el.triplet]=powerpc64le-linux-gnu
+	[ppc64el.image]=vmlinux
+	[ppc64el.stock]=6.12-powerpc64le
+	[ppc64el.qemu]=qemu-system-ppc64
+	[ppc64el.qemu_package]=qemu-system-ppc
+	# QEMU's own small firmware saves the many seconds that SLOF takes. The emulator has no
+	# defences against speculation to offer. Without a variable, the NVRAM has no valid format.
+	[ppc64el.machine]='-M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off
+		-prom-env auto-boot?=true'
+	[ppc64el.cpu]=power9
+	[ppc64el.uart]=pci-serial-4x
+	[ppc64el.append]=console=hvc0
+	[ppc64el.needs]='PPC_PSERIES HVC_CONSOLE SERIAL_8250_PCI'
 )
 
 # fact ARCH NAME
@@ -75,7 +91,8 @@ arch_build_dir() {
 	fi
 }
 
-# arch_make ARCH ARGUMENT...: make user space. A foreign tool goes into its build directory.
+# arch_make ARCH ARGUMENT...: make user space. A foreign tool goes into its build directory, and
+# its warnings are errors, since lint sees only the host's.
 arch_make() {
 	local options=() prefix root
 
@@ -83,7 +100,7 @@ arch_make() {
 		root=$("$TOP/scripts/kernel" "$1-root")/root || return
 		prefix=$(fact "$1" triplet)-
 		options=("BUILD=.build/$1" "TOOL=.build/$1/lockctl" "CROSS_COMPILE=$prefix"
-			"CC=${prefix}gcc --sysroot=$root")
+			"CC=${prefix}gcc --sysroot=$root -Werror")
 	fi
 	foreign_make -C "$TOP" "${options[@]}" "${@:2}"
 }

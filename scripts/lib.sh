@@ -8,6 +8,10 @@ CACHE=${LOCKCTL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lockctl}
 BUILD=$TOP/.build
 export TOP CACHE BUILD
 
+# scripts/kernel makes these. All but the last are supported, and docs/kernels.md describes them.
+readonly MATRIX='6.1 6.12 rt debug newest clang minimal arm64 ppc64le'
+readonly KERNEL_NAMES="$MATRIX padded"
+
 # Debian keeps modprobe and bpftool out of an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -74,17 +78,21 @@ copy_vmlinux() {
 	fi
 }
 
+is_kernel_name() {
+	[[ $1 != *' '* && " $KERNEL_NAMES " == *" $1 "* ]]
+}
+
 # kernel_build_dir NAME|TREE: the directory that modules are built against.
 kernel_build_dir() {
-	local dir names='^(6\.12|6\.1|debug|newest|padded|arm64)$'
+	local dir
 
-	if [[ $1 == */* ]] || { [ -d "$1" ] && [[ ! $1 =~ $names ]]; }; then
+	if [[ $1 == */* ]] || { [ -d "$1" ] && ! is_kernel_name "$1"; }; then
 		[ -f "$1/.config" ] || die "$1 is not a configured kernel build directory"
 		[ -f "$1/Module.symvers" ] || die "$1 is not built; run 'make' there"
 		realpath "$1"
 	else
-		[[ $1 =~ $names ]] ||
-			usage_error "no kernel named '$1'; give 6.12, 6.1, debug, newest, padded, arm64 or a tree"
+		is_kernel_name "$1" ||
+			usage_error "no kernel named '$1'; give ${KERNEL_NAMES// /, } or a tree"
 		dir=$("$TOP/scripts/kernel" "$1") && echo "$dir/build"
 	fi
 }

@@ -3,7 +3,7 @@
 # directory of kselftest_harness.h. Part of the top Makefile.
 
 TEST_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Itests -Wall -Werror -g -O1 \
-	-isystem $(KSELFTEST)
+	-D__SANE_USERSPACE_TYPES__ -isystem $(KSELFTEST)
 TOOL_PARTS := $(filter-out user/main.c,$(TOOL_SOURCES))
 
 # Without PIE, because older ASan runtimes clash with newer kernels' address randomization.
