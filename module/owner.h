@@ -36,7 +36,7 @@ static inline bool is_on_cpu(const struct task_struct *task)
 	/* Pairs with finish_task(): once this reads 0, the task's saved state is complete. */
 	return smp_load_acquire(&task->on_cpu);
 #else
-	return false;
+	return task == current;
 #endif
 }
 
