@@ -29,6 +29,16 @@ static bool has_symbol(unsigned long address)
 	       !str_has_prefix(name, "0x");
 }
 
+/* Without KALLSYMS_ALL, a module's variables have no symbols to vouch for them. */
+static bool is_among_modules(unsigned long address)
+{
+#ifdef MODULES_VADDR
+	return address >= MODULES_VADDR && address < MODULES_END;
+#else
+	return false;
+#endif
+}
+
 static bool is_ram(unsigned long address)
 {
 	const void *pointer = (const void *)address;
@@ -37,7 +47,7 @@ static bool is_ram(unsigned long address)
 	if (virt_addr_valid(pointer) || has_symbol(address))
 		return true;
 	/* Devices are mapped among the rest of vmalloc's addresses. */
-	page = is_vmalloc_addr(pointer) ? vmalloc_to_page(pointer) : NULL;
+	page = is_vmalloc_addr(pointer) || is_among_modules(address) ? vmalloc_to_page(pointer) : NULL;
 	/* In plain SPARSEMEM, page_to_pfn() would read a struct page that a device lacks. */
 	return page && (!IS_ENABLED(CONFIG_SPARSEMEM) || IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP)) &&
 	       page_is_ram(page_to_pfn(page));
