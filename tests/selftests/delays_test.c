@@ -64,9 +64,12 @@ TEST(not_counted_in_the_delayed_tasks_own_waits)
 
 TEST(only_for_the_target)
 {
-	struct job others = capture_begin("-J 1ms@fixture_cells");
-	struct job cpu = capture_begin("-C 1 -J 1ms@fixture_cells+4");
+	struct job others, cpu;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	others = capture_begin("-J 1ms@fixture_cells");
+	cpu = capture_begin("-C 1 -J 1ms@fixture_cells+4");
 	pin_to_cpu(0);
 	fixture("script b0:1 e0:0 b4:1 e4:0");
 	pin_to_cpu(1);
@@ -172,10 +175,14 @@ FIXTURE_VARIANT_ADD(budget, of_all_spinlocks) { LOCKCTL_TYPE_SPIN, 2, 1 };
 TEST_F_TIMEOUT(budget, holds_and_counts_what_it_skips, TEST_TIMEOUT_DEFAULT)
 {
 	struct json_object *delays;
-	long excess = overspend(variant->type, variant->nr_cpus, variant->stride, &delays);
-	u64 injected = number(delays, "0.injected") + number(delays, "1.injected");
-	u64 skipped = number(delays, "0.skipped") + number(delays, "1.skipped");
+	u64 injected, skipped;
+	long excess;
 
+	if (!IS_SMP && variant->nr_cpus > 1)
+		SKIP(return, ONE_CPU);
+	excess = overspend(variant->type, variant->nr_cpus, variant->stride, &delays);
+	injected = number(delays, "0.injected") + number(delays, "1.injected");
+	skipped = number(delays, "0.skipped") + number(delays, "1.skipped");
 	EXPECT_GE(1, excess);
 	EXPECT_LE(7, injected);
 	EXPECT_LT(0, number(delays, "0.skipped_by.budget") + number(delays, "1.skipped_by.budget"));
@@ -201,10 +208,15 @@ TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
 
 TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
 {
-	struct job job = capture_begin("-al %s -L rq_lock -J 10ms@rq_lock", type_options() ?: "");
-	struct job load = job_start("stress-ng -q --switch 8 --pipe 4 --yield 4 --fork 2 -t 200");
 	struct json_object *report;
+	struct job job, load;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	if (!spinlocks_are_traced())
+		SKIP(return, UNTRACED);
+	job = capture_begin("-al %s -L rq_lock -J 10ms@rq_lock", type_options() ?: "");
+	load = job_start("stress-ng -q --switch 8 --pipe 4 --yield 4 --fork 2 -t 200");
 	sleep(10);
 	kill(job.pid, SIGINT);
 	report = capture_end(job);

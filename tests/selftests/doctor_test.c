@@ -34,7 +34,7 @@ static void expect_failure(struct __test_metadata *_metadata, const char *prefix
 TEST(healthy_guest)
 {
 	static const char *const names[] = {
-		"privileges", "lockdown", "config", "kptr_restrict", "module", "spinlocks",
+		"privileges", "lockdown", "kptr_restrict", "module",
 	};
 	struct result doctor = run("lockctl doctor --json");
 
@@ -45,11 +45,34 @@ TEST(healthy_guest)
 	EXPECT_EQ(length(doctor.json, "checks"), count_lines(run("lockctl doctor").out));
 }
 
+static void expect_gap(struct __test_metadata *_metadata, const struct result *doctor,
+		       const char *name, bool is_there, const char *explanation)
+{
+	EXPECT_STREQ(is_there ? "warn" : "ok", text(finding(doctor, name), "status"));
+	EXPECT_PRESENCE(is_there, text(finding(doctor, name), "message"), explanation);
+}
+
+/* Whatever makes a test skip for want of something that a user would miss too. */
+TEST(each_gap_of_this_kernel_is_explained)
+{
+	struct result doctor = run("lockctl doctor --json");
+	bool has_btf = !access("/sys/kernel/btf/vmlinux", R_OK);
+
+	expect_gap(_metadata, &doctor, "config", !HAS_VARIABLES, "CONFIG_KALLSYMS_ALL");
+	expect_gap(_metadata, &doctor, "spinlocks", !spinlocks_are_traced(), "no tracepoints");
+	expect_gap(_metadata, &doctor, "realtime", IS_RT, "rt-mutex");
+	expect_gap(_metadata, &doctor, "cgroups", !HAS_CGROUPS, "CONFIG_CGROUPS");
+	expect_gap(_metadata, &doctor, "architecture", IS_POWERPC, "annotate");
+	expect_gap(_metadata, &doctor, "names", !HAS_SLAB_LIST || !has_btf,
+		   HAS_SLAB_LIST ? "CONFIG_DEBUG_INFO_BTF" : "CONFIG_SLUB_TINY");
+	EXPECT_PRESENCE(!IS_SMP, text(finding(&doctor, "spinlocks"), "message"), "uniprocessor");
+}
+
 TEST(lockdep_is_pointed_out)
 {
 	bool lockdep = !access("/proc/lockdep", F_OK);
 	struct result doctor = run("lockctl doctor --json");
-	struct result result = run("lockctl con --json -L fixture_mutex " RUN("hammer mutex 3 0"));
+	struct result result = run("lockctl con --json -Y mutex -S take_mutex " RUN("hammer mutex 3 0"));
 
 	EXPECT_STREQ(lockdep ? "warn" : "ok", text(finding(&doctor, "mutexes"), "status"));
 	EXPECT_EQ(lockdep, !!strstr(result.err, "under lockdep"));

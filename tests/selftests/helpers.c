@@ -136,6 +136,11 @@ const char *type_options(void)
 	return access(DWARF, R_OK) ? NULL : "--vmlinux " DWARF;
 }
 
+bool spinlocks_are_traced(void)
+{
+	return !IS_POWERPC || !strstr(run("lockctl doctor -q").out, "spinlocks have no tracepoints");
+}
+
 void write_file(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0755);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "traits.h"
 
 #define FIXTURE_FILE	"/sys/kernel/debug/lockctl_fixture"
 
@@ -71,6 +72,9 @@ void fixture(const char *format, ...) __printf(1, 2);
 void write_file(const char *path, const char *text);
 void pin_to_cpu(int cpu);
 
+/* For a test to which any CPU will do, though it prefers this one. */
+#define some_cpu(cpu)	(IS_SMP ? (cpu) : 0)
+
 /* The module has tables for these, online or not. */
 u64 nr_possible_cpus(void);
 
@@ -79,18 +83,9 @@ u64 nr_possible_cpus(void);
 #define take_offline(cpu)	write_file(CPU_SWITCH(cpu), "0")
 #define bring_online(cpu)	write_file(CPU_SWITCH(cpu), "1")
 
-#ifdef __x86_64__
-#define IS_X86		true
-#else
-#define IS_X86		false
-#endif
-#define NO_NMI		"only x86 has the fixture's NMI"
-
-/* Under emulation, arm64 has a PMU that counts cycles. x86 has none, and so it has the fixture's. */
-#define HAS_PMU		(!IS_X86 || !access("/sys/bus/event_source/devices/cpu", F_OK) || \
-			 !access("/sys/bus/event_source/devices/cpu_core", F_OK))
-#define NO_PMU		"this machine has no PMU"
-#define NO_FAKE_PMU	"only an x86 without a PMU has the fixture's"
+/* Only powerpc's can lack the tracepoints in our guests; totals_test checks doctor's word for it. */
+bool spinlocks_are_traced(void);
+#define UNTRACED	"this kernel's spinlocks have no tracepoints"
 
 /* In a guest of scripts/vm, a test may do what cannot be undone. */
 #define IS_THROWAWAY	(!!getenv("LOCKCTL_THROWAWAY"))

@@ -46,6 +46,10 @@ TEST_F_TIMEOUT(refusal, is_one_line_and_harms_nothing, TEST_TIMEOUT_DEFAULT)
 {
 	struct result result;
 
+	if (strstr(variant->message, "0-3") && !IS_SMP)
+		SKIP(return, ONE_CPU);
+	if (strstr(variant->message, "no lock named 'tasklst") && !HAS_VARIABLES)
+		SKIP(return, NO_VARIABLES);
 	write_file("/tmp/kept", "earlier results");
 	result = run("lockctl contention --output /tmp/kept %s -- rm /tmp/kept", variant->options);
 	EXPECT_EQ(variant->status, result.status);
@@ -59,6 +63,8 @@ TEST(offline_cpu_is_refused)
 {
 	struct result result;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
 	write_file("/sys/devices/system/cpu/cpu2/online", "0");
 	result = run("lockctl con -C 2 true");
 	write_file("/sys/devices/system/cpu/cpu2/online", "1");

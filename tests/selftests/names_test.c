@@ -7,12 +7,20 @@
 #include "helpers.h"
 #include "lockctl.h"
 
-enum {
-	SEMAPHORE = 0,
-	SPIN = LOCKCTL_TYPE_SPIN,
-	WRITE = LOCKCTL_TYPE_WRITE,
-	MUTEX = LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN,
-};
+enum kind { RAW_SPINLOCK, SPINLOCK, RWSEM, MUTEX };
+
+/* With which this kernel announces a wait, a writer's for an rwsem. */
+static unsigned int flags_of(enum kind kind)
+{
+	static const unsigned int flags[][2] = {
+		[RAW_SPINLOCK] = { LOCKCTL_TYPE_SPIN, LOCKCTL_TYPE_SPIN },
+		[SPINLOCK] = { LOCKCTL_TYPE_SPIN, LOCKCTL_TYPE_RT },
+		[RWSEM] = { LOCKCTL_TYPE_WRITE, LOCKCTL_TYPE_WRITE | LOCKCTL_TYPE_RT },
+		[MUTEX] = { LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN, LOCKCTL_TYPE_RT },
+	};
+
+	return flags[kind][IS_RT];
+}
 
 static int new_file(const char *path)
 {
@@ -90,18 +98,18 @@ FIXTURE_TEARDOWN(member) {}
 
 FIXTURE_VARIANT(member) {
 	const char *member;
-	unsigned int flags;
+	enum kind kind;
 	const char *name;
 	bool needs_types;
 };
 
-VARIANT(member, mmap_lock, "mmap_lock", WRITE, "mmap_lock");
-VARIANT(member, siglock, "siglock", SPIN, "siglock");
-VARIANT(member, zone_lock, "zone", SPIN, "zone_lock");
-VARIANT(member, i_rwsem, "i_rwsem", WRITE, "inode.i_rwsem", true);
-VARIANT(member, i_lock, "i_lock", SPIN, "inode.i_lock", true);
-VARIANT(member, page_table_lock, "page_table_lock", SPIN, "mm_struct.page_table_lock", true);
-VARIANT(member, pi_lock, "pi_lock", SPIN, "task_struct.pi_lock", true);
+VARIANT(member, mmap_lock, "mmap_lock", RWSEM, "mmap_lock");
+VARIANT(member, siglock, "siglock", SPINLOCK, "siglock");
+VARIANT(member, zone_lock, "zone", SPINLOCK, "zone_lock");
+VARIANT(member, i_rwsem, "i_rwsem", RWSEM, "inode.i_rwsem", true);
+VARIANT(member, i_lock, "i_lock", SPINLOCK, "inode.i_lock", true);
+VARIANT(member, page_table_lock, "page_table_lock", SPINLOCK, "mm_struct.page_table_lock", true);
+VARIANT(member, pi_lock, "pi_lock", RAW_SPINLOCK, "task_struct.pi_lock", true);
 
 /* The task and the file are made after the start. Real waits on such locks can come on top. */
 TEST_F_TIMEOUT(member, is_named_chosen_and_delayed, TEST_TIMEOUT_DEFAULT)
@@ -112,7 +120,7 @@ TEST_F_TIMEOUT(member, is_named_chosen_and_delayed, TEST_TIMEOUT_DEFAULT)
 		SKIP(return, NO_TYPES);
 	report = measure("--class %s -L %s -J 1us@%s sh -c 'exec 3>/tmp/%s; " DO("member %s 3 %u") "'",
 			 variant->needs_types ? type_options() : "", variant->name, variant->name,
-			 variant->member, variant->member, variant->flags);
+			 variant->member, variant->member, flags_of(variant->kind));
 	ASSERT_EQ(1, length(report, "rows"));
 	row = at(report, "rows.0");
 	EXPECT_STREQ(variant->name, text(row, "class"));
@@ -128,7 +136,7 @@ TEST(lock_of_the_wrong_type_keeps_cache_and_offset)
 	if (!type_options())
 		SKIP(return, NO_TYPES);
 	job = capture_begin("-l %s -Y mutex --tid %d", type_options(), getpid());
-	fixture("member i_rwsem %d %u", new_file("/tmp/wrong_type"), MUTEX);
+	fixture("member i_rwsem %d %u", new_file("/tmp/wrong_type"), LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
 	report = capture_end(job);
 	EXPECT_EQ(1, number(row_with(report, "symbol", "&shmem_inode_cache+0x"), "contended"));
 }
@@ -140,7 +148,7 @@ static void use_pipes(const int *real, const int *decoy)
 		give_up("cannot write to a pipe: %m");
 	/* The same cache, offset and type, as any other structure of that size might have. */
 	for (int i = 0; i < 50; i++)
-		fixture("member pipe %d %u", decoy[0], MUTEX);
+		fixture("member pipe %d %u", decoy[0], flags_of(MUTEX));
 }
 
 TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
@@ -153,10 +161,10 @@ TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
 	if (!type_options())
 		SKIP(return, NO_TYPES);
 	ASSERT_EQ(0, pipe(real) || pipe(decoy));
-	holder = start_holder("grab pipe %d %u", real[0], MUTEX);
+	holder = start_holder("grab pipe %d %u", real[0], LOCKCTL_TYPE_MUTEX);
 	waiter = in_child(use_pipes(real, decoy));
 	ASSERT_EQ(waiter, waitpid(waiter, NULL, WUNTRACED));
-	all = capture_begin("-l %s -Y mutex --tid %d", type_options(), waiter);
+	all = capture_begin("-l %s -Y mutex,rt-mutex --tid %d", type_options(), waiter);
 	chosen = capture_begin("--tid %d %s -L pipe_inode_info.mutex -J 1us@pipe_inode_info.mutex",
 			       waiter, type_options());
 	kill(waiter, SIGCONT);
@@ -172,9 +180,12 @@ TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
 
 TEST(run_queue_locks_are_one_class)
 {
-	struct json_object *report = measure("-a --class %s -L rq_lock stress-ng -q --yield 8 --switch 4 -t 3",
-					     type_options() ?: "");
+	struct json_object *report;
 
+	if (!spinlocks_are_traced())
+		SKIP(return, UNTRACED);
+	report = measure("-a --class %s -L rq_lock stress-ng -q --yield 8 --switch 4 -t 3",
+			 type_options() ?: "");
 	ASSERT_EQ(1, length(report, "rows"));
 	EXPECT_STREQ("rq_lock", text(report, "rows.0.class"));
 	EXPECT_GE(4, number(report, "rows.0.instances"));

@@ -4,12 +4,14 @@
 # makes do with the machine that it is on, or skips. Source it.
 #
 #   cpus=N              exactly CPUs 0 to N-1 online
+#   or-one-cpu          in place of those, a kernel without SMP, on which some tests skip
 #   memory=MIB          more memory than a guest's default
 #   x86                 the TSC, ORC or the hypervisor bit
 #   boot=OPTION         this on the kernel's command line
 #   throwaway           a machine that can be spoiled until its next boot
 #   traced-spinlocks    spinlocks that pass the tracepoints
 #   untraced-spinlocks  those that do not, as in an ordinary emulated guest
+#   true-kallsyms       no help from list_variables
 #   stress-ng           in the PATH
 #   visitors            the fixture's visitor_*.ko in .build, not loaded
 #   debug-files         a /usr/lib/debug to write to
@@ -24,20 +26,25 @@
 # needs_of SUITE
 needs_of() {
 	case ${1%_test} in
-	access | cgroups | check | depth | lifecycle | profile | stat | targets | top | trial) echo cpus=4 ;;
+	bare) echo cpus=1 true-kallsyms vmlinux ;;
+	access | cgroups | check | top) echo cpus=4 ;;
+	depth | lifecycle | profile | stat | targets | trial) echo cpus=4 or-one-cpu ;;
 	clock) echo x86 throwaway cpus=1 ;;
-	delays | names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
-	doctor | waits) echo cpus=4 traced-spinlocks ;;
+	delays) echo cpus=4 or-one-cpu traced-spinlocks stress-ng vmlinux-dwarf ;;
+	doctor) echo cpus=4 or-one-cpu traced-spinlocks true-kallsyms ;;
 	experiment) echo cpus=2 vmlinux-dwarf ;;
 	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
 	many_cpus) echo cpus=64 memory=2048 ;;
 	mappings) echo cpus=4 debug-files overlayfs ;;
-	netlink) echo cpus=4 stress-ng vsyscall ;;
+	names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
+	netlink) echo cpus=4 or-one-cpu stress-ng vsyscall ;;
+	owners) echo cpus=4 or-one-cpu stress-ng ;;
 	output) echo cpus=4 vmlinux ;;
 	scale) echo cpus=1 ;;
 	spin) echo cpus=2 traced-spinlocks vmlinux-dwarf ;;
 	totals) echo cpus=4 traced-spinlocks stress-ng ;;
-	unwinder) echo x86 cpus=2 stress-ng visitors ;;
+	unwinder) echo x86 cpus=2 or-one-cpu stress-ng visitors ;;
+	waits) echo cpus=4 or-one-cpu traced-spinlocks ;;
 	workloads) echo cpus=2 stress-ng vmlinux-dwarf ;;
 	*) echo cpus=4 stress-ng ;;
 	esac

@@ -19,18 +19,20 @@ FIXTURE_TEARDOWN(held) {}
 FIXTURE_VARIANT(held) {
 	const char *type;
 	const char *lock;
+	const char *rt_filter;		/* what chooses its waits under PREEMPT_RT */
 };
 
-VARIANT(held, mutex, "mutex", "fixture_mutex");
-VARIANT(held, rwsem_for_reading, "rwsem:R", "fixture_rwsem");
-VARIANT(held, rwsem_for_writing, "rwsem:W", "fixture_rwsem");
-VARIANT(held, rt_mutex, "rt-mutex", "fixture_rt_mutex");
+VARIANT(held, mutex, "mutex", "fixture_mutex", "-Y rt-mutex -L fixture_mutex");
+VARIANT(held, rwsem_for_reading, "rwsem:R", "fixture_rwsem", "-Y rwlock-rt:R -L fixture_rwsem");
+VARIANT(held, rwsem_for_writing, "rwsem:W", "fixture_rwsem", "-Y rt-mutex -L fixture_rwsem+8");
+VARIANT(held, rt_mutex, "rt-mutex", "fixture_rt_mutex", "-Y rt-mutex -L fixture_rt_mutex");
 
 TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
 {
 	pid_t holder = start_holder("keep %s 0 0", variant->type);
-	struct job plain = capture_begin("-aot -Y %s -L %s", variant->type, variant->lock);
-	struct job stacks = capture_begin("-aov -Y %s -L %s", variant->type, variant->lock);
+	const char *filter = IS_RT ? variant->rt_filter :
+				     xasprintf("-Y %s -L %s", variant->type, variant->lock);
+	struct job plain = capture_begin("-aot %s", filter), stacks = capture_begin("-aov %s", filter);
 	struct json_object *report;
 
 	hand_over(holder, in_child(fixture("hammer %s 1 0", variant->type)));
@@ -54,9 +56,12 @@ TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
 /* An interrupt can land where no stack can be taken, but never gives another task's. */
 TEST(running_owner)
 {
-	struct json_object *report = measure("-ov --max-stack 16 -L fixture_mutex " RUN("busy mutex 20 500"));
 	u64 owned = 0, with_stack = 0;
+	struct json_object *report;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	report = measure("-ov --max-stack 16 -L fixture_mutex " RUN("busy mutex 20 500"));
 	for (size_t i = 0; i < length(report, "rows"); i++) {
 		struct json_object *row = at(report, xasprintf("rows.%zu", i));
 
@@ -78,7 +83,7 @@ TEST(readers)
 
 	ASSERT_EQ(0, mkdir("/tmp/read", 0700));
 	holder = start_holder("grab i_rwsem %d %u", open("/tmp/read", O_RDONLY), LOCKCTL_TYPE_READ);
-	job = capture_begin("-o -Y rwsem:W -p %d -S filename_create", getpid());
+	job = capture_begin("-o -Y %s:W -p %d -S filename_create", IS_RT ? "rwlock-rt" : "rwsem", getpid());
 	hand_over(holder, in_child(mkdir("/tmp/read/new", 0700)));
 	EXPECT_STREQ("(readers)", text(row_with(capture_end(job), "owner", "readers"), "comm"));
 }

@@ -133,7 +133,7 @@ TEST(every_context_switch)
 	EXPECT_LE(45, number(report, "samples"));
 	EXPECT_EQ(0, through(report, "__schedule", "__schedule"));
 	/* arm64 has no way to unwind from such registers. */
-	if (IS_X86)
+	if (IS_X86 || IS_POWERPC)
 		EXPECT_LE(45, through(report, "do_nanosleep"));
 }
 
@@ -148,11 +148,16 @@ static pid_t start_worker(const char *name, int cpu)
 
 TEST(by_task_and_cpu)
 {
-	struct job all = job_begin(PROFILE "-a --sort comm,pid,cpu");
-	struct job one_cpu = job_begin(PROFILE "-C 2 --sort comm,cpu");
-	pid_t first = start_worker("first", 1), second = start_worker("=second,\"", 2);
 	struct json_object *report;
+	struct job all, one_cpu;
+	pid_t first, second;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	all = job_begin(PROFILE "-a --sort comm,pid,cpu");
+	one_cpu = job_begin(PROFILE "-C 2 --sort comm,cpu");
+	first = start_worker("first", 1);
+	second = start_worker("=second,\"", 2);
 	reap(first);
 	reap(second);
 	report = capture_end(all);
@@ -166,7 +171,7 @@ TEST(by_task_and_cpu)
 
 TEST(only_the_target)
 {
-	pid_t stranger = start_worker("stranger", 1);
+	pid_t stranger = start_worker("stranger", some_cpu(1));
 	struct json_object *report = json_of(PROFILE "--sort comm " WORK);
 
 	reap(stranger);
@@ -179,6 +184,8 @@ TEST(cpus_that_come_online)
 	struct json_object *report;
 	struct job job;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
 	take_offline(3);
 	job = job_begin(PROFILE "-a --sort comm");
 	take_offline(2);
@@ -308,6 +315,8 @@ TEST(in_nmi_over_user_code)
 	struct json_object *report;
 	pid_t spinner;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
 	if (HAS_PMU)
 		SKIP(return, NO_FAKE_PMU);
 	spinner = in_child(call_the_spinner(flags));
@@ -328,6 +337,8 @@ TEST(in_nmi_totals_stay_exact)
 	struct job timer;
 	pid_t waiter;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
 	if (HAS_PMU)
 		SKIP(return, NO_FAKE_PMU);
 	timer = job_begin("lockctl record -a -g -o /dev/null");

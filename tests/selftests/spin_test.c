@@ -69,7 +69,8 @@ TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 	TH_LOG("of the fixture's %.0f ms: %.1f%% spun, %.1f%% traced", truth / 1e6, 100 * spun / truth,
 	       100 * traced / truth);
 	EXPECT_TRUE(fabs(spun + traced - truth) <= 0.15 * truth);
-	if (variant->is_traced) {
+	/* Under PREEMPT_RT, only a raw spinlock spins before the tracepoint. */
+	if (variant->is_traced || (IS_RT && strcmp(variant->type, "spinlock"))) {
 		EXPECT_TRUE(spun < 0.1 * truth);
 		return;
 	}

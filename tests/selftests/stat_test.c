@@ -18,7 +18,7 @@ static void touch_pages(int cpu, size_t count)
 	size_t size = getpagesize();
 	char *pages = mmap(NULL, count * size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	pin_to_cpu(cpu);
+	pin_to_cpu(some_cpu(cpu));
 	madvise(pages, count * size, MADV_NOHUGEPAGE);
 	for (size_t i = 0; i < count; i++)
 		__atomic_store_n(pages + i * size, 1, __ATOMIC_RELAXED);
@@ -63,17 +63,21 @@ TEST(process_thread_and_machine)
 	EXPECT_LE(7000, number(capture_end(machine), "rows.0.count"));
 	EXPECT_ABOUT(1000, number(capture_end(thread), "rows.0.count"));
 	report = capture_end(process);
-	ASSERT_EQ(4, length(report, "rows"));
-	EXPECT_ABOUT(0, number(row_with(report, "cpu", "0"), "count"));
+	ASSERT_EQ(IS_SMP ? 4 : 1, length(report, "rows"));
+	EXPECT_STREQ("counted", text(report, "rows.0.status"));
+	EXPECT_ABOUT(IS_SMP ? 0 : 3000, number(row_with(report, "cpu", "0"), "count"));
+	if (!IS_SMP)
+		return;
 	EXPECT_ABOUT(1000, number(row_with(report, "cpu", "1"), "count"));
 	EXPECT_ABOUT(2000, number(row_with(report, "cpu", "2"), "count"));
-	EXPECT_STREQ("counted", text(report, "rows.0.status"));
 }
 
 TEST(cgroup)
 {
 	struct job job;
 
+	if (!HAS_CGROUPS)
+		SKIP(return, NO_CGROUPS);
 	ASSERT_EQ(0, mkdir(CGROUP, 0700));
 	job = job_begin(STAT "-e page-faults -G counted");
 	reap(in_child({
@@ -105,9 +109,12 @@ TEST(intervals_add_up)
 
 TEST(counts_outlast_hotplug)
 {
-	struct job cpu = job_begin(STAT "-e page-faults,cpu-clock --per-cpu -a");
-	struct job process = job_begin(xasprintf(STAT "-e page-faults -p %d", getpid()));
+	struct job cpu, process;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	cpu = job_begin(STAT "-e page-faults,cpu-clock --per-cpu -a");
+	process = job_begin(xasprintf(STAT "-e page-faults -p %d", getpid()));
 	for (int i = 0; i < 3; i++) {
 		touch_pages(3, 1000);
 		pin_to_cpu(0);
@@ -178,8 +185,8 @@ TEST(rollback_is_reported_and_not_counted_twice)
 
 	if (HAS_PMU)
 		SKIP(return, NO_FAKE_PMU);
-	pin_to_cpu(1);
-	job = job_begin("lockctl stat -C 1 -e r2 -I 20ms");
+	pin_to_cpu(some_cpu(1));
+	job = job_begin(xasprintf("lockctl stat -C %d -e r2 -I 20ms", some_cpu(1)));
 	count_and_await(job, 1000);
 	count_and_await(job, -200);
 	count_and_await(job, 150);

@@ -122,8 +122,11 @@ TEST(pids_are_those_of_the_callers_namespace)
 
 TEST(cpus)
 {
-	struct job job = capture_begin("-C 1,3 " CELLS);
+	struct job job;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	job = capture_begin("-C 1,3 " CELLS);
 	for (int cpu = 0; cpu < 4; cpu++) {
 		pin_to_cpu(cpu);
 		for (int n = 0; n < 1 << cpu; n++)
@@ -136,6 +139,8 @@ TEST(cpu_that_comes_online_is_measured)
 {
 	struct job job;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
 	write_file("/sys/devices/system/cpu/cpu3/online", "0");
 	job = capture_begin("-a " CELLS);
 	write_file("/sys/devices/system/cpu/cpu3/online", "1");
@@ -146,20 +151,23 @@ TEST(cpu_that_comes_online_is_measured)
 
 TEST(interrupt_belongs_to_the_cpu_and_not_to_the_task)
 {
+	/* Under PREEMPT_RT, a softirq is the work of the task that runs it. */
+	const u64 own = IS_RT ? 2 : 1;
 	struct json_object *report;
 	struct job task, cpu;
 
 	if (!IS_X86)
 		SKIP(return, NO_NMI);
 	task = capture_begin("-p %d " CELLS, getpid());
-	cpu = capture_begin("-t -C 2 " CELLS);
-	pin_to_cpu(2);
+	cpu = capture_begin("-t -C %d " CELLS, some_cpu(2));
+	pin_to_cpu(some_cpu(2));
 	fixture("script b0:1 e0:0 s( b0:1 e0:0 ) h( b0:1 e0:0 ) n( b0:1 e0:0 )");
-	EXPECT_EQ(1, nr_waits(capture_end(task)));
+	EXPECT_EQ(own, nr_waits(capture_end(task)));
 	report = capture_end(cpu);
 	EXPECT_EQ(4, nr_waits(report));
-	EXPECT_EQ(1, number(row_with(report, "pid", xasprintf("%d", getpid())), "contended"));
-	EXPECT_EQ(-1, number(row_with(report, "comm", "(softirq)"), "pid"));
+	EXPECT_EQ(own, number(row_with(report, "pid", xasprintf("%d", getpid())), "contended"));
+	if (!IS_RT)
+		EXPECT_EQ(-1, number(row_with(report, "comm", "(softirq)"), "pid"));
 	EXPECT_EQ(-1, number(row_with(report, "comm", "(hardirq)"), "pid"));
 	EXPECT_EQ(-1, number(row_with(report, "comm", "(nmi)"), "pid"));
 }

@@ -68,7 +68,7 @@ FIXTURE_VARIANT_ADD(workload, fork) {
 };
 
 FIXTURE_VARIANT_ADD(workload, rename) {
-	"-Y mutex -S rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "renam",
+	"-Y mutex,rt-mutex -S rename", "stress-ng -q --temp-path /tmp --rename 4 -t 2", "renam",
 };
 
 FIXTURE_VARIANT_ADD(workload, mutex) {
@@ -131,17 +131,31 @@ TEST_F_TIMEOUT(workload, agrees_with_the_kernel, TEST_TIMEOUT_DEFAULT)
 {
 	if (strstr(variant->command, "--fork") && has_kmemleak())
 		SKIP(return, NO_STORM);
+	if (strstr(variant->command, "spinlock") && !spinlocks_are_traced())
+		SKIP(return, UNTRACED);
 	expect_agreement(_metadata, variant);
+}
+
+TEST(kernel_agrees_with_doctor_on_whether_spinlocks_are_traced)
+{
+	struct result address = run("awk '$3 == \"fixture_spinlock\" { printf \"0x%%s\", $1 }' /proc/kallsyms");
+	struct witness witness = witness_start(address.out);
+
+	fixture("contend spinlock 3 100");
+	EXPECT_EQ(spinlocks_are_traced(), witness_count(&witness) > 0);
 }
 
 TEST(fork_storm_blames_copy_process)
 {
+	/* Under PREEMPT_RT, a writer waits for a writer at the rt-mutex inside. */
+	const char *lock = IS_RT ? "tasklist_lock+8" : "tasklist_lock";
 	struct json_object *report;
 
 	if (has_kmemleak())
 		SKIP(return, NO_STORM);
-	report = measure("-aL tasklist_lock -J 1ms@tasklist_lock stress-ng -q --fork 4 -t 4");
-	EXPECT_STREQ("rwlock:W", text(row_with(report, "caller", "copy_process+"), "type"));
+	report = measure("-aL %s -J 1ms@%s stress-ng -q --fork 4 -t 4", lock, lock);
+	EXPECT_STREQ(IS_RT ? "rt-mutex" : "rwlock:W",
+		     text(row_with(report, "caller", "copy_process+"), "type"));
 	EXPECT_LACKS(json_object_get_string(at(report, "rows")), "kernel_clone");
 	EXPECT_EQ(number(report, "total.contended") - number(report, "total.open"),
 		  number(report, "delays.0.injected") + number(report, "delays.0.skipped"));

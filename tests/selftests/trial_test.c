@@ -190,10 +190,15 @@ OWNER_TEST(is_paused_without_any_wait)
 
 OWNER_TEST(gets_no_placebo_until_it_lets_go)
 {
-	pid_t owner = in_child(pin_to_cpu(1); fixture("cycle %s 0 1000000 1000000 -", variant->type));
-	struct link *link = start_trial(variant->lock, owner);
 	struct effect effect;
+	struct link *link;
+	pid_t owner;
 
+	/* We have to run in the middle of its section. */
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	owner = in_child(pin_to_cpu(1); fixture("cycle %s 0 1000000 1000000 -", variant->type));
+	link = start_trial(variant->lock, owner);
 	pin_to_cpu(0);
 	/* The timer stops for every dose that is off, and then starts with nothing owed. */
 	do {
@@ -212,7 +217,7 @@ OWNER_TEST(keeps_another_user_from_its_cpu)
 	struct link *link = start_trial(variant->lock, getpid());
 
 	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
-		users[i] = in_child(pin_to_cpu(1); fixture("cycle %s 0 300 300 -", variant->type));
+		users[i] = in_child(pin_to_cpu(some_cpu(1)); fixture("cycle %s 0 300 300 -", variant->type));
 	give_until(link, at_end(0), LOCKCTL_USE_READY_NS);
 	end(users[0]);
 	EXPECT_EQ(0, give_until(link, at_end(0), LOCKCTL_USE_HELD_NS).use[LOCKCTL_USE_READY_NS]);
@@ -292,12 +297,16 @@ TEST(timers_end_with_the_lease_and_a_dose_starts_them_again)
 /* The kernel's checkers and the runner's watch for warnings judge most of this. */
 TEST(two_at_the_longest_dose_survive_hotplug_and_being_closed)
 {
-	pid_t owners[] = { in_child(fixture("cycle mutex 0 300 0 -")),
-			   in_child(fixture("cycle mutex 0 300 0 -")) };
-	struct link *links[] = { start_trial("fixture_mutex", getpid()),
-				 start_trial("fixture_mutex", getpid()) };
 	struct dose *longest = in_owner(LOCKCTL_MAX_DELAY_NS);
+	struct link *links[2];
+	pid_t owners[2];
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
+		owners[i] = in_child(fixture("cycle mutex 0 300 0 -"));
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		links[i] = start_trial("fixture_mutex", getpid());
 	for (int round = 0; round < 3; round++) {
 		longest->forget = round == 1;
 		give(links[0], longest);

@@ -31,15 +31,43 @@ REAL_LOCK(pcpu_sem_r, "pcpu-sem:R", "percpu-rwsem", "pcpu_sem");
 REAL_LOCK(pcpu_sem_w, "pcpu-sem:W", "percpu-rwsem", "pcpu_sem");
 REAL_LOCK(semaphore, "semaphore", "semaphore", "semaphore");
 
+/* How lockctl shows the waits of a variant. */
+struct guise {
+	const char *type;
+	const char *family;
+	const char *lock;
+};
+
+/* PREEMPT_RT builds on the rt-mutex, and a writer waits for a writer at the one inside its lock. */
+static struct guise guise_of(const struct _fixture_variant_real *real)
+{
+	bool has_readers = !strncmp(real->type, "rw", strlen("rw"));
+
+	if (IS_RT && has_readers && strstr(real->type, ":R"))
+		return (struct guise){ "rwlock-rt:R", "rwlock-rt", real->lock };
+	if (IS_RT && has_readers)
+		return (struct guise){ "rt-mutex", "rt-mutex", xasprintf("%s+0x8", real->lock) };
+	if (IS_RT && !strcmp(real->type, "mutex"))
+		return (struct guise){ "rt-mutex", "rt-mutex", real->lock };
+	return (struct guise){ real->type, real->family, real->lock };
+}
+
 /* Three captures at once, so that they must also agree to the nanosecond. */
 TEST_F_TIMEOUT(real, in_every_view, TEST_TIMEOUT_DEFAULT)
 {
-	const char *filter = xasprintf("-p %d -L %s -Y %s", getpid(), variant->lock, variant->type);
-	struct job by_caller = capture_begin("%s -J 1us@%s", filter, variant->lock);
-	struct job by_lock = capture_begin("%s -l", filter);
-	struct job by_task = capture_begin("%s -t", filter);
+	const struct guise shown = guise_of(variant);
+	const char *filter = xasprintf("-p %d -L %s -Y %s", getpid(), shown.lock, shown.type);
+	bool is_spinlock = !strcmp(variant->family, "spinlock");
+	struct job by_caller, by_lock, by_task;
 	struct json_object *reports[3];
 
+	if (!IS_SMP && (is_spinlock || !strcmp(variant->family, "rwlock")))
+		SKIP(return, ONE_CPU);
+	if (is_spinlock && !spinlocks_are_traced())
+		SKIP(return, UNTRACED);
+	by_caller = capture_begin("%s -J 1us@%s", filter, shown.lock);
+	by_lock = capture_begin("%s -l", filter);
+	by_task = capture_begin("%s -t", filter);
 	fixture("contend %s %d %d", variant->type, ROUNDS, HOLD_US);
 	reports[0] = capture_end(by_caller);
 	reports[1] = capture_end(by_lock);
@@ -53,10 +81,10 @@ TEST_F_TIMEOUT(real, in_every_view, TEST_TIMEOUT_DEFAULT)
 			  number(reports[i], "rows.0.wait_total"));
 		EXPECT_EQ(0, losses(reports[i]));
 	}
-	EXPECT_STREQ(variant->type, text(row_with(reports[0], "caller", variant->caller), "type"));
+	EXPECT_STREQ(shown.type, text(row_with(reports[0], "caller", variant->caller), "type"));
 	EXPECT_EQ(ROUNDS, number(reports[0], "delays.0.injected"));
-	EXPECT_STREQ(variant->lock, text(reports[1], "rows.0.symbol"));
-	EXPECT_STREQ(variant->family, text(reports[1], "rows.0.type"));
+	EXPECT_STREQ(shown.lock, text(reports[1], "rows.0.symbol"));
+	EXPECT_STREQ(shown.family, text(reports[1], "rows.0.type"));
 	EXPECT_EQ(getpid(), number(reports[2], "rows.0.pid"));
 }
 
@@ -92,8 +120,11 @@ TEST(repeated_mutex_begins_are_one_wait_from_the_first)
 
 TEST(sleeper_that_migrates)
 {
-	struct json_object *report = measure("-L fixture_mutex -- " RUN("migrate mutex 9 300"));
+	struct json_object *report;
 
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	report = measure("-L fixture_mutex -- " RUN("migrate mutex 9 300"));
 	EXPECT_EQ(9, number(row_with(report, "caller", "take_mutex"), "contended"));
 	EXPECT_LE(297000, number(report, "total.wait_min"));
 	EXPECT_EQ(0, losses(report));
@@ -108,6 +139,8 @@ TEST(nesting_through_softirq_irq_and_nmi)
 
 	if (!IS_X86)
 		SKIP(return, NO_NMI);
+	if (IS_RT)
+		SKIP(return, "under PREEMPT_RT no softirq interrupts a spinning wait");
 	report = play("", all_contexts);
 	/* Sorted by total wait, so the outermost comes first. */
 	ASSERT_EQ(5, length(report, "rows"));

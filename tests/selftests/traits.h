@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the running kernel has, and beside each the reason for a skip. None of this asks lockctl,
+ * so that a fault of lockctl cannot turn a failure into a skip.
+ */
+#ifndef TRAITS_H
+#define TRAITS_H
+
+#include <stdbool.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#ifdef __x86_64__
+#define IS_X86		true
+#else
+#define IS_X86		false
+#endif
+#define NO_NMI		"only x86 has the fixture's NMI"
+
+#ifdef __powerpc64__
+#define IS_POWERPC	true
+#else
+#define IS_POWERPC	false
+#endif
+
+/* Under emulation, the others have a PMU that counts cycles. x86 has the fixture's instead. */
+#define HAS_PMU		(!IS_X86 || !access("/sys/bus/event_source/devices/cpu", F_OK) || \
+			 !access("/sys/bus/event_source/devices/cpu_core", F_OK))
+#define NO_PMU		"this machine has no PMU"
+#define NO_FAKE_PMU	"only an x86 without a PMU has the fixture's"
+
+static inline bool version_has(const char *word)
+{
+	struct utsname system;
+
+	return !uname(&system) && strstr(system.version, word);
+}
+
+#define IS_SMP		version_has(" SMP ")
+#define ONE_CPU		"this kernel has only one CPU"
+
+#define IS_RT		version_has(" PREEMPT_RT ")
+
+#define HAS_CGROUPS	(!access("/proc/self/cgroup", F_OK))
+#define NO_CGROUPS	"this kernel has no cgroups"
+
+#define HAS_SLAB_LIST	(!access("/sys/kernel/slab", F_OK))
+#define NO_SLAB_LIST	"this kernel does not list its slab caches"
+
+static inline bool kallsyms_has(const char *text)
+{
+	return strstr(read_file("/proc/kallsyms", NULL) ?: "", text);
+}
+
+#define HAS_VARIABLES	kallsyms_has(" init_task\n")
+#define NO_VARIABLES	"this kernel's kallsyms lists no variables"
+
+#endif
