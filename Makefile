@@ -7,6 +7,7 @@
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
 #   make test-matrix  the guest tests on every supported kernel, or on KERNELS, and a table
+#   make stress       the module under abuse, on KERNELS (debug newest)
 #   make kselftest-install [KDIR=DIR] [INSTALL_PATH=DIR]
 #                     the guest tests, laid out for the kernel's run_kselftest.sh
 #   make fuzz         each parser under libFuzzer, until it runs dry; FUZZ picks targets
@@ -82,6 +83,9 @@ test:
 test-matrix:
 	@scripts/test-matrix $(if $(filter-out file,$(origin KERNELS)),$(KERNELS))
 
+stress:
+	@scripts/stress $(if $(filter file,$(origin KERNELS)),,$(KERNELS))
+
 clean:
 	rm -rf $(BUILD) lockctl lockctl.ko lockctl.mod* lockctl.o Module.symvers modules.order \
 		.*.cmd .*.o module/*.o module/.*.cmd
@@ -92,6 +96,6 @@ include tests/programs.mk
 # The assembler embeds these files, so the compiler does not list them.
 $(filter %/report/assets.o,$(TOOL_OBJECTS) $(UNIT_OBJECTS)): $(wildcard user/report/page/*)
 
-.PHONY: all module user demo test lint tidy bench bench-experiment clean FORCE
+.PHONY: all module user demo test stress lint tidy bench bench-experiment clean FORCE
 .PHONY: test-matrix
 .DELETE_ON_ERROR:

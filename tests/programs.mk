@@ -36,6 +36,14 @@ $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
 $(BUILD)/guest/tests/selftests/top_test: $(BUILD)/guest/tests/selftests/emulator.o
 $(BUILD)/guest/tests/selftests/top_test: TEST_LIBS := -lvterm
 
+STRESS_TESTS := $(patsubst %.c,$(BUILD)/guest/%,$(wildcard tests/stress/*_test.c))
+STRESS_PARTS := $(filter-out %_test.c,$(wildcard tests/stress/*.c))
+
+$(STRESS_TESTS): %: %.o $(STRESS_PARTS:%.c=$(BUILD)/guest/%.o) $(GUEST_OBJECTS)
+	$(CC) -o $@ $^ $(TOOL_LIBS)
+
+stress-programs: $(STRESS_TESTS)
+
 # Programs to be measured. Each of these files adds targets under $(WORKLOAD_DIR) to $(WORKLOADS),
 # and builds them with $(CC). Guest tests find that directory at .build/guest/workloads.
 WORKLOAD_DIR := $(BUILD)/guest/workloads
@@ -78,4 +86,4 @@ kselftest-collection: guest-programs $(BUILD)/guest/confine $(OBJECTS)/lockctl
 
 -include $(wildcard $(BUILD)/unit/*/*/*.d $(BUILD)/guest/*/*/*.d)
 
-.PHONY: test-programs guest-programs workloads kselftest-install kselftest-collection
+.PHONY: stress-programs test-programs guest-programs workloads kselftest-install kselftest-collection

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a capture refers to goes away under it: CPUs, modules, memory and process IDs. */
+#include <linux/sched.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+#include "stress.h"
+
+#define HOTPLUGS	40
+#define UNLOADS		10
+#define RECYCLINGS	100
+#define FEWEST_RECYCLINGS 20
+#define PID_REUSES	100
+
+#define DELAY_NS	(10 * NSEC_PER_USEC)
+
+FIXTURE(churn) {};
+FIXTURE_SETUP(churn) { guard_begin(); }
+FIXTURE_TEARDOWN(churn) { guard_end(); }
+
+static u64 cells;
+
+static void capture_briefly(void)
+{
+	struct capture_config config = config_for(cells, ALL_KEYS);
+	struct client client;
+
+	config_add_sampling(&config);
+	config_add_counters(&config);
+	client_start(&client, &config);
+	if (client_finish(&client).sampling.failed_cpus)
+		give_up("a CPU was left without a counter");
+}
+
+/* Every CPU is online before and after. Returns how many of them went offline. */
+static u64 juggle_cpus(struct client *trial)
+{
+	bool offline[MAX_CPUS] = {};
+	u64 departures = 0;
+
+	while (departures < scaled(HOTPLUGS)) {
+		int cpu = 1 + roll(MAX_CPUS - 1);
+
+		client_dose(trial, LOCKCTL_SITE_END, DELAY_NS);
+		switch_cpu(cpu, offline[cpu]);
+		offline[cpu] = !offline[cpu];
+		departures += offline[cpu];
+		client_drain(trial);
+	}
+	for (int cpu = 1; cpu < MAX_CPUS; cpu++)
+		switch_cpu(cpu, true);
+	return departures;
+}
+
+static void wait_for_new_sample(struct client *client, int cpu)
+{
+	u64 before;
+
+	pin_to_cpu(cpu);
+	client_drain(client);
+	for (before = client->totals.samples_on[cpu]; client->totals.samples_on[cpu] == before;) {
+		fixture("hammer mutex 1 20000");
+		client_drain(client);
+	}
+}
+
+STRESS(churn, of_cpus)
+{
+	struct capture_config config;
+	struct crew blips, captures;
+	u64 departures, made, brief;
+	struct client client;
+	struct status status;
+
+	cells = fixture_symbol("fixture_cells");
+	config = full_config(cells);
+	config.sampling.held = (struct choice){};
+	client_start(&client, &config);
+	blips = crew_start(3, blip);
+	captures = crew_start(1, capture_briefly);
+	departures = juggle_cpus(&client);
+	brief = crew_stop(&captures);
+	made = crew_stop(&blips) * BLIPS;
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		wait_for_new_sample(&client, cpu);
+	status = client_finish(&client);
+
+	report("%llu times offline during %llu waits, %llu delays and %llu other captures",
+	       departures, made, status.delay.injected, brief);
+	EXPECT_EQ(made, client.totals.waits);
+	EXPECT_EQ(0, status.sampling.failed_cpus);
+	EXPECT_LT(0, status.delay.injected);
+	EXPECT_LT(0, brief);
+}
+
+static bool is_mapped(struct link *link, u64 address)
+{
+	struct byte_list bytes = {};
+
+	module_read_code(link, address, 1, &bytes);
+	return bytes.count;
+}
+
+static void fight_for_mutex(void)
+{
+	fixture("doze mutex 20 1000 0");
+}
+
+static void gauge(struct client *trial)
+{
+	struct holds holds = {};
+
+	must(capture_gauge(&trial->link, 20 * NSEC_PER_MSEC, false, &holds));
+}
+
+/* Until both the watch and the trial have seen the lock held, and it has been delayed. */
+static void use_mutex(struct client *trial)
+{
+	struct crew crew = crew_start(2, fight_for_mutex);
+	struct status status;
+	u64 owned_ns = 0;
+
+	do {
+		const struct effect effect = client_dose(trial, LOCKCTL_SITE_END, DELAY_NS);
+
+		owned_ns += effect.use[LOCKCTL_USE_HELD_NS] + effect.use[LOCKCTL_USE_RESTING_NS];
+		gauge(trial);
+		status = client_status(trial);
+	} while (!owned_ns || !status.delay.injected || !status.sampling.holding.held_ns);
+	crew_stop(&crew);
+}
+
+/* The gauge polls the lock, and the timers look at it, while its memory is unmapped. */
+static u64 unload_fixture(struct client *trial, u64 lock)
+{
+	pid_t rmmod = in_child(must(module_unload("lockctl_fixture")));
+	u64 looks = 0;
+
+	do {
+		client_dose(trial, LOCKCTL_SITE_OWNER, DELAY_NS);
+		gauge(trial);
+	} while (is_mapped(&trial->link, lock));
+	if (exit_status(rmmod))
+		give_up("rmmod failed");
+	client_dose(trial, LOCKCTL_SITE_OWNER, DELAY_NS);
+	while (!looks) {
+		gauge(trial);
+		looks = client_dose(trial, LOCKCTL_SITE_OWNER, DELAY_NS).use[LOCKCTL_USE_LOOKS];
+	}
+	return looks;
+}
+
+STRESS(churn, of_the_module_with_the_lock)
+{
+	u64 unloads, delays = 0, looks = 0;
+
+	for (unloads = 0; unloads < scaled(UNLOADS); unloads++) {
+		u64 lock = fixture_symbol("fixture_mutex"), waits;
+		const struct capture_config config = full_config(lock);
+		struct client client;
+
+		client_start(&client, &config);
+		use_mutex(&client);
+		client_drain(&client);
+		waits = client.totals.waits;
+		/* Their cache goes with the module, while they are watched and their rows unread. */
+		fixture("objects 8 16 %d", LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
+		ASSERT_TRUE(is_mapped(&client.link, lock));
+		looks += unload_fixture(&client, lock);
+		must(module_load(FIXTURE_KO, ""));
+		delays += client_finish(&client).delay.injected;
+		EXPECT_EQ(waits + 8, client.totals.waits);
+	}
+	report("%llu unloads, after %llu delays; %llu looks at a lock that was gone", unloads, delays,
+	       looks);
+}
+
+static const char *const caches[] = { "fixture_odd", "fixture_even" };
+
+struct census {
+	u64 waits[ARRAY_SIZE(caches)];
+	struct u64_list addresses[ARRAY_SIZE(caches)];
+	u64 reused;		/* addresses that have been in both */
+};
+
+static int count_by_cache(const struct nlmsghdr *message, void *data)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	struct census *census = data;
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	for (size_t i = 0; attrs[LOCKCTL_ROW_CACHE] && i < ARRAY_SIZE(caches); i++) {
+		u64 address = attr_number(attrs[LOCKCTL_ROW_LOCK]);
+
+		if (strcmp(mnl_attr_get_str(attrs[LOCKCTL_ROW_CACHE]), caches[i]))
+			continue;
+		census->waits[i] += attr_number(attrs[LOCKCTL_ROW_COUNT]);
+		if (u64_list_has(&census->addresses[i], address))
+			continue;
+		*append(&census->addresses[i]) = address;
+		census->reused += u64_list_has(&census->addresses[!i], address);
+	}
+	return MNL_CB_OK;
+}
+
+static void take_census(struct link *link, struct census *census)
+{
+	must(link_send(link, link_dump_request(link, LOCKCTL_CMD_DRAIN), count_by_cache, census));
+}
+
+/* It delays and watches the locks of one cache, and goes on looking when they are junk. */
+static void start_watcher(struct client *client)
+{
+	struct capture_config config = { .nr_delays = 1, .trial = true };
+
+	*append(&config.locks.classes) = class_of(caches[0]);
+	config.delays[0].locks = config.locks;
+	config_add_sampling(&config);
+	config.sampling.held = config.locks;
+	client_start(client, &config);
+}
+
+/* What a freed lock is filled with, and so names as its owner. */
+static u64 junk(u64 task)
+{
+	const u64 words[] = { 0, ~0ULL, roll_bits(), task + roll(8), task + roll(1 << 20), 1 + roll(4) };
+
+	return pick(words);
+}
+
+STRESS(churn, of_the_memory_of_locks)
+{
+	const struct capture_config by_class = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
+	u64 made[ARRAY_SIZE(caches)] = {}, round;
+	struct client namer, watcher;
+	struct census census = {};
+	struct module_info info;
+	struct status status;
+
+	client_start(&namer, &by_class);
+	start_watcher(&watcher);
+	must(module_get_info(&namer.link, &info));
+	/* Freed pages go to the next taker on the same CPU. */
+	pin_to_cpu(1);
+	for (round = 0; round < max_u64(scaled(RECYCLINGS), FEWEST_RECYCLINGS); round++) {
+		u64 count = 1 + roll(16), cache = roll(ARRAY_SIZE(caches));
+
+		client_dose(&watcher, LOCKCTL_SITE_END, DELAY_NS);
+		fixture("recycle %s %llu %llx", caches[cache], count, junk(info.anchors.data));
+		made[cache] += count;
+		if (one_in(4))
+			take_census(&namer.link, &census);
+	}
+	take_census(&namer.link, &census);
+	link_close(&namer.link);
+	status = client_finish(&watcher);
+
+	report("%llu caches and %llu locks; %llu addresses reused, %llu watched", round,
+	       made[0] + made[1], census.reused, status.sampling.holding.watched);
+	EXPECT_LT(0, census.reused);
+	EXPECT_EQ(made[0], census.waits[0]);
+	EXPECT_EQ(made[1], census.waits[1]);
+	EXPECT_EQ(made[0], watcher.totals.waits);
+	EXPECT_EQ(made[0], status.delay.injected + injection_skipped(&status.delay));
+	EXPECT_LT(0, status.delay.injected);
+	EXPECT_LT(0, status.sampling.holding.watched);
+}
+
+/* A child with the ID @pid waits once. */
+static void blip_as(pid_t pid)
+{
+	struct clone_args args = {
+		.exit_signal = SIGCHLD, .set_tid = (unsigned long)&pid, .set_tid_size = 1,
+	};
+	pid_t child = syscall(SYS_clone3, &args, sizeof(args));
+
+	if (!child) {
+		fixture("blips 1 0 0 %d", LOCKCTL_TYPE_SPIN);
+		_exit(0);
+	}
+	if (child != pid || exit_status(child))
+		give_up("cannot be process %d: %m", pid);
+}
+
+/* Has a child that waits once with each ID that it is sent. */
+static void be_parent(int orders, int answers)
+{
+	pid_t pid;
+
+	while (read(orders, &pid, sizeof(pid)) == sizeof(pid) && pid) {
+		blip_as(pid);
+		if (write(answers, &pid, sizeof(pid)) != sizeof(pid))
+			give_up("cannot answer: %m");
+	}
+}
+
+struct parent {
+	pid_t pid;
+	int orders[2];
+	int answers[2];
+};
+
+static void parent_start(struct parent *parent)
+{
+	if (pipe(parent->orders) || pipe(parent->answers))
+		give_up("cannot make a pipe: %m");
+	parent->pid = in_child(be_parent(parent->orders[0], parent->answers[1]));
+	close(parent->answers[1]);
+}
+
+/* 0 ends it. */
+static void parent_order(const struct parent *parent, pid_t pid)
+{
+	if (write(parent->orders[1], &pid, sizeof(pid)) != sizeof(pid) ||
+	    (pid && read(parent->answers[0], &pid, sizeof(pid)) != sizeof(pid)))
+		give_up("the parent has failed");
+}
+
+static void start_on(struct client *client, pid_t process, pid_t thread)
+{
+	struct capture_config config = config_for(fixture_symbol("fixture_cells"), 0);
+
+	if (process)
+		*append(&config.pids) = process;
+	if (thread)
+		*append(&config.tids) = thread;
+	client_start(client, &config);
+}
+
+STRESS(churn, of_process_ids)
+{
+	struct capture_config by_task = config_for(fixture_symbol("fixture_cells"), LOCKCTL_KEY_TASK);
+	struct client family, departed, everyone;
+	pid_t pid = in_child(pause());
+	struct recording tasks = {};
+	u64 lives, in_family = 0;
+	struct parent parent;
+
+	parent_start(&parent);
+	start_on(&family, parent.pid, 0);
+	start_on(&departed, pid, pid);
+	by_task.entries = 2 * scaled(PID_REUSES) + 2;
+	client_start(&everyone, &by_task);
+	kill(pid, SIGKILL);
+	reap(pid);
+	for (lives = 0; lives < scaled(PID_REUSES) || !in_family || in_family == lives; lives++) {
+		bool is_family = one_in(2);
+
+		if (is_family)
+			parent_order(&parent, pid);
+		else
+			blip_as(pid);
+		in_family += is_family;
+	}
+	parent_order(&parent, 0);
+	EXPECT_EQ(0, exit_status(parent.pid));
+	must(capture_drain(&everyone.link, &tasks, 0, &(struct drained){}));
+	link_close(&everyone.link);
+	client_finish(&family);
+	client_finish(&departed);
+
+	report("%llu processes with one ID, %llu of them in the target", lives, in_family);
+	EXPECT_EQ(in_family, family.totals.waits);
+	EXPECT_EQ(0, departed.totals.waits);
+	EXPECT_EQ(lives, tasks.rows.count);
+}
+
+TEST_HARNESS_MAIN

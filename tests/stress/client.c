@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
+#include "stress.h"
+
+#define SMALL_TABLE	32
+#define FREQUENCY	97
+#define ROOT_CGROUP	1
+
+void client_start(struct client *client, const struct capture_config *config)
+{
+	*client = (struct client){};
+	if (link_open(&client->link) || capture_start(&client->link, config))
+		give_up("cannot start a capture: %s", client->link.refusal);
+}
+
+static void add_samples(struct totals *totals, const struct nlattr *nest)
+{
+	const struct nlattr *attrs[__LOCKCTL_SAMPLE_COUNT];
+	u64 count, cpu;
+
+	attrs_of_nest(nest, attrs, ARRAY_SIZE(attrs));
+	count = attr_number(attrs[LOCKCTL_SAMPLE_COUNT]);
+	cpu = attr_number(attrs[LOCKCTL_SAMPLE_CPU]);
+	if (!count || cpu >= MAX_CPUS)
+		give_up("a row has %llu samples on CPU %llu", count, cpu);
+	totals->samples += count;
+	totals->samples_on[cpu] += count;
+}
+
+static struct sums checked_sums(const struct nlattr **attrs)
+{
+	const struct sums sums = {
+		.count = attr_number(attrs[LOCKCTL_ROW_COUNT]),
+		.failed = attr_number(attrs[LOCKCTL_ROW_FAILED]),
+		.total_ns = attr_number(attrs[LOCKCTL_ROW_TOTAL_NS]),
+		.min_ns = attr_number(attrs[LOCKCTL_ROW_MIN_NS]),
+		.max_ns = attr_number(attrs[LOCKCTL_ROW_MAX_NS]),
+		.sleep_ns = attr_number(attrs[LOCKCTL_ROW_SLEEP_NS]),
+	};
+
+	if (!sums.count || sums.failed > sums.count || sums.sleep_ns > sums.total_ns ||
+	    sums.total_ns < sums.max_ns + (sums.count - 1) * sums.min_ns ||
+	    sums.total_ns > sums.min_ns + (sums.count - 1) * sums.max_ns)
+		give_up("a row does not add up: %llu waits, %llu failed, of %llu to %llu ns, %llu in all, %llu asleep",
+			sums.count, sums.failed, sums.min_ns, sums.max_ns, sums.total_ns, sums.sleep_ns);
+	return sums;
+}
+
+static void add_waits(struct client *client, const struct nlattr **attrs)
+{
+	const struct sums sums = checked_sums(attrs);
+	struct totals *totals = &client->totals;
+
+	if (attrs[LOCKCTL_ROW_CATCH_ALL])
+		totals->overflowed += sums.count;
+	if (client->lock && client->lock != attr_number(attrs[LOCKCTL_ROW_LOCK]))
+		return;
+	totals->waits += sums.count;
+	totals->ns += sums.total_ns;
+	totals->failed += sums.failed;
+	totals->open += attrs[LOCKCTL_ROW_OPEN] ? sums.count : 0;
+}
+
+int client_add_row(const struct nlmsghdr *message, void *data)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	struct client *client = data;
+
+	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
+	if (attrs[LOCKCTL_ROW_SAMPLE])
+		add_samples(&client->totals, attrs[LOCKCTL_ROW_SAMPLE]);
+	else if (!attrs[LOCKCTL_ROW_SIGHTING])
+		add_waits(client, attrs);
+	return MNL_CB_OK;
+}
+
+void client_drain(struct client *client)
+{
+	struct nlmsghdr *drain = link_dump_request(&client->link, LOCKCTL_CMD_DRAIN);
+
+	must(link_send(&client->link, drain, client_add_row, client));
+}
+
+struct status client_status(struct client *client)
+{
+	struct delay delay = {};
+	struct recording recording = { .delays = { &delay, 1 } };
+	struct status status = {};
+
+	must(capture_get_status(&client->link, &recording));
+	status.delay = delay.result;
+	status.sampling = recording.profile.sampling;
+	for (size_t i = 0; i < ARRAY_SIZE(recording.untimed); i++)
+		status.untimed += recording.untimed[i];
+	return status;
+}
+
+struct effect client_dose(struct client *client, enum lockctl_site site, u32 ns)
+{
+	struct effect effect;
+
+	must(capture_dose(&client->link, &(struct dose){ site, ns }, &effect));
+	return effect;
+}
+
+struct status client_finish(struct client *client)
+{
+	struct status status;
+
+	must(capture_stop(&client->link));
+	client_drain(client);
+	status = client_status(client);
+	link_close(&client->link);
+	return status;
+}
+
+struct capture_config config_for(u64 lock, u32 key)
+{
+	struct capture_config config = { .key = key, .entries = SMALL_TABLE };
+
+	*append(&config.locks.addresses) = lock;
+	return config;
+}
+
+static void add_range(struct range_list *ranges, u64 start, u64 end)
+{
+	*append(ranges) = (struct lockctl_range){ start, end };
+}
+
+void config_add_sampling(struct capture_config *config)
+{
+	config->sampling.event.spec = (struct lockctl_event){ PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE };
+	config->sampling.frequency = FREQUENCY;
+	config->sampling.depth = 8;
+	/* Any sample is then a suspect, and has the open waits looked at. */
+	add_range(&config->sampling.slow_paths, 1, 2);
+}
+
+void config_add_counters(struct capture_config *config)
+{
+	append(&config->counters)->spec =
+		(struct lockctl_event){ PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_TYPE_SOFTWARE };
+}
+
+void config_add_delay(struct capture_config *config, u64 lock, u32 ns)
+{
+	struct capture_delay *delay = &config->delays[config->nr_delays++];
+
+	delay->ns = ns;
+	*append(&delay->locks.addresses) = lock;
+}
+
+struct lock_class class_of(const char *cache)
+{
+	struct lock_class class = { .offset = NO_OFFSET, .types = ~0ULL };
+
+	snprintf(class.cache, sizeof(class.cache), "%s", cache);
+	return class;
+}
+
+static void add_class(struct choice *choice)
+{
+	struct lock_class *class = append(&choice->classes);
+
+	*class = class_of("fixture_object");
+	add_range(&class->callers, 1, ~0ULL);
+}
+
+static void add_target(struct capture_config *config)
+{
+	*append(&config->pids) = getpid();
+	*append(&config->tids) = getpid();
+	*append(&config->cgroups) = ROOT_CGROUP;
+}
+
+static void add_filters(struct capture_config *config)
+{
+	add_class(&config->locks);
+	add_range(&config->ranges, 1, 2);
+}
+
+static void add_watch(struct capture_config *config)
+{
+	config_add_sampling(config);
+	*append(&config->sampling.held.addresses) = config->locks.addresses.items[0] & ~7ULL;
+	add_class(&config->sampling.held);
+}
+
+static void add_trial(struct capture_config *config)
+{
+	config_add_delay(config, config->locks.addresses.items[0], NSEC_PER_USEC);
+	add_class(&config->delays[0].locks);
+	config->trial = true;
+	add_range(&config->trial_slow_paths, 1, 2);
+}
+
+static void (*const features[])(struct capture_config *config) = {
+	add_target, add_filters, add_watch, config_add_counters, add_trial,
+};
+
+struct capture_config full_config(u64 lock)
+{
+	struct capture_config config = config_for(lock, ALL_KEYS);
+
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		features[i](&config);
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+		*append(&config.cpus) = cpu;
+	return config;
+}
+
+struct capture_config random_config(u64 lock)
+{
+	static const u32 keys[] = {
+		0, LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS, LOCKCTL_KEY_STACK, LOCKCTL_KEY_TASK, ALL_KEYS,
+	};
+	struct capture_config config = config_for(lock, pick(keys));
+
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		if (one_in(4))
+			features[i](&config);
+	return config;
+}
+
+void check_capture(const struct capture_config *config)
+{
+	struct client client;
+
+	client_start(&client, config);
+	if (config->trial)
+		client_dose(&client, LOCKCTL_SITE_END, NSEC_PER_USEC);
+	blip();
+	client_finish(&client);
+	if (client.totals.waits != BLIPS)
+		give_up("a capture counted %llu of %d waits", client.totals.waits, BLIPS);
+}

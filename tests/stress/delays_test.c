@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The longest delay on the locks that the kernel, and the way to stop a capture, depend on. */
+#include <sys/mman.h>
+
+#include "harness.h"
+#include "stress.h"
+
+#define DELAYED_MS	8000
+#define MAX_LOCKS	8
+
+/* Under emulation. The kernel's own detectors speak up after 20 s without a switch. */
+#define MAX_STOP_NS	(30 * NSEC_PER_SEC)
+
+/* Few real locks have the three CPUs on them that a traced wait takes, so the fixture helps. */
+static struct u64_list pressed;
+
+static void join_in(void)
+{
+	/* By the clock, so that all of the crew are at the same lock. */
+	u64 turn = monotonic_ns() / (200 * NSEC_PER_MSEC);
+
+	fixture("press %llx 20 200", pressed.items[turn % pressed.count]);
+}
+
+static void switch_tasks(void)
+{
+	reap(in_child(usleep(100)));
+}
+
+static void set_timers(void)
+{
+	alarm(1000);
+	usleep(roll(500));
+	alarm(0);
+}
+
+static void print(void)
+{
+	write_file("/dev/kmsg", "<4>a line for the console");
+	free(must_have(read_file("/sys/class/tty/console/active", NULL)));
+}
+
+static void allocate(void)
+{
+	const size_t size = 1 << 20;
+
+	munmap(mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), size);
+	switch_tasks();
+}
+
+static void use_netlink(void)
+{
+	const struct capture_config config = config_for(1, 0);
+	struct client client;
+
+	client_start(&client, &config);
+	client_finish(&client);
+}
+
+static void press_timers(const struct module_info *info)
+{
+	*append(&pressed) = kernel_symbol("timer_bases") + info->percpu_offsets.items[0];
+	*append(&pressed) = kernel_symbol("hrtimer_bases") + info->percpu_offsets.items[0];
+}
+
+static void press_console(const struct module_info *info)
+{
+	*append(&pressed) = kernel_symbol("console_owner_lock");
+	*append(&pressed) = kernel_symbol("serial8250_ports");
+}
+
+static void press_allocators(const struct module_info *info)
+{
+	const struct u64_list *zones = &info->landmarks.zone_locks;
+
+	*append(&pressed) = zones->items[zones->count - 1];
+	*append(&pressed) = kernel_symbol("pcpu_lock");
+	*append(&pressed) = kernel_symbol("free_vmap_area_lock");
+}
+
+static void press_netlink(const struct module_info *info)
+{
+	*append(&pressed) = kernel_symbol("nl_table_wait");
+}
+
+FIXTURE(locks) {};
+FIXTURE_SETUP(locks) { guard_begin(); }
+FIXTURE_TEARDOWN(locks) { guard_end(); }
+
+FIXTURE_VARIANT(locks) {
+	void (*chore)(void);
+	void (*choose_pressed)(const struct module_info *info);
+	const char *certain[MAX_LOCKS];		/* each of these must get a delay */
+	const char *others[MAX_LOCKS];
+};
+
+VARIANT(locks, run_queues, switch_tasks, NULL, { "rq_lock" });
+VARIANT(locks, timers, set_timers, press_timers, { "timer_bases", "hrtimer_bases" });
+VARIANT(locks, console, print, press_console,
+	{ "console_owner_lock", "serial8250_ports", "console_sem" }, { "console_mutex" });
+VARIANT(locks, allocators, allocate, press_allocators,
+	{ "zone_lock", "pcpu_lock", "free_vmap_area_lock" },
+	{ "&kmem_cache_node", "pcpu_alloc_mutex", "vmap_purge_lock" });
+VARIANT(locks, netlink, use_netlink, press_netlink, { "nl_table_wait", "lockctl:start_mutex" },
+	{ "nl_table_lock", "vmlinux:cb_lock", "genl_mutex", "netlink_chain", "tracepoints_mutex",
+	  "lockctl:sessions_mutex", "lockctl:dispatch_mutex" });
+
+static const char *delay_options(const char *const *locks)
+{
+	return *locks ? xasprintf("-J '10ms@%s' %s", *locks, delay_options(locks + 1)) : "";
+}
+
+static struct crew start_pressing(void (*choose)(const struct module_info *info))
+{
+	struct module_info info;
+	struct link link;
+
+	must(link_open(&link));
+	must(module_get_info(&link, &info));
+	link_close(&link);
+	if (choose)
+		choose(&info);
+	return crew_start(choose ? MAX_CPUS : 0, join_in);
+}
+
+/* Returns how long it took. */
+static u64 end_by(struct job job, int signal, struct result *result)
+{
+	u64 start = monotonic_ns();
+
+	kill(job.pid, signal);
+	/* Its input stays open meanwhile, or that would end it too. */
+	waitid(P_PID, job.pid, NULL, WEXITED | WNOWAIT);
+	*result = job_finish(job);
+	return monotonic_ns() - start;
+}
+
+STRESS(locks, at_10ms_can_be_stopped)
+{
+	const char *types = variant->choose_pressed ? "" : type_options() ?: "";
+	const char *options = xasprintf("-at %s %s %s", types, delay_options(variant->certain),
+					delay_options(variant->others));
+	struct job first = capture_begin("%s", options), second = capture_begin("%s", options);
+	struct crew pressers = start_pressing(variant->choose_pressed);
+	struct crew workers = crew_start(MAX_CPUS, variant->chore);
+	u64 interrupt_ns, kill_ns, chores, delays = 0;
+	struct result interrupted, killed;
+
+	usleep(scaled(DELAYED_MS) * 1000);
+	/* The first has to stop under the delays of the second, and that under its own. */
+	interrupt_ns = end_by(first, SIGINT, &interrupted);
+	kill_ns = end_by(second, SIGKILL, &killed);
+	crew_stop(&pressers);
+	chores = crew_stop(&workers);
+
+	ASSERT_EQ(0, interrupted.status);
+	for (size_t i = 0; i < length(interrupted.json, "delays"); i++)
+		delays += number(interrupted.json, xasprintf("delays.%zu.injected", i));
+	report("%llu delays and %llu chores; SIGINT took %llu ms, SIGKILL %llu ms", delays, chores,
+	       interrupt_ns / NSEC_PER_MSEC, kill_ns / NSEC_PER_MSEC);
+	for (size_t i = 0; variant->certain[i]; i++) {
+		EXPECT_LT(0, number(interrupted.json, xasprintf("delays.%zu.injected", i)))
+			TH_LOG("%s was never delayed", variant->certain[i]);
+	}
+	EXPECT_EQ(128 + SIGKILL, killed.status);
+	EXPECT_GT(MAX_STOP_NS, interrupt_ns);
+	EXPECT_GT(MAX_STOP_NS, kill_ns);
+	EXPECT_LT(0, chores);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each allocation that the module makes, or has the kernel make, fails in turn. An operation then
+ * either says ENOMEM and leaves nothing behind, or works in full.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+#include "stress.h"
+
+#define FAILSLAB	"/sys/kernel/debug/failslab/"
+#define FAIL_PAGES	"/sys/kernel/debug/fail_page_alloc/"
+#define NO_INJECTION	"this kernel cannot fail allocations"
+
+/* The kernel cannot fail the first. The fixture's can, and its name is as long. */
+#define PERCPU_ALLOCATOR	"pcpu_alloc_noprof"
+#define FRAIL_ALLOCATOR		"frail_pcpu_alloc_"
+
+static int fail_nth;
+static char *image;
+static size_t image_size;
+static u64 cells;
+
+static int load_frail_module(void)
+{
+	return syscall(SYS_init_module, image, image_size, "") ? -errno : 0;
+}
+
+static void read_frail_module(void)
+{
+	const size_t size = sizeof(PERCPU_ALLOCATOR);
+	char *name;
+
+	image = must_have(read_file(LOCKCTL_KO, &image_size));
+	if (!memmem(image, image_size, PERCPU_ALLOCATOR, size))
+		give_up("the module does not call " PERCPU_ALLOCATOR);
+	while ((name = memmem(image, image_size, PERCPU_ALLOCATOR, size)))
+		memcpy(name, FRAIL_ALLOCATOR, size);
+}
+
+static void set_both(const char *name, const char *value)
+{
+	write_file(xasprintf(FAILSLAB "%s", name), value);
+	write_file(xasprintf(FAIL_PAGES "%s", name), value);
+}
+
+/* Only allocations with a module on their stack can fail, and modules lie above the kernel. */
+static void set_up_injection(void)
+{
+	set_both("require-start", xasprintf("%#llx", kernel_symbol("_einittext")));
+	set_both("stacktrace-depth", "32");
+	set_both("ignore-gfp-wait", "N");
+	set_both("verbose", "0");
+	set_both("times", "-1");
+	write_file(FAIL_PAGES "min-order", "0");
+	write_file(FAIL_PAGES "ignore-gfp-highmem", "N");
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+}
+
+/* The allocators print a stack when they fail. guard_end() still reads the log for warnings. */
+static void set_console_level(const char *level)
+{
+	write_file("/proc/sys/kernel/printk", level);
+}
+
+FIXTURE(failure) {};
+
+FIXTURE_SETUP(failure)
+{
+	if (access(FAILSLAB "require-start", F_OK) || access(FAIL_PAGES, F_OK))
+		SKIP(return, NO_INJECTION);
+	guard_begin();
+	cells = fixture_symbol("fixture_cells");
+	read_frail_module();
+	must(module_unload("lockctl"));
+	must(load_frail_module());
+	set_up_injection();
+	set_console_level("4");
+}
+
+FIXTURE_TEARDOWN(failure)
+{
+	guard_end();
+	set_console_level("5");
+}
+
+static void arm(unsigned int nth)
+{
+	if (dprintf(fail_nth, "%u", nth) < 0)
+		give_up("cannot write fail-nth: %m");
+}
+
+/* Returns whether the failure has come. */
+static bool disarm(void)
+{
+	char left[16] = "";
+
+	if (pread(fail_nth, left, sizeof(left) - 1, 0) < 1)
+		give_up("cannot read fail-nth: %m");
+	arm(0);
+	return !atoi(left);
+}
+
+struct attempt {
+	unsigned int nth;
+	bool was_hit;
+	int err;
+};
+
+#define injured(attempt, call) ({		\
+	arm((attempt)->nth);			\
+	(attempt)->err = (call);		\
+	(attempt)->was_hit = disarm();		\
+	(attempt)->err;				\
+})
+
+struct sweep {
+	unsigned int failed;	/* allocations */
+	unsigned int refused;	/* operations */
+};
+
+static struct sweep sweep(const char *name, void (*operate)(struct attempt *attempt))
+{
+	struct sweep sweep = {};
+
+	for (;; sweep.failed++) {
+		struct attempt attempt = { sweep.failed + 1 };
+
+		operate(&attempt);
+		if (attempt.err && (attempt.err != -ENOMEM || !attempt.was_hit))
+			give_up("%s, with allocation %u failing: %s", name, attempt.nth,
+				strerror(-attempt.err));
+		if (!attempt.was_hit)
+			break;
+		sweep.refused += !!attempt.err;
+	}
+	report("%s: %u allocations failed, %u of them with ENOMEM", name, sweep.failed, sweep.refused);
+	return sweep;
+}
+
+static void check_whole(struct client *client, const struct capture_config *config)
+{
+	struct counts counts = { .events = &config->counters };
+
+	must(capture_get_counter_status(&client->link, &counts));
+	blip();
+	client_drain(client);
+	if (client->totals.waits != BLIPS || counts.errors[0] || counts.failed_cpus)
+		give_up("a capture started, but is not whole");
+}
+
+static void try_start(struct attempt *attempt)
+{
+	const struct capture_config config = full_config(cells);
+	int users = module_users();
+	struct client client = {};
+
+	must(link_open(&client.link));
+	if (!injured(attempt, capture_start(&client.link, &config)))
+		check_whole(&client, &config);
+	else if (module_users() != users)
+		give_up("a start failed, and kept the module");
+	link_close(&client.link);
+}
+
+/* Those whose memory is gone when they return, and which other tests here make fail. */
+static bool is_passing(const char *line)
+{
+	return strstr(line, "func:sample_init") || strstr(line, "func:change_dose");
+}
+
+/* Returns how many lines of the module allocate, or 0 if this kernel does not tell. */
+static unsigned int expect_every_line_reached(struct __test_metadata *_metadata)
+{
+	const struct capture_config config = full_config(cells);
+	unsigned int lines = 0;
+	struct client client;
+	char *rest, *line;
+
+	client_start(&client, &config);
+	rest = read_file("/proc/allocinfo", NULL);
+	while ((line = strsep(&rest, "\n"))) {
+		if (!strstr(line, " [lockctl] ") || is_passing(line))
+			continue;
+		EXPECT_LT(0, atoll(line)) TH_LOG("full_config() does not reach %s", line);
+		lines++;
+	}
+	client_finish(&client);
+	return lines;
+}
+
+STRESS(failure, of_the_first_start)
+{
+	unsigned int lines = expect_every_line_reached(_metadata);
+
+	if (lines)
+		report("a start reaches all %u lines that allocate for a capture", lines);
+	EXPECT_LT(lines, sweep("START", try_start).refused);
+}
+
+STRESS(failure, of_a_start_beside_another)
+{
+	const struct capture_config config = config_for(cells, LOCKCTL_KEY_LOCK);
+	struct client other;
+	u64 made;
+
+	client_start(&other, &config);
+	/* The first start has covered the counters of several CPUs. */
+	take_offline(1);
+	EXPECT_LT(0, sweep("START", try_start).refused);
+	bring_online(1);
+	client_drain(&other);
+	made = other.totals.waits;
+	blip();
+	client_finish(&other);
+	EXPECT_EQ(made + BLIPS, other.totals.waits);
+}
+
+static void try_load(struct attempt *attempt)
+{
+	struct module_info info;
+	struct link link;
+
+	must(module_unload("lockctl"));
+	if (injured(attempt, load_frail_module()))
+		must(load_frail_module());
+	must(link_open(&link));
+	must(module_get_info(&link, &info));
+	link_close(&link);
+	if (!info.landmarks.slab_classes || info.spinlocks != LOCKCTL_SPINLOCKS_TRACED)
+		give_up("with allocation %u failing, the module loaded but is not whole", attempt->nth);
+}
+
+static void try_unload(struct attempt *attempt)
+{
+	must(injured(attempt, module_unload("lockctl")));
+	must(load_frail_module());
+}
+
+STRESS(failure, of_loading_and_unloading)
+{
+	const struct capture_config config = full_config(cells);
+
+	/* Code is patched much faster on one emulated CPU. */
+	take_offline(1);
+	EXPECT_LT(0, sweep("insmod", try_load).refused);
+	sweep("rmmod", try_unload);
+	bring_online(1);
+	check_capture(&config);
+}
+
+static struct client running;
+static enum lockctl_cmd command;
+
+static int ask(struct link *link)
+{
+	struct nlmsghdr *request = link_request(link, command);
+
+	if (command == LOCKCTL_CMD_READ_CODE) {
+		mnl_attr_put_u64(request, LOCKCTL_CODE_ADDRESS, cells);
+		mnl_attr_put_u32(request, LOCKCTL_CODE_SIZE, 1);
+	}
+	if (command == LOCKCTL_CMD_GAUGE)
+		mnl_attr_put_u32(request, LOCKCTL_GAUGE_NS, NSEC_PER_MSEC);
+	return link_send(link, request, NULL, NULL);
+}
+
+static void try_command(struct attempt *attempt)
+{
+	injured(attempt, ask(&running.link));
+}
+
+STRESS(failure, of_replies)
+{
+	static const struct {
+		const char *name;
+		enum lockctl_cmd command;
+	} commands[] = {
+		{ "GET_INFO", LOCKCTL_CMD_GET_INFO }, { "GET_STATUS", LOCKCTL_CMD_GET_STATUS },
+		{ "READ_CODE", LOCKCTL_CMD_READ_CODE }, { "DOSE", LOCKCTL_CMD_DOSE },
+		{ "GAUGE", LOCKCTL_CMD_GAUGE },
+	};
+	const struct capture_config config = full_config(cells);
+
+	client_start(&running, &config);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		command = commands[i].command;
+		EXPECT_LT(0, sweep(commands[i].name, try_command).refused);
+	}
+	check_whole(&running, &config);
+	link_close(&running.link);
+}
+
+static int close_socket(struct link *link)
+{
+	link_close(link);
+	return 0;
+}
+
+static void try_end(struct attempt *attempt)
+{
+	const struct capture_config config = full_config(cells);
+	struct client client;
+
+	client_start(&client, &config);
+	injured(attempt, close_socket(&client.link));
+	if (module_users())
+		give_up("a capture has outlived its socket");
+	/* A probe that was left attached would now run on freed memory. */
+	blip();
+}
+
+static void set_ftrace(const char *state)
+{
+	write_file("/sys/kernel/tracing/events/lock/enable", state);
+	write_file("/sys/kernel/tracing/events/sched/sched_switch/enable", state);
+	write_file("/sys/kernel/tracing/events/sched/sched_process_fork/enable", state);
+}
+
+/* To take one of several probes off a tracepoint, the kernel allocates. */
+STRESS(failure, of_the_end)
+{
+	set_ftrace("1");
+	EXPECT_LT(0, sweep("close", try_end).failed);
+	set_ftrace("0");
+}
+
+/* A task with a fail-nth is spared all other failures, and this one needs its reply. */
+static bool has_failed_cpu(struct link *link)
+{
+	struct counts counts = {};
+
+	arm(INT_MAX);
+	must(capture_get_counter_status(link, &counts));
+	disarm();
+	return counts.failed_cpus;
+}
+
+/* A CPU's new counter is made by a worker, which fail-nth cannot reach. */
+STRESS(failure, of_a_new_cpu)
+{
+	struct capture_config config = config_for(cells, 0);
+	struct client client;
+	u64 samples;
+
+	config_add_sampling(&config);
+	client_start(&client, &config);
+	take_offline(1);
+	write_file(FAILSLAB "probability", "100");
+	bring_online(1);
+	wait_until(has_failed_cpu(&client.link));
+	write_file(FAILSLAB "probability", "0");
+
+	take_offline(1);
+	client_drain(&client);
+	samples = client.totals.samples_on[1];
+	bring_online(1);
+	pin_to_cpu(1);
+	while (client.totals.samples_on[1] == samples) {
+		fixture("hammer mutex 1 20000");
+		client_drain(&client);
+	}
+	EXPECT_EQ(1, client_finish(&client).sampling.failed_cpus);
+	report("one CPU was left without a counter, and got one the next time");
+}
+
+TEST_HARNESS_MAIN

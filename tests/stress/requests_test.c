@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whatever a privileged caller sends, it gets an answer, and the kernel takes no harm. */
+#include <linux/genetlink.h>
+#include <linux/perf_event.h>
+#include <sys/socket.h>
+
+#include "generator.h"
+#include "harness.h"
+
+#define REQUESTS	20000
+#define SHARED_REQUESTS	2000
+#define ADDRESSES	4000
+#define NR_SOCKETS	4
+#define LAST_COMMAND	LOCKCTL_CMD_GAUGE
+#define REPLY_SIZE	(64 << 10)
+
+/* The errors that the ABI has. netlink itself says EOPNOTSUPP to a wrong command. */
+static const int refusals[] = {
+	EINVAL, ERANGE, E2BIG, ENOENT, EEXIST, EALREADY, EBUSY, ESRCH, ENODEV, ENODATA, EFAULT,
+	EOPNOTSUPP, EPROTONOSUPPORT,
+};
+
+struct score {
+	u64 accepted[LAST_COMMAND + 1];
+	u64 refused[LAST_COMMAND + 1];
+	u64 mangled;
+	u64 misframed;
+	u64 repeated;
+	u64 oversized;
+};
+
+static bool is_dump(enum lockctl_cmd command)
+{
+	return command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS;
+}
+
+static enum lockctl_cmd any_command(void)
+{
+	/* A START has the most to get wrong, and a STOP leaves little else to try. */
+	enum lockctl_cmd command = one_in(3) ? LOCKCTL_CMD_START : 1 + roll(LAST_COMMAND);
+
+	return command == LOCKCTL_CMD_STOP && !one_in(8) ? LOCKCTL_CMD_DOSE : command;
+}
+
+static struct nlmsghdr *make_request(struct link *link, enum lockctl_cmd command)
+{
+	bool dump = is_dump(command) != one_in(50);
+	struct nlmsghdr *request = dump ? link_dump_request(link, command) : link_request(link, command);
+
+	put_attributes(request, one_in(50) ? any_command() : command);
+	return request;
+}
+
+/* The kernel serves a request inside send(), and each further part of a dump inside recv(). */
+static ssize_t receive(struct link *link, void *buffer)
+{
+	ssize_t size = recv(mnl_socket_get_fd(link->socket), buffer, REPLY_SIZE, MSG_DONTWAIT);
+
+	if (size < 0 && errno != EAGAIN && errno != ENOBUFS)
+		give_up("cannot read the socket: %m");
+	return size < 0 && errno == EAGAIN ? 0 : size;
+}
+
+static int check_verdict(const struct nlmsghdr *message)
+{
+	int error = -*(const int *)mnl_nlmsg_get_payload(message);
+
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (!error || error == refusals[i])
+			return error;
+	give_up("request %u was answered with: %s", message->nlmsg_seq, strerror(error));
+}
+
+/* Read all that has come. Returns the number of verdicts, and the last of them in @error. */
+static unsigned int read_answers(struct link *link, int *error)
+{
+	static u64 buffer[REPLY_SIZE / sizeof(u64)];
+	unsigned int verdicts = 0;
+	int left;
+
+	while ((left = receive(link, buffer))) {
+		const struct nlmsghdr *message = (const void *)buffer;
+
+		for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE) {
+				*error = check_verdict(message);
+				verdicts++;
+			}
+		}
+		if (left > 0)
+			give_up("a reply ends inside a message");
+	}
+	return verdicts;
+}
+
+static void send_bytes(struct link *link, const void *bytes, size_t size)
+{
+	if (mnl_socket_sendto(link->socket, bytes, size) < 0)
+		give_up("cannot send %zu bytes: %m", size);
+}
+
+/* The header says one length, and the datagram has another. That need not be answered. */
+static void send_misframed(struct link *link, struct nlmsghdr *request)
+{
+	size_t size = request->nlmsg_len;
+	int error;
+
+	if (one_in(2))
+		size = 1 + roll(size - 1);
+	else
+		request->nlmsg_len = one_in(2) ? roll(NLMSG_HDRLEN) : size + 1 + roll(1 << roll(31));
+	send_bytes(link, request, size);
+	if (read_answers(link, &error))
+		give_up("a part of a request was served");
+}
+
+/* Again and again, without reading in between: the answers may overflow the socket. */
+static void send_repeatedly(struct link *link, const struct nlmsghdr *request)
+{
+	int error;
+
+	for (u64 left = 2 + roll(one_in(10) ? 40 : 3); left; left--)
+		send_bytes(link, request, request->nlmsg_len);
+	if (!read_answers(link, &error))
+		give_up("none of the copies of request %u was answered", request->nlmsg_seq);
+}
+
+static int send_once(struct link *link, const struct nlmsghdr *request)
+{
+	unsigned int verdicts;
+	int error;
+
+	send_bytes(link, request, request->nlmsg_len);
+	verdicts = read_answers(link, &error);
+	if (verdicts != 1)
+		give_up("request %u got %u verdicts", request->nlmsg_seq, verdicts);
+	return error;
+}
+
+static void try_one(struct link *link, struct score *score)
+{
+	enum lockctl_cmd command = any_command();
+	struct nlmsghdr *request = make_request(link, command);
+	bool is_mangled = one_in(3);
+
+	if (is_mangled)
+		mangle(request);
+	score->mangled += is_mangled;
+	score->oversized += request->nlmsg_len > 32 << 10;
+	if (one_in(30)) {
+		send_misframed(link, request);
+		score->misframed++;
+	} else if (one_in(50)) {
+		send_repeatedly(link, request);
+		score->repeated++;
+	} else if (send_once(link, request)) {
+		score->refused[command]++;
+	} else if (!is_mangled) {
+		score->accepted[command]++;
+	}
+}
+
+static bool is_thorough(const struct score *score)
+{
+	for (int command = 1; command <= LAST_COMMAND; command++)
+		if (!score->accepted[command] || !score->refused[command])
+			return false;
+	return score->mangled && score->misframed && score->repeated && score->oversized;
+}
+
+static u64 sum(const u64 *by_command)
+{
+	u64 total = 0;
+
+	for (int command = 1; command <= LAST_COMMAND; command++)
+		total += by_command[command];
+	return total;
+}
+
+static void reopen(struct link *link)
+{
+	link_close(link);
+	must(link_open(link));
+}
+
+FIXTURE(requests) {};
+FIXTURE_SETUP(requests) { guard_begin(); }
+FIXTURE_TEARDOWN(requests) { guard_end(); }
+
+STRESS(requests, of_any_form)
+{
+	const struct capture_config config = config_for(fixture_symbol("fixture_cells"), ALL_KEYS);
+	struct link links[NR_SOCKETS] = {};
+	struct client bystander;
+	struct score score = {};
+	struct crew crew;
+	u64 sent, made;
+
+	addresses_init();
+	client_start(&bystander, &config);
+	crew = crew_start(1, blip);
+	for (sent = 0; sent < scaled(REQUESTS) || !is_thorough(&score); sent++) {
+		struct link *link = &pick(links);
+
+		if (!link->socket || one_in(80))
+			reopen(link);
+		try_one(link, &score);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		link_close(&links[i]);
+	made = crew_stop(&crew) * BLIPS;
+	client_finish(&bystander);
+
+	report("%llu requests: %llu mangled, %llu misframed, %llu repeated, %llu of over 32 KiB", sent,
+	       score.mangled, score.misframed, score.repeated, score.oversized);
+	report("%llu refused; %llu served, %llu of them starts", sum(score.refused),
+	       sum(score.accepted), score.accepted[LOCKCTL_CMD_START]);
+	EXPECT_LT(0, made);
+	EXPECT_EQ(made, bystander.totals.waits);
+}
+
+/* Any of the processes can get the answer. Returns how many this one has read. */
+static u64 send_unordered(struct link *link, u64 count)
+{
+	u64 verdicts = 0;
+	int error;
+
+	while (count--) {
+		struct nlmsghdr *request = make_request(link, any_command());
+
+		send_bytes(link, request, request->nlmsg_len);
+		verdicts += read_answers(link, &error);
+	}
+	return verdicts;
+}
+
+STRESS(requests, at_once_on_one_socket)
+{
+	const u64 each = 25;
+	u64 *verdicts = share(sizeof(*verdicts)), answered = 0, sent;
+
+	addresses_init();
+	for (sent = 0; sent < scaled(SHARED_REQUESTS); sent += 2 * each) {
+		const struct capture_config config = full_config(fixture_symbol("fixture_cells"));
+		u64 seed = roll_bits();
+		struct link link;
+		pid_t twin;
+
+		must(link_open(&link));
+		if (one_in(2))
+			must(capture_start(&link, &config));
+		/* Not in_child(), which closes sockets. */
+		twin = fork();
+		if (!twin) {
+			dice_seed(seed);
+			*verdicts = send_unordered(&link, each);
+			_exit(0);
+		}
+		answered += send_unordered(&link, each);
+		/* Either of the two may be the one that ends the capture. */
+		link_close(&link);
+		ASSERT_EQ(0, exit_status(twin));
+		answered += *verdicts;
+	}
+	report("%llu requests from two processes, %llu answers", sent, answered);
+	EXPECT_EQ(sent, answered);
+}
+
+static bool can_read(struct link *link, u64 address)
+{
+	struct nlmsghdr *request = link_request(link, LOCKCTL_CMD_READ_CODE);
+	int err;
+
+	mnl_attr_put_u64(request, LOCKCTL_CODE_ADDRESS, address);
+	mnl_attr_put_u32(request, LOCKCTL_CODE_SIZE, 1 + roll(one_in(4) ? LOCKCTL_MAX_CODE : 64));
+	err = link_send(link, request, NULL, NULL);
+	if (err && err != -EFAULT)
+		give_up("reading %#llx: %s", address, link->refusal);
+	return !err;
+}
+
+/* The address is judged before the event, which no PMU has, so this starts nothing. */
+static bool can_watch(struct link *link, u64 address)
+{
+	const struct capture_config config = {
+		.sampling = { { { 999, PERF_TYPE_SOFTWARE } }, 1, .held = { { &address, 1 } } },
+	};
+	int err = capture_start(link, &config);
+
+	if (err != -EFAULT && err != -EOPNOTSUPP)
+		give_up("watching %#llx: %s", address, err ? link->refusal : "it started");
+	return err == -EOPNOTSUPP;
+}
+
+static void add_wild_class(struct choice *choice)
+{
+	struct lock_class *class = append(&choice->classes);
+
+	*class = class_of(one_in(2) ? "fixture_object" : "mm_struct");
+	class->offset = roll(NO_OFFSET) >> roll(32);
+	class->mmap_lock = one_in(2);
+}
+
+/* Have the timers, the samples and the gauge all look at @watched. Returns the number of looks. */
+static u64 look_at(const struct u64_list *watched)
+{
+	struct capture_config config = config_for(wild_address(), ALL_KEYS);
+	struct choice *delayed = &config.delays[config.nr_delays++].locks;
+	struct holds holds = {};
+	struct client client = {};
+	u64 looks = 0;
+	int err;
+
+	config_add_sampling(&config);
+	config.sampling.held.addresses = *watched;
+	config.trial = true;
+	while (delayed->addresses.count < LOCKCTL_MAX_TRIAL_OWNERS) {
+		u64 address = wild_address();
+
+		if (!u64_list_has(&delayed->addresses, address))
+			*append(&delayed->addresses) = address;
+	}
+	add_wild_class(&config.locks);
+	add_wild_class(delayed);
+	add_wild_class(&config.sampling.held);
+	must(link_open(&client.link));
+	err = capture_start(&client.link, &config);
+	/* Memory of vmalloc() can have gone since. */
+	if (err != -EFAULT)
+		must(err);
+	while (!err && looks < 20) {
+		looks += client_dose(&client, LOCKCTL_SITE_OWNER, NSEC_PER_USEC).use[LOCKCTL_USE_LOOKS];
+		fixture("objects 4 %llu %d", roll(32) * 8, LOCKCTL_TYPE_WRITE);
+		fixture("hammer mutex 1 20000");
+		must(capture_gauge(&client.link, NSEC_PER_MSEC, false, &holds));
+	}
+	if (!err && !client_finish(&client).sampling.holding.watched)
+		give_up("no address was watched");
+	link_close(&client.link);
+	return looks;
+}
+
+STRESS(requests, with_wild_addresses)
+{
+	u64 tried, readable = 0, watchable = 0, looks = 0;
+	struct u64_list watched = {};
+	struct link link;
+
+	addresses_init();
+	must(link_open(&link));
+	for (tried = 0; tried < scaled(ADDRESSES) || !readable || !looks; tried++) {
+		u64 address = wild_address();
+
+		readable += can_read(&link, address);
+		if (!can_watch(&link, address))
+			continue;
+		watchable++;
+		*append(&watched) = address;
+		if (watched.count == LOCKCTL_MAX_WATCHED / 4) {
+			looks += look_at(&watched);
+			watched = (struct u64_list){};
+		}
+	}
+	link_close(&link);
+	report("%llu addresses: %llu could be read, and %llu watched through %llu looks", tried,
+	       readable, watchable, looks);
+	EXPECT_GT(tried, readable);
+	EXPECT_GT(tried, watchable);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the stress tests share, on top of the guest tests' helpers. They run only in a guest of
+ * scripts/stress. Most talk to the module directly, since a start of lockctl takes seconds there.
+ */
+#ifndef STRESS_H
+#define STRESS_H
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "kernel/capture.h"
+#include "kernel/trial.h"
+#include "selftests/helpers.h"
+
+/* guard.c: what holds for every test. */
+
+#define STRESS_TIMEOUT		600
+#define STRESS(fixture, name)	TEST_F_TIMEOUT(fixture, name, STRESS_TIMEOUT)
+
+/* Around each test: it fails on a kernel warning, a leak or a module that cannot be unloaded. */
+void guard_begin(void);
+void guard_end(void);
+
+/* Each test begins with all of them online. */
+void switch_cpu(int cpu, bool online);
+
+/* For the result of a request or a load: fails the test on a negative errno. */
+#define must(call)	must_succeed(call, #call)
+void must_succeed(int result, const char *call);
+
+/* Say what a test has done, and when. scripts/stress shows these lines of tests that pass, too. */
+void report(const char *format, ...) __printf(1, 2);
+
+/* dice.c: chance, from $SEED, and the size of a run, from $SCALE. */
+
+/* Prints the seed. */
+void dice_init(void);
+void dice_seed(u64 seed);
+u64 roll_bits(void);
+
+/* From 0 to @sides - 1. */
+u64 roll(u64 sides);
+#define one_in(n)	(!roll(n))
+#define pick(array)	((array)[roll(ARRAY_SIZE(array))])
+
+/* $SCALE percent of @full, and at least 1. */
+u64 scaled(u64 full);
+
+/* crew.c: work in the background. */
+
+#define MAX_CREW	8
+
+struct crew {
+	pid_t pids[MAX_CREW];
+	unsigned int size;
+	struct crew_board *board;
+};
+
+/* @size processes, each with dice of its own, call @chore over and over. */
+struct crew crew_start(unsigned int size, void (*chore)(void));
+
+/* How often it has returned. After crew_stop(), no call is under way. */
+u64 crew_progress(const struct crew *crew);
+u64 crew_stop(struct crew *crew);
+
+/* A chore: BLIPS waits on fixture_cells. */
+#define BLIPS	10
+void blip(void);
+
+/* The status that a child exits with. Fails the test if it is killed. */
+int exit_status(pid_t pid);
+
+/* Zeroed memory that children share. */
+void *share(size_t size);
+
+/* modules.c */
+
+#define LOCKCTL_KO	"lockctl.ko"
+#define FIXTURE_KO	"lockctl_fixture.ko"
+
+/* These two return 0 or a negative errno. */
+int module_load(const char *path, const char *parameters);
+int module_unload(const char *name);
+
+/* References to lockctl.ko: one for each capture, and one for each unfinished dump. */
+int module_users(void);
+
+/* The address of a variable of the loaded module @name, which came from @path. */
+u64 module_symbol(const char *path, const char *name, const char *symbol);
+#define fixture_symbol(symbol)	module_symbol(FIXTURE_KO, "lockctl_fixture", symbol)
+
+/* Of the kernel's image. The first call is slow. */
+u64 kernel_symbol(const char *symbol);
+
+/* client.c: captures, and their sums. */
+
+#define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
+#define MAX_CPUS	4
+
+struct totals {
+	u64 waits;
+	u64 ns;
+	u64 failed;
+	u64 open;
+	u64 overflowed;		/* waits that found the table full, and may be of any lock */
+	u64 samples;
+	u64 samples_on[MAX_CPUS];
+};
+
+struct client {
+	struct link link;
+	u64 lock;		/* unless 0, the totals are only of rows that have this address */
+	struct totals totals;
+};
+
+struct status {
+	struct injection delay;	/* the first */
+	u64 untimed;
+	struct sampling sampling;
+};
+
+void client_start(struct client *client, const struct capture_config *config);
+
+/* Adds a message of a DRAIN to the totals of @client. Fails the test if its sums disagree. */
+int client_add_row(const struct nlmsghdr *message, void *client);
+void client_drain(struct client *client);
+struct status client_status(struct client *client);
+struct effect client_dose(struct client *client, enum lockctl_site site, u32 ns);
+
+/* Stop, drain and close. */
+struct status client_finish(struct client *client);
+
+/* Counts the waits for @lock alone, in small tables. */
+struct capture_config config_for(u64 lock, u32 key);
+void config_add_sampling(struct capture_config *config);
+void config_add_counters(struct capture_config *config);
+void config_add_delay(struct capture_config *config, u64 lock, u32 ns);
+struct lock_class class_of(const char *cache);
+
+/* config_for() this process and its descendants, with every feature that the module has. */
+struct capture_config full_config(u64 lock);
+
+/* The same with some of the features. */
+struct capture_config random_config(u64 lock);
+
+/* Fails the test unless a new capture with @config, of fixture_cells, counts one blip(). */
+void check_capture(const struct capture_config *config);
+
+#endif

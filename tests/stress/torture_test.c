@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* locktorture and stress-ng under eight captures, with perf and ftrace on the same tracepoints. */
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+#include "stress.h"
+
+#define TORTURE_KO	".build/torture.ko"
+#define LOCKTORTURE_KO	".build/locktorture.ko"
+#define TRACING		"/sys/kernel/tracing/"
+
+/* Its default holds are for real CPUs, and its real-time boosts would starve the test. */
+#define PARAMETERS	"nwriters_stress=4 nreaders_stress=2 long_hold=1 rt_boost=0 stutter=0 " \
+			"shuffle_interval=0 stat_interval=0 verbose=0"
+
+/* As humble as locktorture's threads, or those would never meet. */
+#define LOAD		"nice -n 19 stress-ng -q --temp-path /tmp --fork 1 --pipe 1 --rename 2 -t 600"
+
+#define TORTURE_MS	3000
+#define ENOUGH_WAITS	50
+#define DELAY_NS	(50 * NSEC_PER_USEC)
+
+/* The first four start before the lock exists, and the others when its address is known. */
+enum { BY_LOCK, BY_STACK, BY_ALL, OF_LOAD, CRAMPED, DELAYING, HOLDING, TRIAL, NR_CLIENTS };
+
+/* perf's count of contention_end on one lock. */
+struct witness {
+	int fds[MAX_CPUS];
+};
+
+struct bench {
+	struct client clients[NR_CLIENTS];
+	struct status status[NR_CLIENTS];
+	struct witness witness;
+	u64 missed;		/* the witness's count once all captures had started */
+	u64 looks;
+};
+
+static void witness_start(struct witness *witness, u64 lock)
+{
+	const char *id = must_have(read_file(TRACING "events/lock/contention_end/id", NULL));
+	struct perf_event_attr event = {
+		.size = sizeof(event), .type = PERF_TYPE_TRACEPOINT, .config = atoi(id), .disabled = 1,
+	};
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		int fd = syscall(SYS_perf_event_open, &event, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, xasprintf("lock_addr == %#llx", lock)) ||
+		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+			give_up("cannot count the tracepoint: %m");
+		witness->fds[cpu] = fd;
+	}
+}
+
+static u64 witness_count(const struct witness *witness)
+{
+	u64 sum = 0, count;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (read(witness->fds[cpu], &count, sizeof(count)) != sizeof(count))
+			give_up("cannot read the count: %m");
+		sum += count;
+	}
+	return sum;
+}
+
+static u64 witness_end(const struct witness *witness)
+{
+	u64 count = witness_count(witness);
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		close(witness->fds[cpu]);
+	return count;
+}
+
+static void set_ftrace(const char *state)
+{
+	write_file(TRACING "events/lock/contention_begin/enable", state);
+	write_file(TRACING "events/lock/contention_end/enable", state);
+}
+
+static u64 ftrace_events(void)
+{
+	u64 sum = 0, entries, overrun;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		const char *stats = read_file(xasprintf(TRACING "per_cpu/cpu%d/stats", cpu), NULL);
+
+		if (!stats || sscanf(stats, "entries: %llu overrun: %llu", &entries, &overrun) != 2)
+			give_up("ftrace has no statistics");
+		sum += entries + overrun;
+	}
+	return sum;
+}
+
+static void start_early_captures(struct client *clients, pid_t load)
+{
+	struct capture_config config = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
+
+	client_start(&clients[BY_LOCK], &config);
+	config.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK;
+	client_start(&clients[BY_STACK], &config);
+	config.key = ALL_KEYS;
+	client_start(&clients[BY_ALL], &config);
+	config.key = LOCKCTL_KEY_TASK;
+	*append(&config.pids) = load;
+	config_add_sampling(&config);
+	config_add_counters(&config);
+	client_start(&clients[OF_LOAD], &config);
+}
+
+static void start_late_captures(struct client *clients, u64 lock)
+{
+	struct capture_config config = config_for(lock, LOCKCTL_KEY_TASK | LOCKCTL_KEY_LENGTH);
+
+	config.entries = 1;
+	client_start(&clients[CRAMPED], &config);
+
+	config = config_for(lock, LOCKCTL_KEY_STACK);
+	config_add_delay(&config, lock, DELAY_NS);
+	client_start(&clients[DELAYING], &config);
+
+	config = config_for(lock, LOCKCTL_KEY_OWNER);
+	config_add_sampling(&config);
+	*append(&config.sampling.held.addresses) = lock & ~7ULL;
+	client_start(&clients[HOLDING], &config);
+
+	config = config_for(lock, 0);
+	config_add_delay(&config, lock, 0);
+	config.trial = true;
+	client_start(&clients[TRIAL], &config);
+}
+
+static void tend(struct bench *bench)
+{
+	static const enum lockctl_site sites[] = { LOCKCTL_SITE_END, LOCKCTL_SITE_OWNER };
+	struct client *clients = bench->clients;
+
+	for (int i = 0; i < NR_CLIENTS; i++) {
+		must(capture_renew(&clients[DELAYING].link));
+		bench->looks += client_dose(&clients[TRIAL], pick(sites), roll(DELAY_NS)).use[LOCKCTL_USE_LOOKS];
+		client_drain(&clients[i]);
+	}
+}
+
+static bool has_had_enough(struct bench *bench)
+{
+	const struct totals *load = &bench->clients[OF_LOAD].totals;
+
+	return bench->clients[TRIAL].totals.waits >= ENOUGH_WAITS && load->waits && load->samples &&
+	       client_status(&bench->clients[DELAYING]).delay.injected;
+}
+
+static void torture(struct bench *bench, const char *type, const char *symbol)
+{
+	u64 lock, until;
+
+	must(module_load(LOCKTORTURE_KO, xasprintf("torture_type=%s " PARAMETERS, type)));
+	lock = module_symbol(LOCKTORTURE_KO, "locktorture", symbol);
+	for (int i = BY_LOCK; i <= BY_ALL; i++)
+		bench->clients[i].lock = lock;
+	witness_start(&bench->witness, lock);
+	start_late_captures(bench->clients, lock);
+	bench->missed = witness_count(&bench->witness);
+	set_ftrace("1");
+	until = monotonic_ns() + scaled(TORTURE_MS) * NSEC_PER_MSEC;
+	do
+		tend(bench);
+	while (monotonic_ns() < until || !has_had_enough(bench));
+	set_ftrace("0");
+	must(module_unload("locktorture"));
+}
+
+/* These three saw the lock's whole life, so they agree to the nanosecond, room permitting. */
+static void expect_early_totals(struct __test_metadata *_metadata, const struct bench *bench, u64 ends)
+{
+	const struct totals *first = &bench->clients[BY_LOCK].totals;
+
+	EXPECT_LE(ends, first->waits + first->overflowed + bench->status[BY_LOCK].untimed);
+	for (int i = BY_STACK; i <= BY_ALL; i++) {
+		const struct totals *other = &bench->clients[i].totals;
+
+		EXPECT_LE(first->waits, other->waits + other->overflowed);
+		EXPECT_LE(other->waits, first->waits + first->overflowed);
+		if (first->waits == other->waits && !first->overflowed)
+			EXPECT_EQ(first->ns, other->ns);
+		EXPECT_EQ(0, other->open);
+	}
+}
+
+/* The others saw all that perf did, but for what went by while they started. */
+static void expect_late_totals(struct __test_metadata *_metadata, const struct bench *bench, u64 ends)
+{
+	for (int i = CRAMPED; i < NR_CLIENTS; i++) {
+		u64 seen = bench->clients[i].totals.waits + bench->status[i].untimed;
+
+		/* A CPU may have been between our probe and perf's. */
+		EXPECT_LE(ends - bench->missed, seen + MAX_CPUS) TH_LOG("capture %d", i);
+		EXPECT_GE(ends + MAX_CPUS, seen) TH_LOG("capture %d", i);
+		EXPECT_EQ(0, bench->clients[i].totals.open);
+	}
+}
+
+FIXTURE(lock) {};
+FIXTURE_SETUP(lock) { guard_begin(); }
+FIXTURE_TEARDOWN(lock) { guard_end(); }
+
+FIXTURE_VARIANT(lock) {
+	const char *type;
+	const char *symbol;
+	bool starts_with_spinlock;	/* whose waits have its address, and are not delayed */
+};
+
+#define LOCK(type, ...)	VARIANT(lock, type, #type, __VA_ARGS__)
+
+LOCK(spin_lock, "torture_spinlock");
+LOCK(spin_lock_irq, "torture_spinlock");
+LOCK(raw_spin_lock, "torture_raw_spinlock");
+LOCK(raw_spin_lock_irq, "torture_raw_spinlock");
+LOCK(rw_lock, "torture_rwlock");
+LOCK(rw_lock_irq, "torture_rwlock");
+LOCK(mutex_lock, "torture_mutex");
+LOCK(ww_mutex_lock, "torture_ww_mutex_0");
+LOCK(rtmutex_lock, "torture_rtmutex", true);
+LOCK(rwsem_lock, "torture_rwsem");
+LOCK(percpu_rwsem_lock, "pcpu_rwsem");
+
+static void expect_delays(struct __test_metadata *_metadata, const struct bench *bench, bool of_all)
+{
+	const struct injection *delay = &bench->status[DELAYING].delay;
+	const struct totals *totals = &bench->clients[DELAYING].totals;
+
+	if (of_all)
+		EXPECT_EQ(totals->waits - totals->failed, delay->injected + injection_skipped(delay));
+	EXPECT_GE(totals->waits - totals->failed, delay->injected + injection_skipped(delay));
+	EXPECT_LE(delay->injected, delay->injected_ns);
+}
+
+STRESS(lock, adds_up)
+{
+	struct bench bench = {};
+	u64 ends, traced;
+	struct job load;
+
+	if (access(LOCKTORTURE_KO, R_OK))
+		SKIP(return, "this kernel has no locktorture.ko");
+	if (access("/sys/module/torture", F_OK))
+		must(module_load(TORTURE_KO, ""));
+	traced = ftrace_events();
+	load = job_start(LOAD);
+	start_early_captures(bench.clients, load.pid);
+	torture(&bench, variant->type, variant->symbol);
+	kill(load.pid, SIGINT);
+	for (int i = 0; i < NR_CLIENTS; i++)
+		bench.status[i] = client_finish(&bench.clients[i]);
+	ends = witness_end(&bench.witness);
+	traced = ftrace_events() - traced;
+
+	report("%llu waits, %llu by perf; %llu delays, %llu samples, %llu looks, %llu events of ftrace",
+	       bench.clients[CRAMPED].totals.waits, ends, bench.status[DELAYING].delay.injected,
+	       bench.clients[OF_LOAD].totals.samples, bench.looks, traced);
+	EXPECT_EQ(0, job_finish(load).status);
+	EXPECT_LT(0, traced);
+	EXPECT_LT(0, bench.looks);
+	EXPECT_LT(0, bench.clients[CRAMPED].totals.overflowed);
+	expect_early_totals(_metadata, &bench, ends);
+	expect_late_totals(_metadata, &bench, ends);
+	expect_delays(_metadata, &bench, !variant->starts_with_spinlock);
+}
+
+TEST_HARNESS_MAIN
