@@ -12,11 +12,10 @@
 
 static int __init lockctl_init(void)
 {
-	int err = hooks_find() ?: spincheck_run() ?: events_follow_hotplug();
+	int err = hooks_find() ?: spincheck_run() ?: slab_learn_layout() ?: events_follow_hotplug();
 
 	if (err)
 		return err;
-	slab_learn_layout();
 	err = unwinder_init();
 	if (err)
 		goto forget_hotplug;

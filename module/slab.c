@@ -191,19 +191,22 @@ static bool __init locates_objects(const struct sample *sample)
 	return true;
 }
 
-void __init slab_learn_layout(void)
+int __init slab_learn_layout(void)
 {
 	struct sample samples[NR_SAMPLES] = {
 		{ KBUILD_MODNAME "_small", 613, 128 },
 		{ KBUILD_MODNAME "_large", 1237, 256 },
 	};
+	bool sampled = sample_init(&samples[0]) && sample_init(&samples[1]);
 
 	/* No probe runs yet, so nobody sees a layout that is known but not yet checked. */
-	layout.known = IS_ENABLED(CONFIG_SLUB) && sample_init(&samples[0]) &&
-		       sample_init(&samples[1]) && find_layout(samples);
+	layout.known = IS_ENABLED(CONFIG_SLUB) && sampled && find_layout(samples);
 	layout.known = layout.known && locates_objects(&samples[0]) && locates_objects(&samples[1]);
 	sample_deinit(&samples[1]);
 	sample_deinit(&samples[0]);
+	if (!sampled)
+		return -ENOMEM;
 	if (!layout.known)
 		pr_notice("unknown slab allocator; locks in slab objects will have no names\n");
+	return 0;
 }

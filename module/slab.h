@@ -14,8 +14,8 @@ struct slab_place {
 	const unsigned long *witness;	/* changes if the page changes hands; NULL if it cannot */
 };
 
-/* Once, at load. If it fails, no address is ever in a slab. Sleeps. */
-void slab_learn_layout(void);
+/* Once, at load. Returns 0 or -ENOMEM. With an unknown layout no address is in a slab. Sleeps. */
+int slab_learn_layout(void);
 bool slab_layout_is_known(void);
 
 /* The memory at @address must stay allocated meanwhile, as a lock does for its waiter. Any context. */
