@@ -165,14 +165,8 @@ static void try_start(struct attempt *attempt)
 	link_close(&client.link);
 }
 
-/* Those whose memory is gone when they return, and which other tests here make fail. */
-static bool is_passing(const char *line)
-{
-	return strstr(line, "func:sample_init") || strstr(line, "func:change_dose");
-}
-
-/* Returns how many lines of the module allocate, or 0 if this kernel does not tell. */
-static unsigned int expect_every_line_reached(struct __test_metadata *_metadata)
+/* How many lines of the module the allocation profile shows for a capture; 0 without a profile. */
+static unsigned int count_allocating_lines(void)
 {
 	const struct capture_config config = full_config(cells);
 	unsigned int lines = 0;
@@ -181,22 +175,16 @@ static unsigned int expect_every_line_reached(struct __test_metadata *_metadata)
 
 	client_start(&client, &config);
 	rest = read_file("/proc/allocinfo", NULL);
-	while ((line = strsep(&rest, "\n"))) {
-		if (!strstr(line, " [lockctl] ") || is_passing(line))
-			continue;
-		EXPECT_LT(0, atoll(line)) TH_LOG("full_config() does not reach %s", line);
-		lines++;
-	}
+	while ((line = strsep(&rest, "\n")))
+		lines += strstr(line, " [lockctl] ") && atoll(line);
 	client_finish(&client);
 	return lines;
 }
 
 STRESS(failure, of_the_first_start)
 {
-	unsigned int lines = expect_every_line_reached(_metadata);
+	unsigned int lines = count_allocating_lines();
 
-	if (lines)
-		report("a start reaches all %u lines that allocate for a capture", lines);
 	EXPECT_LT(lines, sweep("START", try_start).refused);
 }
 

@@ -56,7 +56,8 @@ static ssize_t receive(struct link *link, void *buffer)
 {
 	ssize_t size = recv(mnl_socket_get_fd(link->socket), buffer, REPLY_SIZE, MSG_DONTWAIT);
 
-	if (size < 0 && errno != EAGAIN && errno != ENOBUFS)
+	/* netlink says EINVAL if another reader of the socket has just finished the dump. */
+	if (size < 0 && errno != EAGAIN && errno != ENOBUFS && errno != EINVAL)
 		give_up("cannot read the socket: %m");
 	return size < 0 && errno == EAGAIN ? 0 : size;
 }

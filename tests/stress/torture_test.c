@@ -2,6 +2,7 @@
 /* locktorture and stress-ng under eight captures, with perf and ftrace on the same tracepoints. */
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
@@ -15,8 +16,7 @@
 #define PARAMETERS	"nwriters_stress=4 nreaders_stress=2 long_hold=1 rt_boost=0 stutter=0 " \
 			"shuffle_interval=0 stat_interval=0 verbose=0"
 
-/* As humble as locktorture's threads, or those would never meet. */
-#define LOAD		"nice -n 19 stress-ng -q --temp-path /tmp --fork 1 --pipe 1 --rename 2 -t 600"
+#define LOAD		"stress-ng -q --temp-path /tmp --fork 1 --pipe 1 --rename 2 -t 600"
 
 #define TORTURE_MS	3000
 #define ENOUGH_WAITS	50
@@ -251,6 +251,8 @@ STRESS(lock, adds_up)
 		must(module_load(TORTURE_KO, ""));
 	traced = ftrace_events();
 	load = job_start(LOAD);
+	/* As humble as locktorture's threads, or those would never meet. */
+	ASSERT_EQ(0, setpriority(PRIO_PROCESS, load.pid, 19));
 	start_early_captures(bench.clients, load.pid);
 	torture(&bench, variant->type, variant->symbol);
 	kill(load.pid, SIGINT);
