@@ -240,6 +240,16 @@ static inline bool compat_is_gate_page(unsigned long address)
 #endif
 }
 
+/* Has a confidential guest yet to accept this page? Only a block's first says so, since 6.12. */
+static inline bool compat_is_unaccepted(unsigned long pfn)
+{
+#if defined(CONFIG_UNACCEPTED_MEMORY) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+	return PageUnaccepted(pfn_to_page(ALIGN_DOWN(pfn, MAX_ORDER_NR_PAGES)));
+#else
+	return false;
+#endif
+}
+
 /* Returns 0 if it could. Any context, for a constant @size. */
 static __always_inline unsigned long compat_copy_from_user(void *to, const void __user *from,
 							   size_t size)

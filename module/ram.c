@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kallsyms.h>
+#include <linux/memory_hotplug.h>
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
@@ -39,13 +40,23 @@ static bool is_among_modules(unsigned long address)
 #endif
 }
 
+/* Reading one of these can raise a machine check, or end a confidential guest. */
+static bool is_usable(unsigned long pfn)
+{
+	struct page *page = pfn_to_online_page(pfn);
+
+	return page && !PageHWPoison(page) && !PageOffline(page) && !compat_is_unaccepted(pfn);
+}
+
 static bool is_ram(unsigned long address)
 {
 	const void *pointer = (const void *)address;
 	struct page *page;
 
-	if (virt_addr_valid(pointer) || has_symbol(address))
+	if (has_symbol(address))
 		return true;
+	if (virt_addr_valid(pointer))
+		return is_usable(page_to_pfn(virt_to_page(pointer)));
 	/* Devices are mapped among the rest of vmalloc's addresses. */
 	page = is_vmalloc_addr(pointer) || is_among_modules(address) ? vmalloc_to_page(pointer) : NULL;
 	/* In plain SPARSEMEM, page_to_pfn() would read a struct page that a device lacks. */

@@ -74,8 +74,10 @@ ABI_TEST(bad_sampling_is_refused)
 ABI_TEST(wild_addresses_are_harmless)
 {
 	const u64 x86_vsyscall_page = 0xffffffffff600000;
+	const u64 offline_page = strtoull(must_have(read_file(FIXTURE_FILE "_balloon", NULL)), NULL, 16);
 	u64 wild[] = {
 		0, 1, 4096, BIT_ULL(47), BIT_ULL(63), 0xffff800000000000, x86_vsyscall_page, ~0ULL - 7,
+		offline_page,
 	};
 	struct capture_config config = {
 		.sampling = { { { PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE } }, 500 },
