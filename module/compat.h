@@ -122,18 +122,30 @@ static inline void compat_unwind_state(struct unwind_state *state, unsigned long
 }
 #endif
 
+/* Would the unwinder warn at a return address of @task that a tracer has replaced? */
+static inline bool compat_is_hooked(const struct task_struct *task)
+{
+#if defined(CONFIG_ARM64) && defined(CONFIG_FUNCTION_GRAPH_TRACER) && \
+	LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+	/* It does if the task wakes meanwhile, and returns from a traced function. */
+	return READ_ONCE(task->ret_stack);
+#elif defined(CONFIG_X86) && defined(CONFIG_RETHOOK) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 10, 0)
+	/* It does if the task is runnable, and any can become so. */
+	return !llist_empty(&task->rethooks);
+#else
+	return false;
+#endif
+}
+
 /* Unwind a task that is not running. 6.1 does not export the generic way. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
 					      unsigned int size)
 {
-#if defined(CONFIG_ARM64) && defined(CONFIG_FUNCTION_GRAPH_TRACER) && \
-	LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
-	/* This unwinder warns if the task wakes meanwhile, and returns from a traced function. */
-	if (READ_ONCE(task->ret_stack))
-		return 0;
-#endif
-	return stack_trace_save_tsk(task, frames, size, 0);
+	/* powerpc starts with a slot that the task switch never writes. */
+	const unsigned int skip = IS_ENABLED(CONFIG_PPC64);
+
+	return compat_is_hooked(task) ? 0 : stack_trace_save_tsk(task, frames, size, skip);
 }
 #elif defined(CONFIG_X86) && !defined(CONFIG_UNWINDER_GUESS)
 static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned long *frames,
@@ -141,8 +153,11 @@ static inline unsigned int compat_unwind_task(struct task_struct *task, unsigned
 {
 	struct unwind_state state;
 
-	/* A zombie has lost its stack. One that goes from now on outlasts the caller's RCU read side. */
-	if (!refcount_read(&task->stack_refcount))
+	/*
+	 * A zombie has lost its stack, and a module cannot pin one. If it goes from now on, it stays
+	 * mapped through the caller's RCU read side, unless a fork reuses it and fails in that time.
+	 */
+	if (!refcount_read(&task->stack_refcount) || compat_is_hooked(task))
 		return 0;
 	unwind_start(&state, task, NULL, NULL);
 	return compat_unwind_rest(&state, frames, size);

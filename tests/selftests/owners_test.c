@@ -146,10 +146,32 @@ TEST(owners_that_exit_under_load)
 
 #define TRACING	"/sys/kernel/tracing/"
 
+static struct json_object *measure_dozing_owners(void)
+{
+	return at(measure("-ov -Y rt-mutex -L fixture_rt_mutex sh -c 'for i in 1 2 3; do %s & done; wait'",
+			  DO("doze rt-mutex 1000 20 0")), "rows");
+}
+
+/* The runner fails on the warning of an older x86 kernel's unwinder. */
+TEST(owners_that_wake_under_a_return_probe)
+{
+	struct json_object *rows;
+
+	if (!IS_THROWAWAY)
+		SKIP(return, NOT_THROWAWAY("replaces the kprobe events"));
+	if (access(TRACING "kprobe_events", W_OK))
+		SKIP(return, "this kernel has no kprobe events");
+	write_file(TRACING "kprobe_events", "r:asleep schedule");
+	write_file(TRACING "events/kprobes/asleep/enable", "1");
+	rows = measure_dozing_owners();
+	write_file(TRACING "events/kprobes/asleep/enable", "0");
+	EXPECT_HAS(json_object_get_string(rows), "\"owner\": \"task\"");
+}
+
 /* scripts/vm fails if the kernel warns. Last, as tasks keep what the tracer gave them. */
 TEST(owners_that_wake_in_traced_functions)
 {
-	struct json_object *report;
+	struct json_object *rows;
 
 	if (!IS_THROWAWAY)
 		SKIP(return, NOT_THROWAWAY("takes over the tracer"));
@@ -157,10 +179,9 @@ TEST(owners_that_wake_in_traced_functions)
 		SKIP(return, "this kernel has no function graph tracer");
 	write_file(TRACING "set_ftrace_filter", "schedule*");
 	write_file(TRACING "current_tracer", "function_graph");
-	report = measure("-ov -Y rt-mutex -L fixture_rt_mutex sh -c 'for i in 1 2 3; do %s & done; wait'",
-			 DO("doze rt-mutex 1000 20 0"));
+	rows = measure_dozing_owners();
 	write_file(TRACING "current_tracer", "nop");
-	EXPECT_HAS(json_object_get_string(at(report, "rows")), "\"owner\": \"task\"");
+	EXPECT_HAS(json_object_get_string(rows), "\"owner\": \"task\"");
 }
 
 TEST_HARNESS_MAIN

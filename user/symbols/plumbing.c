@@ -27,6 +27,7 @@ static const char *const locking_prefixes[] = {
 	"rt_spin_lock", "rt_read_lock", "rt_write_lock", "rwbase_", "__rwbase_",
 	"mutex_unlock", "__mutex_unlock", "rt_mutex_unlock", "rt_mutex_slowunlock",
 	"up_read", "up_write", "__up_read", "__up_write", "downgrade_write", "rwsem_wake",
+	"__switch_to",
 	NULL,
 };
 
