@@ -34,10 +34,13 @@ static void set_timers(void)
 	alarm(0);
 }
 
+/* Readers queue for console_mutex first, and so wait for console_sem only if others keep printing. */
 static void print(void)
 {
-	write_file("/dev/kmsg", "<4>a line for the console");
-	free(must_have(read_file("/sys/class/tty/console/active", NULL)));
+	if (getpid() % 2)
+		write_file("/dev/kmsg", "<4>a line for the console");
+	else
+		free(must_have(read_file("/sys/class/tty/console/active", NULL)));
 }
 
 static void allocate(void)

@@ -20,6 +20,7 @@
 
 #define TORTURE_MS	3000
 #define ENOUGH_WAITS	50
+#define PATIENCE_NS	(60 * NSEC_PER_SEC)
 #define DELAY_NS	(50 * NSEC_PER_USEC)
 
 /* The first four start before the lock exists, and the others when its address is known. */
@@ -157,6 +158,7 @@ static bool has_had_enough(struct bench *bench)
 static void torture(struct bench *bench, const char *type, const char *symbol)
 {
 	u64 lock, until;
+	bool enough;
 
 	must(module_load(LOCKTORTURE_KO, xasprintf("torture_type=%s " PARAMETERS, type)));
 	lock = module_symbol(LOCKTORTURE_KO, "locktorture", symbol);
@@ -167,11 +169,14 @@ static void torture(struct bench *bench, const char *type, const char *symbol)
 	bench->missed = witness_count(&bench->witness);
 	set_ftrace("1");
 	until = monotonic_ns() + scaled(TORTURE_MS) * NSEC_PER_MSEC;
-	do
+	do {
 		tend(bench);
-	while (monotonic_ns() < until || !has_had_enough(bench));
+		enough = has_had_enough(bench);
+	} while (monotonic_ns() < until + (enough ? 0 : PATIENCE_NS));
 	set_ftrace("0");
 	must(module_unload("locktorture"));
+	if (!enough)
+		give_up("too little happened: %llu waits", bench->clients[TRIAL].totals.waits);
 }
 
 /* These three saw the lock's whole life, so they agree to the nanosecond, room permitting. */
@@ -223,7 +228,8 @@ LOCK(raw_spin_lock_irq, "torture_raw_spinlock");
 LOCK(rw_lock, "torture_rwlock");
 LOCK(rw_lock_irq, "torture_rwlock");
 LOCK(mutex_lock, "torture_mutex");
-LOCK(ww_mutex_lock, "torture_ww_mutex_0");
+/* It takes three, and this one first, so that the others are seldom contended. */
+LOCK(ww_mutex_lock, "torture_ww_mutex_2");
 LOCK(rtmutex_lock, "torture_rtmutex", true);
 LOCK(rwsem_lock, "torture_rwsem");
 LOCK(percpu_rwsem_lock, "pcpu_rwsem");
