@@ -34,13 +34,14 @@ static void set_timers(void)
 	alarm(0);
 }
 
-/* Readers queue for console_mutex first, and so wait for console_sem only if others keep printing. */
 static void print(void)
 {
-	if (getpid() % 2)
-		write_file("/dev/kmsg", "<4>a line for the console");
-	else
+	write_file("/dev/kmsg", "<4>a line for the console");
+	/* Newer serial consoles print without console_sem, and its readers queue for a mutex first. */
+	if (one_in(8))
 		free(must_have(read_file("/sys/class/tty/console/active", NULL)));
+	else
+		fixture("console");
 }
 
 static void allocate(void)
