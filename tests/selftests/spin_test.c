@@ -161,7 +161,8 @@ TEST(holding_what_has_no_owner)
 
 	EXPECT_HAS(result.out, "0 samples");
 	EXPECT_HAS(result.err, "only a mutex or an rwsem tells its owner");
-	EXPECT_HAS(run("lockctl profile --holding siglock true").err, "is no mutex or rwsem");
+	/* Under PREEMPT_RT a spinlock_t has an owner too. */
+	EXPECT_PRESENCE(!IS_RT, run("lockctl profile --holding siglock true").err, "is no mutex or rwsem");
 }
 
 TEST(holding_is_recorded)

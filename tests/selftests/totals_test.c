@@ -154,6 +154,7 @@ TEST(fork_storm_blames_copy_process)
 	if (has_kmemleak())
 		SKIP(return, NO_STORM);
 	report = measure("-aL %s -J 1ms@%s stress-ng -q --fork 4 -t 4", lock, lock);
+	EXPECT_PRESENCE(IS_RT, run("lockctl contention -L tasklist_lock true").err, "must name apart");
 	EXPECT_STREQ(IS_RT ? "rt-mutex" : "rwlock:W",
 		     text(row_with(report, "caller", "copy_process+"), "type"));
 	EXPECT_LACKS(json_object_get_string(at(report, "rows")), "kernel_clone");

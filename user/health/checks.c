@@ -37,11 +37,16 @@ int check_lockdown(struct error *err)
 	return 0;
 }
 
-int check_realtime(struct error *err)
+bool kernel_is_realtime(void)
 {
 	struct utsname system;
 
-	if (uname(&system) || !strstr(system.version, " PREEMPT_RT "))
+	return !uname(&system) && strstr(system.version, " PREEMPT_RT ");
+}
+
+int check_realtime(struct error *err)
+{
+	if (!kernel_is_realtime())
 		return 0;
 	return fail(err,
 		    "under PREEMPT_RT a mutex or spinlock_t has the type rt-mutex, and an rwsem or rwlock the type rwlock-rt; a writer that waits for a writer shows as an rt-mutex at LOCK+8, which -L and -J must name apart");

@@ -13,6 +13,7 @@
 
 int check_privileges(struct error *err);
 int check_lockdown(struct error *err);
+bool kernel_is_realtime(void);
 int check_realtime(struct error *err);
 int check_pmu(struct error *err);
 int check_events(bool module_has_them, struct error *err);

@@ -8,6 +8,7 @@
 
 #define ALL_TYPES		(~0ULL)
 #define MAX_MEMBERS_SHOWN	12
+#define RWBASE_MUTEX_OFFSET	8
 
 void choice_deinit(struct choice *choice)
 {
@@ -212,6 +213,24 @@ int choose_locks(struct catalog *catalog, const char *name, struct choice *choic
 	if (member != name || (strchr(name, '.') && !lockname_is_symbol(catalog->symbols, name)))
 		return choose_member(catalog, member, choice, err);
 	return lockname_resolve(catalog->symbols, name, &choice->addresses, err);
+}
+
+void choose_inner_mutexes(struct choice *choice)
+{
+	for (size_t i = 0, count = choice->classes.count; i < count; i++) {
+		const struct lock_class outer = choice->classes.items[i];
+		struct lock_class inner = outer;
+
+		if (outer.types == ALL_TYPES ||
+		    !(outer.types & BIT_ULL(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE)))
+			continue;
+		inner.offset += RWBASE_MUTEX_OFFSET;
+		inner.types = BIT_ULL(LOCKCTL_TYPE_RT);
+		inner.callers = (struct range_list){};
+		for (size_t j = 0; j < outer.callers.count; j++)
+			*append(&inner.callers) = outer.callers.items[j];
+		*append(&choice->classes) = inner;
+	}
 }
 
 static u32 shared_size_of(struct catalog *catalog, const struct lock_class *class)

@@ -33,6 +33,9 @@ int choose_locks(struct catalog *catalog, const char *name, struct choice *choic
 		 struct error *err);
 void choice_deinit(struct choice *choice);
 
+/* For PREEMPT_RT: add the rt_mutex in each class of rwsem or rwlock, on which writers queue. */
+void choose_inner_mutexes(struct choice *choice);
+
 /* Could one lock be in both? */
 bool choices_overlap(struct catalog *catalog, const struct choice *a, const struct choice *b);
 

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "health/health.h"
 #include "measure/plan.h"
 
 #define KEYS_WITH_ADDRESSES	(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER_STACK)
@@ -207,7 +208,8 @@ static int resolve_locks(struct plan *plan, struct catalog *catalog, struct erro
 
 static bool may_tell_owner(const struct choice *choice)
 {
-	const u64 types = BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
+	const u64 types = kernel_is_realtime() ? BIT_ULL(LOCKCTL_TYPE_RT) :
+			  BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
 			  BIT_ULL(LOCKCTL_TYPE_WRITE);
 
 	for (size_t i = 0; i < choice->classes.count; i++)
@@ -227,8 +229,12 @@ static int resolve_sampling(struct plan *plan, struct catalog *catalog, struct e
 		return fail(err, "the symbols hold more than %d lock slow paths", LOCKCTL_MAX_RANGES);
 	if (!lock)
 		return 0;
-	if (choose_locks(catalog, lock, &config->held, err) ||
-	    add_demand(&(struct demand){}, &config->held, "--holding", err))
+	if (choose_locks(catalog, lock, &config->held, err))
+		return -1;
+	/* The locks of a class are found by their waits. */
+	if (kernel_is_realtime())
+		choose_inner_mutexes(&config->held);
+	if (add_demand(&(struct demand){}, &config->held, "--holding", err))
 		return -1;
 	if (!may_tell_owner(&config->held))
 		return fail(err, "'%s' is no mutex or rwsem, and only those tell their owner", lock);
