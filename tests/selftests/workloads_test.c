@@ -77,6 +77,22 @@ static u64 named_ns(struct json_object *report)
 	return ns;
 }
 
+/* Under PREEMPT_RT the waits are spread over the lock and the rt-mutex inside it. */
+static const char *callers_of(struct json_object *report, const char *lock)
+{
+	const char *callers = "";
+
+	if (!IS_RT)
+		return json_object_get_string(at(row_with(report, "class", lock), "callers"));
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = at(report, xasprintf("rows.%zu", i));
+
+		if (!strncmp(text(row, "class"), lock, strlen(lock)))
+			callers = xasprintf("%s%s", callers, json_object_get_string(at(row, "callers")));
+	}
+	return callers;
+}
+
 TEST_F_TIMEOUT(workload, has_its_lock_named, TEST_TIMEOUT_DEFAULT)
 {
 	struct json_object *report;
@@ -90,8 +106,7 @@ TEST_F_TIMEOUT(workload, has_its_lock_named, TEST_TIMEOUT_DEFAULT)
 	else
 		ASSERT_EQ(0, run("stress-ng -q --temp-path /tmp %s -t %d", variant->stressor, SECONDS).status);
 	report = capture_end(job);
-	EXPECT_HAS(json_object_get_string(at(row_with(report, "class", variant->lock), "callers")),
-		   variant->caller);
+	EXPECT_HAS(callers_of(report, variant->lock), variant->caller);
 	printf("# named: %.2f%% of the wait\n",
 	       100.0 * named_ns(report) / number(report, "total.wait_total"));
 	for (size_t i = 0; i < length(report, "rows"); i++) {
