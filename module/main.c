@@ -5,6 +5,7 @@
 #include "events.h"
 #include "hooks.h"
 #include "netlink.h"
+#include "release.h"
 #include "session.h"
 #include "slab.h"
 #include "spincheck.h"
@@ -48,4 +49,5 @@ module_exit(lockctl_exit);
 
 /* No MODULE_ALIAS_GENL_FAMILY(): it would let any user load the module. */
 MODULE_DESCRIPTION("Lock contention measurement, sampling and delay injection");
+MODULE_VERSION(LOCKCTL_RELEASE);
 MODULE_LICENSE("GPL");

@@ -209,4 +209,31 @@ TEST(bad_names)
 	expect_refusal(_metadata, "inode.i_rwsme", type_options() ? "inode.i_rwsem" : "DEBUG_INFO_BTF");
 }
 
+TEST(listed_names_can_be_given_back)
+{
+	const char *types = type_options();
+	char *names;
+
+	if (!types)
+		SKIP(return, NO_TYPES);
+	EXPECT_STREQ("tasklist_lock\n", run("lockctl list locks tasklist").out);
+	names = run("lockctl list locks %s inode.", types).out;
+	ASSERT_NE(NULL, strstr(names, "inode.i_rwsem\n"));
+	names[strlen(names) - 1] = '\0';
+	for (char *end; (end = strchr(names, '\n'));)
+		*end = ',';
+	EXPECT_EQ(0, run("lockctl contention %s -L %s true", types, names).status);
+}
+
+/* Completion runs before sudo does. */
+TEST(names_are_listed_to_any_user)
+{
+	if (!IS_THROWAWAY)
+		SKIP(return, "needs the user and the paths of a throwaway guest");
+	if (access("/sys/kernel/btf/vmlinux", R_OK))
+		SKIP(return, "this kernel has no BTF");
+	EXPECT_HAS(run("su nobody -c 'lockctl list locks inode.'").out, "inode.i_rwsem\n");
+	EXPECT_STREQ("tasklist_lock\n", run("su nobody -c 'lockctl list locks tasklist'").out);
+}
+
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 
 #include "locks/choose.h"
 #include "locks/describe.h"
+#include "locks/roster.h"
 #include "symbols/kallsyms.h"
 #include "types_files.h"
 #include "types_kernel.h"
@@ -55,7 +56,8 @@ static void add_cache(const struct world *world, const char *name, const char *p
 
 static void world_init(struct world *world)
 {
-	static const char kallsyms[] = "1000 T schedule\n2000 T pipe_read\n3000 T other\n4000 D init_task\n";
+	static const char kallsyms[] = "1000 T schedule\n2000 T pipe_read\n3000 T other\n4000 D init_task\n"
+		"5000 d a_lock\n6000 d a_block\n7000 t a_function_lock\n8000 d __ksymtab_a_lock\n";
 	struct error err;
 
 	world->directory = must_have(mkdtemp(xstrdup("/tmp/slab.XXXXXX")));
@@ -194,6 +196,34 @@ UNIT(choices_and_refusals)
 
 		EXPECT_HAS(text, cases[i][1]);
 	}
+}
+
+static char *roster(const char *prefix)
+{
+	struct string_list names __cleanup(string_list_deinit) = {};
+	struct world world __cleanup(world_deinit) = {};
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	world_init(&world);
+	roster_fill(&world.catalog, prefix, &names);
+	string_list_sort_unique(&names);
+	for (size_t i = 0; i < names.count; i++)
+		fprintf(out, "%s%s", i ? " " : "", names.items[i]);
+	fclose(out);
+	return text;
+}
+
+UNIT(roster_has_only_what_can_be_chosen)
+{
+	EXPECT_NEW_STRING("a_lock", roster("a_"));
+	EXPECT_NEW_STRING("", roster("__"));
+	EXPECT_NEW_STRING("left.mutex", roster("left"));
+	EXPECT_NEW_STRING("", roster("every_lock."));
+	EXPECT_NEW_STRING("pipe_inode_info.mutex", roster("pipe"));
+	EXPECT_NEW_STRING("mmap_lock", roster("mm"));
+	EXPECT_NEW_STRING("&every_lock &fs_inode_cache &kmalloc-192 &left|right &mystery|overlay", roster("&"));
 }
 
 TEST_HARNESS_MAIN

@@ -99,3 +99,15 @@ int locktype_parse(const char *name, u64 *types, struct error *err)
 	*types |= found;
 	return 0;
 }
+
+void locktype_list(struct string_list *names)
+{
+	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++) {
+		const char *name = spellings[type][NAME];
+
+		if (!name)
+			continue;
+		*append(names) = xstrdup(name);
+		*append(names) = must_have(strndup(name, strcspn(name, ":")));
+	}
+}

@@ -4,6 +4,7 @@
 #define BASE_LOCKTYPE_H
 
 #include "base/error.h"
+#include "base/memory.h"
 
 /* With its mode: "rwsem:R". */
 const char *locktype_name(u32 type);
@@ -20,5 +21,8 @@ const char *locktype_describe(u64 types);
 
 /* Add the types that @name stands for to @types. */
 int locktype_parse(const char *name, u64 *types, struct error *err);
+
+/* Append what that takes, but for mere aliases. */
+void locktype_list(struct string_list *names);
 
 #endif

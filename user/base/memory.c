@@ -75,6 +75,26 @@ bool string_list_has(const struct string_list *list, const char *text)
 	return false;
 }
 
+static int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void string_list_sort_unique(struct string_list *list)
+{
+	size_t kept = 0;
+
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_strings);
+	for (size_t i = 0; i < list->count; i++) {
+		if (kept && !strcmp(list->items[kept - 1], list->items[i]))
+			free(list->items[i]);
+		else
+			list->items[kept++] = list->items[i];
+	}
+	list->count = kept;
+}
+
 void string_list_deinit(struct string_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

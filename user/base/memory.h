@@ -45,6 +45,7 @@ struct string_list {
 bool u32_list_has(const struct u32_list *list, u32 value);
 bool u64_list_has(const struct u64_list *list, u64 value);
 bool string_list_has(const struct string_list *list, const char *text);
+void string_list_sort_unique(struct string_list *list);
 void string_list_deinit(struct string_list *list);
 
 static inline void free_indirect(void *pointer)

@@ -13,6 +13,7 @@ int annotate_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int check_main(int argc, char **argv);
+int list_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* "lockctl lock ...", as perf spells it. */

@@ -12,7 +12,8 @@
 
 static void print_help(const struct command_syntax *syntax)
 {
-	printf("usage: lockctl %s %s\n\n", syntax->name, syntax->synopsis);
+	printf("usage: lockctl %s %s\n%s", syntax->name, syntax->synopsis,
+	       syntax->nr_options ? "\n" : "");
 	for (size_t i = 0; i < syntax->nr_options; i++) {
 		const struct option_spec *spec = &syntax->options[i];
 		int width;

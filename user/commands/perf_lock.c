@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "commands/commands.h"
+#include "commands/options.h"
 
 #define SHORTEST_ABBREVIATION	3
 
@@ -12,6 +13,14 @@ static const struct subcommand {
 } subcommands[] = {
 	{ "contention", perf_contention_main },
 	{ "record", record_main },
+};
+
+static const struct command_syntax syntax = {
+	.name = "lock",
+	.synopsis = "contention|record [OPTIONS] [[--] COMMAND...]\n\n"
+		"'lockctl contention' and 'lockctl record' as perf spells them, with the same options.\n"
+		"As in perf, results go to stderr, and with no -b and no target lockctl.data is read.",
+	.example = "lockctl lock contention -ab -- stress-ng --fork 4 -t 2",
 };
 
 static const struct subcommand *find_subcommand(const char *word)
@@ -24,6 +33,8 @@ static const struct subcommand *find_subcommand(const char *word)
 
 int perf_lock_main(int argc, char **argv)
 {
+	struct error ignored;
+
 	/* perf also takes options before the subcommand, so drop that from wherever it is. */
 	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
 		const struct subcommand *subcommand = find_subcommand(argv[i]);
@@ -35,6 +46,8 @@ int perf_lock_main(int argc, char **argv)
 		if (argv[1][0] != '-')
 			break;
 	}
+	/* Only for --help. */
+	options_parse(&syntax, argc, argv, NULL, &ignored);
 	complain("of perf's 'lock' commands there are 'lockctl lock contention' and 'lockctl lock record'");
 	return STATUS_USAGE;
 }

@@ -134,6 +134,16 @@ int event_parse(const char *text, struct event *event, struct error *err)
 	return 0;
 }
 
+void event_list_names(struct string_list *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++)
+		*append(names) = xstrdup(generic_events[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
+		for (size_t op = 0; op < ARRAY_SIZE(cache_uses); op++)
+			for (size_t result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++)
+				*append(names) = xasprintf("%s-%s", caches[i], cache_uses[op][result]);
+}
+
 struct event event_as_timer(const struct event *event)
 {
 	const struct lockctl_event *spec = &event->spec;

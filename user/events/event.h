@@ -4,6 +4,7 @@
 #define EVENTS_EVENT_H
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "lockctl.h"
 
 #define DEFAULT_EVENT	"cycles"
@@ -20,6 +21,9 @@ struct event_list {
 
 /* Such as cycles:u, LLC-load-misses, page-faults or r1a8:pp. */
 int event_parse(const char *text, struct event *event, struct error *err);
+
+/* Append the names that it knows, whether or not this machine has the events. */
+void event_list_names(struct string_list *names);
 
 /* cpu-clock, with the same choice of user and kernel as @event. */
 struct event event_as_timer(const struct event *event);
