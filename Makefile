@@ -3,10 +3,15 @@
 #   make [KDIR=DIR]   lockctl.ko and lockctl; also takes ARCH, CROSS_COMPILE and LLVM
 #   make module       lockctl.ko alone
 #   make user         lockctl alone
+#   make install      both, the manual and completion; takes DESTDIR and PREFIX, as uninstall does
+#   make bundle       both, with their libraries, in a directory that runs in a bare initramfs
+#   make dist, deb    a source archive; Debian packages of the tool and, for DKMS, the module
+#   make man          docs/man again, after a change to any --help
 #   make demo         show lockctl at work in a QEMU guest
 #   make test         unit tests, and guest tests on KERNELS (6.12; also 6.1, debug, newest, arm64
 #                     or a tree)
 #   make test-matrix  the guest tests on every supported kernel, or on KERNELS, and a table
+#   make test-release each way to install, outside the checkout and in a clean Debian
 #   make stress       the module under abuse, on KERNELS (debug newest)
 #   make kselftest-install [KDIR=DIR] [INSTALL_PATH=DIR]
 #                     the guest tests, laid out for the kernel's run_kselftest.sh
@@ -83,6 +88,9 @@ test:
 test-matrix:
 	@scripts/test-matrix $(if $(filter-out file,$(origin KERNELS)),$(KERNELS))
 
+test-release:
+	@tests/release_test $(ONLY)
+
 stress:
 	@scripts/stress $(if $(filter file,$(origin KERNELS)),,$(KERNELS))
 
@@ -90,12 +98,12 @@ clean:
 	rm -rf $(BUILD) lockctl lockctl.ko lockctl.mod* lockctl.o Module.symvers modules.order \
 		.*.cmd .*.o module/*.o module/.*.cmd
 
-include tests/programs.mk
+include scripts/package/package.mk tests/programs.mk
 -include $(TOOL_OBJECTS:.o=.d)
 
 # The assembler embeds these files, so the compiler does not list them.
 $(filter %/report/assets.o,$(TOOL_OBJECTS) $(UNIT_OBJECTS)): $(wildcard user/report/page/*)
 
 .PHONY: all module user demo test stress lint tidy bench bench-experiment clean FORCE
-.PHONY: test-matrix
+.PHONY: test-matrix test-release
 .DELETE_ON_ERROR:

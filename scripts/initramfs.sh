@@ -56,8 +56,7 @@ add_foreign_libraries() {
 	local triplet name library
 
 	triplet=$(fact "$GUEST_ARCH" triplet)
-	for name in $(LC_ALL=C readelf -dl "$@" 2>/dev/null |
-		sed -nE 's/.*(Shared library: \[|program interpreter: )(.*)\]$/\2/p' | sort -u); do
+	for name in $(needed_libraries "$@"); do
 		for library in "$name" {/usr,}"/lib/$triplet/$name"; do
 			if [ -f "$SYSROOT/$library" ] && [ ! -e "$ROOT/$library" ]; then
 				install -D "$SYSROOT/$library" "$ROOT/$library"

@@ -47,8 +47,30 @@ foreign_make() {
 	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS make -j"$(nproc)" "$@"
 }
 
+release() {
+	sed -n 's/.*LOCKCTL_RELEASE "\(.*\)"/\1/p' "$TOP/include/release.h"
+}
+
+# kernel_release KDIR
+kernel_release() {
+	sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$1/include/generated/utsrelease.h" 2>/dev/null ||
+		die "no built kernel at $1; set KDIR"
+}
+
+# needed_libraries FILE...: their names, and the path of the loader. For any architecture.
+needed_libraries() {
+	LC_ALL=C readelf -dl "$@" 2>/dev/null |
+		sed -nE 's/.*(Shared library: \[|program interpreter: )(.*)\]$/\2/p' | sort -u
+}
+
 is_debian_12() {
 	grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# debian_mirror APT-GET...: where that gets bookworm from.
+debian_mirror() {
+	# shellcheck disable=SC2016 # apt expands it
+	"$@" indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Origin: Debian' | sed -n 1p
 }
 
 # Before 8.1, a CPU of QEMU's emulator can go on running code that another has patched. Linux
