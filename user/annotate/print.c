@@ -13,7 +13,7 @@
 /* Longer instructions are rare, and push their text aside. */
 #define MAX_BYTES_COLUMN	10
 
-static const struct reason effects[NR_EFFECTS] = {
+static const struct term effects[NR_EFFECTS] = {
 	[EFFECT_LOAD] = { "load", "load" },
 	[EFFECT_ATOMIC] = { "atomic", "atomic operation" },
 	[EFFECT_BARRIER] = { "barrier", "barrier" },
@@ -161,7 +161,7 @@ static void print_spot(FILE *out, const struct annotation *annotation, const str
 		char *culprit __autofree = reference_to(cause->instruction);
 
 		print_line(out, "      %s the %s %u instruction%s earlier: %s", i ? "or" : "likely cause:",
-			   effects[cause->instruction->behaviour.effect].meaning, cause->distance,
+			   effects[cause->instruction->behaviour.effect].words, cause->distance,
 			   cause->distance == 1 ? "" : "s", culprit);
 	}
 }

@@ -6,114 +6,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "health/health.h"
-#include "measure/measure.h"
-#include "measure/naming.h"
-#include "recording/forget.h"
+#include "measure/handover.h"
+#include "measure/signals.h"
 
 #define CHILD_GRACE_NS		(2 * NSEC_PER_SEC)
 #define NEVER			(~0ULL)
 
 /* Rows are handed over when there are this many, so that a long interval does not pile them up. */
 #define BATCH_ROWS		4096
-#define SPARE_CGROUPS		1024
-
-/* A recording is worth having without its samples. */
-static int do_without_samples(struct measurement *measurement, struct error *err)
-{
-	if (measurement->plan->sampling.use != SAMPLES_IF_POSSIBLE)
-		return -1;
-	*append(&measurement->warnings) = xasprintf("no samples were taken: %s", err->message);
-	plan_drop_samples(measurement->plan);
-	sampler_deinit(&measurement->sampler);
-	return 0;
-}
-
-static int prepare_events(struct measurement *measurement, struct error *err)
-{
-	struct plan *plan = measurement->plan;
-
-	measurement->counts.events = &plan->config.counters;
-	if (!plan->sampling.use && !plan->config.counters.count)
-		return 0;
-	if (check_events(measurement->info.events, err))
-		return do_without_samples(measurement, err);
-	plan_limit_frequency(plan, &measurement->warnings);
-	return 0;
-}
-
-int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err)
-{
-	const struct module_info *info = &measurement->info;
-
-	measurement->plan = plan;
-	if (plan->command && child_find(&measurement->child, plan->command[0], err))
-		return -1;
-	if ((plan->progress && progress_init(&measurement->work.counter, plan->progress, err)) ||
-	    plan_check_targets(plan, err) ||
-	    connect_to_module(&measurement->link, &measurement->info, err) ||
-	    prepare_events(measurement, err))
-		return -1;
-	/* Samples are named as they come, and reading kallsyms then would stall the draining. */
-	plan->source.afresh = plan->sampling.use;
-	if (plan_needs_symbols(plan) &&
-	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
-			 &info->percpu_offsets, err))
-		return -1;
-	measurement->cgroups.mounts = &measurement->mounts;
-	measurement->catalog = (struct catalog){
-		.symbols = &measurement->symbols,
-		.landmarks = &info->landmarks,
-		.slab_directory = SLAB_DIRECTORY,
-		.vmlinux = plan->source.vmlinux,
-		.callers_unknown = plan->fixed_skip,
-	};
-	if (plan->config.key & LOCKCTL_KEY_CGROUP)
-		cgroups_survey(&measurement->cgroups);
-	/* Loading them in the first interval would stall the draining. */
-	if (plan->interval_ns && plan->config.key & LOCKCTL_KEY_CLASS)
-		catalog_types(&measurement->catalog);
-	return plan_resolve(plan, &measurement->catalog, &measurement->cgroups, err);
-}
-
-void measure_deinit(struct measurement *measurement)
-{
-	link_close(&measurement->link);
-	child_deinit(&measurement->child);
-	sampler_deinit(&measurement->sampler);
-	counts_deinit(&measurement->counts);
-	progress_deinit(&measurement->work.counter);
-	string_list_deinit(&measurement->warnings);
-	free(measurement->no_next_run);
-	cgroups_deinit(&measurement->cgroups);
-	mounts_deinit(&measurement->mounts);
-	catalog_deinit(&measurement->catalog);
-	symbols_deinit(&measurement->symbols);
-	module_info_deinit(&measurement->info);
-}
-
-/* Signals stay blocked and are fetched, so none can slip in between a check and a sleep. */
-static void awaited_signals(sigset_t *signals)
-{
-	sigemptyset(signals);
-	sigaddset(signals, SIGINT);
-	sigaddset(signals, SIGTERM);
-	sigaddset(signals, SIGCHLD);
-}
-
-/* Returns true, with the details in @stop, if the signal that came asks us to stop. */
-static bool await_signal(u64 until, siginfo_t *stop)
-{
-	struct timespec timeout = timespec_until(until);
-	sigset_t signals;
-	siginfo_t info;
-
-	awaited_signals(&signals);
-	if (sigtimedwait(&signals, &info, &timeout) < 0 || info.si_signo == SIGCHLD)
-		return false;
-	*stop = info;
-	return true;
-}
 
 /* The descriptor only wakes the caller: await_signal() still fetches what came. */
 static int lend_time(struct measurement *measurement, u64 until, struct error *err)
@@ -189,49 +89,6 @@ static int read_status(struct measurement *measurement, struct recording *record
 {
 	if (measurement->on_rows && capture_get_status(&measurement->link, recording))
 		return fail_request(&measurement->link, "read", err);
-	return 0;
-}
-
-static void name_rows(struct measurement *measurement, struct recording *recording)
-{
-	if (plan_needs_symbols(measurement->plan))
-		name_recording(recording, &measurement->symbols, &measurement->catalog);
-}
-
-/* The paths of cgroups that are long gone would be all that still grows. */
-static void forget_old_cgroups(struct measurement *measurement)
-{
-	struct cgroups *cgroups = &measurement->cgroups;
-
-	if (cgroups->paths.count <= 2 * measurement->cgroups_surveyed + SPARE_CGROUPS)
-		return;
-	cgroups_deinit(cgroups);
-	cgroups->paths = (struct set){};
-	cgroups_survey(cgroups);
-	measurement->cgroups_surveyed = cgroups->paths.count;
-}
-
-static void hand_over_rows(struct measurement *measurement, struct recording *recording)
-{
-	name_rows(measurement, recording);
-	if (!measurement->on_rows)
-		return;
-	measurement->on_rows(measurement->interval_data);
-	recording_forget_rows(recording);
-	forget_old_cgroups(measurement);
-}
-
-static int end_interval(struct measurement *measurement, struct recording *recording, u64 to_ns,
-			struct error *err)
-{
-	u64 from_ns = measurement->interval_start_ns, length = measurement->plan->interval_ns;
-
-	hand_over_rows(measurement, recording);
-	if (measurement->on_interval(measurement->interval_data, from_ns, to_ns, err))
-		return -1;
-	recording_halve_slices(recording);
-	measurement->interval_start_ns = to_ns;
-	measurement->pace.boundary_ns = (to_ns / length + 1) * length;
 	return 0;
 }
 
@@ -364,7 +221,7 @@ static int start(struct measurement *measurement, struct recording *recording,
 		*append(&plan->config.pids) = child->pid;
 	if (first && plan->sampling.use &&
 	    sampler_open(&measurement->sampler, plan, &measurement->symbols, recording, err) &&
-	    do_without_samples(measurement, err))
+	    measure_without_samples(measurement, err))
 		return -1;
 	if (work_start(measurement, err) || start_capture(measurement, err))
 		return -1;

@@ -53,6 +53,9 @@ struct measurement {
 /* Everything that can refuse the user's input. Arms nothing and runs nothing. */
 int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err);
 
+/* After @err in sampling: a recording is worth having without samples, but a profile fails. */
+int measure_without_samples(struct measurement *measurement, struct error *err);
+
 /*
  * Measure until the command or the targets exit, time is up, or a signal says stop; and then again,
  * if the plan has repeats and that run went well.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names here are in people's files: add to them, but never change one. */
 #include "recording/format.h"
+#include "recording/vocabulary.h"
 
 const char *const format_row_names[NR_ROW_TYPES] = {
 	[ROW_RUN] = "run",
@@ -36,30 +37,11 @@ static const char *const contexts[] = {
 	[LOCKCTL_CONTEXT_NMI] = "nmi",
 };
 
-static const char *const owners[] = {
-	[LOCKCTL_OWNER_UNKNOWN] = "unknown",
-	[LOCKCTL_OWNER_TASK] = "task",
-	[LOCKCTL_OWNER_READERS] = "readers",
-};
-
 static const char *const spinlock_states[] = {
 	[LOCKCTL_SPINLOCKS_UNKNOWN] = "unknown",
 	[LOCKCTL_SPINLOCKS_TRACED] = "traced",
 	[LOCKCTL_SPINLOCKS_UNTRACED] = "untraced",
 	[LOCKCTL_SPINLOCKS_ABSENT] = "absent",
-};
-
-static const char *const losses[] = {
-	[LOCKCTL_UNTIMED_NO_BEGIN] = "no_begin",
-	[LOCKCTL_UNTIMED_NO_SLOT] = "no_slot",
-	[LOCKCTL_UNTIMED_TOO_DEEP] = "too_deep",
-	[LOCKCTL_UNTIMED_RECURSION] = "recursion",
-};
-
-static const char *const skips[] = {
-	[LOCKCTL_SKIP_BUDGET] = "budget",
-	[LOCKCTL_SKIP_LEASE] = "lease",
-	[LOCKCTL_SKIP_NMI] = "nmi",
 };
 
 static const char *const dso_kinds[] = {
@@ -76,20 +58,6 @@ static const char *const yardsticks[] = {
 	[YARDSTICK_HIGHER] = "higher_metric",
 	[YARDSTICK_LOWER] = "lower_metric",
 	[YARDSTICK_PROGRESS] = "progress",
-};
-
-static const char *const methods[] = {
-	[METHOD_NONE] = "none",
-	[METHOD_END] = "contention_end",
-	[METHOD_TIMER] = "timer",
-};
-
-static const char *const endings[] = {
-	[ENDING_SETTLED] = "settled",
-	[ENDING_BUDGET] = "budget",
-	[ENDING_INTERRUPTED] = "interrupted",
-	[ENDING_WORKLOAD] = "workload",
-	[ENDING_FAILURE] = "failure",
 };
 
 static const char *const uses[] = {
@@ -113,9 +81,6 @@ static const char *const uses[] = {
 };
 
 _Static_assert(ARRAY_SIZE(contexts) == LOCKCTL_NR_CONTEXTS, "a context has no name");
-_Static_assert(ARRAY_SIZE(owners) == LOCKCTL_NR_OWNERS, "an owner has no name");
-_Static_assert(ARRAY_SIZE(losses) == __LOCKCTL_UNTIMED_COUNT, "a loss has no name");
-_Static_assert(ARRAY_SIZE(skips) == __LOCKCTL_SKIP_COUNT, "a skip has no name");
 _Static_assert(ARRAY_SIZE(uses) == __LOCKCTL_USE_COUNT, "a use has no name");
 
 #define AT(type, field)	.offset = offsetof(struct type, field), \
@@ -140,10 +105,10 @@ static const struct member run_row[] = {
 	{ "spinlocks", MEMBER_ENUM, AT(saved_run, spinlocks), NAMES(spinlock_states) },
 	{ "every_mutex", MEMBER_FLAG, AT(saved_run, every_mutex) },
 	{ "doubts", MEMBER_BITS, AT(saved_run, run.doubts), NAMES(doubt_names) },
-	{ "lost", MEMBER_COUNTS, AT(saved_run, run.untimed), NAMES(losses) },
+	{ "lost", MEMBER_COUNTS, AT(saved_run, run.untimed), NAMES(untimed_names) },
 	{ "other_injected", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected) },
 	{ "other_injected_ns", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected_ns) },
-	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, run.other_delays.skipped), NAMES(skips) },
+	{ "other_skipped_by", MEMBER_COUNTS, AT(saved_run, run.other_delays.skipped), NAMES(skip_names) },
 	{ "cut_short", MEMBER_FLAG, AT(saved_run, run.cut_short) },
 	{ "progress", MEMBER_TEXT, AT(saved_run, progress) },
 	{ "operations", MEMBER_REAL, AT(saved_run, run.progress) },
@@ -156,7 +121,7 @@ static const struct member delay_row[] = {
 	{ "delay_ns", MEMBER_NUMBER, AT(saved_delay, delay.ns), .required = true },
 	{ "injected", MEMBER_NUMBER, AT(saved_delay, delay.result.injected) },
 	{ "injected_ns", MEMBER_NUMBER, AT(saved_delay, delay.result.injected_ns) },
-	{ "skipped_by", MEMBER_COUNTS, AT(saved_delay, delay.result.skipped), NAMES(skips) },
+	{ "skipped_by", MEMBER_COUNTS, AT(saved_delay, delay.result.skipped), NAMES(skip_names) },
 	{}
 };
 
@@ -211,7 +176,7 @@ static const struct member wait_row[] = {
 	{ "task", MEMBER_OPTIONAL, AT(saved_wait, task) },
 	{ "cgroup", MEMBER_OPTIONAL, AT(saved_wait, cgroup) },
 	{ "context", MEMBER_ENUM, AT(saved_wait, row.key.context), NAMES(contexts) },
-	{ "owner", MEMBER_ENUM, AT(saved_wait, row.key.owner), NAMES(owners) },
+	{ "owner", MEMBER_ENUM, AT(saved_wait, row.key.owner), NAMES(owner_names) },
 	{ "owner_task", MEMBER_OPTIONAL, AT(saved_wait, owner_task) },
 	{ "owner_stack", MEMBER_OPTIONAL, AT(saved_wait, owner_stack) },
 	{ "open", MEMBER_FLAG, AT(saved_wait, row.key.open) },
@@ -317,8 +282,8 @@ static const struct member experiment_row[] = {
 static const struct member trial_row[] = {
 	{ "id", MEMBER_NUMBER, AT(saved_trial, id), .required = true },
 	{ "lock", MEMBER_TEXT, AT(saved_trial, trial.lock), .required = true },
-	{ "method", MEMBER_ENUM, AT(saved_trial, trial.method), NAMES(methods), .required = true },
-	{ "ended_by", MEMBER_ENUM, AT(saved_trial, trial.ending), NAMES(endings), .required = true },
+	{ "method", MEMBER_ENUM, AT(saved_trial, trial.method), NAMES(method_names), .required = true },
+	{ "ended_by", MEMBER_ENUM, AT(saved_trial, trial.ending), NAMES(ending_names), .required = true },
 	{ "lock_types", MEMBER_NUMBERS, AT(saved_trial, types), .limit = LOCKCTL_NR_TYPES },
 	{ "holds", MEMBER_NUMBER, AT(saved_trial, trial.holds) },
 	{ "hold_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_ns) },

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "render/findings.h"
-#include "render/words.h"
 
 const struct term verdict_terms[] = {
 	[VERDICT_BOTTLENECK] = { "bottleneck", "a bottleneck" },
@@ -8,18 +7,18 @@ const struct term verdict_terms[] = {
 	[VERDICT_NOT_BOTTLENECK] = { "not-bottleneck", "not a bottleneck" },
 };
 
-const struct term method_terms[] = {
-	[METHOD_NONE] = { "none", "not delayed" },
-	[METHOD_END] = { "contention_end", "delayed at contention_end" },
-	[METHOD_TIMER] = { "timer", "paused its owner from a timer" },
+const char *const method_words[] = {
+	[METHOD_NONE] = "not delayed",
+	[METHOD_END] = "delayed at contention_end",
+	[METHOD_TIMER] = "paused its owner from a timer",
 };
 
-const struct term ending_terms[] = {
-	[ENDING_SETTLED] = { "settled", "the answer was settled" },
-	[ENDING_BUDGET] = { "budget", "the budget was spent" },
-	[ENDING_INTERRUPTED] = { "interrupted", "lockctl was interrupted" },
-	[ENDING_WORKLOAD] = { "workload", "the workload exited" },
-	[ENDING_FAILURE] = { "failure", "a run failed" },
+const char *const ending_words[] = {
+	[ENDING_SETTLED] = "the answer was settled",
+	[ENDING_BUDGET] = "the budget was spent",
+	[ENDING_INTERRUPTED] = "lockctl was interrupted",
+	[ENDING_WORKLOAD] = "the workload exited",
+	[ENDING_FAILURE] = "a run failed",
 };
 
 void list_finding_caveats(const struct finding *finding, struct string_list *caveats)

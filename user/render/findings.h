@@ -6,19 +6,14 @@
 #include <math.h>
 
 #include "render/experiment.h"
+#include "render/words.h"
 
 #define TEXT_WIDTH	80
 #define NO_FINDINGS	"The pilot run found no contended lock; -L LOCK tests one anyway."
 
-/* A value of an enum for programs, and for people. */
-struct term {
-	const char *name;
-	const char *words;
-};
-
 extern const struct term verdict_terms[];
-extern const struct term method_terms[];
-extern const struct term ending_terms[];
+extern const char *const method_words[];
+extern const char *const ending_words[];
 
 static inline bool is_known_share(double share)
 {

@@ -60,7 +60,7 @@ static void add_summary(struct json_object *object, const struct finding *findin
 	json_add_text(object, "reason", finding->reason);
 	if (finding->advice)
 		json_add_text(object, "advice", finding->advice);
-	json_add_text(object, "method", method_terms[trial->method].name);
+	json_add_text(object, "method", method_names[trial->method]);
 	if (is_known_share(finding->reach))
 		add_real(object, "reach", finding->reach);
 	if (is_known_share(finding->held_share))
@@ -71,7 +71,7 @@ static void add_summary(struct json_object *object, const struct finding *findin
 		json_add_number(object, "hold_ns", trial->hold_ns);
 	json_add_number(object, "rounds", finding->rounds);
 	json_add_number(object, "spoiled", trial->spoiled);
-	json_add_text(object, "ended_by", ending_terms[trial->ending].name);
+	json_add_text(object, "ended_by", ending_names[trial->ending]);
 }
 
 static void add_result(struct json_object *results, const struct finding *finding)

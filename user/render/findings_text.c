@@ -68,8 +68,8 @@ char *describe_yardstick(const struct experiment *experiment)
 static void print_heading(FILE *out, const struct finding *finding)
 {
 	const struct trial *trial = finding->trial;
-	const char *method = method_terms[trial->method].words;
-	const char *ending = ending_terms[trial->ending].words;
+	const char *method = method_words[trial->method];
+	const char *ending = ending_words[trial->ending];
 
 	if (trial->method != METHOD_NONE && is_known_share(finding->reach))
 		print_sentence(out, "%s: %s, which reached %s of its use", trial->lock, method,

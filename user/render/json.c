@@ -76,14 +76,9 @@ static void add_lock(struct json_object *row, const struct lock *lock)
 
 static void add_owner(struct json_object *row, enum lockctl_owner owner, const struct stack *stack)
 {
-	static const char *const kinds[LOCKCTL_NR_OWNERS] = {
-		[LOCKCTL_OWNER_UNKNOWN] = "unknown",
-		[LOCKCTL_OWNER_TASK] = "task",
-		[LOCKCTL_OWNER_READERS] = "readers",
-	};
 	struct word scratch;
 
-	json_add_text(row, "owner", kinds[owner]);
+	json_add_text(row, "owner", owner_names[owner]);
 	if (stack)
 		json_add_text(row, "caller", frame_name(stack->frames[0], &scratch));
 }
@@ -150,13 +145,20 @@ void add_lines(struct json_object *parent, const struct report *report, const st
 		add_histogram(total, &report->total.lengths);
 }
 
-static void add_counts(struct json_object *parent, const char *key, const struct reason *reasons,
-		       const u64 *counts, size_t nr)
+static void add_losses(struct json_object *parent, const struct report *report)
 {
-	struct json_object *object = json_add(parent, key, json_object_new_object());
+	struct json_object *object = json_add(parent, "lost", json_object_new_object());
 
-	for (size_t i = 0; i < nr; i++)
-		json_add_number(object, reasons[i].name, counts[i]);
+	for (size_t i = 0; i < NR_LOSSES; i++)
+		json_add_number(object, loss_name(i), report->lost[i]);
+}
+
+static void add_skips(struct json_object *parent, const struct injection *injection)
+{
+	struct json_object *object = json_add(parent, "skipped_by", json_object_new_object());
+
+	for (size_t i = 0; i < ARRAY_SIZE(skip_names); i++)
+		json_add_number(object, skip_names[i], injection->skipped[i]);
 }
 
 static void add_injected(struct json_object *object, const struct injection *injection)
@@ -177,8 +179,7 @@ static void add_delays(struct json_object *root, const struct recording *recordi
 		json_add_number(object, "delay_ns", delay->ns);
 		add_injected(object, &delay->result);
 		json_add_number(object, "skipped", injection_skipped(&delay->result));
-		add_counts(object, "skipped_by", skip_reasons, delay->result.skipped,
-			   ARRAY_SIZE(skip_reasons));
+		add_skips(object, &delay->result);
 	}
 	add_injected(json_add(root, "other_delays", json_object_new_object()),
 		     &recording->other_delays);
@@ -210,7 +211,7 @@ void add_notes(struct json_object *root, const struct report *report)
 
 	if (report->spin.recording)
 		add_spin(root, &report->spin);
-	add_counts(root, "lost", loss_reasons, report->lost, NR_LOSSES);
+	add_losses(root, report);
 	add_doubts(root, recording->doubts);
 	add_delays(root, recording);
 	json_add_number(root, "elapsed_ns", recording->elapsed_ns);

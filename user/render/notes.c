@@ -13,7 +13,7 @@ static void print_delay(FILE *out, const struct delay *delay, const char *mark)
 		time_in_prose(result->injected_ns).text, injection_skipped(result));
 	for (size_t i = 0; i < ARRAY_SIZE(result->skipped); i++)
 		if (result->skipped[i])
-			fprintf(out, " (%llu %s)", result->skipped[i], skip_reasons[i].meaning);
+			fprintf(out, " (%llu %s)", result->skipped[i], skip_meanings[i]);
 	fputc('\n', out);
 }
 
@@ -50,8 +50,8 @@ void print_footer(FILE *out, const struct report *report, const char *mark)
 		time_in_prose(report->recording->elapsed_ns).text);
 	print_longest(out, total, mark);
 	for (size_t i = 0; i < NR_LOSSES; i++)
-		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, loss_reasons[i].name,
-			report->lost[i], loss_reasons[i].meaning);
+		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, loss_name(i),
+			report->lost[i], loss_meanings[i]);
 }
 
 void list_caveats(const struct report *report, struct string_list *caveats)
@@ -60,7 +60,7 @@ void list_caveats(const struct report *report, struct string_list *caveats)
 		if (report->lost[i])
 			*append(caveats) = xasprintf("%llu wait%s %s", report->lost[i],
 						     plural(report->lost[i]),
-						     loss_reasons[i].meaning);
+						     loss_meanings[i]);
 	if (report->unfiltered)
 		*append(caveats) = xasprintf("%llu wait%s left out, for want of what the filter asks about",
 					     report->unfiltered, plural(report->unfiltered));

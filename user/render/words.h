@@ -5,6 +5,7 @@
 
 #include "base/prose.h"
 #include "query/query.h"
+#include "recording/vocabulary.h"
 
 /* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
 struct word plain_figure(const struct field *field, const struct tally *tally);
@@ -42,12 +43,16 @@ void subject_of(const struct line *line, enum view view, struct subject *subject
 /* The label of @frame, or else its address, written to @scratch. */
 const char *frame_name(const struct place *frame, struct word *scratch);
 
-struct reason {
-	const char *name;	/* the JSON key */
-	const char *meaning;
-};
+/* The key in JSON of one of NR_LOSSES. */
+const char *loss_name(size_t loss);
 
-extern const struct reason loss_reasons[NR_LOSSES];
-extern const struct reason skip_reasons[__LOCKCTL_SKIP_COUNT];
+extern const char *const loss_meanings[NR_LOSSES];
+extern const char *const skip_meanings[__LOCKCTL_SKIP_COUNT];
+
+/* A value of an enum for programs, and for people. */
+struct term {
+	const char *name;
+	const char *words;
+};
 
 #endif

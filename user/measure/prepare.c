@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a measurement gets ready before anything is armed, and gives back at its end. */
+#include "health/health.h"
+#include "measure/measure.h"
+
+int measure_without_samples(struct measurement *measurement, struct error *err)
+{
+	if (measurement->plan->sampling.use != SAMPLES_IF_POSSIBLE)
+		return -1;
+	*append(&measurement->warnings) = xasprintf("no samples were taken: %s", err->message);
+	plan_drop_samples(measurement->plan);
+	sampler_deinit(&measurement->sampler);
+	return 0;
+}
+
+static int prepare_events(struct measurement *measurement, struct error *err)
+{
+	struct plan *plan = measurement->plan;
+
+	measurement->counts.events = &plan->config.counters;
+	if (!plan->sampling.use && !plan->config.counters.count)
+		return 0;
+	if (check_events(measurement->info.events, err))
+		return measure_without_samples(measurement, err);
+	plan_limit_frequency(plan, &measurement->warnings);
+	return 0;
+}
+
+int measure_prepare(struct measurement *measurement, struct plan *plan, struct error *err)
+{
+	const struct module_info *info = &measurement->info;
+
+	measurement->plan = plan;
+	if (plan->command && child_find(&measurement->child, plan->command[0], err))
+		return -1;
+	if ((plan->progress && progress_init(&measurement->work.counter, plan->progress, err)) ||
+	    plan_check_targets(plan, err) ||
+	    connect_to_module(&measurement->link, &measurement->info, err) ||
+	    prepare_events(measurement, err))
+		return -1;
+	/* Samples are named as they come, and reading kallsyms then would stall the draining. */
+	plan->source.afresh = plan->sampling.use;
+	if (plan_needs_symbols(plan) &&
+	    symbols_load(&measurement->symbols, &plan->source, &info->anchors,
+			 &info->percpu_offsets, err))
+		return -1;
+	measurement->cgroups.mounts = &measurement->mounts;
+	measurement->catalog = (struct catalog){
+		.symbols = &measurement->symbols,
+		.landmarks = &info->landmarks,
+		.slab_directory = SLAB_DIRECTORY,
+		.vmlinux = plan->source.vmlinux,
+		.callers_unknown = plan->fixed_skip,
+	};
+	if (plan->config.key & LOCKCTL_KEY_CGROUP)
+		cgroups_survey(&measurement->cgroups);
+	/* Loading them in the first interval would stall the draining. */
+	if (plan->interval_ns && plan->config.key & LOCKCTL_KEY_CLASS)
+		catalog_types(&measurement->catalog);
+	return plan_resolve(plan, &measurement->catalog, &measurement->cgroups, err);
+}
+
+void measure_deinit(struct measurement *measurement)
+{
+	link_close(&measurement->link);
+	child_deinit(&measurement->child);
+	sampler_deinit(&measurement->sampler);
+	counts_deinit(&measurement->counts);
+	progress_deinit(&measurement->work.counter);
+	string_list_deinit(&measurement->warnings);
+	free(measurement->no_next_run);
+	cgroups_deinit(&measurement->cgroups);
+	mounts_deinit(&measurement->mounts);
+	catalog_deinit(&measurement->catalog);
+	symbols_deinit(&measurement->symbols);
+	module_info_deinit(&measurement->info);
+}

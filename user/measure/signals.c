@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/clock.h"
+#include "measure/signals.h"
+
+void awaited_signals(sigset_t *signals)
+{
+	sigemptyset(signals);
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGTERM);
+	sigaddset(signals, SIGCHLD);
+}
+
+bool await_signal(u64 until, siginfo_t *stop)
+{
+	struct timespec timeout = timespec_until(until);
+	sigset_t signals;
+	siginfo_t info;
+
+	awaited_signals(&signals);
+	if (sigtimedwait(&signals, &info, &timeout) < 0 || info.si_signo == SIGCHLD)
+		return false;
+	*stop = info;
+	return true;
+}
