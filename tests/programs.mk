@@ -20,7 +20,8 @@ $(UNIT_TESTS): %: %.o $(UNIT_OBJECTS) | workloads
 
 include tests/fuzz/fuzz.mk
 
-GUEST_OBJECTS := $(BUILD)/guest/tests/selftests/helpers.o $(TOOL_PARTS:%.c=$(OBJECTS)/%.o)
+GUEST_OBJECTS := $(patsubst %,$(BUILD)/guest/tests/selftests/%.o,helpers witness) \
+	$(TOOL_PARTS:%.c=$(OBJECTS)/%.o)
 GUEST_TESTS := $(patsubst %.c,$(BUILD)/guest/%,$(wildcard tests/selftests/*_test.c))
 
 $(BUILD)/guest/%.o: %.c Makefile tests/programs.mk

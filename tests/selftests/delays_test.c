@@ -1,26 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Delays hit what they should, are accounted for, and cannot wedge the machine. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "harness.h"
 #include "helpers.h"
 #include "lockctl.h"
 
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 /* The least time that the fixture takes is certain; the most is not. */
 static u64 time_fixture(const char *command)
 {
-	u64 start = now_ns();
+	u64 start = monotonic_ns();
 
 	fixture("%s", command);
-	return now_ns() - start;
+	return monotonic_ns() - start;
 }
 
 TEST(several_locks_at_once)
@@ -135,7 +126,7 @@ TEST(captures_share_one_delay_and_all_are_told)
 static long overspend(int type, int nr_cpus, int stride, struct json_object **delays)
 {
 	struct job job = capture_begin("-a -J 10ms@fixture_cells,10ms@fixture_cells+4");
-	u64 start = now_ns(), took, injected;
+	u64 start = monotonic_ns(), took, injected;
 	pid_t pids[2];
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
@@ -152,7 +143,7 @@ static long overspend(int type, int nr_cpus, int stride, struct json_object **de
 	}
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		reap(pids[cpu]);
-	took = now_ns() - start;
+	took = monotonic_ns() - start;
 	*delays = at(capture_end(job), "delays");
 	injected = number(*delays, "0.injected") + number(*delays, "1.injected");
 	return (long)injected - (long)((took + 100 * NSEC_PER_MSEC) * 3 / 4 / (10 * NSEC_PER_MSEC));

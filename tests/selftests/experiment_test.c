@@ -16,11 +16,6 @@
 /* Sleepers, so that it does not matter how much of the host's CPUs the guest gets. */
 #define FULL_MUTEX	CROWD " --threads 4 --hold 2000 --sleep hold"
 
-static double real(struct json_object *object, const char *path)
-{
-	return json_object_get_double(at(object, path));
-}
-
 static struct json_object *only_result(struct json_object *report)
 {
 	if (length(report, "results") != 1)

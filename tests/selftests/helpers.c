@@ -185,7 +185,7 @@ pid_t fork_helper(void)
 	return pid;
 }
 
-static const char *process_file(pid_t pid, const char *name)
+const char *process_file(pid_t pid, const char *name)
 {
 	return read_file(xasprintf("/proc/%d/%s", pid, name), NULL) ?: "";
 }
@@ -246,6 +246,11 @@ static struct json_object *typed(struct json_object *object, const char *path, e
 u64 number(struct json_object *object, const char *path)
 {
 	return json_object_get_int64(typed(object, path, json_type_int));
+}
+
+double real(struct json_object *object, const char *path)
+{
+	return json_object_get_double(at(object, path));
 }
 
 const char *text(struct json_object *object, const char *path)

@@ -115,12 +115,16 @@ void hand_over(pid_t holder, pid_t waiter);
 pid_t sleep_at_gate(void);
 void reap(pid_t pid);
 
+/* /proc/@pid/@name; empty if it is gone. */
+const char *process_file(pid_t pid, const char *name);
+
 /* Poll until @condition holds. The harness's timeout ends a wait in vain. */
 #define wait_until(condition) ({ while (!(condition)) usleep(10000); })
 
 /* The member at a path such as "rows.0.contended", which must exist. */
 struct json_object *at(struct json_object *object, const char *path);
 u64 number(struct json_object *object, const char *path);
+double real(struct json_object *object, const char *path);
 const char *text(struct json_object *object, const char *path);
 size_t length(struct json_object *object, const char *path);
 

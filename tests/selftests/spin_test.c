@@ -15,11 +15,6 @@ static struct json_object *account(void)
 	return json_of("cat " FIXTURE_FILE);
 }
 
-static double fraction(struct json_object *object, const char *path)
-{
-	return json_object_get_double(at(object, path));
-}
-
 /* Of the members @key of those in @list whose @name starts with @prefix. */
 static u64 sum_of(struct json_object *list, const char *name, const char *prefix, const char *key)
 {
@@ -118,9 +113,9 @@ static void expect_held_share(struct __test_metadata *_metadata, struct json_obj
 {
 	double truth = (double)number(account(), "held_ns") / number(report, "elapsed_ns");
 
-	TH_LOG("held %.1f%%, and by the fixture %.1f%%", 100 * fraction(report, "held_share"),
+	TH_LOG("held %.1f%%, and by the fixture %.1f%%", 100 * real(report, "held_share"),
 	       100 * truth);
-	EXPECT_TRUE(fabs(fraction(report, "held_share") - truth) <= 0.1);
+	EXPECT_TRUE(fabs(real(report, "held_share") - truth) <= 0.1);
 	EXPECT_LACKS(rows_of(report), "work_outside");
 	/* On arm64 this is the last function before the stubs that lead to the kernel. */
 	EXPECT_LACKS(rows_of(report), "cleanup_module");

@@ -64,16 +64,11 @@ static void add_waits_as(const char *name, int count)
 	reap(in_child(prctl(PR_SET_NAME, name); add_waits(count, 0)));
 }
 
-static const char *file_of(pid_t pid, const char *name)
-{
-	return read_file(xasprintf("/proc/%d/%s", pid, name), NULL) ?: "";
-}
-
 static u64 sleeps_of(pid_t pid)
 {
 	static const char key[] = "\nvoluntary_ctxt_switches:";
 
-	return strtoull(must_have(strstr(file_of(pid, "status"), key)) + strlen(key), NULL, 10);
+	return strtoull(must_have(strstr(process_file(pid, "status"), key)) + strlen(key), NULL, 10);
 }
 
 /* For when the screen is not to change: top sleeps once or twice for each drain. */
@@ -373,7 +368,7 @@ TEST_F_TIMEOUT(ending, restores_the_terminal_and_ends_the_command, TEST_TIMEOUT_
 	EXPECT_TRUE(is_restored(top));
 	EXPECT_EQ(0, find_row(top, EARLIER_TEXT));
 	EXPECT_EQ(-1, find_row(top, TITLE));
-	await(top, !*file_of(grandchild, "cmdline"));
+	await(top, !*process_file(grandchild, "cmdline"));
 }
 
 TEST(end_of_the_duration_leaves_a_summary)

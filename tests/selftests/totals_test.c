@@ -1,54 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Totals stay exact when tables overflow, and agree with the kernel's own count. */
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-
 #include "base/file.h"
 #include "harness.h"
 #include "helpers.h"
+#include "witness.h"
 
 #define MAX_CPUS	4
 #define MIB		(1 << 20)
-
-/* Counts contention_end on one lock through perf events, which share no code with us. */
-struct witness {
-	int fds[MAX_CPUS];
-};
-
-static struct witness witness_start(const char *address)
-{
-	struct perf_event_attr event = {
-		.size = sizeof(event),
-		.type = PERF_TYPE_TRACEPOINT,
-		.config = atoi(read_file("/sys/kernel/tracing/events/lock/contention_end/id", NULL)),
-		.disabled = 1,
-	};
-	const char *filter = xasprintf("lock_addr == %s", address);
-	struct witness witness;
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		int fd = syscall(SYS_perf_event_open, &event, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ||
-		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
-			give_up("cannot count the tracepoint: %m");
-		witness.fds[cpu] = fd;
-	}
-	return witness;
-}
-
-static u64 witness_count(const struct witness *witness)
-{
-	u64 sum = 0, count;
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (read(witness->fds[cpu], &count, sizeof(count)) != sizeof(count))
-			give_up("cannot read the count: %m");
-		sum += count;
-	}
-	return sum;
-}
 
 FIXTURE(workload) {};
 FIXTURE_SETUP(workload) {}

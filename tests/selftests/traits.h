@@ -48,7 +48,6 @@ static inline bool version_has(const char *word)
 #define NO_CGROUPS	"this kernel has no cgroups"
 
 #define HAS_SLAB_LIST	(!access("/sys/kernel/slab", F_OK))
-#define NO_SLAB_LIST	"this kernel does not list its slab caches"
 
 static inline bool kallsyms_has(const char *text)
 {

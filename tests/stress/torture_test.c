@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* locktorture and stress-ng under eight captures, with perf and ftrace on the same tracepoints. */
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "harness.h"
+#include "selftests/witness.h"
 #include "stress.h"
 
 #define TORTURE_KO	".build/torture.ko"
@@ -26,11 +24,6 @@
 /* The first four start before the lock exists, and the others when its address is known. */
 enum { BY_LOCK, BY_STACK, BY_ALL, OF_LOAD, CRAMPED, DELAYING, HOLDING, TRIAL, NR_CLIENTS };
 
-/* perf's count of contention_end on one lock. */
-struct witness {
-	int fds[MAX_CPUS];
-};
-
 struct bench {
 	struct client clients[NR_CLIENTS];
 	struct status status[NR_CLIENTS];
@@ -38,44 +31,6 @@ struct bench {
 	u64 missed;		/* the witness's count once all captures had started */
 	u64 looks;
 };
-
-static void witness_start(struct witness *witness, u64 lock)
-{
-	const char *id = must_have(read_file(TRACING "events/lock/contention_end/id", NULL));
-	struct perf_event_attr event = {
-		.size = sizeof(event), .type = PERF_TYPE_TRACEPOINT, .config = atoi(id), .disabled = 1,
-	};
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		int fd = syscall(SYS_perf_event_open, &event, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, xasprintf("lock_addr == %#llx", lock)) ||
-		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
-			give_up("cannot count the tracepoint: %m");
-		witness->fds[cpu] = fd;
-	}
-}
-
-static u64 witness_count(const struct witness *witness)
-{
-	u64 sum = 0, count;
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (read(witness->fds[cpu], &count, sizeof(count)) != sizeof(count))
-			give_up("cannot read the count: %m");
-		sum += count;
-	}
-	return sum;
-}
-
-static u64 witness_end(const struct witness *witness)
-{
-	u64 count = witness_count(witness);
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		close(witness->fds[cpu]);
-	return count;
-}
 
 static void set_ftrace(const char *state)
 {
@@ -164,7 +119,7 @@ static void torture(struct bench *bench, const char *type, const char *symbol)
 	lock = module_symbol(LOCKTORTURE_KO, "locktorture", symbol);
 	for (int i = BY_LOCK; i <= BY_ALL; i++)
 		bench->clients[i].lock = lock;
-	witness_start(&bench->witness, lock);
+	bench->witness = witness_start(xasprintf("%#llx", lock));
 	start_late_captures(bench->clients, lock);
 	bench->missed = witness_count(&bench->witness);
 	set_ftrace("1");

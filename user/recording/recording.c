@@ -72,7 +72,7 @@ struct place *recording_cgroup(struct recording *recording, u64 id)
 	return places_add(&recording->cgroups, id);
 }
 
-int lock_compare(const void *left, const void *right)
+static int lock_compare(const void *left, const void *right)
 {
 	const struct lock_identity *a = &((const struct lock *)left)->identity;
 	const struct lock_identity *b = &((const struct lock *)right)->identity;

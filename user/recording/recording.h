@@ -204,8 +204,7 @@ void recording_shorten_stacks(struct recording *recording, size_t depth);
 struct place *places_add(struct set *places, u64 address);
 void places_deinit(struct set *places);
 
-/* Order two struct lock by their identities, and two struct stack by their addresses. */
-int lock_compare(const void *left, const void *right);
+/* Orders two struct stack by their addresses. */
 int stack_compare(const void *left, const void *right);
 
 /* Leaves them as those of a lock without a name. */

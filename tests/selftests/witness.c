@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "helpers.h"
+#include "witness.h"
+
+struct witness witness_start(const char *address)
+{
+	const char *id = must_have(read_file("/sys/kernel/tracing/events/lock/contention_end/id", NULL));
+	struct perf_event_attr event = {
+		.size = sizeof(event), .type = PERF_TYPE_TRACEPOINT, .config = atoi(id), .disabled = 1,
+	};
+	const char *filter = xasprintf("lock_addr == %s", address);
+	struct witness witness;
+
+	for (int cpu = 0; cpu < WITNESS_CPUS; cpu++) {
+		int fd = syscall(SYS_perf_event_open, &event, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ||
+		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+			give_up("cannot count the tracepoint: %m");
+		witness.fds[cpu] = fd;
+	}
+	return witness;
+}
+
+u64 witness_count(const struct witness *witness)
+{
+	u64 sum = 0, count;
+
+	for (int cpu = 0; cpu < WITNESS_CPUS; cpu++) {
+		if (read(witness->fds[cpu], &count, sizeof(count)) != sizeof(count))
+			give_up("cannot read the count: %m");
+		sum += count;
+	}
+	return sum;
+}
+
+u64 witness_end(const struct witness *witness)
+{
+	u64 count = witness_count(witness);
+
+	for (int cpu = 0; cpu < WITNESS_CPUS; cpu++)
+		close(witness->fds[cpu]);
+	return count;
+}
