@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "recording/vocabulary.h"
 #include "store_text.h"
 #include "unit.h"
 
@@ -521,6 +522,16 @@ UNIT(dash_is_a_pipe_but_no_terminal)
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	close(ends[1]);
 	EXPECT_STREQ("accepted", load_verdict("-"));
+}
+
+UNIT(every_value_of_the_abi_has_a_name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(owner_names); i++)
+		EXPECT_NE(NULL, owner_names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(untimed_names); i++)
+		EXPECT_NE(NULL, untimed_names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(skip_names); i++)
+		EXPECT_NE(NULL, skip_names[i]);
 }
 
 TEST_HARNESS_MAIN
