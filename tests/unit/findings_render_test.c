@@ -127,6 +127,12 @@ UNIT(quiet_text_is_the_conclusions)
 		     "What would help: a longer run.\n", shown(&quiet, 0, 3));
 }
 
+UNIT(a_time_stays_on_one_line)
+{
+	trials[0].lock = "super_block.s_vfs_rename_mutex";
+	EXPECT_HAS(shown(&quiet, 0, 1), "of the time, about\n14 us each time.\n");
+}
+
 UNIT(a_timer_shows_pauses_where_delays_are_unknown)
 {
 	const char *output = shown(&text, 1, 1);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -21,13 +22,27 @@ static int width_of(const char *text, size_t length)
 	return width;
 }
 
+/* A time is one word with its unit. */
+static size_t word_length(const char *text)
+{
+	size_t length = strcspn(text, " "), prefix;
+
+	if (!length || !isdigit((unsigned char)text[length - 1]) || !text[length])
+		return length;
+	prefix = strspn(text + length + 1, "num");
+	if (prefix > 1 || text[length + 1 + prefix] != 's' ||
+	    isalpha((unsigned char)text[length + 2 + prefix]))
+		return length;
+	return length + 1 + strcspn(text + length + 1, " ");
+}
+
 /* The length of as many words as fit on a line, or else of the first. */
 static size_t first_line_of(const char *text)
 {
-	size_t length = strcspn(text, " ");
+	size_t length = word_length(text);
 
 	while (text[length]) {
-		size_t longer = length + 1 + strcspn(text + length + 1, " ");
+		size_t longer = length + 1 + word_length(text + length + 1);
 
 		if (width_of(text, longer) > TEXT_WIDTH)
 			break;
