@@ -25,6 +25,11 @@ static void print_holding(FILE *out, const struct shares *shares, const char *ma
 	const struct holding *holding = &sampling_of(shares)->holding;
 	char *lock __autofree = escape_for_terminal(holding->lock);
 
+	/* Some types of lock hide their owner, so this is no share of zero. */
+	if (!holding->held_ns) {
+		fprintf(out, "%s%s was not seen held\n", mark, lock);
+		return;
+	}
 	fprintf(out, "%s%s was held %.1f%% of the time", mark, lock,
 		100 * share_of_run(shares, holding->held_ns));
 	if (holding->read_ns)
