@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-#   make [KDIR=DIR]   lockctl.ko and lockctl; also takes ARCH, CROSS_COMPILE and LLVM
+#   make [KDIR=DIR]   lockctl.ko and lockctl; also takes ARCH, CROSS_COMPILE, LLVM and V=1
 #   make module       lockctl.ko alone
 #   make user         lockctl alone
 #   make install      both, the manual and completion; takes DESTDIR and PREFIX, as uninstall does
@@ -50,6 +50,9 @@ TOOL_SOURCES := $(wildcard user/*.c user/*/*.c)
 OBJECTS := $(BUILD)/objects/$(firstword $(shell echo '$(CC) $(CPPFLAGS) $(CFLAGS)' | cksum))
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(OBJECTS)/%.o)
 
+# As in Kbuild: a short line for each step, the whole command with V=1, and nothing with -s.
+step = $(if $(filter 1,$(V))$(findstring s,$(filter-out --%,$(firstword -$(MAKEFLAGS)))),,@echo '  $(1)      $(2)';)
+
 all: module user
 
 module:
@@ -63,11 +66,11 @@ $(TOOL): $(OBJECTS)/lockctl FORCE
 	@cmp -s $< $@ || cp -f $< $@
 
 $(OBJECTS)/lockctl: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+	$(call step,LD,$(TOOL))$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
 
 $(OBJECTS)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call step,CC,$<)$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # For scripts/lint.
 tidy: $(TOOL_SOURCES:%=tidy/%)
