@@ -39,7 +39,7 @@ function describeSampling({ samples, event, frequency, period = 0, cpu_ns: ns })
 function describeHolding({ holding, held_share: held, read_share: read, watched }) {
 	return holding && html('p', {}, 'Only the owners of ', nameOf(holding),
 		held > 0 ? ` were sampled. It was held ${formatShare(held)} of the time` :
-			' were to be sampled. It was not seen held',
+		' were to be sampled. It was not seen held',
 		read > 0 && `, ${formatShare(read)} by readers`,
 		` (${Number(watched) > 1 ? 'the busiest of ' : ''}${countOf(watched, 'instance')} watched).`);
 }
