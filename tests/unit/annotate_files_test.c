@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How annotate finds code and source lines in ELF files, which are compiled here. */
+#include "annotate_scene.h"
+#include "elf/elffile.h"
+#include "types/types.h"
+
+/* Two files, each with a static function "twin" at line 2 and a global one after it. */
+static void compile(const char *options)
+{
+	shell("for name in one two; do printf '%%s\\n' >$name.c \\\n"
+	      "'static inline __attribute__((always_inline)) long peek(volatile long *p) { return *p; }' \\\n"
+	      "'static long twin(long *p) { return peek(p); }' \\\n"
+	      "\"int puts(const char *); long $name(long *p) { puts(0); return twin(p); }\"; done\n"
+	      "cc -g -O1 -fno-inline -Wl,--build-id %s one.c two.c -o built", options);
+}
+
+static char *build_id_of(const char *path)
+{
+	struct elf_file file __cleanup(elf_file_close) = {};
+	struct error err;
+
+	return elf_file_open(&file, path, &err) ? NULL : xstrdup(file.build_id);
+}
+
+/* The @nth function called @name in the built file, moved by @slide, with a hit at its start. */
+static struct function *add_built(struct scene *scene, const struct dso *dso, const char *name,
+				  int nth, u64 slide)
+{
+	char *command __autofree = xasprintf("nm -nS built | grep ' %s$' | sed -n %dp", name, nth);
+	FILE *symbols = popen(command, "r");
+	struct function *function;
+	u64 address, size;
+
+	if (fscanf(symbols, "%llx %llx", &address, &size) != 2 || pclose(symbols))
+		abort();
+	function = profile_function(&scene->recording.profile, dso, address + slide, size, name);
+	while (dso->kind != DSO_FILE && function->code.count < size)
+		*append(&function->code) = 0x50;
+	hit(scene, function, 0, 1);
+	return function;
+}
+
+static struct dso *add_program(struct scene *scene)
+{
+	struct dso *dso = profile_add_dso(&scene->recording.profile, DSO_FILE, "built");
+
+	/* Its addresses are then not its offsets. */
+	compile("-shared -fPIC -Wl,-Ttext-segment=0x200000");
+	dso->path = xasprintf("%s/built", scene->directory);
+	dso->build_id = build_id_of("built");
+	add_built(scene, dso, "one", 1, -0x200000);
+	add_built(scene, dso, "twin", 2, -0x200000);
+	return dso;
+}
+
+UNIT(user_code_comes_from_its_file)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	EXPECT_HAS(run(&scene, "one"), "<puts@plt>");
+	EXPECT_HAS(scene.output, "<twin>");
+	EXPECT_HAS(scene.output, "one.c:3  int puts(const char *);");
+	EXPECT_HAS(json_at(scene.json, "/address"), "\"0x20");
+	EXPECT_HAS(run(&scene, "built:twin"), "two.c:1 (inlined at two.c:2)  static inline");
+	EXPECT_JSON("2", "/instructions/0/inlined_at/line");
+}
+
+UNIT(source_files_may_be_anything)
+{
+	static const char *const answers[][2] = {
+		{ "printf '\\357\\273\\277\\ta\\tb\\033 \\r\\nc\\r\\n' >two.c", "two.c:2)  a b\\x1b\n" },
+		{ "printf 'a\\rb' >two.c", "two.c:2  b\n" },
+		{ "echo a >two.c", "two.c:2\n" },
+		{ "printf 'a\\nb\\n' >two.c; truncate -s 64M two.c", "two.c:2  b\n" },
+		{ "truncate -s +1 two.c", "two.c:2)\n" },
+		{ "rm two.c", "two.c:2)\n" },
+		{ "mkfifo two.c", "two.c:2)\n" },
+		{ "ln -sf /dev/zero two.c", "two.c:2)\n" },
+	};
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++) {
+		shell("%s", answers[i][0]);
+		EXPECT_HAS(run(&scene, "twin"), answers[i][1]);
+	}
+}
+
+UNIT(only_the_file_that_ran_is_used)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	shell("objcopy --only-keep-debug built debug && strip -o stripped built && rm built");
+	EXPECT_HAS(run(&scene, "twin"), "No such file or directory; give the file that ran with --debug-file");
+	compile("-shared -fPIC -O0");
+	EXPECT_HAS(run(&scene, "twin"), "is not the file that ran");
+	*append(&scene.request.debug_files) = xstrdup("built");
+	*append(&scene.request.debug_files) = xstrdup("stripped");
+	EXPECT_HAS(run(&scene, "twin"), "mov (%rdi),%rax");
+	EXPECT_LACKS(scene.output, "two.c");
+	EXPECT_HAS(warning(&scene), "built is not used");
+	*append(&scene.request.debug_files) = xstrdup("debug");
+	EXPECT_HAS(run(&scene, "twin"), "two.c:2");
+	*append(&scene.request.debug_files) = xstrdup("two.c");
+	EXPECT_HAS(run(&scene, "twin"), "two.c is not an ELF file");
+}
+
+UNIT(vmlinux_is_checked_and_kaslr_undone)
+{
+	SCENE(scene, "x86_64");
+
+	compile("-shared -fPIC");
+	add_built(&scene, scene.kernel, "twin", 2, TEXT);
+	scene.request.vmlinux = "built";
+	EXPECT_HAS(run(&scene, NULL), "no kernel build ID");
+	scene.recording.origin.build_id = build_id_of("built");
+	EXPECT_HAS(run(&scene, NULL), "two.c:2");
+	/* The code is still the recording's. */
+	EXPECT_JSON("\"50\"", "/instructions/0/bytes");
+	shell("strip -g -o stripped built && mv built vmlinux");
+	scene.request.vmlinux = "stripped";
+	run(&scene, NULL);
+	EXPECT_HAS(warning(&scene), "no source lines from stripped: it has no DWARF");
+	scene.request.vmlinux = NULL;
+	EXPECT_HAS(run(&scene, NULL), "two.c:2");
+	scene.recording.origin.build_id[0] ^= 1;
+	EXPECT_LACKS(run(&scene, NULL), "two.c");
+	scene.request.vmlinux = "vmlinux";
+	EXPECT_HAS(run(&scene, NULL), "vmlinux is not the kernel that ran");
+}
+
+UNIT(module_twins_are_told_by_their_neighbours)
+{
+	SCENE(scene, "x86_64");
+	struct dso *module = profile_add_dso(&scene.recording.profile, DSO_MODULE, "[built]");
+
+	compile("-r -nostdlib");
+	module->build_id = build_id_of("built");
+	*append(&scene.request.debug_files) = xstrdup("built");
+	add_built(&scene, module, "twin", 2, MODULE);
+	EXPECT_LACKS(run(&scene, "twin"), ".c:");
+	EXPECT_HAS(warning(&scene), "do not tell which function is twin");
+	add_built(&scene, module, "one", 1, MODULE);
+	EXPECT_HAS(run(&scene, "twin"), "two.c:2");
+	EXPECT_HAS(run(&scene, "one"), "one.c:3");
+}
+
+/* A function with a line, as dwz leaves it: its directory and the name of a type are in "shared". */
+static void assemble_with_supplement(int nesting)
+{
+	static const char program[] =
+		".text; .globl one; .type one, @function; .file 1 \"one.c\"; .loc 1 7\n"
+		"one: nop; nop; nop; nop; ret; .size one, 5\n"
+		".section .gnu_debugaltlink; .asciz \"shared\"; .long 0xabababab\n"
+		/* A unit, a structure and a block. 0x1f21 is a string of the supplement. */
+		".section .debug_abbrev\n"
+		".uleb128 1, 0x11, 1, 0x1b, 0x1f21, 0x10, 0x17, 0x11, 1, 0x12, 0xb, 0, 0\n"
+		".uleb128 2, 0x13, 0, 0x03, 0x1f21, 0x0b, 0x0b, 0, 0, 3, 0x0b, 1, 0, 0, 0\n"
+		".section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8\n"
+		".byte 1; .long 0, 0; .quad .text; .byte 5, 2; .long 1; .byte 8\n"
+		".fill NESTING, 1, 3; .fill NESTING + 1; 2:\n";
+
+	shell("echo '%s' | sed s/NESTING/%d/g | cc -shared -nostdlib -Wl,--build-id -xassembler - -o built",
+	      program, nesting);
+}
+
+#define MAKE_SUPPLEMENT(id, string) \
+	"echo '.section .debug_info; .byte 0; .section .debug_str; " string " \"/there\"' |" \
+	"cc -shared -nostdlib -Wl,--build-id=" id " -xassembler - -o shared"
+
+static bool has_structure(const char *name)
+{
+	struct types *types;
+	struct error err;
+	bool found = !types_from_elf(&types, "built", &err) && types_layout(types, name);
+
+	types_free(types);
+	return found;
+}
+
+/* As user code and as the kernel's, which libdw reads in different ways. */
+static void add_assembled(struct scene *scene, int nesting)
+{
+	struct dso *dso = profile_add_dso(&scene->recording.profile, DSO_FILE, "built");
+
+	assemble_with_supplement(nesting);
+	dso->path = xasprintf("%s/built", scene->directory);
+	dso->build_id = build_id_of("built");
+	scene->recording.origin.build_id = build_id_of("built");
+	scene->request.vmlinux = "built";
+	add_built(scene, dso, "one", 1, 0);
+	add_built(scene, scene->kernel, "one", 1, TEXT);
+}
+
+UNIT(supplement_may_be_anything)
+{
+	static const struct {
+		const char *command;
+		bool used;
+	} cases[] = {
+		{ "true" }, { "mkfifo shared" }, { "ln -s /dev/zero shared" }, { "mkdir shared" },
+		{ MAKE_SUPPLEMENT("0x12345678", ".asciz") }, { MAKE_SUPPLEMENT("0xabababab", ".ascii") },
+		{ MAKE_SUPPLEMENT("0xabababab", ".asciz"), true },
+	};
+	SCENE(scene, "x86_64");
+
+	add_assembled(&scene, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		shell("rm -rf shared; %s", cases[i].command);
+		EXPECT_HAS(run(&scene, "built:one"), "one.c:7");
+		EXPECT_EQ(cases[i].used, !!strstr(json_at(scene.json, "/instructions/0/file"), "there"));
+		EXPECT_HAS(run(&scene, "vmlinux:one"), "one.c:7");
+		EXPECT_EQ(cases[i].used, !!strstr(json_at(scene.json, "/instructions/0/file"), "there"));
+		EXPECT_EQ(cases[i].used, has_structure("there"));
+	}
+}
+
+UNIT(endless_nesting_does_not_overflow_the_stack)
+{
+	SCENE(scene, "x86_64");
+
+	add_assembled(&scene, 200000);
+	EXPECT_HAS(run(&scene, "built:one"), "one.c:7");
+}
+
+UNIT(strings_must_end_within_their_section)
+{
+	SCENE(scene, "x86_64");
+
+	add_program(&scene);
+	shell("objcopy --dump-section .debug_line_str=strings built && truncate -s -1 strings");
+	shell("objcopy --update-section .debug_line_str=strings built");
+	EXPECT_HAS(run(&scene, "twin"), "mov (%rdi),%rax");
+	EXPECT_LACKS(scene.output, "two.c");
+	for (int whole = 0; whole <= 1; whole++) {
+		shell("echo '.section .debug_abbrev; .byte 1, 0x11, 1, 0, 0, 2, 0x13, 0, 0xb, 0xb, 3, 8, 0, 0, 0;"
+		      ".section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1, 2, 8, 97;"
+		      ".fill %d; 2: .fill 0' | cc -shared -nostdlib -xassembler - -o built", whole);
+		EXPECT_EQ(whole, has_structure("a"));
+	}
+}
+
+UNIT(function_has_a_greatest_size)
+{
+	SCENE(scene, "x86_64");
+	struct function *function;
+
+	add_program(&scene);
+	function = scene.recording.profile.functions.items[0];
+	function->size = 4 << 20;
+	EXPECT_HAS(run(&scene, "one"), "lacks the code");
+	function->size++;
+	EXPECT_HAS(run(&scene, "one"), "the limit is 1 to 4194304");
+}
+
+UNIT(split_dwarf_is_not_opened)
+{
+	SCENE(scene, "x86_64");
+
+	compile("-shared -fPIC -gsplit-dwarf");
+	shell("for file in *.dwo; do rm $file && mkfifo $file || exit; done");
+	add_built(&scene, scene.kernel, "twin", 2, TEXT);
+	scene.recording.origin.build_id = build_id_of("built");
+	scene.request.vmlinux = "built";
+	EXPECT_HAS(run(&scene, NULL), "two.c:");
+	EXPECT_FALSE(has_structure("any"));
+}
+
+TEST_HARNESS_MAIN
