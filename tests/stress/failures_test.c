@@ -46,11 +46,23 @@ static void set_both(const char *name, const char *value)
 	write_file(xasprintf(FAIL_PAGES "%s", name), value);
 }
 
+/* When this fails, the kernel itself leaks the name of the cache that it was adding. */
+static void spare_slab_sysfs(void)
+{
+	u64 start, end;
+
+	if (!find_kernel_function("sysfs_slab_add", &start, &end))
+		return;
+	set_both("reject-start", xasprintf("%#llx", start));
+	set_both("reject-end", xasprintf("%#llx", end));
+}
+
 /* Only allocations with a module on their stack can fail, and modules lie above the kernel. */
 static void set_up_injection(void)
 {
 	set_both("require-start", xasprintf("%#llx", kernel_symbol("_einittext")));
 	set_both("stacktrace-depth", "32");
+	spare_slab_sysfs();
 	set_both("ignore-gfp-wait", "N");
 	set_both("verbose", "0");
 	set_both("times", "-1");

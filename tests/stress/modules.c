@@ -72,16 +72,35 @@ u64 module_symbol(const char *path, const char *name, const char *symbol)
 	return start + found.st_value;
 }
 
-u64 kernel_symbol(const char *symbol)
+/* The line of /proc/kallsyms that has @symbol, or NULL. */
+static const char *find_kernel_symbol(const char *symbol)
 {
 	static const char *symbols;
 	const char *found;
 
 	symbols = symbols ?: must_have(read_file("/proc/kallsyms", NULL));
 	found = strstr(symbols, xasprintf(" %s\n", symbol));
-	if (!found)
-		give_up("the kernel has no %s", symbol);
-	while (found > symbols && found[-1] != '\n')
+	while (found && found > symbols && found[-1] != '\n')
 		found--;
-	return strtoull(found, NULL, 16);
+	return found;
+}
+
+u64 kernel_symbol(const char *symbol)
+{
+	const char *line = find_kernel_symbol(symbol);
+
+	if (!line)
+		give_up("the kernel has no %s", symbol);
+	return strtoull(line, NULL, 16);
+}
+
+bool find_kernel_function(const char *name, u64 *start, u64 *end)
+{
+	const char *line = find_kernel_symbol(name);
+
+	if (!line)
+		return false;
+	*start = strtoull(line, NULL, 16);
+	*end = strtoull(strchr(line, '\n'), NULL, 16);
+	return true;
 }

@@ -95,6 +95,7 @@ u64 module_symbol(const char *path, const char *name, const char *symbol);
 
 /* Of the kernel's image. The first call is slow. */
 u64 kernel_symbol(const char *symbol);
+bool find_kernel_function(const char *name, u64 *start, u64 *end);
 
 /* client.c: captures, and their sums. */
 
