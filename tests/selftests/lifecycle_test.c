@@ -102,7 +102,11 @@ TEST(failed_command_gets_its_report_and_gives_its_status)
 
 	EXPECT_EQ(7, result.status);
 	EXPECT_EQ(1, number(result.json, "total.contended"));
-	EXPECT_STREQ("lockctl: 'sh' exited with status 7\n", result.err);
+	/* On powerpc, a warning that spinlocks have no tracepoints can come first. */
+	if (IS_POWERPC)
+		EXPECT_HAS(result.err, "lockctl: 'sh' exited with status 7\n");
+	else
+		EXPECT_STREQ("lockctl: 'sh' exited with status 7\n", result.err);
 	EXPECT_EQ(128 + SIGKILL, run("lockctl con -t sh -c 'kill -9 $$'").status);
 
 	write_file("/tmp/script", "#!/no/such/shell\n");
