@@ -11,9 +11,16 @@
 /* The size of a symbol from kallsyms is the gap to the next, which can be anything. */
 #define MAX_CODE_BYTES	(256 << 10)
 
+/* Where a module's calls of the kernel go through. */
+#ifdef __powerpc64__
+#define STUBS_SECTION	".stubs"
+#else
+#define STUBS_SECTION	".plt"
+#endif
+
 struct module_dso {
 	const struct dso *dso;
-	u64 stubs;		/* where its section .plt starts, or 0 */
+	u64 stubs;		/* where its STUBS_SECTION starts, or 0 */
 	char name[];
 };
 
@@ -44,7 +51,7 @@ static const struct dso *add_dso(struct profile *profile, const char *module)
 
 static u64 find_stubs(const char *module)
 {
-	char *path __autofree = xasprintf("/sys/module/%s/sections/.plt", module);
+	char *path __autofree = xasprintf("/sys/module/%s/sections/" STUBS_SECTION, module);
 	char *text __autofree = read_file(path, NULL);
 
 	return text ? strtoull(text, NULL, 16) : 0;
