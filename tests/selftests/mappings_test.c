@@ -319,6 +319,9 @@ TEST(demangled_name_and_its_callers)
 	struct json_object *row = row_with(result.json, "symbol", "engine::Wheel::spin(long)");
 	u64 samples = 0;
 
+	ASSERT_LE(ENOUGH, number(row, "samples"));
+	if (IS_POWERPC)
+		SKIP(return, "on powerpc, a stack ends with its first address in user code");
 	for (size_t i = 0; i < length(row, "stacks"); i++) {
 		struct json_object *stack = at(row, xasprintf("stacks.%zu", i));
 

@@ -82,8 +82,11 @@ TEST(inner_spinlock_of_a_class_of_semaphores_is_not_delayed)
 
 TEST(per_cpu_locks)
 {
-	struct json_object *report = measure("-l -L fixture_percpu+8 " RUN("percpu"));
+	struct json_object *report;
 
+	if (IS_POWERPC)
+		SKIP(return, "powerpc does not tell where a module's last per-CPU variable ends");
+	report = measure("-l -L fixture_percpu+8 " RUN("percpu"));
 	EXPECT_EQ(4, length(report, "rows"));
 	EXPECT_EQ(3, number(row_with(report, "symbol", "fixture_percpu/3+0x8"), "cpu"));
 

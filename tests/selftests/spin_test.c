@@ -10,6 +10,9 @@
 #define TWO(command)	"sh -c 'for cpu in 1 2; do echo \"" command "\" |" \
 			" taskset $cpu cat >" FIXTURE_FILE " & done; wait'"
 
+/* QEMU's POWER9 holds some overflows back until the next tick, whose handler then gets their time. */
+#define TIMELY_EVENT	(IS_POWERPC ? "-e cpu-clock" : "")
+
 static struct json_object *account(void)
 {
 	return json_of("cat " FIXTURE_FILE);
@@ -56,7 +59,8 @@ VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
  */
 TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *report = measure("--spin -l " TWO("fight %s 3000 1700 200"), variant->type);
+	struct json_object *report =
+		measure("--spin -l %s " TWO("fight %s 3000 1700 200"), TIMELY_EVENT, variant->type);
 	double truth = number(account(), "waited_ns");
 	double spun = sum_of(at(report, "spin"), "caller", variant->caller, "spin_ns");
 	double traced = sum_of(at(report, "rows"), "symbol", "fixture_", "wait_total");
@@ -117,7 +121,7 @@ static void expect_held_share(struct __test_metadata *_metadata, struct json_obj
 	       100 * truth);
 	EXPECT_TRUE(fabs(real(report, "held_share") - truth) <= 0.1);
 	EXPECT_LACKS(rows_of(report), "work_outside");
-	/* On arm64 this is the last function before the stubs that lead to the kernel. */
+	/* On arm64 and powerpc this is the last function before the stubs that lead to the kernel. */
 	EXPECT_LACKS(rows_of(report), "cleanup_module");
 }
 
