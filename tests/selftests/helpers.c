@@ -205,8 +205,9 @@ void hand_over(pid_t holder, pid_t waiter)
 	wait_until(strstr(process_file(waiter, "stat"), ") D ") &&
 		   strcmp(process_file(waiter, "wchan"), "0"));
 	kill(holder, SIGKILL);
-	reap(holder);
+	/* In this order, so that the holder still has its IDs when the wait ends. */
 	reap(waiter);
+	reap(holder);
 }
 
 pid_t sleep_at_gate(void)

@@ -102,8 +102,8 @@ TEST(failed_command_gets_its_report_and_gives_its_status)
 
 	EXPECT_EQ(7, result.status);
 	EXPECT_EQ(1, number(result.json, "total.contended"));
-	/* On powerpc, a warning that spinlocks have no tracepoints can come first. */
-	if (IS_POWERPC)
+	/* These first warn of what they cannot see. */
+	if (IS_POWERPC || IS_RT)
 		EXPECT_HAS(result.err, "lockctl: 'sh' exited with status 7\n");
 	else
 		EXPECT_STREQ("lockctl: 'sh' exited with status 7\n", result.err);
