@@ -150,7 +150,7 @@ ABI_TEST(unknown_attributes_are_rejected)
 
 ABI_TEST(bad_values_are_refused_with_a_reason)
 {
-	static const struct {
+	const struct {
 		int type;
 		size_t size;
 		u64 data[4];
@@ -173,7 +173,7 @@ ABI_TEST(bad_values_are_refused_with_a_reason)
 		{ LOCKCTL_START_STACK_SKIP, 4, { LOCKCTL_MAX_STACK_SKIP + 1 }, ERANGE },
 		{ LOCKCTL_START_STACK_RANGES, 16, { 9, 9 }, EINVAL },
 		{ LOCKCTL_START_STACK_RANGES, 32, { 1, 9, 8, 20 }, EINVAL },
-		{ LOCKCTL_START_CGROUPS, 12, {}, EINVAL },
+		{ LOCKCTL_START_CGROUPS, 12, {}, HAS_CGROUPS ? EINVAL : EOPNOTSUPP },
 		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 0, {}, EINVAL },
 		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 0, {}, EINVAL },
@@ -248,17 +248,23 @@ static u64 sweep_waits(const struct recording *recording)
 	return count;
 }
 
-static const struct capture_config full_key = {
-	.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CLASS |
-	       LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_OWNER | LOCKCTL_KEY_OWNER_STACK | LOCKCTL_KEY_LENGTH,
-	.entries = 4000,
-};
+static int start_with_full_key(struct link *link)
+{
+	const struct capture_config config = {
+		.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CLASS |
+		       LOCKCTL_KEY_OWNER | LOCKCTL_KEY_OWNER_STACK | LOCKCTL_KEY_LENGTH |
+		       (HAS_CGROUPS ? LOCKCTL_KEY_CGROUP : 0),
+		.entries = 4000,
+	};
+
+	return capture_start(link, &config);
+}
 
 ABI_TEST(dump_comes_in_parts_and_returns_each_wait_once)
 {
 	struct recording first = {}, second = {};
 
-	ASSERT_EQ(0, capture_start(&self->link, &full_key));
+	ASSERT_EQ(0, start_with_full_key(&self->link));
 	fixture("sweep 3000");
 	EXPECT_EQ(0, drain(&self->link, &first));
 	fixture("sweep 5");
@@ -273,7 +279,7 @@ ABI_TEST(socket_closed_in_the_middle_of_a_dump)
 	struct link reader;
 
 	ASSERT_EQ(0, link_open(&reader));
-	ASSERT_EQ(0, capture_start(&reader, &full_key));
+	ASSERT_EQ(0, start_with_full_key(&reader));
 	fixture("sweep 3000");
 	request = request_for(&reader, LOCKCTL_CMD_DRAIN);
 	ASSERT_LT(0, mnl_socket_sendto(reader.socket, request, request->nlmsg_len));
@@ -305,13 +311,13 @@ ABI_TEST(captures_start_and_stop_under_load)
 {
 	struct job load = job_start("stress-ng -q --pipe 2 --fork 2 -t 200");
 
-	ASSERT_EQ(0, capture_start(&self->link, &full_key));
+	ASSERT_EQ(0, start_with_full_key(&self->link));
 	for (int i = 0; i < 30; i++) {
 		struct recording recording = {};
 		struct link link;
 
 		ASSERT_EQ(0, link_open(&link));
-		ASSERT_EQ(0, capture_start(&link, &full_key));
+		ASSERT_EQ(0, start_with_full_key(&link));
 		fixture("sweep 20");
 		ASSERT_EQ(0, capture_stop(&link));
 		ASSERT_EQ(0, drain(&link, &recording));

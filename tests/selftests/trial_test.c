@@ -250,11 +250,16 @@ OWNER_TEST(asleep_is_counted_and_not_paused)
 /* The owner sleeps through each section, so their mean cannot be much shorter than that. */
 OWNER_TEST(has_its_sections_timed)
 {
-	pid_t owner = in_child(fixture("cycle %s 0 4000 1000 HT", variant->type));
-	struct link *link = start_trial(variant->lock, owner);
 	struct trial trial = {};
 	struct holds holds = {};
+	struct link *link;
+	pid_t owner;
 
+	/* The owner has to run while we poll. */
+	if (!IS_SMP)
+		SKIP(return, ONE_CPU);
+	owner = in_child(fixture("cycle %s 0 4000 1000 HT", variant->type));
+	link = start_trial(variant->lock, owner);
 	give_until(link, at_end(0), LOCKCTL_USE_RESTING_NS);
 	while (holds_count(&holds) < 100)
 		ASSERT_EQ(0, capture_gauge(link, LOCKCTL_MAX_GAUGE_NS, false, &holds));
