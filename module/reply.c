@@ -66,6 +66,7 @@ static int put_unwinder(struct sk_buff *skb)
 
 int reply_put_info(struct sk_buff *skb)
 {
+	char __percpu *origin = NULL;	/* clang objects to per_cpu_ptr() of a constant NULL */
 	unsigned int cpu;
 	int err;
 
@@ -82,7 +83,7 @@ int reply_put_info(struct sk_buff *skb)
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET,
-					  (unsigned long)per_cpu_ptr((char __percpu *)NULL, cpu));
+					  (unsigned long)per_cpu_ptr(origin, cpu));
 	return err;
 }
 
