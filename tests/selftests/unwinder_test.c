@@ -189,6 +189,8 @@ RULES_TEST(switch_themselves_off_on_a_mismatch)
 	struct result result;
 	struct job job;
 
+	if (!HAS_VARIABLES)
+		SKIP(return, NO_VARIABLES);
 	reload("");
 	table = run("awk '$3 == \"unwind_rule_table\" { printf $1 }' /proc/kallsyms").out;
 	job = job_begin("lockctl record -a -L fixture_cells --no-samples -o /tmp/spoiled");
