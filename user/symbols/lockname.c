@@ -182,6 +182,9 @@ static int add_variable(const struct symbols *symbols, const struct lock_spec *s
 {
 	u64 address = symbol->address + spec->offset;
 
+	if (spec->offset && symbol->kind == SYMBOL_PERCPU && symbol->module && symbol->size == 1)
+		return fail(err, "'%s' may lie beyond %s: the kernel does not tell where a module's last per-CPU variable ends",
+			    spec->text, symbol->name);
 	if (spec->offset && spec->offset >= symbol->size)
 		return fail(err, "'%s' lies beyond %s, which has %llu bytes", spec->text,
 			    symbol->name, symbol->size);
