@@ -103,10 +103,13 @@ TEST(failed_command_gets_its_report_and_gives_its_status)
 	EXPECT_EQ(7, result.status);
 	EXPECT_EQ(1, number(result.json, "total.contended"));
 	/* These first warn of what they cannot see. */
-	if (IS_POWERPC || IS_RT)
-		EXPECT_HAS(result.err, "lockctl: 'sh' exited with status 7\n");
-	else
-		EXPECT_STREQ("lockctl: 'sh' exited with status 7\n", result.err);
+	if (IS_POWERPC || IS_RT) {
+		const char *warning = strsep(&result.err, "\n");
+
+		EXPECT_HAS(warning, IS_RT ? "warning: under PREEMPT_RT" : "spinlock");
+		ASSERT_NE(NULL, result.err);
+	}
+	EXPECT_STREQ("lockctl: 'sh' exited with status 7\n", result.err);
 	EXPECT_EQ(128 + SIGKILL, run("lockctl con -t sh -c 'kill -9 $$'").status);
 
 	write_file("/tmp/script", "#!/no/such/shell\n");
