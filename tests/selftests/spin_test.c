@@ -6,9 +6,11 @@
 #include "harness.h"
 #include "helpers.h"
 
-/* One on each CPU. */
-#define TWO(command)	"sh -c 'for cpu in 1 2; do echo \"" command "\" |" \
-			" taskset $cpu cat >" FIXTURE_FILE " & done; wait'"
+/* One on each CPU. They first meet at a FIFO, since starting one can take longer than a fight. */
+#define FIGHTER(mask, end) \
+	"taskset " mask " sh -c \"true " end "/tmp/meet; echo $job >" FIXTURE_FILE "\" & "
+#define TWO(command)	"sh -c 'job=\"" command "\"; rm -f /tmp/meet; mkfifo /tmp/meet; " \
+			FIGHTER("1", "<") FIGHTER("2", ">") "wait'"
 
 /* QEMU's POWER9 holds some overflows back until the next tick, whose handler then gets their time. */
 #define TIMELY_EVENT	(IS_POWERPC ? "-e cpu-clock" : "")
