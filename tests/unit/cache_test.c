@@ -21,6 +21,7 @@ static const char kallsyms[] =
 	"ffffffff82000100 D tasklist_lock\n"
 	"ffffffff82000280 B _end\n"
 	"0000000000000240 a counters\t[my_mod]\n"
+	"0000000000004200 a last\t[other_mod]\n"
 	"ffffffffc0000000 t work\t[my_mod]\n"
 	"ffffffffc0000040 b shared\t[my_mod]\n"
 	"ffffffffc0100000 t bpf_prog_1\t[bpf]\n";
@@ -54,7 +55,9 @@ TEST_F(cache, has_all_but_generated_code)
 {
 	ASSERT_TRUE(symbol_cache_load(&self->loaded, PATH, KEY));
 	ASSERT_EQ(self->saved.count - 1, self->loaded.count);
-	EXPECT_EQ(1, self->loaded.module_percpu.count);
+	EXPECT_EQ(2, self->loaded.module_percpu.count);
+	EXPECT_TRUE(symtab_next_named(&self->loaded, "last", NULL)->open_ended);
+	EXPECT_FALSE(symtab_next_named(&self->loaded, "counters", NULL)->open_ended);
 	for (size_t i = 0; i < self->loaded.count; i++) {
 		const struct symbol *saved = &self->saved.items[i], *loaded = &self->loaded.items[i];
 

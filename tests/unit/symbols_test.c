@@ -176,6 +176,21 @@ UNIT(offset_into_a_variable_of_unknown_size_is_refused_as_such)
 	EXPECT_HAS(err.message, "does not tell where a module's last per-CPU variable ends");
 }
 
+UNIT(variable_of_one_byte_is_not_taken_for_one_of_unknown_size)
+{
+	struct symbols symbols __cleanup(symbols_deinit) = {};
+	struct u64_list addresses = {};
+	struct error err;
+
+	ASSERT_EQ(0, parse(&symbols.table, kallsyms, &err));
+	ASSERT_EQ(0, parse(&symbols.table, "0000000000004200 a flag\t[other_mod]\n", &err));
+	ASSERT_EQ(0, parse(&symbols.table, "0000000000004201 a last\t[other_mod]\n", &err));
+	symtab_finish(&symbols.table);
+	*append(&symbols.percpu_offsets) = CPU_0;
+	EXPECT_EQ(-1, lockname_resolve(&symbols, "flag+8", &addresses, &err));
+	EXPECT_HAS(err.message, "lies beyond flag");
+}
+
 UNIT(address_that_two_modules_had_in_turn_has_no_name)
 {
 	struct error err;

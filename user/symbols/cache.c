@@ -22,8 +22,9 @@ struct cache_header {
 struct cache_entry {
 	u64 address;
 	u64 size;
-	u32 name;		/* these two are offsets of strings */
-	u32 module : 29;	/* 0 in the kernel image */
+	u32 name : 31;		/* the offset of a string */
+	u32 open_ended : 1;
+	u32 module : 29;	/* likewise, or 0 in the kernel image */
 	u32 kind : 2;
 	u32 global : 1;
 };
@@ -128,6 +129,7 @@ static bool read_entries(struct symtab *symtab, const char *key)
 		symtab->items[symtab->count++] = (struct symbol){
 			entry->address, entry->size, strings + entry->name,
 			entry->module ? strings + entry->module : NULL, entry->kind, entry->global,
+			.open_ended = entry->open_ended,
 		};
 	}
 	return true;
@@ -168,7 +170,7 @@ static bool write_cache(FILE *out, const struct symtab *symtab, const char *key)
 			continue;
 		*entry = (struct cache_entry){
 			symbol->address, symbol->size, add_string(out, &header.string_bytes, symbol->name),
-			.kind = symbol->kind, .global = symbol->global,
+			.kind = symbol->kind, .global = symbol->global, .open_ended = symbol->open_ended,
 		};
 		if (symbol->module)
 			entry->module = add_string(out, &header.string_bytes, symbol->module);

@@ -182,7 +182,7 @@ static int add_variable(const struct symbols *symbols, const struct lock_spec *s
 {
 	u64 address = symbol->address + spec->offset;
 
-	if (spec->offset && symbol->kind == SYMBOL_PERCPU && symbol->module && symbol->size == 1)
+	if (spec->offset && symbol->open_ended)
 		return fail(err, "'%s' may lie beyond %s: the kernel does not tell where a module's last per-CPU variable ends",
 			    spec->text, symbol->name);
 	if (spec->offset && spec->offset >= symbol->size)

@@ -141,11 +141,16 @@ static void mark_percpu(struct symtab *symtab)
 }
 
 /* Outside the reserve, dynamic per-CPU data can follow a module's last variable. */
-static u64 module_percpu_size(const struct symbol *symbol, const struct symbol *next, u64 reserve_end)
+static void size_percpu_variable(struct symbol *symbol, const struct symbol *next, u64 reserve_end)
 {
-	if (next && (!strcmp(symbol->module, next->module) || next->address <= reserve_end))
-		return next->address - symbol->address;
-	return symbol->address < reserve_end ? reserve_end - symbol->address : 1;
+	if (next && (!strcmp(symbol->module, next->module) || next->address <= reserve_end)) {
+		symbol->size = next->address - symbol->address;
+	} else if (symbol->address < reserve_end) {
+		symbol->size = reserve_end - symbol->address;
+	} else {
+		symbol->size = 1;
+		symbol->open_ended = true;
+	}
 }
 
 void symtab_index(struct symtab *symtab)
@@ -162,7 +167,7 @@ static void size_module_percpu(struct symtab *symtab)
 	for (size_t i = symtab->module_percpu.count; end && i--;) {
 		struct symbol *symbol = &symtab->items[symtab->module_percpu.items[i]];
 
-		symbol->size = module_percpu_size(symbol, next, end->address + MODULE_PERCPU_RESERVE);
+		size_percpu_variable(symbol, next, end->address + MODULE_PERCPU_RESERVE);
 		next = symbol;
 	}
 }

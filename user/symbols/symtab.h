@@ -20,6 +20,7 @@ struct symbol {
 	enum symbol_kind kind;
 	bool global;
 	bool sized;		/* the file gave the size, be it 0 */
+	bool open_ended;	/* nothing tells where it ends, and its size covers only its first byte */
 };
 
 /* Empty when zeroed. Loaders append, and symtab_finish() makes it searchable. */
