@@ -8,16 +8,26 @@
 #define DELAYED_MS	8000
 #define MAX_LOCKS	8
 
+/* A delayed press lasts about a second, and the crew takes that long to gather at the next lock. */
+#define MIN_TURN_MS	2500
+
 /* Under emulation. The kernel's own detectors speak up after 20 s without a switch. */
 #define MAX_STOP_NS	(30 * NSEC_PER_SEC)
 
 /* Few real locks have the three CPUs on them that a traced wait takes, so the fixture helps. */
 static struct u64_list pressed;
+static u64 first_turn_ns;
+
+/* Long enough for each pressed lock to have its turn. */
+static u64 delayed_ms(void)
+{
+	return max_u64(scaled(DELAYED_MS), pressed.count * MIN_TURN_MS);
+}
 
 static void join_in(void)
 {
 	/* By the clock, so that all of the crew are at the same lock. */
-	u64 turn = monotonic_ns() / (200 * NSEC_PER_MSEC);
+	u64 turn = (monotonic_ns() - first_turn_ns) / NSEC_PER_MSEC * pressed.count / delayed_ms();
 
 	fixture("press %llx 20 200", pressed.items[turn % pressed.count]);
 }
@@ -124,6 +134,7 @@ static struct crew start_pressing(void (*choose)(const struct module_info *info)
 	link_close(&link);
 	if (choose)
 		choose(&info);
+	first_turn_ns = monotonic_ns();
 	return crew_start(choose ? MAX_CPUS : 0, join_in);
 }
 
@@ -150,7 +161,7 @@ STRESS(locks, at_10ms_can_be_stopped)
 	u64 interrupt_ns, kill_ns, chores, delays = 0;
 	struct result interrupted, killed;
 
-	usleep(scaled(DELAYED_MS) * 1000);
+	usleep(delayed_ms() * 1000);
 	/* The first has to stop under the delays of the second, and that under its own. */
 	interrupt_ns = end_by(first, SIGINT, &interrupted);
 	kill_ns = end_by(second, SIGKILL, &killed);
@@ -164,7 +175,8 @@ STRESS(locks, at_10ms_can_be_stopped)
 	       interrupt_ns / NSEC_PER_MSEC, kill_ns / NSEC_PER_MSEC);
 	for (size_t i = 0; variant->certain[i]; i++) {
 		EXPECT_LT(0, number(interrupted.json, xasprintf("delays.%zu.injected", i)))
-			TH_LOG("%s was never delayed", variant->certain[i]);
+			TH_LOG("%s was never delayed, and was skipped %llu times", variant->certain[i],
+			       number(interrupted.json, xasprintf("delays.%zu.skipped", i)));
 	}
 	EXPECT_EQ(128 + SIGKILL, killed.status);
 	EXPECT_GT(MAX_STOP_NS, interrupt_ns);
