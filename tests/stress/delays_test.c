@@ -1,35 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The longest delay on the locks that the kernel, and the way to stop a capture, depend on. */
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "harness.h"
 #include "stress.h"
 
 #define DELAYED_MS	8000
+#define DELAY_NS	(10 * NSEC_PER_MSEC)
 #define MAX_LOCKS	8
 
-/* A delayed press lasts about a second, and the crew takes that long to gather at the next lock. */
-#define MIN_TURN_MS	2500
+/* For the crew to gather at a lock, when each of them can be seconds from the end of a press. */
+#define MAX_TURN_NS	(60 * NSEC_PER_SEC)
 
 /* Under emulation. The kernel's own detectors speak up after 20 s without a switch. */
 #define MAX_STOP_NS	(30 * NSEC_PER_SEC)
 
 /* Few real locks have the three CPUs on them that a traced wait takes, so the fixture helps. */
 static struct u64_list pressed;
-static u64 first_turn_ns;
-
-/* Long enough for each pressed lock to have its turn. */
-static u64 delayed_ms(void)
-{
-	return max_u64(scaled(DELAYED_MS), pressed.count * MIN_TURN_MS);
-}
+static atomic_size_t *turn;
 
 static void join_in(void)
 {
-	/* By the clock, so that all of the crew are at the same lock. */
-	u64 turn = (monotonic_ns() - first_turn_ns) / NSEC_PER_MSEC * pressed.count / delayed_ms();
-
-	fixture("press %llx 20 200", pressed.items[turn % pressed.count]);
+	fixture("press %llx 20 200", pressed.items[*turn]);
 }
 
 static void switch_tasks(void)
@@ -104,7 +97,7 @@ FIXTURE_TEARDOWN(locks) { guard_end(); }
 FIXTURE_VARIANT(locks) {
 	void (*chore)(void);
 	void (*choose_pressed)(const struct module_info *info);
-	const char *certain[MAX_LOCKS];		/* each of these must get a delay */
+	const char *certain[MAX_LOCKS];		/* each must get a delay; pressed ones first */
 	const char *others[MAX_LOCKS];
 };
 
@@ -134,8 +127,48 @@ static struct crew start_pressing(void (*choose)(const struct module_info *info)
 	link_close(&link);
 	if (choose)
 		choose(&info);
-	first_turn_ns = monotonic_ns();
+	turn = share(sizeof(*turn));
 	return crew_start(choose ? MAX_CPUS : 0, join_in);
+}
+
+/* Until the lock whose turn it is has had its share of the time, and a delay. */
+static void keep_for_a_turn(struct client *keeper, struct delay *results)
+{
+	struct recording recording = { .delays = { results, pressed.count } };
+	u64 share_ns = scaled(DELAYED_MS) * NSEC_PER_MSEC / pressed.count;
+	u64 start = monotonic_ns();
+
+	do {
+		must(capture_renew(&keeper->link));
+		usleep(LOCKCTL_LEASE_MS * 1000 / 10);
+		must(capture_get_status(&keeper->link, &recording));
+	} while (monotonic_ns() - start < share_ns + (results[*turn].result.injected ? 0 : MAX_TURN_NS));
+}
+
+/*
+ * lockctl's reads wait for a grace period, which this load can stretch beyond its lease. A
+ * capture that reads nothing keeps the pressed locks delayed meanwhile.
+ */
+static void take_turns(struct delay *results)
+{
+	struct capture_config config = config_for(1, 0);
+	struct client keeper;
+
+	for (size_t i = 0; i < pressed.count; i++)
+		config_add_delay(&config, pressed.items[i], DELAY_NS);
+	client_start(&keeper, &config);
+	for (size_t i = 0; i < pressed.count; i++) {
+		*turn = i;
+		keep_for_a_turn(&keeper, results);
+	}
+	link_close(&keeper.link);
+	/* The captures are stopped under this one. */
+	*turn = roll(pressed.count);
+}
+
+static u64 of_delay(struct json_object *report, size_t index, const char *key)
+{
+	return number(report, xasprintf("delays.%zu.%s", index, key));
 }
 
 /* Returns how long it took. */
@@ -159,9 +192,13 @@ STRESS(locks, at_10ms_can_be_stopped)
 	struct crew pressers = start_pressing(variant->choose_pressed);
 	struct crew workers = crew_start(MAX_CPUS, variant->chore);
 	u64 interrupt_ns, kill_ns, chores, delays = 0;
+	struct delay kept[MAX_LOCKS] = {};
 	struct result interrupted, killed;
 
-	usleep(delayed_ms() * 1000);
+	if (pressed.count)
+		take_turns(kept);
+	else
+		usleep(scaled(DELAYED_MS) * 1000);
 	/* The first has to stop under the delays of the second, and that under its own. */
 	interrupt_ns = end_by(first, SIGINT, &interrupted);
 	kill_ns = end_by(second, SIGKILL, &killed);
@@ -170,13 +207,16 @@ STRESS(locks, at_10ms_can_be_stopped)
 
 	ASSERT_EQ(0, interrupted.status);
 	for (size_t i = 0; i < length(interrupted.json, "delays"); i++)
-		delays += number(interrupted.json, xasprintf("delays.%zu.injected", i));
+		delays += of_delay(interrupted.json, i, "injected");
 	report("%llu delays and %llu chores; SIGINT took %llu ms, SIGKILL %llu ms", delays, chores,
 	       interrupt_ns / NSEC_PER_MSEC, kill_ns / NSEC_PER_MSEC);
 	for (size_t i = 0; variant->certain[i]; i++) {
-		EXPECT_LT(0, number(interrupted.json, xasprintf("delays.%zu.injected", i)))
-			TH_LOG("%s was never delayed, and was skipped %llu times", variant->certain[i],
-			       number(interrupted.json, xasprintf("delays.%zu.skipped", i)));
+		u64 injected = of_delay(interrupted.json, i, "injected");
+
+		EXPECT_LT(0, i < pressed.count ? kept[i].result.injected : injected)
+			TH_LOG("%s was never delayed", variant->certain[i]);
+		EXPECT_LT(0, injected + of_delay(interrupted.json, i, "skipped_by.lease"))
+			TH_LOG("lockctl saw nothing of %s", variant->certain[i]);
 	}
 	EXPECT_EQ(128 + SIGKILL, killed.status);
 	EXPECT_GT(MAX_STOP_NS, interrupt_ns);
