@@ -24,7 +24,7 @@ struct cache_entry {
 	u64 size;
 	u32 name : 31;		/* the offset of a string */
 	u32 open_ended : 1;
-	u32 module : 29;	/* likewise, or 0 in the kernel image */
+	u32 module : 29;	/* the offset of a string, or 0 in the kernel image */
 	u32 kind : 2;
 	u32 global : 1;
 };
