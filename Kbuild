@@ -2,7 +2,7 @@
 
 # Here, so that no error of the compiler comes first. "make clean" reads this without a config.
 ifdef CONFIG_MODULES
-lockctl-hint-TRACEPOINTS := : set CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS
+lockctl-hint-TRACEPOINTS := : set CONFIG_FTRACE and CONFIG_FUNCTION_TRACER
 $(foreach option,64BIT NET TRACEPOINTS STACKTRACE,\
 	$(if $(CONFIG_$(option)),,$(error lockctl needs CONFIG_$(option)$(lockctl-hint-$(option)))))
 endif
@@ -16,13 +16,20 @@ lockctl-y += $(addprefix module/netlink/, attrs.o family.o module_log.o reply.o 
 	start.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += module/netlink/pmu.o
 lockctl-y += module/control.o
-lockctl-y += $(addprefix module/probe/, account.o attach.o begin.o drain.o end.o filter.o \
-	module_unload.o owner_stack.o)
+lockctl-y += $(addprefix module/probe/, account.o attach.o begin.o blocked.o drain.o end.o \
+	filter.o module_unload.o owner_stack.o)
+# As COMPAT_HOOKS.
+ifneq ($(CONFIG_X86)$(CONFIG_ARM64)$(CONFIG_PPC64_ELF_ABI_V2),)
+ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
+lockctl-y += $(addprefix module/probe/, hooks.o resume.o wrappers.o)
+endif
+endif
 lockctl-y += $(addprefix module/inject/, hold_timer.o inject.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/pmu/, counters.o events.o sampler.o)
 lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o rows.o target.o \
 	waits.o watch.o)
 lockctl-y += $(addprefix module/lock/, matcher.o owner.o slab.o spincheck.o)
+lockctl-$(CONFIG_PERF_EVENTS) += module/lock/spinloop.o
 lockctl-$(CONFIG_PREEMPT_RT) += module/lock/rwbase.o
 lockctl-y += $(addprefix module/stack/, callchain.o stacks.o)
 ifdef CONFIG_X86

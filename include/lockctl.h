@@ -5,7 +5,8 @@
  * A capture is one configured measurement. It belongs to the socket that
  * started it, a socket has at most one, and it ends, delays included, when that
  * socket closes. No socket can name another's capture. The module cannot be
- * unloaded while a capture exists.
+ * unloaded while a capture exists, or while a task still sleeps in a slow path
+ * that a hook has wrapped.
  *
  *	START, then any number of RENEW, DRAIN, GET_STATUS and READ_COUNTERS,
  *	then STOP, the last three once more, and close().
@@ -65,6 +66,8 @@
 #define LOCKCTL_MAX_TRIAL_OWNERS 16
 #define LOCKCTL_TASK_BITS	1024
 #define LOCKCTL_LOCK_BUCKETS	64
+#define LOCKCTL_MAX_FUNCTIONS	64
+#define LOCKCTL_MAX_BLOCKED	256
 
 /* The name prefix of the caches that kmalloc() shares among all types of object. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
@@ -137,7 +140,41 @@ enum lockctl_type_flag {
 	LOCKCTL_TYPE_MUTEX	= 1 << 5,
 };
 
+/*
+ * The types of the locks that have no tracepoint. No contention_begin has these values, and their
+ * bits are not flags, except that SPIN is set if the waiter never sleeps.
+ */
+enum lockctl_untraced_type {
+	LOCKCTL_TYPE_SOCKET	= 6,
+	LOCKCTL_TYPE_FOLIO	= 14,
+	LOCKCTL_TYPE_VMA	= 16,
+	LOCKCTL_TYPE_BUFFER	= 22,
+	LOCKCTL_TYPE_BIT	= 30,	/* any other wait_on_bit_lock() */
+	/* Only samples have these. */
+	LOCKCTL_TYPE_LOCKREF	= 7,
+	LOCKCTL_TYPE_BIT_SPIN	= 15,
+	LOCKCTL_TYPE_SEQCOUNT	= 23,
+};
+
 #define LOCKCTL_NR_TYPES	64
+
+/*
+ * A hook wraps a slow path with the function tracer, and times the waits that the tracepoints
+ * miss. A capture that has the hook counts the whole slow path as one wait.
+ */
+enum lockctl_hook {
+	LOCKCTL_HOOK_SPINLOCK,		/* with it, spinning on the inner spinlock of a sleeping
+					 * lock is part of a wait that the capture counts
+					 */
+	LOCKCTL_HOOK_RWLOCK,		/* readers in an interrupt, or with bottom halves off */
+	LOCKCTL_HOOK_RWSEM,		/* writers, with their optimistic spinning */
+	LOCKCTL_HOOK_PERCPU_RWSEM,	/* writers that sleep after the grace period */
+	LOCKCTL_HOOK_SOCKET,
+	LOCKCTL_HOOK_FOLIO,
+	LOCKCTL_HOOK_BIT,		/* TYPE_BUFFER and TYPE_BIT */
+	LOCKCTL_HOOK_VMA,
+	__LOCKCTL_HOOK_COUNT,
+};
 
 enum lockctl_context {
 	LOCKCTL_CONTEXT_TASK,
@@ -225,6 +262,11 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_TRIALS,		/* flag: START takes TRIAL, and counts tracepoints */
 	LOCKCTL_INFO_UNWINDER,		/* u32, enum lockctl_unwinder */
 	LOCKCTL_INFO_WALKS,		/* u64[], by enum lockctl_walks, since the load */
+	LOCKCTL_INFO_HOOKS,		/* u32, bit N: this kernel has the waits of hook N */
+	LOCKCTL_INFO_FUNCTION,		/* string, repeated: a name for START_FUNCTIONS; none
+					 * without the function tracer
+					 */
+	LOCKCTL_INFO_PARAVIRT,		/* flag: spinlocks are paravirtual on this boot */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -283,6 +325,14 @@ enum lockctl_start_attr {
 					 * MAX_NS is in its slice. Slices count from START, and
 					 * their length doubles whenever LOCKCTL_MAX_SLICES are over.
 					 */
+	LOCKCTL_START_FUNCTIONS,	/* u64[], at most LOCKCTL_MAX_FUNCTIONS: attach each hook
+					 * whose functions start at these addresses. Any other address
+					 * is ignored, and a hook that fails does not fail START; see
+					 * HOOK_ERRORS. Without this, only the tracepoints are used.
+					 */
+	LOCKCTL_START_BLOCKED,		/* flag: time the target's uninterruptible sleep outside lock
+					 * waits, except the sender's; not with LOCKS
+					 */
 	__LOCKCTL_START_COUNT,
 };
 
@@ -306,10 +356,14 @@ enum lockctl_sampling_attr {
 	LOCKCTL_SAMPLING_SOME_CPUS,	/* flag: skip the CPUs whose PMU lacks the event, unless all
 					 * do; see FAILED_CPUS
 					 */
+	LOCKCTL_SAMPLING_LOCKREFS,	/* struct lockctl_range[], ascending and disjoint: functions
+					 * whose first argument is a lockref; for SPIN_LOOPS
+					 */
+	LOCKCTL_SAMPLING_SPIN_LOOPS,	/* flag: look for SAMPLE_LOCK */
 	__LOCKCTL_SAMPLING_COUNT,
 };
 
-/* Locks in slab objects, present and future. One of CACHE and SHARED_SIZE is required. */
+/* Locks in slab objects, present and future. One of CACHE, SHARED_SIZE and ANYWHERE is required. */
 enum lockctl_class_attr {
 	LOCKCTL_CLASS_UNSPEC,
 	LOCKCTL_CLASS_CACHE,		/* string; "kmalloc-SIZE" includes its partitions */
@@ -322,6 +376,7 @@ enum lockctl_class_attr {
 					 */
 	LOCKCTL_CLASS_DIRECT,		/* flag: of those frames, only the first counts */
 	LOCKCTL_CLASS_MMAP_LOCK,	/* flag: only locks that would have ROW_MMAP_LOCK */
+	LOCKCTL_CLASS_ANYWHERE,		/* flag: in any memory, slab or not; needs TYPES */
 	__LOCKCTL_CLASS_COUNT,
 };
 
@@ -433,6 +488,11 @@ enum lockctl_sample_attr {
 					 * link register. Only call frame information shows whether
 					 * it is a caller that USER_CALLERS lacks.
 					 */
+	LOCKCTL_SAMPLE_LOCK,		/* nested enum lockctl_row_attr, with SPIN_LOOPS: the lockref,
+					 * bit spinlock or seqcount that the CPU waits for, as TYPE,
+					 * LOCK, and CACHE with its companions. A loop on any other
+					 * word can look like the last two.
+					 */
 	__LOCKCTL_SAMPLE_COUNT,
 };
 
@@ -464,6 +524,12 @@ enum lockctl_doubt {
 	LOCKCTL_DOUBT_STACKS	= 1 << 1,	/* a walk was LOCKCTL_WALKS_MISMATCHED */
 };
 
+/* Uninterruptible sleep outside lock waits, until the task runs again. */
+struct lockctl_blocked {
+	__u64 site;			/* the first frame that a stack would keep; 0: all others */
+	__u64 ns;
+};
+
 /* Arrays indexed by an enum grow with it. */
 enum lockctl_status_attr {
 	LOCKCTL_STATUS_UNSPEC,
@@ -492,6 +558,14 @@ enum lockctl_status_attr {
 					 */
 	LOCKCTL_STATUS_PEAK_ENTRIES,	/* u32, of ENTRIES: used by the fullest CPU at the last DRAIN */
 	LOCKCTL_STATUS_PEAK_SAMPLE_ENTRIES,	/* u32, likewise of SAMPLE_ENTRIES */
+	LOCKCTL_STATUS_HOOK_ERRORS,	/* u32[], by enum lockctl_hook: 0 if the capture has it.
+					 * ENOENT: a function is not in START_FUNCTIONS. EINVAL: it
+					 * cannot be traced. EBUSY: a live patch has it, or
+					 * kernel.ftrace_enabled is 0.
+					 */
+	LOCKCTL_STATUS_BLOCKED,		/* struct lockctl_blocked[], at most LOCKCTL_MAX_BLOCKED,
+					 * with START_BLOCKED, after STOP
+					 */
 	__LOCKCTL_STATUS_COUNT,
 };
 

@@ -17,7 +17,9 @@
 #include "pmu/sampler.h"
 #include "probe/account.h"
 #include "probe/attach.h"
+#include "probe/blocked.h"
 #include "probe/drain.h"
+#include "probe/hooks.h"
 #include "probe/module_unload.h"
 #include "probe/owner_stack.h"
 
@@ -42,6 +44,7 @@ struct capture *lc_capture_alloc(u32 key)
 			     (key & LOCKCTL_KEY_OWNER ? KIND_OWNER : 0);
 	capture->key = key;
 	capture->types = U64_MAX;
+	memset32(capture->hook_errors, ENOENT, ARRAY_SIZE(capture->hook_errors));
 	INIT_LIST_HEAD(&capture->unloaded);
 	capture->stacks.depth = DEFAULT_STACK_DEPTH;
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -55,6 +58,7 @@ void lc_capture_free(struct capture *capture)
 	if (capture_counters(capture))
 		lc_counters_free(capture->counters);
 	lc_capture_free_unloaded(capture);
+	lc_blocked_free(capture->blocked);
 	lc_watch_free(capture->watch);
 	lc_trial_free(capture->trial);
 	free_percpu(capture->drain);
@@ -67,6 +71,7 @@ void lc_capture_free(struct capture *capture)
 	lc_matchers_deinit(&capture->classes);
 	vfree(capture->owner_stacks);
 	kvfree(capture->owner_tids);
+	kfree(capture->functions);
 	put_pid_ns(capture->pid_ns);
 	lc_classes_put();
 	free_percpu(capture->untimed);
@@ -87,7 +92,7 @@ static size_t fixed_bytes(const struct capture *capture)
 	       num_possible_cpus() * (sizeof(struct untimed_counts) + sizeof(struct drain_cpu)) +
 	       (capture->needs_waits ? lc_waits_bytes() : 0) + lc_classes_bytes() +
 	       lc_target_bytes(&capture->target) + lc_watch_bytes(capture->watch) +
-	       lc_trial_bytes(capture->trial) +
+	       lc_trial_bytes(capture->trial) + lc_blocked_bytes(capture->blocked) +
 	       (capture->no_waits ? 0 : lc_rows_fixed_bytes(capture->slice_ns)) +
 	       (capture_sampler(capture) ?
 		lc_sampler_bytes(capture->sampler) + lc_rows_fixed_bytes(false) : 0) +
@@ -178,7 +183,8 @@ static void configure_probes(struct capture *capture)
 
 	capture->needs_waits = !capture->no_waits || capture->delays.nr ||
 			       watch_needs_waits(capture->watch) ||
-			       (capture_sampler(capture) && capture->sampler->slow_paths.nr);
+			       (capture_sampler(capture) &&
+				sampler_looks_for_spinning(capture->sampler));
 	capture->path = choose_path(capture);
 	capture->has_cheap_filters = capture->types != U64_MAX || table_exists(&capture->locks) ||
 				     target->processes;
@@ -271,6 +277,7 @@ static void stop_events(struct capture *capture)
 	if (capture->watch)
 		lc_watch_stop(capture->watch);
 	lc_trial_stop(capture->trial);
+	lc_blocked_stop(capture->blocked);
 }
 
 /* Detaches the probes that no capture needs. */
@@ -280,6 +287,7 @@ static void detach_unused(void)
 
 	if (lc_dispatch.running)
 		return;
+	lc_hooks_detach();
 	lc_probes_detach_to(lc_dispatch.present ? PROBES_FORK : PROBES_NONE);
 	lc_waits_deinit();
 }
@@ -291,7 +299,7 @@ static int attach_lock_probes(void)
 }
 
 /* Attaches the probes that @capture needs and that are not attached yet. */
-static int attach_needed(const struct capture *capture)
+static int attach_needed(struct capture *capture)
 {
 	int err = lc_probes_attach(PROBES_FORK);
 
@@ -301,6 +309,8 @@ static int attach_needed(const struct capture *capture)
 		err = attach_lock_probes();
 	if (!err && !lc_dispatch.by_owner_stack && capture->key & LOCKCTL_KEY_OWNER_STACK)
 		err = lc_owner_stack_attach();
+	if (!err && capture->needs_waits)
+		lc_hooks_attach(capture);
 	if (err)
 		detach_unused();
 	return err;
@@ -348,6 +358,11 @@ int lc_capture_start(struct capture *capture)
 		start_events(capture);
 	}
 	mutex_unlock(&lc_dispatch_mutex);
+	if (!err && capture->blocked) {
+		err = lc_blocked_start(capture->blocked);
+		if (err)
+			lc_capture_stop(capture);
+	}
 	return err;
 }
 

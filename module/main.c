@@ -9,6 +9,7 @@
 #include "netlink/family.h"
 #include "netlink/session.h"
 #include "pmu/events.h"
+#include "probe/hooks.h"
 #include "release.h"
 #include "stack/unwinder.h"
 
@@ -43,6 +44,7 @@ static void __exit lockctl_exit(void)
 {
 	lc_nl_unregister();
 	lc_sessions_deinit();
+	lc_hooks_deinit();
 	lc_unwinder_deinit();
 	lc_events_hotplug_deinit();
 }

@@ -40,16 +40,15 @@ bool lc_capture_matches(const struct capture *capture, const struct wait_info *i
 	return capture->types & BIT_ULL(info->type) && matches_lock(capture, info);
 }
 
-void lc_capture_count_untimed(struct capture *capture, enum lockctl_context context, u64 lock,
-			      enum lockctl_untimed reason)
+void lc_capture_count_untimed(struct capture *capture, enum lockctl_context context,
+			      const struct wait_info *info, enum lockctl_untimed reason)
 {
 	struct untimed_counts *counts = this_cpu_ptr(capture->untimed);
-	const struct wait_info info = { .lock = lock };
 
 	lockdep_assert_preemption_disabled();
 
 	if (!capture->no_waits && lc_target_has_current(&capture->target, context) &&
-	    matches_lock(capture, &info))
+	    matches_lock(capture, info))
 		atomic64_inc(&counts->by_reason[reason]);
 }
 

@@ -16,6 +16,7 @@
 #include "stack/stacks.h"
 
 /* These belong to higher layers. */
+struct blocked;
 struct counters;
 struct drain_cpu;
 struct owner_stack_slot;
@@ -43,6 +44,7 @@ struct capture {
 	unsigned long seen_bit;
 	bool has_cheap_filters;		/* the filters that capture_excludes() tests */
 	bool has_costly_filters;	/* any other filters */
+	u32 hooks;			/* bit N: it has enum lockctl_hook N */
 	u32 plain_key;			/* @key, or 0 if it has costly filters */
 	struct rows rows;
 
@@ -60,7 +62,11 @@ struct capture {
 
 	bool no_waits;			/* it makes no rows of waits: @rows stays zeroed */
 	bool needs_waits;		/* it needs the lock probes */
-	struct watch *watch;		/* these four are NULL unless asked for */
+	u64 *functions;			/* as LOCKCTL_START_FUNCTIONS */
+	unsigned int nr_functions;
+	u32 hook_errors[__LOCKCTL_HOOK_COUNT];
+	struct blocked *blocked;	/* these five are NULL unless asked for */
+	struct watch *watch;
 	struct trial *trial;
 	struct sampler *sampler;
 	struct counters *counters;
@@ -108,8 +114,8 @@ u64 lc_capture_untimed(const struct capture *capture, enum lockctl_untimed reaso
 
 /* These run in any context, with preemption off. The first does not test the target. */
 bool lc_capture_matches(const struct capture *capture, const struct wait_info *info);
-void lc_capture_count_untimed(struct capture *capture, enum lockctl_context context, u64 lock,
-			      enum lockctl_untimed reason);
+void lc_capture_count_untimed(struct capture *capture, enum lockctl_context context,
+			      const struct wait_info *info, enum lockctl_untimed reason);
 
 /* Tests the filters that need no function call: types, addresses, and a target of processes. */
 static __always_inline bool capture_excludes(const struct capture *capture,

@@ -53,15 +53,15 @@ int lc_delays_add_lock(struct delays *delays, unsigned int delay, u64 lock)
 }
 
 /*
- * A semaphore or rt_mutex starts with its own spinlock, which therefore has the same address.
- * Once a task has slept on the address, a spinning wait for it is known to be for that inner
- * lock.
+ * A semaphore, rt_mutex or socket lock starts with its own spinlock, which therefore has the same
+ * address. Once a task has slept on the address, a spinning wait for it is known to be for that
+ * inner lock.
  */
 static bool is_the_lock_itself(bool *sleeps, unsigned int type)
 {
 	if (READ_ONCE(*sleeps))
 		return !type_is_spinning(type);
-	if (!type || type == LOCKCTL_TYPE_RT)
+	if (!type || type == LOCKCTL_TYPE_RT || type == LOCKCTL_TYPE_SOCKET)
 		WRITE_ONCE(*sleeps, true);
 	return true;
 }

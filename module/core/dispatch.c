@@ -48,6 +48,21 @@ static u64 build_address_filter(const struct capture *single)
 	return address_filter;
 }
 
+static void set_hooked(unsigned long running)
+{
+	unsigned int hook, i;
+
+	for (hook = 0; hook < __LOCKCTL_HOOK_COUNT; hook++) {
+		unsigned long hooked = 0;
+
+		for_each_capture_index(i, running)
+			if (lc_dispatch.captures[i]->hooks & BIT(hook))
+				hooked |= BIT(i);
+		/* Pairs with dispatch_hooked(). */
+		smp_store_release(&lc_dispatch.by_hook[hook], hooked);
+	}
+}
+
 void lc_dispatch_set_running(unsigned long running)
 {
 	struct capture *single = hweight_long(running) == 1 ?
@@ -60,6 +75,7 @@ void lc_dispatch_set_running(unsigned long running)
 	WRITE_ONCE(lc_dispatch.address_filter, build_address_filter(single));
 	/* Pairs with dispatch_running(). */
 	smp_store_release(&lc_dispatch.running, running);
+	set_hooked(running);
 	/* Probes read a complete capture through this pointer. */
 	smp_store_release(&lc_dispatch.single, single);
 	lc_dispatch_invalidate_cookies();

@@ -28,6 +28,7 @@ struct dispatch {
 	unsigned long by_class;		/* these three: have that LOCKCTL_KEY_* */
 	unsigned long by_owner;
 	unsigned long by_owner_stack;
+	unsigned long by_hook[__LOCKCTL_HOOK_COUNT];	/* of @running: have that hook */
 	struct capture *captures[LOCKCTL_MAX_CAPTURES];
 	unsigned long present;		/* all that have started and not stopped */
 };
@@ -45,6 +46,19 @@ static __always_inline unsigned long dispatch_running(void)
 {
 	/* Pairs with lc_dispatch_set_running(): a capture is complete before its bit shows. */
 	return smp_load_acquire(&lc_dispatch.running);
+}
+
+/* If this is not 0, the tables of open waits exist until preemption is enabled. */
+static __always_inline unsigned long dispatch_hooked(enum lockctl_hook hook)
+{
+	/* As in dispatch_running(). */
+	return smp_load_acquire(&lc_dispatch.by_hook[hook]);
+}
+
+/* The running captures that have the source of @wait. */
+static __always_inline unsigned long wait_wanted_by(const struct open_wait *wait)
+{
+	return wait->hook ? dispatch_hooked(__ffs(wait->hook)) : dispatch_running();
 }
 
 static inline unsigned long dispatch_present(void)

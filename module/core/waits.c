@@ -3,8 +3,12 @@
 #include <linux/lockdep.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/percpu-rwsem.h>
+#include <linux/rtmutex.h>
 #include <linux/sched.h>
+#include <linux/semaphore.h>
 #include <linux/vmalloc.h>
+#include <net/sock.h>
 
 #include "core/waits.h"
 #include "lib/clock.h"
@@ -101,18 +105,25 @@ static struct sleeper_bucket *current_bucket(void)
 	return sleeper_bucket_of(current);
 }
 
-struct open_wait *lc_sleeper_find(unsigned long lock)
+static bool way_is_of(const struct sleeper_bucket *bucket, unsigned int way,
+		      const struct task_struct *task)
+{
+	return (READ_ONCE(bucket->waiter[way]) & ~WAITER_HOOKED) == (unsigned long)task;
+}
+
+struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked)
 {
 	struct sleeper_bucket *bucket = current_bucket();
 	unsigned int way;
 
 	for (way = 0; way < BUCKET_WAYS; way++)
-		if (READ_ONCE(bucket->waiter[way]) == current && bucket->wait[way].lock == lock)
+		if (READ_ONCE(bucket->waiter[way]) == current_waiter(hooked) &&
+		    bucket->wait[way].lock == lock)
 			return &bucket->wait[way];
 	return NULL;
 }
 
-struct open_wait *lc_sleeper_claim(void)
+struct open_wait *lc_sleeper_claim(bool hooked)
 {
 	struct sleeper_bucket *bucket = current_bucket();
 	unsigned int way;
@@ -120,13 +131,15 @@ struct open_wait *lc_sleeper_claim(void)
 	lockdep_assert_preemption_disabled();
 
 	for (way = 0; way < BUCKET_WAYS; way++) {
-		if (READ_ONCE(bucket->waiter[way]) || cmpxchg(&bucket->waiter[way], NULL, current))
+		if (READ_ONCE(bucket->waiter[way]) ||
+		    cmpxchg(&bucket->waiter[way], 0, current_waiter(hooked)))
 			continue;
 		if (way)
 			atomic_inc(&bucket->spilled);
 		return &bucket->wait[way];
 	}
-	atomic_inc(&bucket->dropped);
+	if (!hooked)
+		atomic_inc(&bucket->dropped);
 	return NULL;
 }
 
@@ -137,7 +150,41 @@ void lc_sleeper_release(struct open_wait *wait)
 	if (wait != bucket->wait)
 		atomic_dec(&bucket->spilled);
 	/* As in sleeper_release_first(). */
-	smp_store_release(&bucket->waiter[wait - bucket->wait], NULL);
+	smp_store_release(&bucket->waiter[wait - bucket->wait], 0);
+}
+
+/* The sizes of the sleeping locks that contain a lock of their own. */
+static const u16 lock_sizes[LOCKCTL_NR_TYPES] = {
+	[0]						= sizeof(struct semaphore),
+	[LOCKCTL_TYPE_MUTEX]				= sizeof(struct mutex),
+	[LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN]	= sizeof(struct mutex),
+	[LOCKCTL_TYPE_READ]				= sizeof(struct rw_semaphore),
+	[LOCKCTL_TYPE_WRITE]				= sizeof(struct rw_semaphore),
+	[LOCKCTL_TYPE_RT]				= sizeof(struct rt_mutex_base),
+	[LOCKCTL_TYPE_RT | LOCKCTL_TYPE_READ]		= RWBASE_SIZE,
+	[LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE]		= RWBASE_SIZE,
+	[LOCKCTL_TYPE_PERCPU | LOCKCTL_TYPE_READ]	= sizeof(struct percpu_rw_semaphore),
+	[LOCKCTL_TYPE_PERCPU | LOCKCTL_TYPE_WRITE]	= sizeof(struct percpu_rw_semaphore),
+	[LOCKCTL_TYPE_SOCKET]				= sizeof(socket_lock_t),
+};
+
+static bool is_inner_lock(const struct open_wait *wait, unsigned long lock)
+{
+	if (wait->hook & (BIT(LOCKCTL_HOOK_FOLIO) | BIT(LOCKCTL_HOOK_BIT)))
+		return wait->queue == lock || wait->queue == ANY_QUEUE;
+	return lock - wait->lock < lock_sizes[wait_type(wait)];
+}
+
+unsigned long lc_sleeper_counts_outer(unsigned long lock)
+{
+	const struct sleeper_bucket *bucket = current_bucket();
+	unsigned long captures = 0;
+	unsigned int way;
+
+	for (way = 0; way < BUCKET_WAYS; way++)
+		if (way_is_of(bucket, way, current) && is_inner_lock(&bucket->wait[way], lock))
+			captures |= READ_ONCE(bucket->wait[way].captures);
+	return captures & WAIT_COUNTED_MASK;
 }
 
 bool lc_sleeper_end_dropped(void)
@@ -170,7 +217,7 @@ struct wait_result lc_wait_result(const struct open_wait *wait, u64 now, bool fa
 	u64 elapsed = stamps_since_start(wait, now);
 	struct wait_result result = { .ns = stamp_to_ns(elapsed), .failed = failed };
 
-	if (wait_type(wait) & LOCKCTL_TYPE_MUTEX)
+	if (wait_type(wait) & LOCKCTL_TYPE_MUTEX || wait->hook == BIT(LOCKCTL_HOOK_RWSEM))
 		result.sleep_ns = stamp_to_ns(elapsed - min(elapsed, stamps_spun(wait, elapsed)));
 	else if (!type_is_spinning(wait_type(wait)))
 		result.sleep_ns = result.ns;
@@ -194,7 +241,7 @@ void lc_waits_subtract_delay(struct probe_context *context, u64 stamps)
 	if (context->id != LOCKCTL_CONTEXT_TASK)
 		return;
 	for (i = 0; i < BUCKET_WAYS; i++)
-		if (READ_ONCE(bucket->waiter[i]) == current)
+		if (way_is_of(bucket, i, current))
 			subtract_delay(&bucket->wait[i], stamps);
 }
 
@@ -204,19 +251,26 @@ bool lc_is_sleeper(const struct task_struct *task)
 	unsigned int way;
 
 	for (way = 0; way < BUCKET_WAYS; way++)
-		if (READ_ONCE(bucket->waiter[way]) == task)
+		if (way_is_of(bucket, way, task))
 			return true;
 	return false;
 }
 
-bool lc_waits_in_progress(enum lockctl_context id)
+bool lc_waits_in_progress(enum lockctl_context id, u32 hooks)
 {
 	const struct probe_context *context = &this_cpu_ptr(lc_probe_contexts)->of[id];
+	const struct sleeper_bucket *bucket = current_bucket();
+	unsigned int i;
 
 	lockdep_assert_preemption_disabled();
 
-	return READ_ONCE(context->busy) || READ_ONCE(context->depth) ||
-	       (id == LOCKCTL_CONTEXT_TASK && lc_is_sleeper(current));
+	for (i = 0; i < READ_ONCE(context->depth) && i < MAX_SPIN_DEPTH; i++)
+		if (!(READ_ONCE(context->spinning[i].hook) & ~hooks))
+			return true;
+	for (i = 0; id == LOCKCTL_CONTEXT_TASK && i < BUCKET_WAYS; i++)
+		if (way_is_of(bucket, i, current) && !(READ_ONCE(bucket->wait[i].hook) & ~hooks))
+			return true;
+	return READ_ONCE(context->busy);
 }
 
 unsigned long lc_waits_current_captures(void)
@@ -232,7 +286,7 @@ unsigned long lc_waits_current_captures(void)
 	for (i = 0; i < READ_ONCE(context->depth) && i < MAX_SPIN_DEPTH; i++)
 		captures |= READ_ONCE(context->spinning[i].captures);
 	for (i = 0; i < BUCKET_WAYS; i++)
-		if (READ_ONCE(bucket->waiter[i]) == current)
+		if (way_is_of(bucket, i, current))
 			captures |= READ_ONCE(bucket->wait[i].captures);
 	return captures;
 }

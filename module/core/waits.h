@@ -8,6 +8,10 @@
  * them. That is how the end of a filtered wait is distinguished from an end whose begin was
  * missed.
  *
+ * A wait begins either at lock:contention_begin or in the wrapper of a hook. A wrapped slow path
+ * can fire the tracepoint too, which then opens a second wait only for the captures that lack
+ * the hook.
+ *
  * Only the waiter writes to its slot, except that a capture that is stopping clears its own
  * bits in @captures.
  */
@@ -39,6 +43,9 @@
 #define WAIT_INNER		BIT(3 * LOCKCTL_MAX_CAPTURES)
 
 #define NOT_SPINNING		U64_MAX
+
+/* A value of open_wait.queue: any spinlock that the task takes now is that of the wait queue. */
+#define ANY_QUEUE		ULONG_MAX
 
 /*
  * A reader-writer lock queues its waiters on an inner lock, which fires the
@@ -75,11 +82,16 @@ struct open_wait {
 	u32 kind;			/* KIND_TYPE, KIND_CONTEXT, KIND_OWNER and KIND_CLASS */
 	u64 cookie;
 	struct row_sums *sums;		/* the cached row, if @cookie is valid and not ignored */
-	u64 spun;			/* of a mutex: stamps spent in earlier spin phases */
+	u64 spun;			/* stamps spent in earlier spin phases */
 	u64 spin_start;			/* stamps from @start to this phase, or NOT_SPINNING */
 	struct task_identity owner;	/* set if KIND_OWNER is a task */
 	u64 owner_seen;			/* likewise: the stamp at which it was read */
 	u32 slot;			/* likewise: lc_sleeper_slot() of this wait */
+	u32 hook;			/* its bit if a wrapper began the wait; 0 in a free slot */
+	union {
+		unsigned long queue;	/* of a folio or bit lock: its hashed wait queue's lock */
+		unsigned long switches;	/* of a percpu-rwsem: nvcsw after the grace period */
+	};
 	u32 stack[LOCKCTL_MAX_CAPTURES];	/* stack IDs, by capture */
 	u8 delay[LOCKCTL_MAX_CAPTURES];		/* delay indices, by capture */
 };
@@ -99,7 +111,13 @@ static __always_inline bool type_is_spinning(unsigned int type)
 	return (type & (LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_MUTEX)) == LOCKCTL_TYPE_SPIN;
 }
 
-/* Records that a mutex waiter changes between spinning and sleeping. Task context. */
+/* The captures that were running, and had its hook if it needs one, when @wait began. */
+static __always_inline unsigned long wait_seen_by(const struct open_wait *wait)
+{
+	return READ_ONCE(wait->captures) >> WAIT_SEEN_SHIFT & WAIT_COUNTED_MASK;
+}
+
+/* Records that a waiter for a mutex or rwsem changes between spinning and sleeping. Task context. */
 void lc_wait_set_spinning(struct open_wait *wait, bool spinning);
 
 /* Measures @wait up to the stamp @now. Any context. */
@@ -127,9 +145,17 @@ extern struct probe_contexts __percpu *lc_probe_contexts;
 struct sleeper_bucket {
 	atomic_t spilled;			/* ways that are taken, besides the first */
 	atomic_t dropped;			/* open waits that found it full */
-	struct task_struct *waiter[BUCKET_WAYS];	/* compared, never dereferenced */
+	unsigned long waiter[BUCKET_WAYS];	/* as current_waiter(), or 0 if free */
 	struct open_wait wait[BUCKET_WAYS];
 } ____cacheline_aligned;
+
+#define WAITER_HOOKED	1UL
+
+/* A lock can have a wait of each kind open at once, so the two kinds are looked up separately. */
+static __always_inline unsigned long current_waiter(bool hooked)
+{
+	return (unsigned long)current | (hooked ? WAITER_HOOKED : 0);
+}
 
 extern struct sleeper_bucket *lc_sleeper_buckets;
 extern unsigned int lc_sleeper_bucket_shift;
@@ -150,10 +176,13 @@ unsigned int lc_sleeper_slot(const struct open_wait *wait);
 /* Calls @fn on every slot, open or not, while probes go on using them. May sleep. */
 void lc_waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg);
 
-/* These three act on the current task's waits. Task context, preemption off. */
-struct open_wait *lc_sleeper_find(unsigned long lock);
-struct open_wait *lc_sleeper_claim(void);
+/* These four act on the current task's waits. Task context, preemption off. */
+struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked);
+struct open_wait *lc_sleeper_claim(bool hooked);
 void lc_sleeper_release(struct open_wait *wait);
+
+/* Returns the captures that count a wait for a sleeping lock of which @lock is a part. */
+unsigned long lc_sleeper_counts_outer(unsigned long lock);
 
 static __always_inline bool sleeper_bucket_is_empty(const struct sleeper_bucket *bucket)
 {
@@ -164,11 +193,12 @@ static __always_inline bool sleeper_bucket_is_empty(const struct sleeper_bucket 
  * Claims the first way if the bucket is empty, and so has no older wait to search for. Else
  * NULL.
  */
-static __always_inline struct open_wait *sleeper_claim_alone(void)
+static __always_inline struct open_wait *sleeper_claim_alone(bool hooked)
 {
 	struct sleeper_bucket *bucket = sleeper_bucket_of(current);
 
-	if (unlikely(atomic_read(&bucket->spilled) || cmpxchg(&bucket->waiter[0], NULL, current)))
+	if (unlikely(atomic_read(&bucket->spilled) ||
+		     cmpxchg(&bucket->waiter[0], 0, current_waiter(hooked))))
 		return NULL;
 	return bucket->wait;
 }
@@ -176,10 +206,10 @@ static __always_inline struct open_wait *sleeper_claim_alone(void)
 static __always_inline void sleeper_release_first(struct sleeper_bucket *bucket)
 {
 	/* Pairs with the cmpxchg of the next waiter, whose slot we must not touch. */
-	smp_store_release(&bucket->waiter[0], NULL);
+	smp_store_release(&bucket->waiter[0], 0);
 }
 
-/* For an end without a slot: does it belong to a wait for which lc_sleeper_claim() failed? */
+/* For a contention_end without a slot: did lc_sleeper_claim() fail for its wait? */
 bool lc_sleeper_end_dropped(void);
 
 /* Subtracts an injected delay from each open wait of @context. Any context, preemption off. */
@@ -188,8 +218,11 @@ void lc_waits_subtract_delay(struct probe_context *context, u64 stamps);
 /* Is @task in a wait in which it may sleep? Any context. */
 bool lc_is_sleeper(const struct task_struct *task);
 
-/* Is context @id of this CPU in a probe, or in a traced wait? Any context, preemption off. */
-bool lc_waits_in_progress(enum lockctl_context id);
+/*
+ * Is context @id of this CPU in a probe, or in a wait that a capture with @hooks can see? Any
+ * context, preemption off.
+ */
+bool lc_waits_in_progress(enum lockctl_context id, u32 hooks);
 
 /* Returns the OR of @captures over the current task's open waits. Any context, preemption off. */
 unsigned long lc_waits_current_captures(void);

@@ -67,8 +67,7 @@ static void add_in_slab(struct watch *watch, u64 lock, unsigned int type)
 
 static bool is_rwsem(unsigned int type)
 {
-	return (type | LOCKCTL_TYPE_READ) == (RWSEM_TYPE | LOCKCTL_TYPE_WRITE) ||
-	       type == RWSEM_TYPE;
+	return type == RWSEM_TYPE || type == (RWSEM_TYPE ^ (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE));
 }
 
 static bool has_owner_field(unsigned int type)

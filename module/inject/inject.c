@@ -137,8 +137,9 @@ static void inject_ratelimited(struct probe_context *context, const struct injec
 {
 	unsigned int i;
 
-	/* Some sleeping locks report their end under a spinlock of their own, interrupts off. */
-	if (ratelimit_charge(injection->lock, injection->stalls_cpus || irqs_disabled(),
+	/* Some sleeping waits end under a spinlock of the lock, with interrupts or softirqs off. */
+	if (ratelimit_charge(injection->lock,
+			     injection->stalls_cpus || irqs_disabled() || softirq_count(),
 			     injection->ns)) {
 		inject(context, injection);
 		return;

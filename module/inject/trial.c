@@ -251,7 +251,9 @@ static bool account_waiter(struct trial *trial, const struct timer_sample *sampl
 		trial_add(trial, LOCKCTL_USE_QUEUED_NS, sample->ns);
 		return true;
 	}
-	if (!sample->spun_for || !sample->in_target || lc_waits_in_progress(LOCKCTL_CONTEXT_TASK) ||
+	if (!sample->spun_for || !sample->in_target ||
+	    trial->capture->hooks & BIT(LOCKCTL_HOOK_RWSEM) ||
+	    lc_waits_in_progress(LOCKCTL_CONTEXT_TASK, trial->capture->hooks) ||
 	    !is_in_slow_path(&trial->slow_paths, context))
 		return false;
 	trial_add(trial, LOCKCTL_USE_SPIN_NS, sample->ns);

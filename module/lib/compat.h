@@ -4,6 +4,7 @@
 #define LOCKCTL_LIB_COMPAT_H
 
 #include <linux/cpufreq.h>
+#include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/mm_types.h>
 #include <linux/module.h>
@@ -27,16 +28,39 @@
 #if defined(CONFIG_QUEUED_SPINLOCKS) || defined(CONFIG_PPC_QUEUED_SPINLOCKS)
 #define COMPAT_QUEUED_SPINLOCKS
 
-/* Take @lock the way that a third contender would. */
-static inline void compat_queue_on_spinlock(arch_spinlock_t *lock)
+/* Take @lock the way that its first waiter would, or else a later one. */
+static inline void compat_wait_for_spinlock(arch_spinlock_t *lock, bool first)
 {
 #ifdef CONFIG_QUEUED_SPINLOCKS
-	queued_spin_lock_slowpath(lock, _Q_LOCKED_VAL | _Q_PENDING_VAL);
+	queued_spin_lock_slowpath(lock, first ? _Q_LOCKED_VAL : _Q_LOCKED_VAL | _Q_PENDING_VAL);
 #else
 	/* powerpc has had its own since 6.2. */
 	queued_spin_lock_slowpath(lock);
 #endif
 }
+#endif
+
+/* The per-VMA lock was an rwsem until 6.15, and is a reference count since. */
+#if defined(CONFIG_PER_VMA_LOCK) && \
+	(defined(VMA_LOCK_OFFSET) || defined(VM_REFCNT_EXCLUDE_READERS_FLAG))
+#define COMPAT_VMA_REFCOUNT
+#endif
+
+/* The architectures of probe/resume.S, if a handler can redirect a call. Kbuild has the same test. */
+#if (defined(CONFIG_X86) || defined(CONFIG_ARM64) || defined(CONFIG_PPC64_ELF_ABI_V2)) && \
+	(defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS))
+#define COMPAT_HOOKS
+
+/* Until 6.2, a handler needs all registers in order to read an argument. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#define COMPAT_FTRACE_FLAGS			0
+#define compat_ftrace_argument(fregs, n)	ftrace_regs_get_argument(fregs, n)
+#define compat_ftrace_redirect(fregs, ip)	ftrace_regs_set_instruction_pointer(fregs, ip)
+#else
+#define COMPAT_FTRACE_FLAGS			FTRACE_OPS_FL_SAVE_REGS
+#define compat_ftrace_argument(fregs, n)	regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#define compat_ftrace_redirect(fregs, ip)	instruction_pointer_set(ftrace_get_regs(fregs), ip)
+#endif
 #endif
 
 /*
@@ -343,6 +367,13 @@ static inline u64 compat_event_clock_offset(const struct perf_event *event)
 	return READ_ONCE(event->ctx->timeoffset);
 #endif
 }
+#endif
+
+/* Renamed in 6.17, and the old name is deprecated. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#define COMPAT_UNBOUND_WQ	system_dfl_wq
+#else
+#define COMPAT_UNBOUND_WQ	system_unbound_wq
 #endif
 
 static inline void compat_hard_timer_setup(struct hrtimer *timer,

@@ -45,7 +45,7 @@ static bool matches_cache(const char *wanted, const char *cache)
 static bool matches_location(const struct matcher *matcher, u64 lock,
 			     const struct slab_location *loc)
 {
-	if (matcher->offset != loc->offset && matcher->offset != ANY_OFFSET)
+	if (!loc->cache || (matcher->offset != loc->offset && matcher->offset != ANY_OFFSET))
 		return false;
 	if (matcher->mmap_lock && !lc_is_like_mmap_lock(lock, loc))
 		return false;
@@ -68,6 +68,17 @@ static bool matches_caller(const struct matcher *matcher, const struct wait_info
 	return false;
 }
 
+/* Without a trace, the caller is unknown, and so is the type of a wait from the tracepoints. */
+static bool matches(const struct matcher *matcher, const struct wait_info *info,
+		    const struct slab_location *loc)
+{
+	bool has_type = matcher->types & BIT_ULL(info->type);
+
+	if (matcher->anywhere ? !has_type : !matches_location(matcher, info->lock, loc))
+		return false;
+	return !info->trace || (has_type && matches_caller(matcher, info));
+}
+
 struct matcher *lc_matchers_find(const struct matchers *matchers, const struct wait_info *info)
 {
 	struct slab_location loc;
@@ -78,12 +89,8 @@ struct matcher *lc_matchers_find(const struct matchers *matchers, const struct w
 	if (!matchers->nr)
 		return NULL;
 	loc = lc_slab_locate(info->lock);
-	if (!loc.cache)
-		return NULL;
 	for (matcher = matchers->list; matcher < matchers->list + matchers->nr; matcher++)
-		if (matches_location(matcher, info->lock, &loc) &&
-		    (!info->trace ||
-		     (matcher->types & BIT_ULL(info->type) && matches_caller(matcher, info))))
+		if (matches(matcher, info, &loc))
 			return matcher;
 	return NULL;
 }

@@ -12,6 +12,7 @@
 struct matcher {
 	char cache[LOCKCTL_CACHE_LEN];	/* empty: a kmalloc cache of @shared_size */
 	u32 shared_size;
+	bool anywhere;			/* neither of those: only @types and @callers count */
 	u32 offset;
 	u64 types;
 	struct ranges callers;		/* empty: any caller */
@@ -32,7 +33,7 @@ struct wait_info {
 	u64 lock;
 	unsigned int type;
 	struct stacks *stacks;
-	struct backtrace *trace;	/* NULL to match by @lock alone */
+	struct backtrace *trace;	/* NULL if the wait's begin was missed */
 };
 
 /* Allocates room for @nr matchers. The caller fills them in and increments the count. */

@@ -10,6 +10,7 @@
 #include "stack/unwinder.h"
 
 #define RWBASE_INNER_OFFSET	8
+#define RWBASE_SIZE		(RWBASE_INNER_OFFSET + sizeof(struct rt_mutex_base))
 #define RWBASE_WRITER_TYPE	(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE)
 
 #ifdef CONFIG_PREEMPT_RT

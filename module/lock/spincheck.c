@@ -10,10 +10,16 @@
 #include "lock/spincheck.h"
 
 static enum lockctl_spinlocks result;
+static bool paravirt;
 
 enum lockctl_spinlocks lc_spincheck_result(void)
 {
 	return result;
+}
+
+bool lc_spinlocks_are_paravirt(void)
+{
+	return paravirt;
 }
 
 #ifdef COMPAT_QUEUED_SPINLOCKS
@@ -25,6 +31,16 @@ static void probe_own_lock(void *our_lock, void *lock, unsigned int flags)
 		result = LOCKCTL_SPINLOCKS_TRACED;
 }
 
+static bool waiter_is_traced(arch_spinlock_t *lock, bool first)
+{
+	result = LOCKCTL_SPINLOCKS_UNTRACED;
+	preempt_disable();
+	compat_wait_for_spinlock(lock, first);
+	arch_spin_unlock(lock);
+	preempt_enable();
+	return result == LOCKCTL_SPINLOCKS_TRACED;
+}
+
 int lc_spincheck_run(void)
 {
 	arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
@@ -32,11 +48,13 @@ int lc_spincheck_run(void)
 
 	if (err)
 		return err;
-	result = LOCKCTL_SPINLOCKS_UNTRACED;
-	preempt_disable();
-	compat_queue_on_spinlock(&lock);
-	arch_spin_unlock(&lock);
-	preempt_enable();
+#ifdef CONFIG_PPC_QUEUED_SPINLOCKS
+	paravirt = IS_ENABLED(CONFIG_PARAVIRT_SPINLOCKS) && is_shared_processor();
+#else
+	/* Of the generic slow paths, only the paravirtual one queues its first waiter. */
+	paravirt = waiter_is_traced(&lock, true);
+#endif
+	waiter_is_traced(&lock, false);
 	lc_tracepoint_detach(TP_CONTENTION_BEGIN, probe_own_lock, &lock);
 	tracepoint_synchronize_unregister();
 	return 0;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "core/classes.h"
 #include "lock/slab.h"
 #include "netlink/attrs.h"
 
@@ -10,6 +11,7 @@ const struct nla_policy lc_nl_class_policy[__LOCKCTL_CLASS_COUNT] = {
 	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
+	[LOCKCTL_CLASS_ANYWHERE] = { .type = NLA_FLAG },
 };
 
 int lc_nl_error(struct netlink_ext_ack *extack, const struct nlattr *attr, int err,
@@ -81,9 +83,6 @@ int lc_nl_count_classes(const struct nlattr *list, struct netlink_ext_ack *extac
 
 	if (!list)
 		return 0;
-	if (!lc_slab_layout_is_known())
-		return lc_nl_error(extack, list, -EOPNOTSUPP,
-				   "lock classes need a known slab allocator layout");
 	nla_for_each_nested(nest, list, left)
 		nr++;
 	if (!nr || left)
@@ -104,7 +103,14 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 
 	if (cache)
 		nla_strscpy(matcher->cache, cache, sizeof(matcher->cache));
-	if (!matcher->cache[0] == !size)
+	matcher->anywhere = nla_find_nested(nest, LOCKCTL_CLASS_ANYWHERE);
+	if (matcher->anywhere && (cache || size || offset || !types))
+		return lc_nl_error(extack, nest, -EINVAL,
+				   "ANYWHERE needs types, and excludes a cache, size or offset");
+	if (!matcher->anywhere && !lc_slab_layout_is_known())
+		return lc_nl_error(extack, nest, -EOPNOTSUPP,
+				   "lock classes need a known slab allocator layout");
+	if (!matcher->anywhere && !matcher->cache[0] == !size)
 		return lc_nl_error(extack, nest, -EINVAL, "a class needs either a cache or a size");
 	if (offset && nla_get_u32(offset) == ANY_OFFSET)
 		return lc_nl_error(extack, offset, -ERANGE, "the offset is too large");
@@ -146,4 +152,14 @@ int lc_nl_put_comm(struct sk_buff *skb, int type, const char *comm)
 	/* A probe can copy a name while it is being changed, without its terminator. */
 	strscpy(terminated, comm, sizeof(terminated));
 	return nla_put_string(skb, type, terminated);
+}
+
+int lc_nl_put_class(struct sk_buff *skb, u32 id)
+{
+	if (id == CLASS_NONE || id == CLASS_NO_ROOM)
+		return lc_nl_put_flag_if(skb, LOCKCTL_ROW_NO_CLASS, id == CLASS_NO_ROOM);
+	return nla_put_string(skb, LOCKCTL_ROW_CACHE, lc_class_info(id)->cache) ?:
+	       nla_put_u32(skb, LOCKCTL_ROW_OBJECT_SIZE, lc_class_info(id)->object_size) ?:
+	       nla_put_u32(skb, LOCKCTL_ROW_OFFSET, lc_class_info(id)->offset) ?:
+	       lc_nl_put_flag_if(skb, LOCKCTL_ROW_MMAP_LOCK, lc_class_info(id)->mmap_lock);
 }

@@ -34,4 +34,7 @@ int lc_nl_add_classes(struct matchers *matchers, const struct nlattr *list, unsi
 int lc_nl_put_flag_if(struct sk_buff *skb, int type, bool condition);
 int lc_nl_put_comm(struct sk_buff *skb, int type, const char *comm);
 
+/* Puts LOCKCTL_ROW_CACHE and its companions for the class ID @id. */
+int lc_nl_put_class(struct sk_buff *skb, u32 id);
+
 #endif

@@ -128,10 +128,13 @@ int lc_nl_read_sampling(struct capture *capture, const struct nlattr *nest,
 	depth = nla_find_nested(nest, LOCKCTL_SAMPLING_DEPTH);
 	sampler->depth = depth ? nla_get_u32(depth) : 0;
 	sampler->events.some_cpus = nla_find_nested(nest, LOCKCTL_SAMPLING_SOME_CPUS);
+	sampler->spin_loops = nla_find_nested(nest, LOCKCTL_SAMPLING_SPIN_LOOPS);
 	return read_event(&sampler->events.attr, event, 0, SAMPLED_TYPES, extack) ?:
 	       read_rate(&sampler->events.attr, nest, extack) ?:
 	       lc_nl_read_ranges(&sampler->slow_paths,
 				 nla_find_nested(nest, LOCKCTL_SAMPLING_SLOW_PATHS), extack) ?:
+	       lc_nl_read_ranges(&sampler->lockrefs,
+				 nla_find_nested(nest, LOCKCTL_SAMPLING_LOCKREFS), extack) ?:
 	       read_watch(capture, nest, extack) ?:
 	       open_sampler(sampler, event, extack);
 }
@@ -189,10 +192,23 @@ static int put_frames(struct sk_buff *skb, enum lockctl_sample_attr type, const 
 	return nr ? nla_put(skb, type, nr * sizeof(*frames), frames) : 0;
 }
 
+static int put_lock(struct sk_buff *skb, const struct sample_key *key)
+{
+	struct nlattr *nest = nla_nest_start(skb, LOCKCTL_SAMPLE_LOCK);
+
+	if (!nest || nla_put_u32(skb, LOCKCTL_ROW_TYPE, key->lock_type) ||
+	    nla_put_u64_64bit(skb, LOCKCTL_ROW_LOCK, key->lock, LOCKCTL_ROW_PAD) ||
+	    lc_nl_put_class(skb, key->lock_class))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 static int put_key(struct sk_buff *skb, const struct sample_key *key,
 		   const struct sample_sums *sums)
 {
 	return put_u64(skb, LOCKCTL_SAMPLE_ADDRESS, key->address) ?:
+	       (key->lock_type ? put_lock(skb, key) : 0) ?:
 	       lc_nl_put_flag_if(skb, LOCKCTL_SAMPLE_IN_USER, key->in_user) ?:
 	       put_frames(skb, LOCKCTL_SAMPLE_KERNEL_CALLERS, key->frames, key->nr_kernel) ?:
 	       put_frames(skb, LOCKCTL_SAMPLE_USER_CALLERS, key->frames + key->nr_kernel,

@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/security.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 #include <net/netlink.h>
 
@@ -17,6 +18,11 @@
 #include "netlink/attrs.h"
 #include "netlink/pmu.h"
 #include "netlink/reply.h"
+#include "probe/blocked.h"
+#include "probe/hooks.h"
+
+/* For the names of the hooks' functions, and for the errors of the hooks. */
+#define HOOKS_BYTES	SZ_1K
 
 size_t lc_nl_reply_size(void)
 {
@@ -27,9 +33,10 @@ size_t lc_nl_reply_size(void)
 		       nr_node_ids * MAX_NR_ZONES) * number;
 	size_t status = (__LOCKCTL_STATUS_COUNT + __LOCKCTL_UNTIMED_COUNT + __LOCKCTL_TALLY_COUNT +
 			 LOCKCTL_MAX_COUNTERS) * number +
-			(LOCKCTL_MAX_DELAYS + 1) * injection;
+			(LOCKCTL_MAX_DELAYS + 1) * injection +
+			LOCKCTL_MAX_BLOCKED * sizeof(struct lockctl_blocked);
 
-	return max(info, status);
+	return max(info, status) + HOOKS_BYTES;
 }
 
 static int put_info_u64(struct sk_buff *skb, enum lockctl_info_attr type, u64 value)
@@ -69,6 +76,16 @@ static int put_unwinder(struct sk_buff *skb)
 	       nla_put(skb, LOCKCTL_INFO_WALKS, sizeof(walks), walks);
 }
 
+static int put_hooks(struct sk_buff *skb)
+{
+	int err = nla_put_u32(skb, LOCKCTL_INFO_HOOKS, hooks_of_this_kernel());
+	unsigned int i;
+
+	for (i = 0; !err && lc_hooks_function_name(i); i++)
+		err = nla_put_string(skb, LOCKCTL_INFO_FUNCTION, lc_hooks_function_name(i));
+	return err;
+}
+
 int lc_nl_put_info(struct sk_buff *skb)
 {
 	unsigned int cpu;
@@ -85,7 +102,9 @@ int lc_nl_put_info(struct sk_buff *skb)
 				lc_tracepoint_exists(TP_CONTENDED_RELEASE)) ?:
 	      lc_nl_put_flag_if(skb, LOCKCTL_INFO_EVENTS, IS_ENABLED(CONFIG_PERF_EVENTS)) ?:
 	      nla_put_flag(skb, LOCKCTL_INFO_TRIALS) ?:
+	      lc_nl_put_flag_if(skb, LOCKCTL_INFO_PARAVIRT, lc_spinlocks_are_paravirt()) ?:
 	      put_unwinder(skb) ?:
+	      put_hooks(skb) ?:
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET, percpu_offset_of(cpu));
@@ -112,6 +131,19 @@ static int put_injection(struct sk_buff *skb, enum lockctl_status_attr type,
 	return 0;
 }
 
+static int put_blocked(struct sk_buff *skb, const struct blocked *blocked)
+{
+	struct lockctl_blocked *sites = kmalloc_array(LOCKCTL_MAX_BLOCKED, sizeof(*sites), GFP_KERNEL);
+	int err;
+
+	if (!sites)
+		return -ENOMEM;
+	err = nla_put(skb, LOCKCTL_STATUS_BLOCKED, lc_blocked_read(blocked, sites) * sizeof(*sites),
+		      sites);
+	kfree(sites);
+	return err;
+}
+
 int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 {
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
@@ -129,7 +161,11 @@ int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 	      nla_put_u32(skb, LOCKCTL_STATUS_PEAK_ENTRIES, capture->rows.peak) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_DOUBTS, lc_capture_warnings(capture)) ?:
 	      nla_put(skb, LOCKCTL_STATUS_UNTIMED, sizeof(untimed), untimed) ?:
+	      nla_put(skb, LOCKCTL_STATUS_HOOK_ERRORS, sizeof(capture->hook_errors),
+		      capture->hook_errors) ?:
 	      put_injection(skb, LOCKCTL_STATUS_OTHER_DELAYS, &capture->delays.others);
+	if (capture->blocked && !capture->running)
+		err = err ?: put_blocked(skb, capture->blocked);
 	for (i = 0; i < capture->delays.nr; i++)
 		err = err ?: put_injection(skb, LOCKCTL_STATUS_DELAY,
 					   &capture->delays.list[i].result);
@@ -167,23 +203,13 @@ static int put_task(struct sk_buff *skb, enum lockctl_row_attr tid_type,
 	       lc_nl_put_comm(skb, shift + LOCKCTL_ROW_COMM, task->comm);
 }
 
-static int put_class(struct sk_buff *skb, u32 id)
-{
-	if (id == CLASS_NONE || id == CLASS_NO_ROOM)
-		return lc_nl_put_flag_if(skb, LOCKCTL_ROW_NO_CLASS, id == CLASS_NO_ROOM);
-	return nla_put_string(skb, LOCKCTL_ROW_CACHE, lc_class_info(id)->cache) ?:
-	       nla_put_u32(skb, LOCKCTL_ROW_OBJECT_SIZE, lc_class_info(id)->object_size) ?:
-	       nla_put_u32(skb, LOCKCTL_ROW_OFFSET, lc_class_info(id)->offset) ?:
-	       lc_nl_put_flag_if(skb, LOCKCTL_ROW_MMAP_LOCK, lc_class_info(id)->mmap_lock);
-}
-
 static int put_lock_and_stack(struct sk_buff *skb, const struct capture *capture,
 			      const struct row_key *key)
 {
 	if (capture->key & LOCKCTL_KEY_LOCK && put_row_u64(skb, LOCKCTL_ROW_LOCK, key->lock))
 		return -EMSGSIZE;
 	return nla_put_u32(skb, LOCKCTL_ROW_TYPE, FIELD_GET(KIND_TYPE, key->kind)) ?:
-	       put_class(skb, FIELD_GET(KIND_CLASS, key->kind)) ?:
+	       lc_nl_put_class(skb, FIELD_GET(KIND_CLASS, key->kind)) ?:
 	       put_stack(skb, LOCKCTL_ROW_STACK, &capture->stacks,
 			 FIELD_GET(KIND_STACK, key->kind));
 }

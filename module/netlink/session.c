@@ -9,6 +9,7 @@
 #include "control.h"
 #include "netlink/module_log.h"
 #include "netlink/session.h"
+#include "probe/hooks.h"
 
 struct session {
 	struct list_head node;
@@ -120,8 +121,10 @@ static void destroy(struct session *session)
 {
 	if (session->capture && session->capture->running)
 		lc_capture_stop(session->capture);
-	if (session->capture)
+	if (session->capture) {
 		lc_capture_free(session->capture);
+		lc_hooks_pin_module();
+	}
 	lc_module_log_free(session->log);
 	sock_put(session->sock);
 	mutex_destroy(&session->mutex);

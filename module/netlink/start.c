@@ -6,6 +6,7 @@
 #include "netlink/pmu.h"
 #include "netlink/start.h"
 #include "netlink/trial.h"
+#include "probe/blocked.h"
 
 #define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
 
@@ -24,6 +25,8 @@ static const struct nla_policy sampling_policy[__LOCKCTL_SAMPLING_COUNT] = {
 	[LOCKCTL_SAMPLING_HELD_LOCKS] = ARRAY_POLICY(u64, LOCKCTL_MAX_WATCHED),
 	[LOCKCTL_SAMPLING_HELD_CLASSES] = NLA_POLICY_NESTED_ARRAY(lc_nl_class_policy),
 	[LOCKCTL_SAMPLING_SOME_CPUS] = { .type = NLA_FLAG },
+	[LOCKCTL_SAMPLING_LOCKREFS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_SAMPLING_SPIN_LOOPS] = { .type = NLA_FLAG },
 };
 
 const struct nla_policy lc_nl_start_policy[__LOCKCTL_START_COUNT] = {
@@ -46,6 +49,8 @@ const struct nla_policy lc_nl_start_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_COUNTERS] = ARRAY_POLICY(struct lockctl_event, LOCKCTL_MAX_COUNTERS),
 	[LOCKCTL_START_TRIAL] = NLA_POLICY_NESTED(lc_nl_trial_policy),
 	[LOCKCTL_START_SLICE_NS] = NLA_POLICY_MIN(NLA_U64, 1),
+	[LOCKCTL_START_FUNCTIONS] = ARRAY_POLICY(u64, LOCKCTL_MAX_FUNCTIONS),
+	[LOCKCTL_START_BLOCKED] = { .type = NLA_FLAG },
 };
 
 static const struct target_attr {
@@ -110,12 +115,42 @@ static int read_cgroups(struct capture *capture, struct genl_info *info)
 
 static int read_stacks(struct stacks *stacks, struct genl_info *info)
 {
+	int err = lc_nl_read_ranges(&stacks->skip_ranges, info->attrs[LOCKCTL_START_STACK_RANGES],
+				    info->extack);
+
 	if (info->attrs[LOCKCTL_START_STACK_DEPTH])
 		stacks->depth = nla_get_u32(info->attrs[LOCKCTL_START_STACK_DEPTH]);
 	if (info->attrs[LOCKCTL_START_STACK_SKIP])
 		stacks->skip = nla_get_u32(info->attrs[LOCKCTL_START_STACK_SKIP]);
-	return lc_nl_read_ranges(&stacks->skip_ranges, info->attrs[LOCKCTL_START_STACK_RANGES],
-				 info->extack);
+	stacks->keeps_slow_paths = !ranges_contain_call(&stacks->skip_ranges,
+							(unsigned long)schedule + 1);
+	return err;
+}
+
+static int read_functions(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *attr = info->attrs[LOCKCTL_START_FUNCTIONS];
+	int nr = attr ? lc_nl_array_length(attr, sizeof(u64), info->extack) : 0;
+
+	if (nr <= 0)
+		return nr;
+	capture->functions = nla_memdup(attr, GFP_KERNEL);
+	capture->nr_functions = nr;
+	return capture->functions ? 0 : -ENOMEM;
+}
+
+static int read_blocked(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *attr = info->attrs[LOCKCTL_START_BLOCKED];
+
+	if (!attr)
+		return 0;
+	/* The address filter would hide other locks' waits, which would then count as blocked. */
+	if (info->attrs[LOCKCTL_START_LOCKS] || capture->no_waits)
+		return lc_nl_error(info->extack, attr, -EINVAL,
+				   "BLOCKED cannot be combined with LOCKS or NO_WAITS");
+	capture->blocked = lc_blocked_alloc(capture);
+	return capture->blocked ? 0 : -ENOMEM;
 }
 
 struct delay_counts {
@@ -240,6 +275,8 @@ struct capture *lc_nl_read_start(struct genl_info *info)
 	      read_cgroups(capture, info) ?:
 	      read_filters(capture, info) ?:
 	      read_stacks(&capture->stacks, info) ?:
+	      read_functions(capture, info) ?:
+	      read_blocked(capture, info) ?:
 	      read_delays(&capture->delays, info) ?:
 	      lc_nl_read_trial(capture, info->attrs[LOCKCTL_START_TRIAL], info->extack) ?:
 	      read_events(capture, info) ?:

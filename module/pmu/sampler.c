@@ -8,6 +8,7 @@
 
 #include "core/capture.h"
 #include "lib/compat.h"
+#include "lock/spinloop.h"
 #include "pmu/sampler.h"
 #include "stack/callchain.h"
 
@@ -39,7 +40,7 @@ struct sampler_cpu {
 
 static unsigned int frames_in_key(const struct sampler *sampler)
 {
-	return max(sampler->depth, sampler->slow_paths.nr ? LOCKCTL_SPIN_FRAMES : 0U);
+	return max(sampler->depth, sampler_looks_for_spinning(sampler) ? LOCKCTL_SPIN_FRAMES : 0U);
 }
 
 struct table_shape lc_sampler_shape(const struct sampler *sampler)
@@ -110,7 +111,8 @@ static bool may_be_spinning(const struct sampler *sampler)
 {
 	enum lockctl_context context = interrupted_context();
 
-	return sampler->slow_paths.nr && !lc_waits_in_progress(context) &&
+	return sampler_looks_for_spinning(sampler) &&
+	       !lc_waits_in_progress(context, sampler->capture->hooks) &&
 	       lc_target_has_current(&sampler->capture->target, context);
 }
 
@@ -127,6 +129,20 @@ static bool is_in_slow_path(const struct sampler *sampler, u64 address,
 	return ranges_contain_call(&sampler->slow_paths, address + 1);
 }
 
+static void key_spin_loop(const struct sampler *sampler, struct sample_key *key,
+			  struct pt_regs *regs)
+{
+	struct spin_loop loop = lc_spin_loop_find(regs, &sampler->lockrefs);
+	struct slab_lookup lookup;
+
+	if (!loop.type)
+		return;
+	lc_slab_lookup_fill(&lookup, loop.lock, 0);
+	key->lock = loop.lock;
+	key->lock_type = loop.type;
+	key->lock_class = FIELD_GET(KIND_CLASS, lookup.kind);
+}
+
 static void key_kernel_stack(const struct sampler *sampler, struct sample_key *key,
 			     struct pt_regs *regs, struct backtrace *trace)
 {
@@ -140,7 +156,10 @@ static void key_kernel_stack(const struct sampler *sampler, struct sample_key *k
 		regs = compat_interrupted_regs();
 	trace->found = regs && !user_mode(regs) ? lc_callchain_kernel(trace, regs, limit) : 0;
 	key->spinning = may_spin && is_in_slow_path(sampler, key->address, trace);
-	key->nr_kernel = key->spinning ? trace->found : min(trace->found, sampler->depth);
+	if (may_spin && !key->spinning && sampler->spin_loops && regs && !user_mode(regs))
+		key_spin_loop(sampler, key, regs);
+	key->nr_kernel = key->spinning || key->lock_type ? trace->found :
+							   min(trace->found, sampler->depth);
 	memcpy(key->frames, trace->frames, key->nr_kernel * sizeof(u64));
 }
 
@@ -265,6 +284,7 @@ void lc_sampler_free(struct sampler *sampler)
 {
 	lc_events_deinit(&sampler->events);
 	ranges_deinit(&sampler->slow_paths);
+	ranges_deinit(&sampler->lockrefs);
 	free_percpu(sampler->cpus);
 	kfree(sampler);
 }
@@ -272,6 +292,7 @@ void lc_sampler_free(struct sampler *sampler)
 size_t lc_sampler_bytes(const struct sampler *sampler)
 {
 	return sizeof(*sampler) + ranges_bytes(&sampler->slow_paths) +
+	       ranges_bytes(&sampler->lockrefs) +
 	       num_possible_cpus() * (sizeof(struct sampler_cpu) + sizeof(struct perf_event));
 }
 

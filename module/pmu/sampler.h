@@ -16,27 +16,37 @@ struct sampler_cpu;
  */
 struct sample_key {
 	u64 address;
+	u64 lock;			/* as struct spin_loop, like @lock_type */
 	struct task_identity task;
 	u64 cgroup;
 	u32 pid;
 	u32 mappings;			/* compat_mappings_stamp(), if the key has a user address */
-	u16 nr_kernel;
-	u16 nr_user;
+	u8 nr_kernel;
+	u8 nr_user;
 	u8 in_user;
 	u8 has_link;
-	u16 spinning;
+	u8 spinning;
+	u8 lock_type;
+	u16 lock_class;			/* a class ID */
 	u64 frames[];			/* the kernel's, the user's, the link register, zeroes */
 };
 
-/* The caller sets @events.attr, @depth and @slow_paths, and then calls lc_sampler_open(). */
+/* The caller sets @events.attr and the members after it, and then calls lc_sampler_open(). */
 struct sampler {
 	struct events events;
 	unsigned int depth;
 	struct ranges slow_paths;
+	struct ranges lockrefs;
+	bool spin_loops;
 
 	struct capture *capture;
 	struct sampler_cpu __percpu *cpus;
 };
+
+static inline bool sampler_looks_for_spinning(const struct sampler *sampler)
+{
+	return sampler->slow_paths.nr || sampler->spin_loops;
+}
 
 /* These sleep. */
 struct sampler *lc_sampler_alloc(struct capture *capture);

@@ -128,10 +128,11 @@ void lc_account_caller_sample(struct capture *capture, const struct open_wait *w
 }
 
 void lc_account_untimed(const struct probe_context *context, unsigned long captures,
-			unsigned long lock, enum lockctl_untimed reason)
+			unsigned long lock, unsigned int type, enum lockctl_untimed reason)
 {
+	const struct wait_info info = { lock, type };
 	unsigned int i;
 
 	for_each_capture_index(i, captures)
-		lc_capture_count_untimed(lc_dispatch.captures[i], context->id, lock, reason);
+		lc_capture_count_untimed(lc_dispatch.captures[i], context->id, &info, reason);
 }

@@ -17,9 +17,12 @@ void lc_account_open(struct capture *capture, const struct open_wait *wait);
 /* Records a sample of who takes the lock (LOCKCTL_ROW_SIGHTING). @stack is a stack ID. */
 void lc_account_caller_sample(struct capture *capture, const struct open_wait *wait, u32 stack);
 
-/* Counts a wait that could not be timed, for each of @captures whose filters it passes. */
+/*
+ * Counts a wait that could not be timed, for each of @captures whose filters it passes. @type is 0
+ * if it is not known.
+ */
 void lc_account_untimed(const struct probe_context *context, unsigned long captures,
-			unsigned long lock, enum lockctl_untimed reason);
+			unsigned long lock, unsigned int type, enum lockctl_untimed reason);
 
 /* Inserts the row for the waiter to cache. Can return a catch-all. Not for PATH_GENERAL. */
 struct row_sums *lc_account_make_row(struct capture *capture, const struct open_wait *wait);

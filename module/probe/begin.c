@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The probe of lock:contention_begin. See probe/probe.h for its constraints.
+ * The probes that begin a wait. See probe/probe.h for their constraints.
  *
  * The fast paths call nothing, and so save no registers. To keep it that way, they reach the
  * slow paths by tail calls, and whichever function runs last calls probe_exit().
@@ -52,10 +52,15 @@ static __always_inline void start_clock(struct probe_context *context, struct op
 	probe_exit(context);
 }
 
-static noinline void open_for_all(struct probe_context *context, struct open_wait *wait)
+/* The captures in @covered do not count the wait, because it is part of another. */
+static noinline void open_for_all(struct probe_context *context, struct open_wait *wait,
+				  unsigned long covered)
 {
+	unsigned long captures = wait_wanted_by(wait) & ~covered;
+
 	wait->cookie = NO_COOKIE;
-	WRITE_ONCE(wait->captures, lc_filter_wait(context, wait));
+	WRITE_ONCE(wait->captures,
+		   lc_filter_wait(context, wait, captures) | covered << WAIT_SEEN_SHIFT);
 	start_clock(context, wait);
 }
 
@@ -149,7 +154,8 @@ static noinline void cache_row_by_task(struct probe_context *context, struct ope
 }
 
 static __always_inline void begin_wait(struct probe_context *context, struct open_wait *wait,
-				       unsigned long lock, unsigned int type, u64 cookie_flags)
+				       unsigned long lock, unsigned int type, u64 cookie_flags,
+				       bool hooked)
 {
 	struct capture *capture;
 
@@ -160,8 +166,8 @@ static __always_inline void begin_wait(struct probe_context *context, struct ope
 	wait->cookie = dispatch_cookie(context) | cookie_flags;
 	capture = READ_ONCE(lc_dispatch.single);
 	fill_wait(wait, context, lock, type);
-	if (unlikely(!capture))
-		open_for_all(context, wait);
+	if (unlikely(!capture || (hooked && !(capture->hooks & wait->hook))))
+		open_for_all(context, wait, 0);
 	else if (capture->has_cheap_filters && capture_excludes(capture, context->id, lock, type))
 		open_ignored(context, wait, capture);
 	else if (likely(capture->plain_key == (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS)))
@@ -176,7 +182,23 @@ static __always_inline void begin_wait(struct probe_context *context, struct ope
 struct wait_slot {
 	struct open_wait *wait;		/* NULL if there is nothing to record, or no room */
 	bool inner;			/* part of the enclosing wait, so that nobody counts it */
+	unsigned long covered;		/* or else: so that these captures do not */
 };
+
+/* Only for captures with hooks: the others are to count what perf counts. */
+static unsigned long covered_by_outer_lock(const struct probe_context *context, unsigned long lock)
+{
+	if (context->id != LOCKCTL_CONTEXT_TASK)
+		return 0;
+	return lc_sleeper_counts_outer(lock) & dispatch_hooked(LOCKCTL_HOOK_SPINLOCK);
+}
+
+/* For a tracepoint in a wrapped slow path: has each capture seen the wrapper's wait begin? */
+static bool is_seen_by_all(const struct open_wait *wrapped)
+{
+	return READ_ONCE(wrapped->captures) & WAIT_INNER ||
+	       !(dispatch_running() & ~wait_seen_by(wrapped));
+}
 
 static struct wait_slot find_spinner_slot(struct probe_context *context, unsigned long lock)
 {
@@ -190,6 +212,7 @@ static struct wait_slot find_spinner_slot(struct probe_context *context, unsigne
 	outer = &context->spinning[depth - 1];
 	return (struct wait_slot){
 		outer + 1, is_reader_writer(outer) && lock == outer->lock + RWLOCK_INNER_OFFSET,
+		outer->hook && outer->lock == lock ? wait_seen_by(outer) : 0,
 	};
 }
 
@@ -199,7 +222,7 @@ static bool is_inner_rt_mutex(unsigned long lock, unsigned int type)
 
 	if (type != LCB_F_RT)
 		return false;
-	outer = lc_sleeper_find(lock - RWBASE_INNER_OFFSET);
+	outer = lc_sleeper_find(lock - RWBASE_INNER_OFFSET, false);
 	return outer && wait_type(outer) & LCB_F_RT && is_reader_writer(outer);
 }
 
@@ -216,7 +239,8 @@ static __always_inline bool is_repeated_begin(const struct open_wait *wait, unsi
 static struct wait_slot find_sleeper_slot(const struct probe_context *context, unsigned long lock,
 					  unsigned int type)
 {
-	struct open_wait *wait = lc_sleeper_find(lock);
+	struct open_wait *wait = lc_sleeper_find(lock, false), *wrapped = lc_sleeper_find(lock, true);
+	unsigned long covered = 0;
 	bool inner;
 
 	if (is_repeated_begin(wait, type)) {
@@ -224,15 +248,25 @@ static struct wait_slot find_sleeper_slot(const struct probe_context *context, u
 			lc_wait_set_spinning(wait, type & LCB_F_SPIN);
 		return (struct wait_slot){};
 	}
+	if (wrapped && wait_type(wrapped) == type) {
+		lc_wait_set_spinning(wrapped, false);
+		if (is_seen_by_all(wrapped))
+			return (struct wait_slot){};
+		covered = wait_seen_by(wrapped);
+	}
 	/* Any other slot for this lock belongs to a wait that never reported its end. */
 	if (unlikely(wait))
 		xchg(&wait->captures, 0);
+	/* Under PREEMPT_RT, the lock of a wait queue is an rt_mutex. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && type == LCB_F_RT)
+		covered = covered_by_outer_lock(context, lock);
 	inner = is_inner_rt_mutex(lock, type);
-	wait = wait ?: lc_sleeper_claim();
+	wait = wait ?: lc_sleeper_claim(false);
 	/* Count the loss now, since a wait in such a pile-up may well outlast the capture. */
 	if (unlikely(!wait) && !inner)
-		lc_account_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_NO_SLOT);
-	return (struct wait_slot){ wait, inner };
+		lc_account_untimed(context, dispatch_running() & ~covered, lock, type,
+				   LOCKCTL_UNTIMED_NO_SLOT);
+	return (struct wait_slot){ wait, inner, covered };
 }
 
 static __always_inline void start_spinning(struct open_wait *wait)
@@ -241,26 +275,52 @@ static __always_inline void start_spinning(struct open_wait *wait)
 	wait->spin_start = 0;
 }
 
-/* Handles a wait that is nested or repeated, or whose bucket is in use. */
+/* @hook is the value for open_wait.hook. */
+static void begin_in_slot(struct probe_context *context, const struct wait_slot *slot,
+			  unsigned long lock, unsigned int type, u32 hook)
+{
+	struct open_wait *wait = slot->wait;
+
+	if (!wait) {
+		probe_exit(context);
+		return;
+	}
+	start_spinning(wait);
+	fill_wait(wait, context, lock, type);
+	wait->hook = hook;
+	if (!slot->inner) {
+		open_for_all(context, wait, slot->covered);
+		return;
+	}
+	wait->cookie = NO_COOKIE;
+	WRITE_ONCE(wait->captures, WAIT_INNER);
+	start_clock(context, wait);
+}
+
+/* Handles a tracepoint that is nested or repeated, or whose bucket is in use. */
 static noinline void begin_slow(struct probe_context *context, unsigned long lock,
 				unsigned int type)
 {
 	struct wait_slot slot = type_is_spinning(type) || context->id != LOCKCTL_CONTEXT_TASK ?
 			       find_spinner_slot(context, lock) : find_sleeper_slot(context, lock, type);
 
-	if (!slot.wait) {
+	begin_in_slot(context, &slot, lock, type, 0);
+}
+
+/*
+ * A spinlock's tracepoint is usually inside its wrapper. If that opens no second wait, then
+ * contention_end, which comes just before the wrapper's own end, ends the wrapper's wait.
+ */
+static noinline void begin_nested(struct probe_context *context, unsigned long lock,
+				  unsigned int type)
+{
+	const struct open_wait *outer = &context->spinning[min_t(unsigned int, context->depth,
+								 MAX_SPIN_DEPTH) - 1];
+
+	if (outer->hook && outer->lock == lock && is_seen_by_all(outer))
 		probe_exit(context);
-		return;
-	}
-	start_spinning(slot.wait);
-	fill_wait(slot.wait, context, lock, type);
-	if (!slot.inner) {
-		open_for_all(context, slot.wait);
-		return;
-	}
-	slot.wait->cookie = NO_COOKIE;
-	WRITE_ONCE(slot.wait->captures, WAIT_INNER);
-	start_clock(context, slot.wait);
+	else
+		begin_slow(context, lock, type);
 }
 
 static noinline void begin_sleep(struct probe_context *context, unsigned long lock,
@@ -274,13 +334,13 @@ static noinline void begin_sleep(struct probe_context *context, unsigned long lo
 		type = RWBASE_WRITER_TYPE;
 	}
 	if (likely(context->id == LOCKCTL_CONTEXT_TASK && !is_repeated_begin(NULL, type)))
-		wait = sleeper_claim_alone();
+		wait = sleeper_claim_alone(false);
 	if (unlikely(!wait)) {
 		begin_slow(context, lock, type);
 		return;
 	}
 	start_spinning(wait);
-	begin_wait(context, wait, lock, type, type & LCB_F_MUTEX ? 0 : COOKIE_SLEEPS);
+	begin_wait(context, wait, lock, type, type & LCB_F_MUTEX ? 0 : COOKIE_SLEEPS, false);
 }
 
 void lc_probe_begin(void *unused, void *address, unsigned int flags)
@@ -297,9 +357,60 @@ void lc_probe_begin(void *unused, void *address, unsigned int flags)
 	if (unlikely(!type_is_spinning(type))) {
 		begin_sleep(context, lock, type);
 	} else if (unlikely(context->depth)) {
-		begin_slow(context, lock, type);
+		begin_nested(context, lock, type);
 	} else {
 		context->depth = 1;
-		begin_wait(context, context->spinning, lock, type, 0);
+		begin_wait(context, context->spinning, lock, type, 0, false);
 	}
+}
+
+static noinline void begin_inside_probe(const struct probe_context *context, unsigned long lock,
+					unsigned int type, enum lockctl_hook hook)
+{
+	lc_account_untimed(context, dispatch_hooked(hook), lock, type, LOCKCTL_UNTIMED_RECURSION);
+}
+
+static noinline void begin_spinning_slow(struct probe_context *context, unsigned long lock,
+					 unsigned int type, enum lockctl_hook hook)
+{
+	struct wait_slot slot = find_spinner_slot(context, lock);
+
+	slot.covered = covered_by_outer_lock(context, lock);
+	begin_in_slot(context, &slot, lock, type, BIT(hook));
+}
+
+void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, unsigned int type,
+			     enum lockctl_hook hook)
+{
+	if (unlikely(!probe_enter(context))) {
+		begin_inside_probe(context, lock, type, hook);
+	} else if (unlikely(context->depth || !sleeper_bucket_is_empty(sleeper_bucket_of(current)))) {
+		begin_spinning_slow(context, lock, type, hook);
+	} else {
+		context->depth = 1;
+		context->spinning->hook = BIT(hook);
+		begin_wait(context, context->spinning, lock, type, 0, true);
+	}
+}
+
+void lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
+			     enum lockctl_hook hook)
+{
+	struct open_wait *wait;
+
+	if (unlikely(!probe_enter(context))) {
+		begin_inside_probe(context, lock, type, hook);
+		return;
+	}
+	wait = sleeper_claim_alone(true) ?: lc_sleeper_claim(true);
+	if (unlikely(!wait)) {
+		lc_account_untimed(context, dispatch_hooked(hook), lock, type,
+				   LOCKCTL_UNTIMED_NO_SLOT);
+		probe_exit(context);
+		return;
+	}
+	start_spinning(wait);
+	wait->hook = BIT(hook);
+	wait->queue = 0;
+	begin_wait(context, wait, lock, type, COOKIE_SLEEPS, true);
 }

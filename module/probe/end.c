@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The probe of lock:contention_end. See probe/probe.h for its constraints. It runs inside the
+ * The probes that end a wait. See probe/probe.h for their constraints. They run inside the
  * critical section. As in begin.c, whichever function runs last calls probe_exit().
  */
 #include "core/dispatch.h"
@@ -16,12 +16,13 @@ static void count_for_all(const struct probe_context *context, struct open_wait 
 {
 	unsigned long running = dispatch_running();
 	unsigned long captures = READ_ONCE(wait->captures);
-	unsigned long missed = running & ~(captures >> WAIT_SEEN_SHIFT);
+	unsigned long missed = wait_wanted_by(wait) & ~(captures >> WAIT_SEEN_SHIFT);
 	unsigned long delaying = running & (captures >> WAIT_DELAYED_SHIFT);
 	unsigned int i;
 
 	if (unlikely(missed) && !(captures & WAIT_INNER))
-		lc_account_untimed(context, missed, wait->lock, LOCKCTL_UNTIMED_NO_BEGIN);
+		lc_account_untimed(context, missed, wait->lock, wait_type(wait),
+				   LOCKCTL_UNTIMED_NO_BEGIN);
 	/* A capture that is stopping may take the wait first: see collect_open_wait(). */
 	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)
 		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
@@ -56,11 +57,11 @@ static void close_wait(const struct probe_context *context, struct open_wait *wa
 /* Finds the slot that begin_sleep() claimed. That of an RT writer has the outer lock's address. */
 static struct open_wait *find_sleep(unsigned long lock)
 {
-	struct open_wait *wait = lc_sleeper_find(lock);
+	struct open_wait *wait = lc_sleeper_find(lock, false);
 
 	if (wait || !IS_ENABLED(CONFIG_PREEMPT_RT))
 		return wait;
-	wait = lc_sleeper_find(lock - RWBASE_INNER_OFFSET);
+	wait = lc_sleeper_find(lock - RWBASE_INNER_OFFSET, false);
 	return wait && wait_type(wait) == RWBASE_WRITER_TYPE ? wait : NULL;
 }
 
@@ -73,10 +74,12 @@ static void end_sleep(struct probe_context *context, unsigned long lock, u64 now
 	if (wait) {
 		close_wait(context, wait, now, failed, pending);
 		lc_sleeper_release(wait);
+	} else if (in_task && lc_sleeper_find(lock, true)) {
+		/* The wrapper around this tracepoint has the wait, and will end it. */
 	} else if (dispatch_may_want(lock) && (!in_task || !lc_sleeper_end_dropped())) {
 		if (in_task && lc_rwbase_is_writer(lock, &context->trace))
 			lock -= RWBASE_INNER_OFFSET;
-		lc_account_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_NO_BEGIN);
+		lc_account_untimed(context, dispatch_running(), lock, 0, LOCKCTL_UNTIMED_NO_BEGIN);
 	}
 }
 
@@ -91,7 +94,7 @@ static noinline void end_slow(struct probe_context *context, unsigned long lock,
 	if (!depth || (depth <= MAX_SPIN_DEPTH && context->spinning[depth - 1].lock != lock))
 		end_sleep(context, lock, now, failed, &pending);
 	else if (context->depth-- > MAX_SPIN_DEPTH)
-		lc_account_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_TOO_DEEP);
+		lc_account_untimed(context, dispatch_running(), lock, 0, LOCKCTL_UNTIMED_TOO_DEEP);
 	else
 		close_wait(context, &context->spinning[depth - 1], now, failed, &pending);
 	probe_exit(context);
@@ -146,7 +149,7 @@ static __always_inline void end_fast(struct probe_context *context, struct open_
 
 static noinline void end_inside_probe(const struct probe_context *context, unsigned long lock)
 {
-	lc_account_untimed(context, dispatch_running(), lock, LOCKCTL_UNTIMED_RECURSION);
+	lc_account_untimed(context, dispatch_running(), lock, 0, LOCKCTL_UNTIMED_RECURSION);
 }
 
 void lc_probe_end(void *unused, void *address, int ret)
@@ -165,7 +168,7 @@ void lc_probe_end(void *unused, void *address, int ret)
 		 * An interrupt can match its task's wait here, but the cookie's context then
 		 * differs.
 		 */
-		if (likely(!ret && READ_ONCE(bucket->waiter[0]) == current &&
+		if (likely(!ret && READ_ONCE(bucket->waiter[0]) == current_waiter(false) &&
 			   bucket->wait->lock == lock)) {
 			end_fast(context, bucket->wait, bucket);
 			return;
@@ -179,4 +182,23 @@ void lc_probe_end(void *unused, void *address, int ret)
 		return;
 	}
 	end_slow_now(context, lock, ret);
+}
+
+/* A sleeping slow path does not return into a probe, so probe_enter() cannot fail. */
+void lc_probe_end_sleeping(struct open_wait *wait, enum wait_outcome outcome)
+{
+	struct probe_context *context = this_probe_context();
+	struct pending_delays pending;
+
+	pending.captures = 0;
+	probe_enter(context);
+	if (outcome == WAIT_UNCONTENDED)
+		xchg(&wait->captures, 0);
+	else
+		close_wait(context, wait, stamp_now(), outcome == WAIT_FAILED, &pending);
+	wait->hook = 0;
+	lc_sleeper_release(wait);
+	probe_exit(context);
+	if (unlikely(pending.captures))
+		lc_inject_after_wait(context, &pending);
 }

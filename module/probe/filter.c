@@ -110,9 +110,10 @@ void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 	}
 }
 
-unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait)
+unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait,
+			     unsigned long captures)
 {
-	unsigned long seen = dispatch_running(), bits = seen, by_class;
+	unsigned long seen = dispatch_running() & captures, bits = seen, by_class;
 	unsigned long selective = seen & READ_ONCE(lc_dispatch.selective);
 
 	if (selective)

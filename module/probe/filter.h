@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Decides which captures count a new wait, and finds its stack, class and owner. Called by the
- * waiter, from the contention_begin probe.
+ * waiter, from a probe.
  */
 #ifndef LOCKCTL_PROBE_FILTER_H
 #define LOCKCTL_PROBE_FILTER_H
 
 #include "core/waits.h"
 
-/* Applies the filters of every running capture. Returns the value for open_wait.captures. */
-unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait);
+/* Applies the filters of those of @captures that run. Returns the value for open_wait.captures. */
+unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait,
+			     unsigned long captures);
 
 void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 			  unsigned long captures);

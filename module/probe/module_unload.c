@@ -65,6 +65,7 @@ static bool contains_sample(const u64 *words, u32 nr_words, const void *data)
 	const struct module_change *change = data;
 
 	return lc_module_map_contains(change->map, key->address) ||
+	       contains_lock(change->map, key->lock) ||
 	       contains_call(change->map, key->frames, key->nr_kernel);
 }
 

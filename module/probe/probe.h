@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The handlers of lock:contention_begin and lock:contention_end.
+ * The probes: the handlers of lock:contention_begin and lock:contention_end, and their
+ * counterparts for the wrappers of slow paths.
  *
  * Probe context: a probe runs in any context, NMI included, inside any lock, and perhaps with
  * interrupts off. Neither it nor anything that it calls may allocate, sleep, take a lock or
@@ -13,8 +14,29 @@
 #ifndef LOCKCTL_PROBE_PROBE_H
 #define LOCKCTL_PROBE_PROBE_H
 
-/* Preemption must be off. */
+#include "core/waits.h"
+
+/* Preemption must be off for all of these. */
 void lc_probe_begin(void *unused, void *lock, unsigned int flags);
 void lc_probe_end(void *unused, void *lock, int ret);
+
+/*
+ * A wrapper begins a wait only while dispatch_hooked() has a capture. If a spinning wait was
+ * opened, the depth of @context has grown, and lc_probe_end() ends it.
+ */
+void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, unsigned int type,
+			     enum lockctl_hook hook);
+
+/* lc_sleeper_find() finds the wait, if one was opened. Task context, like the next. */
+void lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
+			     enum lockctl_hook hook);
+
+enum wait_outcome {
+	WAIT_ACQUIRED,
+	WAIT_FAILED,
+	WAIT_UNCONTENDED,	/* it was no wait after all, and is not counted */
+};
+
+void lc_probe_end_sleeping(struct open_wait *wait, enum wait_outcome outcome);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kallsyms.h>
 #include <linux/module.h>
 
 #include "stack/stacks.h"
@@ -33,13 +34,24 @@ size_t lc_stacks_fixed_bytes(const struct stacks *stacks)
 	       lc_table_bytes_for(skip_cache_shape, SKIP_CACHE_ENTRIES);
 }
 
+/* A BPF fexit program puts this frame between the function that it traces and its caller. */
+static bool is_bpf_trampoline(unsigned long address)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	return IS_ENABLED(CONFIG_BPF_JIT) && sprint_symbol_no_offset(name, address) &&
+	       str_has_prefix(name, "bpf_trampoline_");
+}
+
 static noinline enum skip_state classify_frame(struct stacks *stacks, u64 return_address)
 {
-	bool skip = within_module_core(return_address - 1, THIS_MODULE) ||
-		     ranges_contain_call(&stacks->skip_ranges, return_address);
-	enum skip_state state = skip ? SKIP_YES : SKIP_NO;
 	u64 *entry = table_exists(&stacks->skip_cache) ?
 		     lc_table_insert(&stacks->skip_cache, &return_address) : NULL;
+	/* Looking up a name is too slow to do for each wait. */
+	bool skip = within_module_core(return_address - 1, THIS_MODULE) ||
+		    ranges_contain_call(&stacks->skip_ranges, return_address) ||
+		    (entry && is_bpf_trampoline(return_address - 1));
+	enum skip_state state = skip ? SKIP_YES : SKIP_NO;
 
 	if (entry)
 		WRITE_ONCE(entry[1], state);
@@ -68,10 +80,15 @@ static __always_inline unsigned int count_skipped_frames(struct stacks *stacks,
 	return nr;
 }
 
-unsigned int lc_stacks_count_skipped(struct stacks *stacks, const struct backtrace *trace)
+unsigned int lc_stacks_count_skipped(struct stacks *stacks, struct backtrace *trace)
 {
-	return min_t(unsigned int, count_skipped_frames(stacks, trace) + stacks->skip,
-		     MAX_SKIPPED_FRAMES);
+	unsigned int nr = count_skipped_frames(stacks, trace);
+
+	/* A wrapper stands for its slow path, so that frames count the same as from a tracepoint. */
+	if (unlikely(stacks->keeps_slow_paths) && trace->wrapped && nr && nr < trace->found &&
+	    trace->frames[nr] != trace->wrapped)
+		trace->frames[--nr] = trace->wrapped;
+	return min_t(unsigned int, nr + stacks->skip, MAX_SKIPPED_FRAMES);
 }
 
 static u32 store(struct stacks *stacks, struct backtrace *trace, unsigned int skipped, bool may_add)

@@ -19,6 +19,7 @@ struct stacks {
 	unsigned int depth;
 	unsigned int skip;
 	struct ranges skip_ranges;	/* leading frames in these are skipped */
+	bool keeps_slow_paths;		/* they are not in @skip_ranges */
 	struct table skip_cache;	/* by return address: is the frame skipped? */
 	u8 max_skipped[LOCKCTL_NR_TYPES];	/* the most frames skipped, by lock type */
 };
@@ -41,7 +42,7 @@ unsigned int lc_stacks_frames(const struct stacks *stacks, u32 id, const u64 **f
 u32 lc_stacks_store_owner(struct stacks *stacks, struct backtrace *trace);
 
 /* The out-of-line parts of stacks_intern(). */
-unsigned int lc_stacks_count_skipped(struct stacks *stacks, const struct backtrace *trace);
+unsigned int lc_stacks_count_skipped(struct stacks *stacks, struct backtrace *trace);
 u32 lc_stacks_store(struct stacks *stacks, struct backtrace *trace, unsigned int skipped);
 
 /*

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Registering an ftrace_ops walks every ftrace site of the kernel, and unregistering one waits for
+ * an RCU Tasks grace period. So all hooks share one if they can, and a work item unregisters it.
+ *
+ * That grace period, and the one at unload, cover a task that spins or is preempted in a wrapper.
+ * A task that sleeps in one is counted instead, since it may never wake.
+ */
+#include <linux/delay.h>
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/workqueue.h>
+
+#include "core/dispatch.h"
+#include "probe/hooks.h"
+#include "probe/wrappers.h"
+
+#define POLL_MS		10
+
+/* How long the end of a session waits for sleepers before it pins the module. */
+#define PATIENCE_MS	100
+
+#define for_each_function(function) \
+	for ((function) = lc_hook_functions; (function)->name; (function)++)
+
+/* Protects everything below. Nests inside lc_dispatch_mutex, which the work items do not take. */
+static DEFINE_MUTEX(hooks_mutex);
+
+/*
+ * Hooks that were attached together use the ops of the lowest of them. With PERMANENT,
+ * kernel.ftrace_enabled cannot make a capture miss waits unnoticed.
+ */
+static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
+	[0 ... __LOCKCTL_HOOK_COUNT - 1] = {
+		.func = lc_wrappers_redirect,
+		.flags = FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_PERMANENT | COMPAT_FTRACE_FLAGS,
+	},
+};
+
+static unsigned long registered;	/* bit N for ops_of[N] */
+static unsigned long attached;		/* bit N for hook N */
+static bool in_use;
+static bool ever_used;
+static pid_t last_client;
+
+/* Changed with xchg(), so that the end of a session need not wait for hooks_mutex. */
+static int pinned;
+
+const char *lc_hooks_function_name(unsigned int n)
+{
+	return lc_hook_functions[n].name;
+}
+
+/* Any other suffix, such as ".isra.0", is that of a copy with other arguments. */
+static bool is_named(const char *symbol, const char *name)
+{
+	size_t length = str_has_prefix(symbol, name);
+
+	return length && (symbol[length] == '+' || str_has_prefix(symbol + length, ".llvm."));
+}
+
+/* Returns the function that starts at @address, which is not trusted, or NULL. */
+static struct hook_function *identify(unsigned long address)
+{
+	char symbol[KSYM_SYMBOL_LEN];
+	struct hook_function *function;
+	unsigned long offset, size;
+
+	sprint_symbol(symbol, address);
+	if (sscanf(strchrnul(symbol, '+'), "+%lx/%lx", &offset, &size) != 2 || offset ||
+	    strchr(symbol, '['))
+		return NULL;
+	for_each_function(function) {
+		if (!is_named(symbol, function->name))
+			continue;
+		if (!function->start) {
+			function->start = address;
+			/* The handler may be running, and must not see a size without its start. */
+			smp_store_release(&function->size, size);
+		}
+		return function->start == address ? function : NULL;
+	}
+	return NULL;
+}
+
+/* Returns the hooks for which @capture has the address of each function. */
+static unsigned long requested_hooks(const struct capture *capture)
+{
+	unsigned long found = 0, hooks = 0, incomplete = 0;
+	const struct hook_function *function;
+	unsigned int i;
+
+	for (i = 0; i < capture->nr_functions; i++) {
+		function = identify(capture->functions[i]);
+		if (function)
+			found |= BIT(function - lc_hook_functions);
+	}
+	for_each_function(function) {
+		hooks |= BIT(function->hook);
+		if (!(found & BIT(function - lc_hook_functions)))
+			incomplete |= BIT(function->hook);
+	}
+	/* If finish_wait() were inlined, a folio wait would never end. */
+	if (IS_ENABLED(CONFIG_LTO_CLANG_FULL))
+		incomplete |= BIT(LOCKCTL_HOOK_FOLIO);
+	return hooks & ~incomplete & hooks_of_this_kernel();
+}
+
+/* Attaches all of @hooks, which must not be 0, or none. */
+static int attach_together(unsigned long hooks)
+{
+	struct ftrace_ops *ops = &ops_of[__ffs(hooks)];
+	unsigned long addresses[BITS_PER_LONG];
+	const struct hook_function *function;
+	unsigned int nr = 0;
+	int err;
+
+	for_each_function(function)
+		if (hooks & BIT(function->hook) && function->wrapper)
+			addresses[nr++] = function->start;
+	ever_used = true;
+	err = ftrace_set_filter_ips(ops, addresses, nr, 0, 1) ?: register_ftrace_function(ops);
+	if (err)
+		return err;
+	registered |= BIT(__ffs(hooks));
+	attached |= hooks;
+	return 0;
+}
+
+void lc_hooks_attach(struct capture *capture)
+{
+	unsigned long requested, missing;
+	unsigned int hook;
+
+	lockdep_assert_held(&lc_dispatch_mutex);
+
+	if (!capture->nr_functions)
+		return;
+	mutex_lock(&hooks_mutex);
+	requested = requested_hooks(capture);
+	missing = requested & ~attached;
+	for_each_set_bit(hook, &requested, __LOCKCTL_HOOK_COUNT)
+		capture->hook_errors[hook] = 0;
+	if (missing && attach_together(missing))
+		for_each_set_bit(hook, &missing, __LOCKCTL_HOOK_COUNT)
+			capture->hook_errors[hook] = -attach_together(BIT(hook));
+	capture->hooks = requested & attached;
+	in_use = true;
+	mutex_unlock(&hooks_mutex);
+}
+
+static void unregister_all(void)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&hooks_mutex);
+
+	for_each_set_bit(i, &registered, __LOCKCTL_HOOK_COUNT)
+		WARN_ON_ONCE(unregister_ftrace_function(&ops_of[i]));
+	registered = 0;
+	attached = 0;
+}
+
+static bool others_are_runnable(void)
+{
+	struct task_struct *process, *thread;
+	bool found = false;
+
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		found |= task_is_running(thread) && thread != current &&
+			 thread->tgid != READ_ONCE(last_client);
+	rcu_read_unlock();
+	return found;
+}
+
+/*
+ * The grace period lasts until each runnable task has slept or been in user space, and no capture
+ * can attach a hook meanwhile. So on a busy machine, first wait for one while the hooks can still
+ * be reused. They do nothing by now.
+ */
+static void detach_work_fn(struct work_struct *work)
+{
+	if (others_are_runnable())
+		synchronize_rcu_tasks();
+	mutex_lock(&hooks_mutex);
+	if (!READ_ONCE(in_use))
+		unregister_all();
+	mutex_unlock(&hooks_mutex);
+}
+
+static DECLARE_WORK(detach_work, detach_work_fn);
+
+void lc_hooks_detach(void)
+{
+	lockdep_assert_held(&lc_dispatch_mutex);
+
+	/* Only holders of lc_dispatch_mutex write it. hooks_mutex may be taken for a long time. */
+	if (!in_use)
+		return;
+	WRITE_ONCE(in_use, false);
+	WRITE_ONCE(last_client, current->tgid);
+	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
+}
+
+static void unpin(void)
+{
+	/* Unloading still waits for the caller: a work item, or a session with its own reference. */
+	if (xchg(&pinned, false))
+		module_put(THIS_MODULE);
+}
+
+static void unpin_work_fn(struct work_struct *work)
+{
+	if (!lc_wrappers_have_sleepers())
+		unpin();
+	else if (READ_ONCE(pinned))
+		queue_delayed_work(COMPAT_UNBOUND_WQ, to_delayed_work(work),
+				   msecs_to_jiffies(POLL_MS));
+}
+
+static DECLARE_DELAYED_WORK(unpin_work, unpin_work_fn);
+
+/* This only spares rmmod a wait that might never end. lc_hooks_deinit() is what makes it safe. */
+void lc_hooks_pin_module(void)
+{
+	unsigned long deadline = jiffies + msecs_to_jiffies(PATIENCE_MS);
+
+	while (!dispatch_running() && lc_wrappers_have_sleepers() && time_before(jiffies, deadline))
+		msleep(1);
+	/* The session of a running capture has a reference, and will come here in turn. */
+	if (dispatch_running() || !lc_wrappers_have_sleepers()) {
+		unpin();
+		return;
+	}
+	__module_get(THIS_MODULE);
+	if (xchg(&pinned, true))
+		module_put(THIS_MODULE);
+	queue_delayed_work(COMPAT_UNBOUND_WQ, &unpin_work, msecs_to_jiffies(POLL_MS));
+}
+
+void lc_hooks_deinit(void)
+{
+	unsigned int i;
+
+	cancel_delayed_work_sync(&unpin_work);
+	flush_work(&detach_work);
+	if (!ever_used)
+		return;
+	while (lc_wrappers_have_sleepers())
+		schedule_timeout_idle(msecs_to_jiffies(POLL_MS));
+	synchronize_rcu_tasks();
+	for (i = 0; i < ARRAY_SIZE(ops_of); i++)
+		ftrace_free_filter(&ops_of[i]);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel functions that the hooks need, and the wrappers to which their calls are redirected. */
+#ifndef LOCKCTL_PROBE_WRAPPERS_H
+#define LOCKCTL_PROBE_WRAPPERS_H
+
+#include <linux/ftrace.h>
+
+#include "lockctl.h"
+
+struct hook_function {
+	unsigned long start;		/* 0 until a client has passed its address */
+	unsigned long size;
+	unsigned long resume;		/* just after its ftrace site; known from the first call */
+	enum lockctl_hook hook;
+	bool ends_waits;		/* so that it is wrapped even if no capture has the hook now */
+
+	/* Is a call with these arguments to be wrapped? NULL: each one is. Probe context. */
+	bool (*may_wait)(unsigned long arg0, unsigned long arg1);
+	const void *wrapper;		/* NULL if only the address is needed */
+	const char *name;
+};
+
+/* Ends with a NULL name. */
+extern struct hook_function lc_hook_functions[];
+
+/* The ftrace handler for all of them. Probe context, but preemption may be on. */
+void lc_wrappers_redirect(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *fregs);
+
+/* Is a task inside a wrapper in which it can sleep? Exact once no call is redirected any more. */
+bool lc_wrappers_have_sleepers(void);
+
+#endif
