@@ -4,12 +4,17 @@
 
 #include "check/evaluate.h"
 #include "check/subject.h"
+#include "recording/vocabulary.h"
+#include "util/locktype.h"
 #include "util/units.h"
 
 /* If fewer samples than this are expected at the limit, a function can have none by chance. */
 #define MIN_SAMPLES_TO_PASS	3
 /* With fewer samples than this, a function can be far over any limit by chance. */
 #define MIN_SAMPLES_TO_FAIL	10
+
+/* Untimed spinning beyond this share of the timed waits could change any figure of theirs. */
+#define MAX_UNTIMED_PERCENT	10
 
 /* The run or the baseline, and its totals for the rule's subject. */
 struct eval_side {
@@ -101,6 +106,28 @@ static bool has_unknown_config(struct evaluation *evaluation, const struct side 
 	       skip(evaluation, "the target and filters of %s are not known", side->name);
 }
 
+/* The types of the subject's locks, or 0 if nothing shows them. */
+static u64 types_of_subject(const struct evaluation *evaluation)
+{
+	const struct rule *rule = evaluation->rule;
+
+	return evaluation->run.totals.types | evaluation->baseline.totals.types |
+	       (rule->kind == SUBJECT_LOCK ? locktype_of_class(rule->name) : 0);
+}
+
+static bool waits_are_incomparable(struct evaluation *evaluation)
+{
+	const struct side *run = evaluation->run.source, *baseline = evaluation->baseline.source;
+	u64 differing = sides_differing_types(run, baseline);
+	/* A share is of the waits of all types. */
+	u64 types = rule_dimension(evaluation->rule) == DIMENSION_SHARE ? ~0ULL : types_of_subject(evaluation);
+
+	if (differ_in_filters(evaluation->rule, run, baseline))
+		return skip(evaluation, "the baseline was made with other filters");
+	return types & differing &&
+	       skip(evaluation, "the baseline has other sources or another kind of spinlock; record it again");
+}
+
 static bool is_incomparable(struct evaluation *evaluation)
 {
 	const struct recording *run = evaluation->run.source->recording;
@@ -113,9 +140,7 @@ static bool is_incomparable(struct evaluation *evaluation)
 	    has_unknown_config(evaluation, evaluation->run.source))
 		return true;
 	if (!rule_is_of_samples(evaluation->rule))
-		return differ_in_filters(evaluation->rule, evaluation->run.source,
-					 evaluation->baseline.source) &&
-		       skip(evaluation, "the baseline was made with other filters");
+		return waits_are_incomparable(evaluation);
 	if (!samples_are_comparable(now, then))
 		return skip(evaluation, "the baseline sampled another event");
 	return strcmp(now->holding.lock ?: "", then->holding.lock ?: "") != 0 &&
@@ -135,13 +160,6 @@ static bool was_filtered_out(const struct rule *rule, const struct side *side)
 
 	return !recording_config_is_known(config) || config->types || config->min_wait_ns ||
 	       (config->locks.count && !was_asked_for(rule, side));
-}
-
-static bool may_be_spinlock(const struct evaluation *evaluation)
-{
-	u64 types = evaluation->run.totals.types | evaluation->baseline.totals.types;
-
-	return !types || types & BIT_ULL(LOCKCTL_TYPE_SPIN);
 }
 
 static double part_of_all(const struct eval_side *side, u64 count)
@@ -177,17 +195,28 @@ static bool may_have_other_name(const struct evaluation *evaluation, const struc
 	return has_alias(recording, &other->totals) || may_have_lost_its_name(rule, side, other);
 }
 
+static bool skip_for_sources(struct evaluation *evaluation, const struct side *side, const char *what)
+{
+	return skip(evaluation, "%s could not see %s, because %s", side->name, what,
+		    hook_failure_terms[side->recording->sources.failure].text);
+}
+
 static bool were_waits_hidden(struct evaluation *evaluation, const struct side *side)
 {
-	enum lockctl_spinlocks spinlocks = side->recording->spinlocks;
+	const struct recording *recording = side->recording;
+	u64 unseen = sources_unseen_types(&recording->sources, recording->origin.cpus);
 	char *filters __autofree = side_wait_filters(side);
+	u64 types = types_of_subject(evaluation);
 
 	if (was_filtered_out(evaluation->rule, side))
 		return skip(evaluation, "%s has no wait for it, but was made with %s", side->name,
 			    filters ?: "unknown options");
-	return spinlocks != LOCKCTL_SPINLOCKS_TRACED && spinlocks != LOCKCTL_SPINLOCKS_ABSENT &&
-	       may_be_spinlock(evaluation) &&
-	       skip(evaluation, "%s has no wait for it, but could not see spinlocks", side->name);
+	/* One lock may be of any type. All of them together are hidden only if no spinlock is traced. */
+	if (!types && evaluation->rule->kind == SUBJECT_ALL)
+		types = sources_unseen_types(&recording->sources, 0) & BIT_ULL(LOCKCTL_TYPE_SPIN);
+	else if (!types)
+		types = ~0ULL;
+	return types & unseen && skip_for_sources(evaluation, side, "such waits");
 }
 
 /* No data can mean that the contention is fixed, but also that the subject was not visible. */
@@ -212,6 +241,7 @@ static bool is_known(const struct evaluation *evaluation)
 
 	return evaluation->run.totals.found || evaluation->run.totals.nearly_found ||
 	       evaluation->baseline.totals.found ||
+	       (rule->kind == SUBJECT_LOCK && locktype_of_class(rule->name)) ||
 	       was_asked_for(rule, input->run) || was_asked_for(rule, input->baseline) ||
 	       evaluation->existence != EXISTENCE_UNKNOWN;
 }
@@ -387,6 +417,46 @@ static bool fails_despite_losses(const struct evaluation *evaluation)
 	       (rule_is_sum(rule) || (rule->field && rule->field->aggregate == AGGREGATE_MAX));
 }
 
+/* The sampled time that tasks spun for locks of @types outside any timed wait. */
+static u64 untimed_spin_ns(const struct recording *recording, u64 types)
+{
+	u64 ns = 0;
+
+	for (size_t i = 0; i < recording->profile.samples.count; i++) {
+		const struct sample *sample = recording->profile.samples.items[i];
+
+		if (sample->key.spinning && types & BIT_ULL(sample->key.spin_type))
+			ns += sample->sums.ns;
+	}
+	return ns;
+}
+
+/* The timed waits keep the limit, but the run has only some of the waits of these locks. */
+static bool may_be_broken_unseen(struct evaluation *evaluation)
+{
+	const struct rule_result *result = evaluation->result;
+	const struct side *run = evaluation->run.source;
+	const struct rule *rule = evaluation->rule;
+	u64 types = sources_incomplete_types(&run->recording->sources), untimed_ns;
+	bool may_break;
+
+	if (rule_is_of_samples(rule) || !rule_is_upper_limit(rule) || rule->field == &fields[FIELD_SLEEP])
+		return false;
+	if (rule->kind != SUBJECT_ALL)
+		types &= locktype_families(types_of_subject(evaluation));
+	if (rule->kind != SUBJECT_ALL && rule->field == &fields[FIELD_SPIN] &&
+	    types & BIT_ULL(LOCKCTL_TYPE_WRITE))
+		return skip_for_sources(evaluation, run, "an rwsem's spinning");
+	untimed_ns = untimed_spin_ns(run->recording, types);
+	if (!rule->growth && rule_is_sum(rule) && rule_dimension(rule) == DIMENSION_TIME)
+		may_break = !rule_holds(rule, result->run.value + (double)untimed_ns /
+					      recording_divisor(run->recording, result->per));
+	else
+		may_break = untimed_ns > scale_u64(evaluation->run.totals.whole.waits.all.total_ns,
+						   MAX_UNTIMED_PERCENT, 100);
+	return may_break && skip_for_sources(evaluation, run, "all of the spinning that its samples show");
+}
+
 static void evaluate(struct evaluation *evaluation)
 {
 	bool passed;
@@ -397,6 +467,8 @@ static void evaluate(struct evaluation *evaluation)
 		return;
 	passed = passes(evaluation);
 	evaluation->result->outcome = passed ? OUTCOME_PASS : OUTCOME_FAIL;
+	if (passed && may_be_broken_unseen(evaluation))
+		return;
 	if ((!passed && fails_despite_losses(evaluation)) ||
 	    !depends_on_lost_data(evaluation, &evaluation->run))
 		has_too_few_samples(evaluation);

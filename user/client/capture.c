@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's short commands: information, renewal, stop, status, and those of a trial. */
 #include <linux/genetlink.h>
+#include <string.h>
 
 #include "client/capture.h"
 
@@ -11,10 +12,21 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 
 	switch (mnl_attr_get_type(attr)) {
 	case LOCKCTL_INFO_SPINLOCKS:
-		info->spinlocks = value;
+		info->sources.spinlocks = value;
 		break;
 	case LOCKCTL_INFO_EVERY_MUTEX:
-		info->every_mutex = true;
+		info->sources.every_mutex = true;
+		break;
+	case LOCKCTL_INFO_PARAVIRT:
+		info->sources.variant = VARIANT_PARAVIRT;
+		break;
+	case LOCKCTL_INFO_HOOKS:
+		info->sources.needless = ALL_HOOKS & ~value;
+		info->sources.variant = info->sources.variant ?: VARIANT_NATIVE;
+		break;
+	case LOCKCTL_INFO_FUNCTION:
+		*append(&info->functions) =
+			check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
 		break;
 	case LOCKCTL_INFO_CAPTURES:
 		info->captures = value;
@@ -77,6 +89,7 @@ int module_get_info(struct client *client, struct module_info *info)
 
 void module_info_deinit(struct module_info *info)
 {
+	string_list_deinit(&info->functions);
 	free(info->percpu_offsets.items);
 	free(info->lock_offsets.zone_locks.items);
 }

@@ -11,8 +11,8 @@
 struct ksyms;
 
 struct module_info {
-	enum lockctl_spinlocks spinlocks;
-	bool every_mutex;
+	struct sources sources;		/* of a capture without hooks */
+	struct string_list functions;	/* as LOCKCTL_INFO_FUNCTION */
 	bool releases;
 	bool events;
 	bool trials;
@@ -36,6 +36,8 @@ struct capture_sampling {
 	u64 period;
 	u32 depth;
 	struct range_list slow_paths;
+	struct range_list lockrefs;
+	bool spin_loops;
 	struct lock_set held;
 };
 
@@ -54,6 +56,8 @@ struct capture_config {
 	struct u64_list cgroups;
 	struct lock_set locks;
 	struct range_list ranges;
+	struct u64_list functions;
+	bool blocked;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
 	size_t nr_delays;
 	bool no_waits;
@@ -75,6 +79,21 @@ void module_info_deinit(struct module_info *info);
 int capture_start(struct client *client, const struct capture_config *config);
 int capture_renew(struct client *client);
 int capture_stop(struct client *client);
+
+/* Fill the empty @functions with the addresses that the hooks need. */
+void find_hook_functions(const struct module_info *info, const struct symtab *symtab,
+			 struct u64_list *functions);
+
+/* Add the hooks that the capture has to @sources, and say why any other is missing. */
+int capture_get_hooks(struct client *client, const struct module_info *info, struct sources *sources);
+
+struct blocked_list {
+	struct lockctl_blocked *items;
+	size_t count;
+};
+
+/* Append the sites of a capture that has stopped. */
+int capture_get_blocked(struct client *client, struct blocked_list *sites);
 
 struct table_use {
 	u64 entries;		/* how many each CPU can hold between drains */

@@ -4,7 +4,6 @@
 
 #include "client/capture.h"
 #include "client/ksyms.h"
-#include "util/locktype.h"
 
 struct drain {
 	struct recording *recording;
@@ -43,17 +42,9 @@ static const struct stack *read_stack(const struct drain *drain, const struct nl
 
 static const struct lock *read_lock(const struct drain *drain, const struct nlattr **attrs, u32 type)
 {
-	struct lock_identity identity = {
-		.address = attr_number(attrs[LOCKCTL_ROW_LOCK]),
-		.object_size = attr_number(attrs[LOCKCTL_ROW_OBJECT_SIZE]),
-		.offset = attr_number(attrs[LOCKCTL_ROW_OFFSET]),
-		.family = locktype_first_of_family(type),
-		.no_class = attrs[LOCKCTL_ROW_NO_CLASS],
-	};
-	struct lock *lock;
+	struct lock_identity identity = lock_identity_read(attrs, type);
+	struct lock *lock = ksyms_lock(drain->ksyms, drain->recording, &identity, waiter_time(attrs));
 
-	attr_copy(attrs[LOCKCTL_ROW_CACHE], identity.cache, sizeof(identity.cache) - 1);
-	lock = ksyms_lock(drain->ksyms, drain->recording, &identity, waiter_time(attrs));
 	lock->unlike_mmap_lock |= !attrs[LOCKCTL_ROW_MMAP_LOCK];
 	return lock;
 }
@@ -123,8 +114,10 @@ static void read_waits(const struct drain *drain, const struct nlattr **attrs)
 	if (lock && cache_is_kmalloc(lock->identity.cache) &&
 	    (attrs[LOCKCTL_ROW_SIGHTING] || recording->key & LOCKCTL_KEY_STACK))
 		recording_add_caller_sample(recording, &(struct caller_sample){ lock, row.key.stack });
-	if (!attrs[LOCKCTL_ROW_SIGHTING])
-		recording_add(recording, &row);
+	if (attrs[LOCKCTL_ROW_SIGHTING])
+		return;
+	recording_add(recording, &row);
+	recording->blocked.lock_ns += row.sums.total_ns;
 }
 
 static int keep_message(const struct nlmsghdr *message, void *data)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "client/events.h"
+#include "util/locktype.h"
 
 /* No page is smaller than this, so each piece is either all readable or not at all. */
 #define CODE_PIECE	4096
@@ -10,6 +11,33 @@ static void read_frames(struct u64_list *frames, const struct nlattr *attr, size
 
 	frames->items = size ? xzalloc(size) : NULL;
 	frames->count = size ? attr_copy(attr, frames->items, size) / sizeof(u64) : 0;
+}
+
+struct lock_identity lock_identity_read(const struct nlattr **attrs, u32 type)
+{
+	struct lock_identity identity = {
+		.address = attr_number(attrs[LOCKCTL_ROW_LOCK]),
+		.object_size = attr_number(attrs[LOCKCTL_ROW_OBJECT_SIZE]),
+		.offset = attr_number(attrs[LOCKCTL_ROW_OFFSET]),
+		.family = locktype_first_of_family(type),
+		.no_class = attrs[LOCKCTL_ROW_NO_CLASS],
+	};
+
+	attr_copy(attrs[LOCKCTL_ROW_CACHE], identity.cache, sizeof(identity.cache) - 1);
+	return identity;
+}
+
+static void read_sample_lock(struct raw_sample *sample, const struct nlattr *nest)
+{
+	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+	u32 type;
+
+	attrs_of_nest(nest, attrs, ARRAY_SIZE(attrs));
+	type = attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES;
+	sample->key.spin_type = type;
+	sample->key.spinning = true;
+	/* A lockref starts with its spinlock, and so has the same name as the waits for that. */
+	sample->lock = lock_identity_read(attrs, type == LOCKCTL_TYPE_LOCKREF ? LOCKCTL_TYPE_SPIN : type);
 }
 
 void raw_sample_read(struct raw_sample *sample, const struct nlattr *nest)
@@ -25,6 +53,8 @@ void raw_sample_read(struct raw_sample *sample, const struct nlattr *nest)
 	key->pid = attr_number(attrs[LOCKCTL_SAMPLE_PID]);
 	key->tid = attr_number(attrs[LOCKCTL_SAMPLE_TID]);
 	key->spinning = attrs[LOCKCTL_SAMPLE_SPINNING];
+	if (attrs[LOCKCTL_SAMPLE_LOCK])
+		read_sample_lock(sample, attrs[LOCKCTL_SAMPLE_LOCK]);
 	attr_copy(attrs[LOCKCTL_SAMPLE_COMM], key->comm, sizeof(key->comm) - 1);
 	sample->address = attr_number(attrs[LOCKCTL_SAMPLE_ADDRESS]);
 	sample->first_ns = attr_number(attrs[LOCKCTL_SAMPLE_FIRST_NS]);

@@ -5,7 +5,7 @@
 
 #include "client/netlink.h"
 #include "events/counts.h"
-#include "recording/profile.h"
+#include "recording/recording.h"
 
 /* As enum lockctl_sample_attr: a row whose addresses have no names yet. */
 struct raw_sample {
@@ -18,6 +18,7 @@ struct raw_sample {
 	struct u64_list kernel_callers;
 	struct u64_list user_callers;
 	u64 user_link;			/* 0 if there is none */
+	struct lock_identity lock;	/* if the key has a spin_type */
 	bool in_user;
 	bool catch_all;
 };
@@ -26,6 +27,9 @@ struct raw_sample_list {
 	struct raw_sample *items;
 	size_t count;
 };
+
+/* @attrs are of enum lockctl_row_attr. */
+struct lock_identity lock_identity_read(const struct nlattr **attrs, u32 type);
 
 void raw_sample_read(struct raw_sample *sample, const struct nlattr *nest);
 void raw_sample_list_deinit(struct raw_sample_list *samples);

@@ -10,7 +10,9 @@ void capture_config_deinit(struct capture_config *config)
 	free(config->cgroups.items);
 	lock_set_deinit(&config->locks);
 	free(config->ranges.items);
+	free(config->functions.items);
 	free(config->sampling.slow_paths.items);
+	free(config->sampling.lockrefs.items);
 	lock_set_deinit(&config->sampling.held);
 	free(config->counters.items);
 	free(config->trial_slow_paths.items);
@@ -48,6 +50,8 @@ static void put_class(struct nlmsghdr *request, const struct slab_matcher *class
 		mnl_attr_put(request, LOCKCTL_CLASS_DIRECT, 0, "");
 	if (class->mmap_lock)
 		mnl_attr_put(request, LOCKCTL_CLASS_MMAP_LOCK, 0, "");
+	if (class->anywhere)
+		mnl_attr_put(request, LOCKCTL_CLASS_ANYWHERE, 0, "");
 }
 
 static void put_classes(struct nlmsghdr *request, unsigned int type, const struct slab_matcher_list *classes)
@@ -103,6 +107,9 @@ static void put_sampling(struct nlmsghdr *request, const struct capture_sampling
 		mnl_attr_put_u64(request, LOCKCTL_SAMPLING_PERIOD, sampling->period);
 	put_if_set(request, LOCKCTL_SAMPLING_DEPTH, sampling->depth);
 	put_list(request, LOCKCTL_SAMPLING_SLOW_PATHS, &sampling->slow_paths);
+	put_list(request, LOCKCTL_SAMPLING_LOCKREFS, &sampling->lockrefs);
+	if (sampling->spin_loops)
+		mnl_attr_put(request, LOCKCTL_SAMPLING_SPIN_LOOPS, 0, "");
 	put_list(request, LOCKCTL_SAMPLING_HELD_LOCKS, &sampling->held.addresses);
 	put_classes(request, LOCKCTL_SAMPLING_HELD_CLASSES, &sampling->held.classes);
 	/* In place of plain cycles, a timer can serve all CPUs. */
@@ -149,6 +156,9 @@ int capture_start(struct client *client, const struct capture_config *config)
 	put_list(request, LOCKCTL_START_LOCKS, &config->locks.addresses);
 	put_classes(request, LOCKCTL_START_CLASSES, &config->locks.classes);
 	put_list(request, LOCKCTL_START_STACK_RANGES, &config->ranges);
+	put_list(request, LOCKCTL_START_FUNCTIONS, &config->functions);
+	if (config->blocked)
+		mnl_attr_put(request, LOCKCTL_START_BLOCKED, 0, "");
 	if (config->nr_delays)
 		put_delays(request, config);
 	if (config->no_waits)

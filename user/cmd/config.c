@@ -109,6 +109,17 @@ static int set_stack_skip(void *data, const char *text, struct error *err)
 	return parse_number(text, 0, LOCKCTL_MAX_STACK_SKIP, &config->measure.capture.stack_skip, err);
 }
 
+static int set_source(void *data, const char *text, struct error *err)
+{
+	struct cmd_config *config = data;
+
+	config->gave_source = true;
+	config->measure.only_tracepoints = !strcasecmp(text, "tracepoints") || !strcasecmp(text, "tracepoint");
+	if (!config->measure.only_tracepoints && strcasecmp(text, "all") != 0)
+		return fail_usage(err, "'%s' is neither all nor tracepoints", text);
+	return 0;
+}
+
 static int set_sort_key(void *data, const char *text, struct error *err)
 {
 	struct cmd_config *config = data;
@@ -322,6 +333,8 @@ static const struct option_spec options[] = {
 	  WITH_WAITS },
 	{ 'J', "inject-delay", "TIME@LOCK", "busy-wait after each contended acquisition",
 	  EACH(add_delay), WITH_WAITS },
+	{ 0, "source", "SOURCE", "time all waits, or like perf only those of the tracepoints (all)",
+	  CALL(set_source), FOR(CONTENTION | RECORD | TOP | CHECK | EXPERIMENT) },
 
 	{ 'L', "lock-filter", "LOCKS", "test these locks instead of the most contended",
 	  LIST(measure.locks), EXPERIMENT_ONLY },
@@ -355,7 +368,7 @@ static const struct option_spec options[] = {
 	{ 'o', "save", "FILE", "also save the recording", TEXT(save), FOR(CHECK) },
 	{ 0, "per", "UNIT", "compare costs per second, operation or run", CALL(set_per), FOR(DIFF) },
 
-	{ 0, "spin", NULL, "also sample spinning that the tracepoints miss", FLAG(query.spin),
+	{ 0, "spin", NULL, "also sample spinning that cannot be timed, as on a lockref", FLAG(query.spin),
 	  FOR(CONTENTION) },
 	{ 0, "no-samples", NULL, "take no CPU samples", FLAG(no_samples), FOR(RECORD | CHECK) },
 	{ 'e', "event", "EVENT", "sample this event (" DEFAULT_EVENT ", or else cpu-clock)",

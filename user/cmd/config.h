@@ -48,6 +48,7 @@ struct cmd_config {
 	bool no_samples;
 	bool per_cpu;
 	bool gave_delays;
+	bool gave_source;
 	bool init;
 	bool bisect;
 	bool lower_is_better;

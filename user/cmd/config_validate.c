@@ -44,7 +44,7 @@ static const char *live_option(const struct cmd_config *config)
 	       measure->capture.pids.count ? "-p" : measure->delays.count ? "-J" :
 	       measure->duration_ns ? "--duration" : measure->fixed_skip ? "--stack-skip" :
 	       measure->repeats ? "--repeat" : measure->progress ? "--progress" :
-	       cmd_config_sampling_option(config);
+	       config->gave_source ? "--source" : cmd_config_sampling_option(config);
 }
 
 #define take(list) ({				\
@@ -79,7 +79,7 @@ static const char *live_experiment_option(const struct cmd_config *config)
 	       experiment->prepare ? "--prepare" : experiment->budget_ns ? "--budget" :
 	       experiment->epoch_ns ? "--epoch" : config->gave_delays ? "--delays" :
 	       experiment->levels.method ? "--method" : config->save ? "-o" :
-	       config->lower_is_better ? "--lower-is-better" :
+	       config->lower_is_better ? "--lower-is-better" : config->gave_source ? "--source" :
 	       measure_config_has_target(&config->measure) ? "a target" : config->measure.command ? "a command" : NULL;
 }
 

@@ -36,7 +36,7 @@ static int print_whole_run(struct cmd_context *context, struct error *err)
 		return 0;
 	warn_of_report(&report, config->measure.capture.types);
 	if (config->query.spin && filters_single_waits(config))
-		print_message("warning: -L, -S and --min-wait do not apply to --spin: a sample has no lock address and no wait time");
+		print_message("warning: -L, -S and --min-wait apply only to the waits, and not to the samples of --spin");
 	return 0;
 }
 

@@ -27,6 +27,7 @@ struct doctor {
 	struct symtab kallsyms;
 	struct client client;
 	struct module_info info;
+	struct sources sources;
 	bool have_kallsyms;
 	bool have_info;
 };
@@ -77,6 +78,7 @@ static enum check_status doctor_module(struct doctor *doctor, struct error *resu
 	if (connect_to_module(&doctor->client, &doctor->info, result))
 		return CHECK_FAIL;
 	doctor->have_info = true;
+	doctor->sources = doctor->info.sources;
 	error_set(result, STATUS_DONE, "loaded, ABI version %u, captures running: %u",
 		  doctor->client.version, doctor->info.captures);
 	return CHECK_OK;
@@ -110,21 +112,48 @@ static enum check_status doctor_symbols(struct doctor *doctor, struct error *res
 	return set_result(result, CHECK_OK, "functions and variables are named");
 }
 
-static enum check_status doctor_spinlocks(struct doctor *doctor, struct error *result)
+/* Only an attempt shows whether the hooks can be attached. The capture ends with the socket. */
+static enum check_status doctor_ftrace(struct doctor *doctor, struct error *result)
 {
+	struct capture_config config __cleanup(capture_config_deinit) = { .entries = 1 };
+
 	if (!doctor->have_info)
 		return set_result(result, CHECK_SKIP, "needs the module");
-	if (doctor->info.spinlocks == LOCKCTL_SPINLOCKS_ABSENT)
+	if (!doctor->have_kallsyms || kallsyms_check_addresses(&doctor->kallsyms, PROC_KALLSYMS, result))
+		doctor->sources.failure = HOOKS_NO_SYMBOLS;
+	else
+		find_hook_functions(&doctor->info, &doctor->kallsyms, &config.functions);
+	if (capture_start(&doctor->client, &config) ||
+	    capture_get_hooks(&doctor->client, &doctor->info, &doctor->sources) ||
+	    capture_stop(&doctor->client)) {
+		error_set(result, STATUS_DONE, "needs a capture: %s", doctor->client.error_text);
+		return CHECK_SKIP;
+	}
+	return check_hooks(&doctor->sources, ~0ULL, result) ? CHECK_WARN :
+	       set_result(result, CHECK_OK, "the waits that have no tracepoint are timed too");
+}
+
+static enum check_status doctor_spinlocks(struct doctor *doctor, struct error *result)
+{
+	const struct sources *sources = &doctor->sources;
+
+	if (!doctor->have_info)
+		return set_result(result, CHECK_SKIP, "needs the module");
+	if (sources->spinlocks == LOCKCTL_SPINLOCKS_ABSENT)
 		return set_result(result, CHECK_OK, "a uniprocessor kernel never waits for one");
-	return check_spinlocks(doctor->info.spinlocks, result) ? CHECK_WARN :
-	       set_result(result, CHECK_OK, "traced, once three CPUs contend for one");
+	if (check_spinlocks(sources, result))
+		return CHECK_WARN;
+	error_set(result, STATUS_DONE, "%s; %s", sources->variant == VARIANT_PARAVIRT ? "paravirtual" : "native",
+		  sources->hooks & 1U << LOCKCTL_HOOK_SPINLOCK || sources->variant == VARIANT_PARAVIRT ?
+		  "every waiter is timed" : "traced, once three CPUs contend for one");
+	return CHECK_OK;
 }
 
 static enum check_status doctor_mutexes(struct doctor *doctor, struct error *result)
 {
 	if (!doctor->have_info)
 		return set_result(result, CHECK_SKIP, "needs the module");
-	return check_mutexes(doctor->info.every_mutex, result) ? CHECK_WARN :
+	return check_mutexes(doctor->sources.every_mutex, result) ? CHECK_WARN :
 	       set_result(result, CHECK_OK, "traced only when contended");
 }
 
@@ -220,6 +249,7 @@ static const struct doctor_check {
 	{ "kptr_restrict", doctor_kptr_restrict },
 	{ "module", doctor_module },
 	{ "symbols", doctor_symbols },
+	{ "ftrace", doctor_ftrace },
 	{ "spinlocks", doctor_spinlocks },
 	{ "mutexes", doctor_mutexes },
 	{ "realtime", doctor_realtime },

@@ -7,6 +7,7 @@
 #include "output/profile.h"
 #include "output/stat.h"
 #include "output/warnings.h"
+#include "util/locktype.h"
 
 void warn_of_each(const struct string_list *warnings)
 {
@@ -94,15 +95,15 @@ void warn_of_counts(const struct counts *counts, const struct recording *recordi
 
 void warn_of_findings(const struct finding_list *findings, const struct recording *recording)
 {
-	const u64 spinlock = BIT_ULL(LOCKCTL_TYPE_SPIN);
-	bool may_be_spinlock = !findings->count;
-	struct error problem;
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+	u64 types = findings->count ? 0 : ~0ULL;
 
+	/* A lock without any wait may be of any type. */
 	for (size_t i = 0; i < findings->count; i++)
-		may_be_spinlock |= !(findings->items[i].trial->types & ~spinlock);
-	if (may_be_spinlock && check_spinlocks(recording->spinlocks, &problem))
-		print_message("warning: %s", problem.message);
-	if (recording->every_mutex)
+		types |= locktype_families(findings->items[i].trial->types) ?: ~0ULL;
+	list_source_warnings(&recording->sources, types, &warnings);
+	warn_of_each(&warnings);
+	if (recording->sources.every_mutex)
 		print_message("warning: lockdep slows every lock, so these gains do not apply to a kernel without it");
 }
 

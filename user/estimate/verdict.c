@@ -81,7 +81,7 @@ void decide_verdict_without_rounds(struct finding *finding)
 	if (trial->method == METHOD_NONE && trial->ending == ENDING_SETTLED)
 		set_verdict(finding, VERDICT_INCONCLUSIVE, true,
 			    xstrdup("the pilot run saw no waiter and no owner, so there was nothing to delay"),
-			    "a workload that contends for it; 'lockctl contention --class --spin' shows the locks that this workload contends for");
+			    "a workload that contends for it; 'lockctl contention --class' shows the locks that this workload contends for");
 	else
 		set_verdict(finding, VERDICT_INCONCLUSIVE, false, xstrdup("no round was finished"),
 			    how_to_get_rounds(trial));

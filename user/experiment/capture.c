@@ -20,14 +20,13 @@ int trial_capture_open(struct trial_capture *capture, const char *lock,
 	if (!ret && config.trial_slow_paths.count > LOCKCTL_MAX_RANGES)
 		ret = fail(err, "this kernel has too many rwsem slow-path functions for one capture");
 	if (!ret && (client_open(&capture->client) ||
-		     ksyms_start_capture(&measurement->ksyms, &capture->client, &config)))
+		     ksyms_start_capture(&measurement->ksyms, &capture->client, &config) ||
+		     measure_read_sources(measurement, &capture->client)))
 		ret = fail(err, "cannot start the capture for '%s': %s", lock, capture->client.error_text);
-	if (ret) {
+	if (ret)
 		trial_capture_close(capture);
-	} else {
+	else
 		capture->trial.lock = xstrdup(lock);
-		capture->by_class = locks->classes.count;
-	}
 	free(config.trial_slow_paths.items);
 	lock_set_deinit(locks);
 	return ret;

@@ -11,7 +11,6 @@
 struct trial_capture {
 	struct trial trial;
 	struct client client;
-	bool by_class;
 	bool done;
 	u32 next_check;		/* the round after which to check for @done */
 	u32 watched;

@@ -121,12 +121,10 @@ void experiment_run(struct experiment *experiment, struct recording *recording)
 {
 	bar_init(&experiment->bar, experiment->config->quiet);
 	scheduling_begin(&experiment->scheduling);
-	preempter_start(&experiment->preempter);
 	experiment->started_ns = monotonic_ns();
 	experiment->woke_ns = experiment->started_ns;
 	run_stages(experiment);
 	recording->elapsed_ns = monotonic_ns() - experiment->started_ns;
-	preempter_stop(&experiment->preempter);
 	scheduling_end(&experiment->scheduling);
 	bar_erase(&experiment->bar);
 
@@ -134,8 +132,7 @@ void experiment_run(struct experiment *experiment, struct recording *recording)
 	save_trials(experiment, &recording->experiment);
 	launcher_stop(&experiment->command);
 	launcher_stop(&experiment->preparation);
-	recording->every_mutex = experiment->measurement->info.every_mutex;
-	recording->spinlocks = experiment->measurement->info.spinlocks;
+	recording->sources = experiment->measurement->sources;
 }
 
 int experiment_status(const struct experiment *experiment, struct error *err)

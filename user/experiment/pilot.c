@@ -152,7 +152,7 @@ static void observe_lock(struct experiment *experiment, struct trial_capture *ca
 
 	experiment_set_delay(experiment, capture, &setting, NULL);
 	start = monotonic_ns();
-	preempt_for(experiment, STEP_NS);
+	experiment_wait(experiment, STEP_NS);
 	experiment_set_delay(experiment, capture, &(struct delay_setting){ LOCKCTL_SITE_END }, &stats);
 	usage_add(&capture->pilot, monotonic_ns() - start, 0, stats.use);
 }

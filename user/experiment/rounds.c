@@ -86,19 +86,6 @@ static void save_stats(struct round *round, struct epoch *epoch, const struct tr
 	round->crowded |= round->capture->watched >= LOCKCTL_MAX_WATCHED;
 }
 
-/* A new run has new instances, and the timer knows them only from a traced wait. */
-static void find_instances(struct experiment *experiment, struct trial_capture *capture,
-			   const struct delay_setting *setting, struct trial_stats *stats)
-{
-	u64 start = monotonic_ns();
-
-	while (!stats->use[LOCKCTL_USE_HELD_NS] &&
-	       experiment_wait(experiment, max_u64(PREEMPT_PERIOD_NS, (monotonic_ns() - start) / 16))) {
-		preempt_next_cpu(&experiment->preempter);
-		experiment_set_delay(experiment, capture, setting, stats);
-	}
-}
-
 static void measure_run_of_command(struct experiment *experiment, struct round *round, struct epoch *epoch)
 {
 	struct trial_capture *capture = round->capture;
@@ -110,8 +97,6 @@ static void measure_run_of_command(struct experiment *experiment, struct round *
 	experiment_prepare_run(experiment);
 	experiment_set_delay(experiment, capture, &setting, NULL);
 	experiment_start_run(experiment);
-	if (capture->by_class && capture->trial.method == METHOD_TIMER)
-		find_instances(experiment, capture, &setting, &stats);
 	if (experiment->command.running)
 		experiment_wait(experiment, FOREVER);
 	experiment_set_delay(experiment, capture, &control, &stats);
@@ -134,8 +119,6 @@ static void measure_part_of_run(struct experiment *experiment, struct round *rou
 	if (epoch->unwatched)
 		setting.site = LOCKCTL_SITE_OFF;
 	experiment_set_delay(experiment, capture, &setting, NULL);
-	if (capture->by_class && capture->trial.method == METHOD_TIMER)
-		preempt_next_cpu(&experiment->preempter);
 	experiment_wait(experiment, settling_ns);
 	experiment_read_progress(experiment, REWRITE_NS, &before);
 	start = monotonic_ns();
@@ -164,7 +147,7 @@ static void activate_capture(struct experiment *experiment, struct trial_capture
 		return;
 	experiment_set_delay(experiment, capture, &control, NULL);
 	if (!experiment_config_repeats(experiment->config))
-		preempt_for(experiment, max_u64(capture->epoch_ns / 2, drain_ns));
+		experiment_wait(experiment, max_u64(capture->epoch_ns / 2, drain_ns));
 }
 
 /* A task can miss an epoch, so count tasks per round. But repeated runs each have their own tasks. */

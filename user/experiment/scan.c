@@ -12,7 +12,7 @@
 #define MAX_DURATION_NS		(3 * NSEC_PER_SEC)
 #define ENOUGH_WAITS		50
 
-/* Traced waits understate spinning, so the pilot run gets more locks than are kept. */
+/* Without hooks, waits understate spinning, so the pilot run gets more locks than are kept. */
 #define CANDIDATES_PER_LOCK	2
 
 /* The mean number of waiters that is worth a trial: absolute, and relative to the worst lock. */
@@ -57,7 +57,7 @@ static bool scan_step(struct experiment *experiment, void *data)
 	struct scan *scan = data;
 	u64 spent_ns;
 
-	preempt_for(experiment, STEP_NS);
+	experiment_wait(experiment, STEP_NS);
 	drain(experiment, &scan->recording);
 	spent_ns = monotonic_ns() - scan->start_ns;
 	return spent_ns >= (count_waits(&scan->recording) < ENOUGH_WAITS ?
@@ -119,6 +119,8 @@ void scan_locks(struct experiment *experiment)
 	experiment_set_status(experiment, "looking for contended locks");
 	config.key = scan.recording.key;
 	check_request(experiment, capture_start(client, &config));
+	if (!experiment->over)
+		check_request(experiment, measure_read_sources(experiment->measurement, client));
 	scan.start_ns = monotonic_ns();
 	experiment_observe(experiment, scan_step, &scan);
 	if (!experiment->over)

@@ -14,7 +14,7 @@ void scan_locks(struct experiment *experiment);
 /* Observe each lock without a delay, and choose its levels. */
 void run_pilot(struct experiment *experiment);
 
-/* Without -L: keep the captures whose locks have the most waiters, traced or not. */
+/* Without -L: keep the captures whose locks have the most waiters. */
 void keep_most_contended(struct experiment *experiment);
 
 /* Run a round for each lock in turn, until all verdicts are settled. */
@@ -25,15 +25,5 @@ void run_rounds(struct experiment *experiment);
  * workload, so it is never done during an epoch.
  */
 void time_holds(struct experiment *experiment, struct trial_capture *capture, u64 ns);
-
-/* Wait for about @ns, preempting spinners so that their waits are traced. */
-#define PREEMPT_PERIOD_NS	(3 * NSEC_PER_MSEC)
-
-static inline void preempt_for(struct experiment *experiment, u64 ns)
-{
-	for (u64 spent = 0; spent < ns && experiment_wait(experiment, PREEMPT_PERIOD_NS);
-	     spent += PREEMPT_PERIOD_NS)
-		preempt_next_cpu(&experiment->preempter);
-}
 
 #endif

@@ -277,8 +277,7 @@ void experiment_save_if_due(struct experiment *experiment)
 {
 	struct recording so_far = {
 		.elapsed_ns = monotonic_ns() - experiment->started_ns,
-		.spinlocks = experiment->measurement->info.spinlocks,
-		.every_mutex = experiment->measurement->info.every_mutex,
+		.sources = experiment->measurement->sources,
 	};
 	struct error ignored;
 

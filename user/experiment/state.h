@@ -39,7 +39,6 @@ struct experiment {
 	struct metric metric;
 	struct progress progress;
 	struct scheduling scheduling;
-	struct preempter preempter;
 	struct bar bar;
 	char *status_text;		/* for the bar */
 

@@ -11,6 +11,7 @@ static const char *const tracing_prefixes[] = {
 	"__traceiter_contention_", "__traceiter_contended_release",
 	"trace_contention_", "trace_contended_release",
 	"__do_trace_contention_", "__do_trace_contended_release",
+	"__traceiter_sched_switch", "trace_sched_switch", "__do_trace_sched_switch",
 	"stack_trace_save",
 	"arch_stack_walk",
 	NULL,
@@ -31,6 +32,16 @@ static const char *const locking_prefixes[] = {
 	"mutex_unlock", "__mutex_unlock", "rt_mutex_unlock", "rt_mutex_slowunlock",
 	"up_read", "up_write", "__up_read", "__up_write", "downgrade_write", "rwsem_wake",
 	"__switch_to",
+	NULL,
+};
+
+/* To perf, these are the callers of the spinlocks that they take. */
+static const char *const hooked_prefixes[] = {
+	"__lock_sock", "lock_sock_nested", "sockopt_lock_sock",
+	"folio_wait_bit", "__folio_lock", "folio_put_wait_locked", "lock_page", "lock_folio_",
+	"__lock_buffer", "lock_buffer", "wait_on_bit_lock",
+	"__vma_start_write", "vma_start_write",
+	"livepatch_handler",
 	NULL,
 };
 
@@ -142,13 +153,51 @@ static void merge_ranges(struct range_list *ranges)
 
 void skipped_frame_ranges(const struct symtab *symtab, enum skipped_frames which, struct range_list *ranges)
 {
-	if (which == SKIP_ALL) {
+	const char *const *const lists[] = {
+		[SKIP_TRACING] = tracing_prefixes,
+		[SKIP_LOCKING] = locking_prefixes,
+		[SKIP_ALL] = hooked_prefixes,
+	};
+	const char *prefixes[ARRAY_SIZE(tracing_prefixes) + ARRAY_SIZE(locking_prefixes) +
+			     ARRAY_SIZE(hooked_prefixes)] = {};
+	size_t count = 0;
+
+	for (size_t i = 0; i <= which; i++)
+		for (const char *const *prefix = lists[i]; *prefix; prefix++)
+			prefixes[count++] = *prefix;
+	if (which != SKIP_TRACING) {
 		add_section(ranges, symtab, "__lock_text_start", "__lock_text_end");
 		add_section(ranges, symtab, "__sched_text_start", "__sched_text_end");
-		add_functions(ranges, symtab, locking_prefixes, false);
 	}
-	add_functions(ranges, symtab, tracing_prefixes, false);
+	add_functions(ranges, symtab, prefixes, false);
 	merge_ranges(ranges);
+}
+
+void function_addresses(const struct symtab *symtab, const char *const *prefixes,
+			struct u64_list *addresses)
+{
+	struct range_list ranges = {};
+
+	add_functions(&ranges, symtab, prefixes, false);
+	for (size_t i = 0; i < ranges.count; i++)
+		*append(addresses) = ranges.items[i].start;
+	free(ranges.items);
+}
+
+void lockref_ranges(const struct symtab *symtab, struct range_list *ranges)
+{
+	add_functions(ranges, symtab, (const char *const[]){ "lockref_", NULL }, false);
+	merge_ranges(ranges);
+}
+
+bool polls_for_event(const char *name)
+{
+	static const char *const prefixes[] = {
+		"smp_call_function", "csd_lock", "__csd_lock", "generic_exec_single", "irq_work_sync",
+		"tasklet_", NULL,
+	};
+
+	return has_any_prefix(name, prefixes);
 }
 
 void function_ranges(const struct symtab *symtab, const char *const *prefixes,

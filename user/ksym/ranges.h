@@ -13,7 +13,8 @@ struct range_list {
 
 enum skipped_frames {
 	SKIP_TRACING,		/* up to the function that fired the tracepoint */
-	SKIP_ALL,		/* locking and scheduler text as well */
+	SKIP_LOCKING,		/* locking and scheduler text as well */
+	SKIP_ALL,		/* and that of the locks that only the hooks can time */
 };
 
 /* Fill the empty @ranges, sorted and disjoint. */
@@ -23,7 +24,17 @@ void skipped_frame_ranges(const struct symtab *symtab, enum skipped_frames which
 void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 		     struct range_list *ranges);
 
-/* The same for the slow paths in which a task waits for a lock without firing a tracepoint. */
+/* The addresses of those functions in the kernel's image. */
+void function_addresses(const struct symtab *symtab, const char *const *prefixes,
+			struct u64_list *addresses);
+
+/* The ranges of the functions whose first argument is a lockref. */
+void lockref_ranges(const struct symtab *symtab, struct range_list *ranges);
+
+/* Does the function @name poll a flag in a loop that looks like that of a seqcount or bit spinlock? */
+bool polls_for_event(const char *name);
+
+/* The ranges of the slow paths in which a task waits for a lock without firing a tracepoint. */
 void slow_path_ranges(const struct symtab *symtab, struct range_list *ranges);
 
 /* The same for only the slow paths of rwsems. */

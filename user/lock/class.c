@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lock/class.h"
+#include "util/locktype.h"
 #include "util/parse.h"
 
 #define ALL_TYPES	(~0ULL)
@@ -41,6 +42,8 @@ static bool classes_overlap(struct catalog *catalog, const struct slab_matcher *
 	if (!(a->types & b->types) ||
 	    (a->offset != b->offset && a->offset != NO_OFFSET && b->offset != NO_OFFSET))
 		return false;
+	if (a->anywhere || b->anywhere)
+		return a->anywhere == b->anywhere;
 	if (a->cache[0] && b->cache[0])
 		return !strcmp(a->cache, b->cache);
 	if (a->callers.count && b->callers.count && a->callers.items->start != b->callers.items->start)
@@ -138,4 +141,29 @@ void cache_form_list(const struct name_list *list)
 
 		name_list_add(list, drop_kmalloc_partition(name));
 	}
+}
+
+bool type_form_matches(struct catalog *catalog, const char *name)
+{
+	return locktype_of_class(name);
+}
+
+int type_form_select(const struct selection *selection, struct error *err)
+{
+	*append(&selection->set->classes) = (struct slab_matcher){
+		.offset = NO_OFFSET, .types = locktype_of_class(selection->name), .anywhere = true,
+	};
+	return 0;
+}
+
+const char *type_form_identify(struct naming *naming)
+{
+	return locktype_only_class(naming->lock->identity.family);
+}
+
+void type_form_list(const struct name_list *list)
+{
+	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++)
+		if (locktype_only_class(type))
+			name_list_add(list, locktype_only_class(type));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sets of locks as the module matches them, and names of the form &CACHE[|CACHE...][+OFFSET]. */
+/* Sets of locks as the module matches them, and the names that stand for a slab cache or a type. */
 #ifndef LOCK_CLASS_H
 #define LOCK_CLASS_H
 
@@ -15,6 +15,7 @@ struct slab_matcher {
 	struct range_list callers;	/* none: any */
 	bool direct;
 	bool mmap_lock;
+	bool anywhere;			/* only @types counts */
 };
 
 struct slab_matcher_list {
@@ -45,5 +46,11 @@ bool cache_form_matches(struct catalog *catalog, const char *name);
 int cache_form_select(const struct selection *selection, struct error *err);
 bool cache_form_locate(struct naming *naming);
 void cache_form_list(const struct name_list *list);
+
+/* The same for a class that is the only one of its type, and so needs no type information. */
+bool type_form_matches(struct catalog *catalog, const char *name);
+int type_form_select(const struct selection *selection, struct error *err);
+const char *type_form_identify(struct naming *naming);
+void type_form_list(const struct name_list *list);
 
 #endif

@@ -59,10 +59,16 @@ static const char *identify_zone_lock(struct naming *naming)
 
 /*
  * Of the forms that have matches(), locate() or identify(), the first that succeeds is used.
- * mmap_lock and rq_lock precede struct.member, which would load the type information.
+ * Those before struct.member are there because it would load the type information.
  */
 static const struct name_form forms[] = {
 	{
+		/* sock.sk_lock and its like */
+		.matches	= type_form_matches,
+		.select		= type_form_select,
+		.identify	= type_form_identify,
+		.list		= type_form_list,
+	}, {
 		.short_name	= "mmap_lock",
 		.member		= MMAP_LOCK_MEMBER,
 		.select		= member_form_select,

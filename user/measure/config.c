@@ -117,6 +117,7 @@ struct capture_config measure_config_target(const struct measure_config *config)
 		.tids = capture->tids,
 		.cgroups = capture->cgroups,
 		.ranges = capture->ranges,
+		.functions = capture->functions,
 	};
 }
 
@@ -124,6 +125,11 @@ bool measure_config_needs_symbols(const struct measure_config *config)
 {
 	return config->capture.key & KEYS_WITH_ADDRESSES || config->locks.count || config->delays.count ||
 	       config->sampling.use || config->source.vmlinux || config->source.kallsyms;
+}
+
+bool measure_config_wants_hooks(const struct measure_config *config)
+{
+	return !config->only_tracepoints && (!config->capture.no_waits || config->sampling.holding);
 }
 
 bool measure_config_fall_back_to_timer(struct measure_config *config)
@@ -224,9 +230,12 @@ static int resolve_sampling(struct measure_config *config, struct catalog *catal
 	struct capture_sampling *capture = &config->capture.sampling;
 	const char *lock = config->sampling.holding;
 
-	if (config->sampling.spin)
+	if (config->sampling.spin) {
 		slow_path_ranges(&catalog->symbols->table, &capture->slow_paths);
-	if (capture->slow_paths.count > LOCKCTL_MAX_RANGES)
+		lockref_ranges(&catalog->symbols->table, &capture->lockrefs);
+		capture->spin_loops = true;
+	}
+	if (max_u64(capture->slow_paths.count, capture->lockrefs.count) > LOCKCTL_MAX_RANGES)
 		return fail(err, "the symbols hold more than %d lock slow paths", LOCKCTL_MAX_RANGES);
 	if (!lock)
 		return 0;
@@ -258,10 +267,33 @@ static int resolve_skipped_frames(struct measure_config *config, const struct sy
 {
 	struct range_list *ranges = &config->capture.ranges;
 
-	skipped_frame_ranges(&symbols->table, config->fixed_skip ? SKIP_TRACING : SKIP_ALL, ranges);
+	skipped_frame_ranges(&symbols->table, config->fixed_skip ? SKIP_TRACING :
+			     config->only_tracepoints ? SKIP_LOCKING : SKIP_ALL, ranges);
 	if (ranges->count > LOCKCTL_MAX_RANGES)
 		return fail(err, "the symbols hold more than %d locking functions; use --stack-skip",
 			    LOCKCTL_MAX_RANGES);
+	return 0;
+}
+
+static bool needs_hooks(const struct lock_set *set)
+{
+	for (size_t i = 0; i < set->classes.count; i++)
+		if (set->classes.items[i].anywhere)
+			return true;
+	return false;
+}
+
+/* A filter that can match nothing would report "no waits" for a lock that may have many. */
+static int check_sources(const struct measure_config *config, struct error *err)
+{
+	const struct capture_config *capture = &config->capture;
+	const struct sources traced = { .spinlocks = LOCKCTL_SPINLOCKS_TRACED };
+	bool needed = capture->types & sources_unseen_types(&traced, 0) || needs_hooks(&capture->locks);
+
+	for (size_t i = 0; i < capture->nr_delays; i++)
+		needed |= needs_hooks(&capture->delays[i].locks);
+	if (needed && config->only_tracepoints)
+		return fail_usage(err, "socket, folio, buffer, bit and per-VMA locks have no tracepoints; leave out --source tracepoints");
 	return 0;
 }
 
@@ -271,6 +303,7 @@ int measure_config_resolve(struct measure_config *config, struct catalog *catalo
 	return resolve_cgroups(config, cgroups, err) ?:
 	       resolve_locks(config, catalog, err) ?:
 	       resolve_delays(config, catalog, err) ?:
+	       check_sources(config, err) ?:
 	       resolve_sampling(config, catalog, err) ?:
 	       resolve_skipped_frames(config, catalog->symbols, err);
 }

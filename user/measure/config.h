@@ -35,6 +35,7 @@ struct measure_config {
 	struct sampling_config sampling;
 	struct symbol_source source;
 	bool all_cpus;
+	bool only_tracepoints;
 	bool fixed_skip;		/* capture.stack_skip counts from the tracepoint */
 	bool sliced;			/* keep time slices apart */
 	u64 duration_ns;		/* of each run */
@@ -59,10 +60,13 @@ bool measure_config_has_target(const struct measure_config *config);
 /* Is the command the target, or does it only determine how long to measure? */
 bool measure_config_follows_command(const struct measure_config *config);
 
-/* A capture config with only the target and the skipped frames. It shares their lists with @config. */
+/* A capture config with only the target, skipped frames and hooks. It shares their lists with @config. */
 struct capture_config measure_config_target(const struct measure_config *config);
 
 bool measure_config_needs_symbols(const struct measure_config *config);
+
+/* Hooks need symbols too, but the measurement can do without them. */
+bool measure_config_wants_hooks(const struct measure_config *config);
 
 /* Sample cpu-clock instead, unless the user asked for more than plain cycles. */
 bool measure_config_fall_back_to_timer(struct measure_config *config);

@@ -62,6 +62,53 @@ static int load_symbols(struct measurement *measurement, struct error *err)
 	return 0;
 }
 
+/* The time blocked is compared with all lock waits, which a filter would hide. */
+static bool wants_blocked(const struct measurement *measurement)
+{
+	const struct measure_config *config = measurement->config;
+
+	return !config->capture.no_waits && !config->capture.types && !config->capture.min_wait_ns &&
+	       !config->locks.count && !config->fixed_skip && !measurement->on_rows;
+}
+
+static void prepare_hooks(struct measurement *measurement)
+{
+	const struct module_info *info = &measurement->info;
+	struct measure_config *config = measurement->config;
+	struct symbols *symbols = &measurement->symbols;
+	struct error ignored;
+
+	measurement->sources = info->sources;
+	if (config->only_tracepoints)
+		measurement->sources.failure = HOOKS_NOT_WANTED;
+	if (!measure_config_wants_hooks(config))
+		return;
+	if (!measure_config_needs_symbols(config) &&
+	    symbols_load(symbols, &config->source, &info->anchors, &info->percpu_offsets, &ignored)) {
+		symbols_deinit(symbols);
+		*symbols = (struct symbols){};
+		measurement->sources.failure = info->functions.count ? HOOKS_NO_SYMBOLS : HOOKS_NO_FTRACE;
+		return;
+	}
+	find_hook_functions(info, &symbols->table, &config->capture.functions);
+	config->capture.blocked = wants_blocked(measurement);
+}
+
+int measure_read_sources(struct measurement *measurement, struct client *client)
+{
+	struct sources latest = measurement->sources;
+	int ret = 0;
+
+	latest.hooks = 0;
+	if (measure_config_wants_hooks(measurement->config))
+		ret = capture_get_hooks(client, &measurement->info, &latest);
+	if (measurement->has_sources)
+		latest.hooks &= measurement->sources.hooks;
+	measurement->sources = latest;
+	measurement->has_sources = true;
+	return ret;
+}
+
 int measure_prepare(struct measurement *measurement, struct measure_config *config, struct error *err)
 {
 	const struct module_info *info = &measurement->info;
@@ -77,6 +124,7 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 		return -1;
 	if (measure_config_needs_symbols(config) && load_symbols(measurement, err))
 		return -1;
+	prepare_hooks(measurement);
 	measurement->cgroups.mounts = &measurement->mounts;
 	measurement->catalog = (struct catalog){
 		.symbols = &measurement->symbols,
@@ -104,6 +152,7 @@ void measure_deinit(struct measurement *measurement)
 	progress_deinit(&measurement->progress.counter);
 	string_list_deinit(&measurement->warnings);
 	free(measurement->repeat_error);
+	free(measurement->blocked.items);
 	cgroups_deinit(&measurement->cgroups);
 	mounts_deinit(&measurement->mounts);
 	ksyms_close(&measurement->ksyms);
@@ -264,7 +313,9 @@ static int finish_capture(struct measurement *measurement, struct recording *rec
 		return -1;
 	catalog_warn_new_caches(&measurement->catalog);
 	sampler_fetch_code(&measurement->sampler, client);
-	return runs_add(measurement, recording) ? fail_request(client, "read", err) : 0;
+	if (runs_add_blocked(measurement, recording) || runs_add(measurement, recording))
+		return fail_request(client, "read", err);
+	return 0;
 }
 
 static int start_capture(struct measurement *measurement, struct error *err)
@@ -337,6 +388,9 @@ static int start_run(struct measurement *measurement, struct recording *recordin
 	if (run_progress_start(measurement, err) || start_capture(measurement, err))
 		return -1;
 	measurement->started_ns = monotonic_ns();
+	if (measure_read_sources(measurement, &measurement->client))
+		return fail_request(&measurement->client, "read", err);
+	recording->sources = measurement->sources;
 	if (first && config->sampling.use)
 		sampler_describe(&measurement->sampler);
 	if (check_counters(measurement, err) || start_pace(measurement, err))
@@ -352,8 +406,6 @@ static void describe_capture(const struct measurement *measurement, struct recor
 	recording->key = config->capture.key;
 	recording->progress = config->progress ? xstrdup(config->progress) : NULL;
 	recording->slice_ns = config->sliced ? FIRST_SLICE_NS : 0;
-	recording->every_mutex = measurement->info.every_mutex;
-	recording->spinlocks = measurement->info.spinlocks;
 	for (size_t i = 0; i < config->delays.count; i++)
 		*append(&recording->delays) = (struct delay){
 			.lock = xstrdup(config->delays.items[i].lock),

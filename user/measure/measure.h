@@ -17,6 +17,9 @@ struct measurement {
 	struct measure_config *config;
 	struct client client;
 	struct module_info info;
+	struct sources sources;		/* that every capture so far has had */
+	bool has_sources;		/* a capture has started */
+	struct blocked_list blocked;	/* of all runs */
 	struct symbols symbols;
 	struct catalog catalog;
 	struct ksyms ksyms;
@@ -71,6 +74,9 @@ struct measurement {
  * With a command it may return in a forked child, so the caller must not have started a thread.
  */
 int measure_prepare(struct measurement *measurement, struct measure_config *config, struct error *err);
+
+/* Update the sources of @measurement from the capture that @client has just started. */
+int measure_read_sources(struct measurement *measurement, struct client *client);
 
 /* Handle the sampling error @err: "record" continues without samples, but "profile" fails. */
 int measure_without_samples(struct measurement *measurement, struct error *err);

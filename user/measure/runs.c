@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <stdio.h>
 
 #include "measure/measure.h"
 #include "measure/scheduling.h"
@@ -96,6 +97,45 @@ int runs_add(struct measurement *measurement, struct recording *recording)
 	run.progress = measurement->progress.done;
 	*append(&recording->runs) = run;
 	return 0;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct lockctl_blocked *a = left, *b = right;
+
+	return compare_u64(a->site, b->site);
+}
+
+/* @sites are sorted, so that those of one function are together. */
+static void sum_blocked(const struct blocked_list *sites, const struct symtab *symtab,
+			struct blocked *blocked)
+{
+	const struct symbol *previous = NULL;
+	u64 function_ns = 0;
+
+	*blocked = (struct blocked){ .lock_ns = blocked->lock_ns };
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct symbol *function = symtab_at(symtab, sites->items[i].site - 1);
+
+		blocked->ns += sites->items[i].ns;
+		function_ns = (function == previous ? function_ns : 0) + sites->items[i].ns;
+		previous = function;
+		if (function && function->kind == SYMBOL_TEXT && function_ns > blocked->site_ns) {
+			blocked->site_ns = function_ns;
+			snprintf(blocked->site, sizeof(blocked->site), "%s", function->name);
+		}
+	}
+}
+
+int runs_add_blocked(struct measurement *measurement, struct recording *recording)
+{
+	struct blocked_list *sites = &measurement->blocked;
+	int ret = measurement->config->capture.blocked ? capture_get_blocked(&measurement->client, sites) : 0;
+
+	if (sites->count)
+		qsort(sites->items, sites->count, sizeof(*sites->items), compare_sites);
+	sum_blocked(sites, &measurement->symbols.table, &recording->blocked);
+	return ret;
 }
 
 bool runs_workload_is_over(struct measurement *measurement)

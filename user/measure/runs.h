@@ -23,6 +23,9 @@ void run_progress_stop(struct measurement *measurement);
 /* Add the run of the stopped capture to @recording. Returns as client_send() does. */
 int runs_add(struct measurement *measurement, struct recording *recording);
 
+/* Add the time blocked in the run whose capture has just stopped. Returns in the same way. */
+int runs_add_blocked(struct measurement *measurement, struct recording *recording);
+
 /* Whether the command and its descendants, or else the targets, have no more work to measure. */
 bool runs_workload_is_over(struct measurement *measurement);
 

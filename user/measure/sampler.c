@@ -49,6 +49,7 @@ void sampler_describe(const struct sampler *sampler)
 		.fell_back = config->fell_back,
 		.timed = event_measures_time(&attrs->event),
 		.spin = config->spin,
+		.spin_loops = attrs->spin_loops,
 		.holding.lock = config->holding ? xstrdup(config->holding) : NULL,
 	};
 }
@@ -121,6 +122,44 @@ static void find_spinner(const struct sampler *sampler, const struct trace *trac
 	}
 }
 
+/* The loop of a bit spinlock or seqcount is inlined, and so is its own call site. */
+static void find_loop_spinner(struct sampler *sampler, const struct raw_sample *raw,
+			      const struct trace *trace, struct sample_key *key)
+{
+	const struct use_time when = { raw->first_ns, raw->first_ns, raw->last_ns };
+	const struct function *function = trace->sites[0]->function;
+	struct lock_identity identity = raw->lock;
+	struct lock *lock;
+
+	if (function && polls_for_event(function->name)) {
+		key->spinning = false;
+		return;
+	}
+	if (key->spin_type != LOCKCTL_TYPE_LOCKREF)
+		key->spinner = kernel_site(&sampler->kernel, raw->address - 1, when);
+	else if (raw->kernel_callers.count)
+		key->spinner = trace->sites[1];
+	lock = ksyms_lock(sampler->kernel.ksyms, sampler->recording, &identity, when);
+	lock->unlike_mmap_lock = true;
+	key->lock = lock;
+}
+
+static void describe_spinning(struct sampler *sampler, const struct raw_sample *raw,
+			      const struct trace *trace, struct sample_key *key)
+{
+	if (key->spin_type)
+		find_loop_spinner(sampler, raw, trace, key);
+	else
+		find_spinner(sampler, trace, key);
+	/* All waits in a wrapped slow path are timed. What is left there is the hook's own work. */
+	if (types_of_hooks(sampler->recording->sources.hooks) & BIT_ULL(key->spin_type))
+		key->spinning = false;
+	if (!key->spinning) {
+		key->spinner = NULL;
+		key->spin_type = 0;
+	}
+}
+
 static void add_sample(struct sampler *sampler, const struct raw_sample *raw)
 {
 	const struct capture_sampling *attrs = &sampler->config->capture.sampling;
@@ -139,8 +178,10 @@ static void add_sample(struct sampler *sampler, const struct raw_sample *raw)
 		sample.key.callers = profile_callchain(profile, trace.sites + 1,
 						       min_u64(trace.count - 1, attrs->depth));
 		if (sample.key.spinning)
-			find_spinner(sampler, &trace, &sample.key);
+			describe_spinning(sampler, raw, &trace, &sample.key);
 	}
+	if (!sampler->maps && !sample.key.spinning)
+		return;
 	if (raw->cgroup && sampler->recording->key & LOCKCTL_KEY_CGROUP)
 		sample.key.cgroup = recording_cgroup(sampler->recording, raw->cgroup);
 	profile_add(profile, &sample);

@@ -94,12 +94,12 @@ static void print_footer(FILE *out, const struct wait_report *report, const char
 static void print_spin_text(FILE *out, const struct sample_report *spin, const struct style *style)
 {
 	if (!style->quiet) {
-		print_sampling(out, spin, "\nspinning outside traced waits: ");
+		print_sampling(out, spin, "\nspinning outside timed waits: ");
 		fprintf(out, "\n%10s %12s   %10s   caller\n\n", "samples", "spin", "type");
 	}
 	for (size_t i = 0; i < spin->lines.count; i++) {
 		const struct sample_line *line = &spin->lines.items[i];
-		char *raw __autofree = spinner_name(line->example);
+		char *raw __autofree = spinner_and_lock(line);
 		char *caller __autofree = escape_for_terminal(raw);
 
 		/* Without headers, only the tag distinguishes these lines from those of waits. */
@@ -115,11 +115,17 @@ static void print_spin_csv(FILE *out, const struct sample_report *spin, const st
 	for (size_t i = 0; i < spin->lines.count; i++) {
 		const struct sample_line *line = &spin->lines.items[i];
 		char *caller __autofree = spinner_name(line->example);
+		char *lock __autofree = spinner_lock(line);
 
 		fprintf(out, CSV_NOTE_MARK "spin: %llu%s %llu", line->sums.count, style->separator,
 			line->sums.ns);
 		print_csv_field(out, spinner_type(line->example), style->separator);
 		print_csv_field(out, caller, style->separator);
+		fputc('\n', out);
+		if (!lock)
+			continue;
+		fputs(CSV_NOTE_MARK "lock: ", out);
+		print_csv_text(out, lock, style->separator);
 		fputc('\n', out);
 	}
 }
@@ -212,6 +218,8 @@ static void print_table(FILE *out, const struct wait_report *report, const struc
 		print_header(out, report->view, &style->columns);
 	for (size_t i = 0; i < report->lines.count; i++)
 		print_line(out, report, &report->lines.items[i], style);
+	if (!style->quiet && !report->total.all.count)
+		fputs("no waits\n", out);
 }
 
 static void render_text(const struct printer *printer, const struct wait_report *report)
@@ -344,6 +352,8 @@ static void render_csv(const struct printer *printer, const struct wait_report *
 	print_spin_csv(out, &report->spin, style);
 	if (style->quiet || report->interval)
 		return;
+	if (!report->total.all.count)
+		fputs(CSV_NOTE_MARK "no waits\n", out);
 	print_delays(out, report, CSV_NOTE_MARK);
 	if (style->verbose)
 		print_footer(out, report, CSV_NOTE_MARK);

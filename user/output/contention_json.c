@@ -178,13 +178,41 @@ static void add_spin(struct json_object *root, const struct sample_report *spin)
 		struct json_object *object = json_add(list, NULL, json_object_new_object());
 		const struct sample_line *line = &spin->lines.items[i];
 		char *caller __autofree = spinner_name(line->example);
+		char *lock __autofree = spinner_lock(line);
 
 		json_add_text(object, "caller", caller);
 		json_add_text(object, "type", spinner_type(line->example));
+		if (lock)
+			json_add_text(object, "lock", lock);
 		json_add_number(object, "spin_ns", line->sums.ns);
 		json_add_number(object, "samples", line->sums.count);
 	}
 	add_sampling(json_add(root, "spin_sampling", json_object_new_object()), spin);
+}
+
+static void add_sources(struct json_object *root, const struct sources *sources)
+{
+	struct json_object *list = json_add(root, "sources", json_object_new_array());
+
+	json_add_text(list, NULL, "tracepoints");
+	if (sources->hooks)
+		json_add_text(list, NULL, "ftrace");
+	list = json_add(root, "missing_hooks", json_object_new_array());
+	for (size_t i = 0; i < ARRAY_SIZE(hook_terms); i++)
+		if (sources_missing_hooks(sources) & 1U << i)
+			json_add_text(list, NULL, hook_terms[i].name);
+	json_add(root, "spinlocks_traced",
+		 json_object_new_boolean(sources->spinlocks == LOCKCTL_SPINLOCKS_TRACED ||
+					 sources->hooks & 1U << LOCKCTL_HOOK_SPINLOCK));
+}
+
+static void add_blocked(struct json_object *object, const struct blocked *blocked)
+{
+	json_add_number(object, "total_ns", blocked->ns);
+	if (!*blocked->site)
+		return;
+	json_add_text(object, "site", blocked->site);
+	json_add_number(object, "site_ns", blocked->site_ns);
 }
 
 void add_run_info(struct json_object *root, const struct wait_report *report)
@@ -200,8 +228,9 @@ void add_run_info(struct json_object *root, const struct wait_report *report)
 	json_add_flag(root, "truncated", recording->truncation);
 	if (recording->kernel_bytes)
 		json_add_number(root, "kernel_bytes", recording->kernel_bytes);
-	json_add(root, "spinlocks_traced",
-		 json_object_new_boolean(recording->spinlocks == LOCKCTL_SPINLOCKS_TRACED));
+	add_sources(root, &recording->sources);
+	if (recording->blocked.ns)
+		add_blocked(json_add(root, "blocked", json_object_new_object()), &recording->blocked);
 }
 
 static void print_run(const struct printer *printer, const struct wait_report *report)

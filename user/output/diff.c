@@ -25,7 +25,7 @@ static const struct {
 } section_names[NR_SECTIONS] = {
 	[SECTION_CLASSES] = { "classes", "lock class" },
 	[SECTION_CALLERS] = { "callers", "caller" },
-	[SECTION_SPINNERS] = { "spin", "caller", "untraced spinning" },
+	[SECTION_SPINNERS] = { "spin", "caller", "untimed spinning" },
 	[SECTION_DSOS] = { "dsos", "DSO", "CPU time" },
 	[SECTION_FUNCTIONS] = { "functions", "function", "CPU time" },
 };

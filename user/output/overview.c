@@ -50,7 +50,7 @@ static void complete_losses(struct wait_report *waits)
 /* An experiment records no waits, so it gets a warning only if spinlocks are known to be untraced. */
 static u64 relevant_types(const struct recording *recording)
 {
-	return recording->key || recording->spinlocks == LOCKCTL_SPINLOCKS_UNTRACED ?
+	return recording->key || recording->sources.spinlocks == LOCKCTL_SPINLOCKS_UNTRACED ?
 	       0 : BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
 }
 

@@ -273,14 +273,14 @@ static void print_share(const struct summary *summary, const struct sample_sums 
 
 static void print_shares(const struct summary *summary, const struct sample_line_list *lines,
 			 size_t room,
-			 char *(*name_of)(const struct sample_key *key))
+			 char *(*name_of)(const struct sample_line *line))
 {
 	size_t shown = lines_to_show(summary, lines->count, room);
 	char *more __autofree = xasprintf("and %zu more", lines->count - shown);
 	struct sample_sums rest = {};
 
 	for (size_t i = 0; i < shown; i++) {
-		char *name __autofree = name_of(lines->items[i].example);
+		char *name __autofree = name_of(&lines->items[i]);
 
 		print_share(summary, &lines->items[i].sums, name);
 	}
@@ -290,18 +290,20 @@ static void print_shares(const struct summary *summary, const struct sample_line
 		print_share(summary, &rest, more);
 }
 
-static char *name_symbol(const struct sample_key *key)
+static char *name_symbol(const struct sample_line *line)
 {
+	const struct sample_key *key = line->example;
+
 	if (!key->site)
 		return xstrdup(CATCH_ALL_NAME);
 	return xasprintf("%s %s", site_dso_name(key->site), site_symbol_name(key->site));
 }
 
-static char *name_spinner(const struct sample_key *key)
+static char *name_spinner(const struct sample_line *line)
 {
-	char *caller __autofree = spinner_name(key);
+	char *caller __autofree = spinner_and_lock(line);
 
-	return xasprintf("%s (%s)", caller, spinner_type(key));
+	return xasprintf("%s (%s)", caller, spinner_type(line->example));
 }
 
 static void print_spinning(const struct summary *summary)
@@ -310,10 +312,10 @@ static void print_spinning(const struct summary *summary)
 	u64 all_events = summary->overview->samples.total.events;
 
 	if (!spin->lines.count) {
-		mail_paragraph(summary->out, "Spinning outside traced waits: none was sampled");
+		mail_paragraph(summary->out, "Spinning outside timed waits: none was sampled");
 		return;
 	}
-	mail_paragraph(summary->out, "Spinning outside traced waits: %s of those (%s), by %zu caller%s",
+	mail_paragraph(summary->out, "Spinning outside timed waits: %s of those (%s), by %zu caller%s",
 		       percent_of(spin->total.events, all_events).text,
 		       time_in_prose(spin->total.ns).text, spin->lines.count,
 		       plural(spin->lines.count));

@@ -9,9 +9,36 @@
 #define MIN_BUSY_NS		(100 * NSEC_PER_MSEC)
 #define SHORT_PERCENT		75
 
-int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err)
+/* Less time blocked than this, or than this share of the run, is not worth a warning. */
+#define MIN_BLOCKED_NS		(10 * NSEC_PER_MSEC)
+#define MIN_BLOCKED_PERCENT	1
+
+int check_hooks(const struct sources *sources, u64 types, struct error *err)
 {
-	if (spinlocks == LOCKCTL_SPINLOCKS_TRACED || spinlocks == LOCKCTL_SPINLOCKS_ABSENT)
+	const char *names[__LOCKCTL_HOOK_COUNT];
+	size_t count = 0;
+
+	for (size_t hook = 0; hook < ARRAY_SIZE(hook_terms); hook++) {
+		if (!(types_of_hooks(sources_missing_hooks(sources) & 1U << hook) & types))
+			continue;
+		names[count++] = hook == LOCKCTL_HOOK_SPINLOCK &&
+				 sources->spinlocks == LOCKCTL_SPINLOCKS_UNTRACED ?
+				 "any spinlock wait" : hook_terms[hook].text;
+	}
+	if (!count)
+		return 0;
+	error_set(err, STATUS_FAILED, "cannot see %s", names[0]);
+	for (size_t i = 1; i < count; i++)
+		error_set(err, STATUS_FAILED, "%s%s%s", err->message, i + 1 < count ? ", " : " or ", names[i]);
+	return fail(err, "%s, because %s", err->message, hook_failure_terms[sources->failure].text);
+}
+
+int check_spinlocks(const struct sources *sources, struct error *err)
+{
+	enum lockctl_spinlocks spinlocks = sources->spinlocks;
+
+	if (spinlocks == LOCKCTL_SPINLOCKS_TRACED || spinlocks == LOCKCTL_SPINLOCKS_ABSENT ||
+	    sources->hooks & 1U << LOCKCTL_HOOK_SPINLOCK)
 		return 0;
 	if (spinlocks != LOCKCTL_SPINLOCKS_UNTRACED)
 		return fail(err,
@@ -33,17 +60,42 @@ int check_mutexes(bool every_mutex, struct error *err)
 	return 0;
 }
 
+void list_source_warnings(const struct sources *sources, u64 types, struct string_list *warnings)
+{
+	struct error problem;
+
+	/* Whoever asks for the tracepoints knows what perf misses, but may not know of their absence. */
+	if (sources->failure != HOOKS_NOT_WANTED ? check_hooks(sources, types, &problem) :
+	    types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(sources, &problem))
+		*append(warnings) = xstrdup(problem.message);
+}
+
+static void check_blocked(const struct recording *recording, struct string_list *warnings)
+{
+	const struct blocked *blocked = &recording->blocked;
+	char *site __autofree = NULL;
+
+	if (blocked->ns <= blocked->lock_ns ||
+	    blocked->ns < max_u64(MIN_BLOCKED_NS, scale_u64(recording->elapsed_ns, MIN_BLOCKED_PERCENT, 100)))
+		return;
+	site = *blocked->site ? xasprintf("; the top site is %s, with %s", blocked->site,
+					  time_in_prose(blocked->site_ns).text) : xstrdup("");
+	*append(warnings) = xasprintf("more time was spent blocked uninterruptibly elsewhere (%s) than in lock waits (%s)%s",
+				      time_in_prose(blocked->ns).text,
+				      time_in_prose(blocked->lock_ns).text, site);
+}
+
 void list_coverage_warnings(const struct recording *recording, u64 types,
 			    struct string_list *warnings)
 {
 	struct error problem;
 
 	types = types ?: ~0ULL;
-	if (types & BIT_ULL(LOCKCTL_TYPE_SPIN) && check_spinlocks(recording->spinlocks, &problem))
-		*append(warnings) = xstrdup(problem.message);
+	list_source_warnings(&recording->sources, types, warnings);
 	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
-	    check_mutexes(recording->every_mutex, &problem))
+	    check_mutexes(recording->sources.every_mutex, &problem))
 		*append(warnings) = xstrdup(problem.message);
+	check_blocked(recording, warnings);
 }
 
 void list_report_warnings(const struct wait_report *report, struct string_list *warnings)

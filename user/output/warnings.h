@@ -6,11 +6,15 @@
 #include "query/query.h"
 #include "util/error.h"
 
-/* Each fails, with the cause and its fix, if the kernel's tracepoints miss or invent waits. */
-int check_spinlocks(enum lockctl_spinlocks spinlocks, struct error *err);
+/* Each fails, with the cause and its fix, if waits of the lock @types are missed or invented. */
+int check_hooks(const struct sources *sources, u64 types, struct error *err);
+int check_spinlocks(const struct sources *sources, struct error *err);
 int check_mutexes(bool every_mutex, struct error *err);
 
-/* Appends the failures of those two checks that concern the lock @types, which is 0 for all. */
+/* Appends a warning if waits of @types are missing, other than those that the user left out. */
+void list_source_warnings(const struct sources *sources, u64 types, struct string_list *warnings);
+
+/* The same, and one for invented waits and for time blocked elsewhere. @types is 0 for all. */
 void list_coverage_warnings(const struct recording *recording, u64 types,
 			    struct string_list *warnings);
 

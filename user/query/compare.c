@@ -128,14 +128,9 @@ static void print_cpus(FILE *out, const struct side *side)
 	fprintf(out, "%u", side->recording->origin.cpus);
 }
 
-static void print_spinlocks(FILE *out, const struct side *side)
-{
-	fputs(side->recording->spinlocks == LOCKCTL_SPINLOCKS_TRACED ? "traced" : "not traced", out);
-}
-
 static void print_lockdep(FILE *out, const struct side *side)
 {
-	fputs(side->recording->every_mutex ? "on" : "off", out);
+	fputs(side->recording->sources.every_mutex ? "on" : "off", out);
 }
 
 static void print_owner_stacks(FILE *out, const struct side *side)
@@ -166,7 +161,6 @@ static const struct config_item {
 	{ "samples", print_sampling },
 	{ "--progress", print_progress },
 	{ "online CPUs", print_cpus, has_cpus },
-	{ "spinlocks", print_spinlocks },
 	{ "lockdep", print_lockdep },
 	{ "--owner-stacks", print_owner_stacks },
 };
@@ -194,6 +188,24 @@ static void compare_item(const struct config_item *item, const struct side *a, c
 					      *of_b ? of_b : "none", b->name);
 }
 
+static void print_sources(FILE *out, const struct side *side)
+{
+	const struct sources *sources = &side->recording->sources;
+
+	fputs(!sources->hooks ? "tracepoints" : sources_missing_hooks(sources) ?
+	      "tracepoints and some hooks" : "tracepoints and ftrace", out);
+	if (sources->variant == VARIANT_PARAVIRT)
+		fputs(", with paravirtual spinlocks", out);
+	else if (!sources->hooks && sources->spinlocks != LOCKCTL_SPINLOCKS_TRACED &&
+		 sources->spinlocks != LOCKCTL_SPINLOCKS_ABSENT)
+		fputs(", with untraced spinlocks", out);
+}
+
+u64 sides_differing_types(const struct side *a, const struct side *b)
+{
+	return sources_differing_types(&a->recording->sources, &b->recording->sources);
+}
+
 void list_differences(const struct side *a, const struct side *b, struct string_list *warnings)
 {
 	const struct config_item *end = config_items + ARRAY_SIZE(config_items);
@@ -201,6 +213,8 @@ void list_differences(const struct side *a, const struct side *b, struct string_
 	for (const struct config_item *item = config_items; item < end; item++)
 		if (!item->is_known || (item->is_known(a) && item->is_known(b)))
 			compare_item(item, a, b, warnings);
+	if (sides_differing_types(a, b))
+		compare_item(&(struct config_item){ "sources", print_sources }, a, b, warnings);
 }
 
 char *side_wait_filters(const struct side *side)

@@ -24,6 +24,9 @@ bool side_ran_to_completion(const struct side *side);
 /* Samples can be compared as CPU time, or else as counts of the same event. */
 bool samples_are_comparable(const struct sampling *a, const struct sampling *b);
 
+/* The lock types whose waits the two did not time alike: bit N for type N. */
+u64 sides_differing_types(const struct side *a, const struct side *b);
+
 /* Appends a warning for each difference in how the two were measured. */
 void list_differences(const struct side *a, const struct side *b, struct string_list *warnings);
 

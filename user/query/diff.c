@@ -166,6 +166,13 @@ static const char **name_callers(struct diff *diff, const struct set *stacks)
 	return callers;
 }
 
+/* A line has a whole family of types, and a catch-all row may have any type. */
+static bool leave_out(struct diff *diff, u64 types)
+{
+	diff->dropped |= diff->left_out & types;
+	return diff->left_out & types;
+}
+
 static void add_waits(struct diff *diff, enum side_id which, const struct field *field)
 {
 	const struct recording *recording = diff->sides[which]->recording;
@@ -179,6 +186,8 @@ static void add_waits(struct diff *diff, enum side_id which, const struct field 
 						   field_value_of_row(field, row) };
 		struct diff_line line = {};
 
+		if (leave_out(diff, key->catch_all ? ~0ULL : BIT_ULL(key->type)))
+			continue;
 		if (diff->sections[SECTION_CLASSES].present)
 			line.names[NAME_CLASS] = key->catch_all ? CATCH_ALL : classes[key->lock->index];
 		line.names[NAME_TYPE] = key->catch_all ? NULL : locktype_family(key->type);
@@ -199,6 +208,9 @@ static void add_spinning(struct diff *diff, enum side_id which, const struct sam
 	const struct sample_key *key = &sample->key;
 	struct diff_line line = {};
 
+	if (diff->sections[SECTION_SPINNERS].present &&
+	    leave_out(diff, key->spin_type ? BIT_ULL(key->spin_type) : BIT_ULL(LOCKCTL_TYPE_WRITE)))
+		return;
 	line.names[NAME_CALLER] = key->spinner ? name_function(diff, key->spinner) : UNKNOWN_NAME;
 	line.names[NAME_TYPE] = key->spin_type ? locktype_family(key->spin_type) : NULL;
 	add_to_section(diff, SECTION_SPINNERS, &line,
@@ -355,10 +367,35 @@ static void warn_of_run_length(struct diff *diff)
 						     ratio);
 }
 
+static u64 incomparable_types(const struct side *a, const struct side *b)
+{
+	u64 types = locktype_families(sides_differing_types(a, b));
+
+	if (a->recording->profile.sampling.spin_loops != b->recording->profile.sampling.spin_loops)
+		types |= BIT_ULL(LOCKCTL_TYPE_LOCKREF) | BIT_ULL(LOCKCTL_TYPE_BIT_SPIN) |
+			 BIT_ULL(LOCKCTL_TYPE_SEQCOUNT);
+	return types;
+}
+
+static void warn_of_left_out(struct diff *diff)
+{
+	char *names __autofree = NULL;
+
+	for (u64 types = diff->dropped; types; types &= ~locktype_all_of_family(__builtin_ctzll(types))) {
+		char *before __autofree = names;
+
+		names = xasprintf("%s%s%s", before ?: "", before ? ", " : "",
+				  locktype_family(__builtin_ctzll(types)));
+	}
+	if (names)
+		*append(&diff->warnings) = xasprintf("the waits of these lock types were not measured alike, and are left out: %s",
+						     names);
+}
+
 int diff_init(struct diff *diff, const struct side *before, const struct side *after,
 	      const struct field *field, enum per per, struct error *err)
 {
-	*diff = (struct diff){ { before, after } };
+	*diff = (struct diff){ { before, after }, .left_out = incomparable_types(before, after) };
 	list_differences(before, after, &diff->warnings);
 	if (choose_sections(diff, field, err) || choose_per(diff, per, err))
 		return -1;
@@ -371,6 +408,7 @@ int diff_init(struct diff *diff, const struct side *before, const struct side *a
 	}
 	for (size_t i = 0; i < NR_SECTIONS; i++)
 		finish_section(diff, &diff->sections[i]);
+	warn_of_left_out(diff);
 	return 0;
 }
 

@@ -57,6 +57,8 @@ struct section {
 struct diff {
 	const struct side *sides[NR_SIDES];
 	enum per per;
+	u64 left_out;		/* lock types that cannot be compared: bit N for type N */
+	u64 dropped;		/* those of them that either side has */
 	struct section sections[NR_SECTIONS];
 	struct set names;
 	struct string_list warnings;

@@ -89,11 +89,11 @@ const struct field fields[] = {
 		"p99", "p99", 12, UNIT_NS, p99, .key = LOCKCTL_KEY_LENGTH,
 		.top_rank = 6, .page_rank = 6,
 	},
-	{
+	[FIELD_SPIN] = {
 		"spin", "spin", 12, UNIT_NS, spinning, .aggregate = AGGREGATE_SUM,
 		.top_rank = 8, .page_rank = NOT_ON_PAGE,
 	},
-	{
+	[FIELD_SLEEP] = {
 		"sleep", "sleep", 12, UNIT_NS, sleeping, .aggregate = AGGREGATE_SUM,
 		.top_rank = 9, .page_rank = NOT_ON_PAGE,
 	},

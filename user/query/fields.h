@@ -52,6 +52,8 @@ enum field_id {
 	FIELD_AVG_WAIT,
 	FIELD_P50,
 	FIELD_P99,
+	FIELD_SPIN,
+	FIELD_SLEEP,
 };
 
 extern const struct field fields[];

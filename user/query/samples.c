@@ -66,6 +66,28 @@ const char *spinner_type(const struct sample_key *key)
 	return key->spin_type ? locktype_name(key->spin_type) : "unknown";
 }
 
+static const char *spinner_class(const struct sample_key *key)
+{
+	return key->lock ? key->lock->names.class : NULL;
+}
+
+char *spinner_lock(const struct sample_line *line)
+{
+	const struct sample_key *key = line->example;
+
+	if (spinner_class(key))
+		return xstrdup(spinner_class(key));
+	return key->lock && !line->many_locks ? xasprintf("%#llx", key->lock->identity.address) : NULL;
+}
+
+char *spinner_and_lock(const struct sample_line *line)
+{
+	char *caller __autofree = spinner_name(line->example);
+	char *lock __autofree = spinner_lock(line);
+
+	return lock ? xasprintf("%s on %s", caller, lock) : xstrdup(caller);
+}
+
 static int compare_dsos(const struct site *a, const struct site *b)
 {
 	return strcmp(site_dso_name(a), site_dso_name(b)) ?:
@@ -134,7 +156,8 @@ static int by_spinner(const struct grouping *grouping, const struct sample_key *
 	return compare_u64(!a->site, !b->site) ?:
 	       compare_u64(a->spinner ? a->spinner->address : 0,
 			   b->spinner ? b->spinner->address : 0) ?:
-	       compare_u64(a->spin_type, b->spin_type);
+	       compare_u64(a->spin_type, b->spin_type) ?:
+	       strcmp(spinner_class(a) ?: "", spinner_class(b) ?: "");
 }
 
 static int compare_samples(const void *left, const void *right, void *data)
@@ -164,8 +187,10 @@ static struct sample_list take_line(const struct grouping *grouping, struct samp
 
 	line->example = &rest->items[0]->key;
 	for (; rest->count && !grouping->compare(grouping, line->example, &rest->items[0]->key);
-	     rest->items++, rest->count--, taken.count++)
+	     rest->items++, rest->count--, taken.count++) {
 		sample_sums_add(&line->sums, &rest->items[0]->sums);
+		line->many_locks |= rest->items[0]->key.lock != line->example->lock;
+	}
 	return taken;
 }
 

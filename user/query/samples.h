@@ -46,8 +46,15 @@ struct sample_line_list {
 struct sample_line {
 	const struct sample_key *example;
 	struct sample_sums sums;
+	bool many_locks;		/* its samples differ in their lock */
 	struct sample_line_list stacks;	/* the same samples, by their callers */
 };
+
+/* The class or address of the lock on which a line of spinning spins, as a new string, or NULL. */
+char *spinner_lock(const struct sample_line *line);
+
+/* A new string: "CALLER", or "CALLER on LOCK". */
+char *spinner_and_lock(const struct sample_line *line);
 
 struct sample_query {
 	struct sort_keys sort_keys;
@@ -72,7 +79,7 @@ void sample_report_of_profile(const struct sample_query *query, const struct fil
 			      u32 limit,
 			      const struct recording *recording, struct sample_report *report);
 
-/* The untraced spinning, by caller and lock type, and ranked by time. */
+/* The spinning outside timed waits, by caller, lock type and lock class, and ranked by time. */
 void sample_report_of_spinning(const struct filter *filter, u32 limit,
 			       const struct recording *recording,
 			       struct sample_report *report);

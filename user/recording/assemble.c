@@ -81,9 +81,10 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 	if (!assembly->seen.rows[ROW_RUN]) {
 		recording->key = run->key;
 		recording->slice_ns = run->slice_ns;
-		recording->spinlocks = run->spinlocks;
-		recording->every_mutex = run->every_mutex;
 	}
+	/* These cover all runs so far. */
+	recording->sources = run->sources;
+	recording->blocked = run->blocked;
 	if (run->key != recording->key)
 		return fail(err, "the runs have different keys");
 	join_slices(assembly, run->slice_ns);

@@ -126,14 +126,16 @@ static int resolve_key(struct assembly *assembly, struct saved_sample *read, str
 	const struct definition *callers = resolve(assembly, ROW_CALLCHAIN, read->callers, err);
 	const struct definition *spinner = resolve(assembly, ROW_SITE, read->spinner, err);
 	const struct definition *cgroup = resolve(assembly, ROW_CGROUP, read->cgroup, err);
+	const struct definition *lock = resolve(assembly, ROW_LOCK, read->lock, err);
 	struct sample_key *key = &read->sample.key;
 
-	if (!run || !site || !callers || !spinner || !cgroup)
+	if (!run || !site || !callers || !spinner || !cgroup || !lock)
 		return -1;
 	key->run = run->run.index;
 	key->site = site->site;
 	key->callers = callers->callchain;
 	key->spinner = spinner->site;
+	key->lock = lock->lock;
 	key->cgroup = cgroup->named;
 	if (!key->site && (key->callers || key->spinner))
 		return fail(err, "a sample has callers, but no \"site\"");

@@ -33,6 +33,12 @@ static const struct term spinlock_states[] = {
 	[LOCKCTL_SPINLOCKS_ABSENT] = { "absent" },
 };
 
+static const struct term spinlock_variants[NR_VARIANTS] = {
+	[VARIANT_UNKNOWN] = { "unknown" },
+	[VARIANT_NATIVE] = { "native" },
+	[VARIANT_PARAVIRT] = { "paravirt" },
+};
+
 static const struct term dso_kinds[] = {
 	[DSO_UNKNOWN] = { "unknown" },
 	[DSO_FILE] = { "file" },
@@ -97,8 +103,16 @@ static const struct member run_row[] = {
 	{ "elapsed_ns", MEMBER_NUMBER, AT(saved_run, run.elapsed_ns), .required = true },
 	{ "slice_ns", MEMBER_NUMBER, AT(saved_run, slice_ns) },
 	{ "kernel_bytes", MEMBER_NUMBER, AT(saved_run, kernel_bytes) },
-	{ "spinlocks", MEMBER_ENUM, AT(saved_run, spinlocks), NAMES(spinlock_states) },
-	{ "every_mutex", MEMBER_FLAG, AT(saved_run, every_mutex) },
+	{ "spinlocks", MEMBER_ENUM, AT(saved_run, sources.spinlocks), NAMES(spinlock_states) },
+	{ "spinlock_variant", MEMBER_ENUM, AT(saved_run, sources.variant), NAMES(spinlock_variants) },
+	{ "every_mutex", MEMBER_FLAG, AT(saved_run, sources.every_mutex) },
+	{ "hooks", MEMBER_BITS, AT(saved_run, sources.hooks), NAMES(hook_terms) },
+	{ "needless_hooks", MEMBER_BITS, AT(saved_run, sources.needless), NAMES(hook_terms) },
+	{ "hook_failure", MEMBER_ENUM, AT(saved_run, sources.failure), NAMES(hook_failure_terms) },
+	{ "blocked_ns", MEMBER_NUMBER, AT(saved_run, blocked.ns) },
+	{ "lock_wait_ns", MEMBER_NUMBER, AT(saved_run, blocked.lock_ns) },
+	{ "blocked_site", MEMBER_CHARS, AT(saved_run, blocked.site) },
+	{ "blocked_site_ns", MEMBER_NUMBER, AT(saved_run, blocked.site_ns) },
 	{ "doubts", MEMBER_BITS, AT(saved_run, run.doubts), NAMES(doubt_terms) },
 	{ "lost", MEMBER_COUNTS, AT(saved_run, run.untimed), NAMES(untimed_terms) },
 	{ "other_injected", MEMBER_NUMBER, AT(saved_run, run.other_delays.injected) },
@@ -203,6 +217,7 @@ static const struct member sampling_row[] = {
 	{ "fell_back", MEMBER_FLAG, AT(sampling, fell_back) },
 	{ "timed", MEMBER_FLAG, AT(sampling, timed) },
 	{ "spin", MEMBER_FLAG, AT(sampling, spin) },
+	{ "spin_loops", MEMBER_FLAG, AT(sampling, spin_loops) },
 	{ "busy_samples", MEMBER_NUMBER, AT(sampling, busy_samples) },
 	{ "busy_ns", MEMBER_NUMBER, AT(sampling, busy_ns) },
 	{ "throttled", MEMBER_NUMBER, AT(sampling, throttled) },
@@ -264,6 +279,7 @@ static const struct member sample_row[] = {
 	{ "cpu", MEMBER_NUMBER, AT(saved_sample, sample.key.cpu) },
 	{ "spinning", MEMBER_FLAG, AT(saved_sample, sample.key.spinning) },
 	{ "spinner", MEMBER_OPTIONAL, AT(saved_sample, spinner) },
+	{ "lock", MEMBER_OPTIONAL, AT(saved_sample, lock) },
 	{ "lock_type", MEMBER_NUMBER, AT(saved_sample, sample.key.spin_type), .limit = LOCKCTL_NR_TYPES },
 	{ "count", MEMBER_NUMBER, AT(saved_sample, sample.sums.count), .required = true },
 	{ "events", MEMBER_NUMBER, AT(saved_sample, sample.sums.events), .required = true },

@@ -57,8 +57,8 @@ struct saved_run {
 	u32 key;
 	u64 slice_ns;
 	u64 kernel_bytes;
-	enum lockctl_spinlocks spinlocks;
-	bool every_mutex;
+	struct sources sources;
+	struct blocked blocked;
 };
 
 struct saved_delay {
@@ -128,6 +128,7 @@ struct saved_sample {
 	u64 site;
 	u64 callers;
 	u64 spinner;
+	u64 lock;
 	u64 cgroup;
 };
 

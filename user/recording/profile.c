@@ -141,6 +141,7 @@ static int compare_samples(const void *left, const void *right)
 	       compare_pointers(a->cgroup, b->cgroup) ?:
 	       compare_u64(a->spinning, b->spinning) ?:
 	       compare_pointers(a->spinner, b->spinner) ?:
+	       compare_pointers(a->lock, b->lock) ?:
 	       compare_u64(a->spin_type, b->spin_type);
 }
 

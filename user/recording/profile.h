@@ -64,6 +64,7 @@ struct sample_key {
 	const struct site *site;	/* NULL if the module's table was full */
 	const struct callchain *callers;	/* NULL if there are none */
 	const struct site *spinner;	/* with @spinning: the lock's call site, or NULL */
+	const struct lock *lock;	/* with @spinning: the lock, if it is known */
 	const struct named_addr *cgroup;
 	u32 run;
 	u32 pid;
@@ -71,7 +72,7 @@ struct sample_key {
 	u32 cpu;
 	u32 spin_type;			/* with @spinning: a lock type, or 0 if it is not known */
 	char comm[LOCKCTL_COMM_LEN];	/* padded with zeroes */
-	bool spinning;			/* in a lock's slow path, outside any traced wait */
+	bool spinning;			/* for a lock, outside any timed wait */
 };
 
 struct sample_sums {
@@ -111,6 +112,7 @@ struct sampling {
 	bool fell_back;		/* cycles were requested, but not available */
 	bool timed;		/* the event measures time */
 	bool spin;		/* spinning was looked for */
+	bool spin_loops;	/* also on lockrefs, bit spinlocks and seqcounts */
 	u64 busy_samples;	/* taken after a whole period in one task, target or not */
 	u64 busy_ns;		/* the length of those periods */
 	u64 throttled;		/* how often the kernel paused the counter */

@@ -6,7 +6,7 @@
 #include "lockctl.h"
 #include "recording/config.h"
 #include "recording/profile.h"
-#include "recording/recording.h"
+#include "recording/sources.h"
 #include "recording/trials.h"
 #include "util/memory.h"
 #include "util/set.h"
@@ -148,6 +148,16 @@ struct run_list {
 	size_t count;
 };
 
+#define BLOCKED_SITE_SIZE	128
+
+/* The target's uninterruptible sleep outside lock waits, in all runs. */
+struct blocked {
+	u64 ns;				/* 0 if it was not timed */
+	u64 lock_ns;			/* in lock waits, whose rows may be gone by now */
+	u64 site_ns;
+	char site[BLOCKED_SITE_SIZE];	/* the function that had the most; empty if unknown */
+};
+
 /* Where a recording was made. A string is NULL if it is not known. */
 struct origin {
 	char *kernel;			/* the release */
@@ -178,8 +188,8 @@ struct recording {
 	u64 elapsed_ns;
 	u64 slice_ns;		/* the length of a time slice; 0: there is only one */
 	u64 kernel_bytes;
-	enum lockctl_spinlocks spinlocks;
-	bool every_mutex;	/* as LOCKCTL_INFO_EVERY_MUTEX */
+	struct sources sources;
+	struct blocked blocked;
 	u32 doubts;		/* a sum of enum lockctl_doubt */
 	char *truncation;	/* a warning if its file is truncated; else NULL */
 };

@@ -18,6 +18,29 @@ const struct term doubt_terms[] = {
 	{ "stacks", "lockctl's unwinder disagreed with the kernel's and was disabled, so some stacks may be wrong; the next run will use the kernel's unwinder" },
 };
 
+/* The text names the waits that only this hook can time. */
+const struct term hook_terms[] = {
+	[LOCKCTL_HOOK_SPINLOCK] = { "spinlock", "a spinlock's first waiter" },
+	[LOCKCTL_HOOK_RWLOCK] = { "rwlock", "rwlock readers in interrupts" },
+	[LOCKCTL_HOOK_RWSEM] = { "rwsem", "rwsem spinning" },
+	[LOCKCTL_HOOK_PERCPU_RWSEM] = { "percpu-rwsem", "percpu-rwsem writers behind readers" },
+	[LOCKCTL_HOOK_SOCKET] = { "socket", "socket locks" },
+	[LOCKCTL_HOOK_FOLIO] = { "folio", "folio locks" },
+	[LOCKCTL_HOOK_BIT] = { "bitlock", "buffer and bit locks" },
+	[LOCKCTL_HOOK_VMA] = { "vma", "per-VMA locks" },
+};
+
+/* The text completes "... because", and says what to do. */
+const struct term hook_failure_terms[] = {
+	[HOOKS_NOT_TRIED] = { "not_tried", "the recording has only the tracepoints; record it again" },
+	[HOOKS_NOT_WANTED] = { "not_wanted", "of --source tracepoints; leave it out" },
+	[HOOKS_NO_FTRACE] = { "no_ftrace", "the function tracer is not available; set CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE, on x86-64, arm64 or ppc64le" },
+	[HOOKS_NO_SYMBOLS] = { "no_symbols", "the kernel's addresses are hidden; set kernel.kptr_restrict to 1, or pass --vmlinux" },
+	[HOOKS_DISABLED] = { "disabled", "kernel.ftrace_enabled is 0; set it to 1" },
+	[HOOKS_BUSY] = { "busy", "a live patch or a kprobe has the slow path; remove it (see enabled_functions in tracefs)" },
+	[HOOKS_NO_SITE] = { "no_site", "the slow path is inlined or has no ftrace site; build the kernel without LTO" },
+};
+
 const struct term target_terms[] = {
 	[TARGET_UNKNOWN] = { "unknown" },
 	[TARGET_COMMAND] = { "command", "the command" },

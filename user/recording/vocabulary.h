@@ -14,6 +14,10 @@ struct term {
 extern const struct term key_terms[8];
 extern const struct term doubt_terms[2];
 
+/* And this by those of a set of hooks. */
+extern const struct term hook_terms[__LOCKCTL_HOOK_COUNT];
+
+extern const struct term hook_failure_terms[NR_HOOK_FAILURES];
 extern const struct term target_terms[TARGET_TASKS + 1];
 extern const struct term context_terms[LOCKCTL_NR_CONTEXTS];
 extern const struct term owner_terms[LOCKCTL_NR_OWNERS];

@@ -42,8 +42,8 @@ static void write_run(struct writer *writer, const struct recording *recording, 
 		.key = recording->key,
 		.slice_ns = recording->slice_ns,
 		.kernel_bytes = recording->kernel_bytes,
-		.spinlocks = recording->spinlocks,
-		.every_mutex = recording->every_mutex,
+		.sources = recording->sources,
+		.blocked = recording->blocked,
 	};
 
 	write_row(writer, ROW_RUN, &saved);
@@ -198,6 +198,7 @@ static void write_sample(struct writer *writer, const struct sample *sample)
 		.site = key->site ? key->site->index : ABSENT,
 		.callers = key->callers ? key->callers->index : ABSENT,
 		.spinner = key->spinner ? key->spinner->index : ABSENT,
+		.lock = key->lock ? key->lock->index : ABSENT,
 		.cgroup = key->cgroup ? key->cgroup->address : ABSENT,
 	};
 

@@ -28,7 +28,36 @@ static const char *const spellings[LOCKCTL_NR_TYPES][NR_SPELLINGS] = {
 	[PERCPU | WRITE] = { "pcpu-sem:W", "percpu-rwsem", "pcpu-sem", "percpu-rwsem:W" },
 	[MUTEX]		 = { "mutex", "mutex" },
 	[MUTEX | SPIN]	 = { "mutex", "mutex", "mutex:spin", "mutex-spin" },
+
+	[LOCKCTL_TYPE_SOCKET]	= { "socket", "socket", "sock" },
+	[LOCKCTL_TYPE_FOLIO]	= { "folio", "folio", "page" },
+	[LOCKCTL_TYPE_BUFFER]	= { "buffer", "buffer" },
+	[LOCKCTL_TYPE_BIT]	= { "bitlock", "bitlock", "bit" },
+	[LOCKCTL_TYPE_VMA]	= { "vma", "vma" },
+	[LOCKCTL_TYPE_LOCKREF]	= { "lockref", "lockref" },
+	[LOCKCTL_TYPE_BIT_SPIN]	= { "bit-spin", "bit-spin", "bit-spinlock" },
+	[LOCKCTL_TYPE_SEQCOUNT]	= { "seqcount", "seqcount", "seqlock" },
 };
+
+static const char *const only_classes[LOCKCTL_NR_TYPES] = {
+	[LOCKCTL_TYPE_SOCKET]	= "sock.sk_lock",
+	[LOCKCTL_TYPE_FOLIO]	= "folio.PG_locked",
+	[LOCKCTL_TYPE_BUFFER]	= "buffer_head.BH_Lock",
+	[LOCKCTL_TYPE_VMA]	= "vm_area_struct.vm_refcnt",
+};
+
+const char *locktype_only_class(u32 type)
+{
+	return type < LOCKCTL_NR_TYPES ? only_classes[type] : NULL;
+}
+
+u64 locktype_of_class(const char *class)
+{
+	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++)
+		if (only_classes[type] && !strcasecmp(class, only_classes[type]))
+			return BIT_ULL(type);
+	return 0;
+}
 
 static const char *type_name(u32 type, enum spelling spelling)
 {
@@ -54,6 +83,15 @@ u64 locktype_all_of_family(u32 type)
 		if (!strcmp(locktype_family(other), locktype_family(type)))
 			types |= BIT_ULL(other);
 	return types;
+}
+
+u64 locktype_families(u64 types)
+{
+	u64 all = 0;
+
+	for (; types; types &= types - 1)
+		all |= locktype_all_of_family(__builtin_ctzll(types));
+	return all;
 }
 
 u32 locktype_first_of_family(u32 type)
@@ -94,7 +132,7 @@ int locktype_parse(const char *name, u64 *types, struct error *err)
 				found |= BIT_ULL(type);
 	if (!found)
 		return fail_usage(err,
-				  "no lock type '%s'; there are spinlock, mutex, semaphore, rt-mutex, and with optional :R or :W rwlock, rwsem, rwlock-rt, pcpu-sem",
+				  "no lock type '%s'; there are spinlock, mutex, semaphore, rt-mutex, socket, folio, buffer, bitlock, vma; with optional :R or :W rwlock, rwsem, rwlock-rt, pcpu-sem; and for --spin lockref, bit-spin, seqcount",
 				  name);
 	*types |= found;
 	return 0;

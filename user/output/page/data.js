@@ -28,7 +28,7 @@
 
 /** @typedef {WaitStats & {caller?: string, callers?: WaitRow[]}} WaitRow */
 /** @typedef {{from_ns: U64, to_ns: U64, contended: U64, wait_ns: U64[]}} Period */
-/** @typedef {{caller: string, type: string, spin_ns: U64, samples: U64}} SpinRow */
+/** @typedef {{caller: string, type: string, lock?: string, spin_ns: U64, samples: U64}} SpinRow */
 /** @typedef {{dso: string, symbol: string, samples: U64, percent: number}} SampleRow */
 /** @typedef {{lock: string, delay_ns: U64, injected: U64, injected_ns: U64, skipped: U64}} Delay */
 

@@ -13,7 +13,7 @@ function overviewTiles({ total, profile, spin_sampling: spin, elapsed_ns: elapse
 		['Mean waiters', waited && shareOf(total.wait_total, elapsed).toFixed(2)],
 		['Failed waits', total.failed !== 0 && formatCount(total.failed)],
 		['Unfinished waits', total.open !== 0 && formatCount(total.open)],
-		['Untraced spinning', spin && spin.cpu_ns !== undefined && formatTime(spin.cpu_ns)],
+		['Untimed spinning', spin && spin.cpu_ns !== undefined && formatTime(spin.cpu_ns)],
 		['Samples', profile && formatCount(profile.samples)],
 	];
 

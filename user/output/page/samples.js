@@ -10,7 +10,7 @@ const SPIN_COLUMNS = [
 	{ title: 'spin', kind: 'time', value: row => row.spin_ns },
 	{ title: 'samples', kind: 'count', value: row => row.samples },
 	{ title: 'type', kind: 'word', value: row => row.type },
-	{ title: 'caller', kind: 'name', value: row => row.caller },
+	{ title: 'caller', kind: 'name', value: row => row.lock ? `${row.caller} on ${row.lock}` : row.caller },
 ];
 
 /** @type {Column<SampleRow>[]} */
@@ -23,8 +23,8 @@ const SAMPLE_COLUMNS = [
 
 /** @param {Recording} recording */
 function spinSection({ spin, spin_lines: lines }) {
-	return spin && spin.length > 0 && section('spin', 'Untraced spinning',
-		hint('Sampled in the slow paths of locks, where the tracepoints report no wait.'),
+	return spin && spin.length > 0 && section('spin', 'Untimed spinning',
+		hint('Sampled where a CPU spins for a lock, outside any timed wait.'),
 		new Table(SPIN_COLUMNS, spin, { sortedBy: 'spin', lines }).node);
 }
 
