@@ -16,11 +16,29 @@
 #define WATCH_NS	2000
 #define MAX_READS	1000
 
-static __maybe_unused struct spin_loop loop_on(unsigned long lock, bool is_long, u64 mask)
+/* How far a seqcount can have advanced between the interrupt and its handler. */
+#define MAX_ADVANCE	1024
+
+/*
+ * A seqcount's load and test are also its uncontended path. @loaded, the load's register, tells
+ * the two apart: in the loop it has an odd count from the round before, or that ANDed with 1.
+ */
+static __maybe_unused struct spin_loop loop_on(unsigned long lock, bool is_long, u64 mask,
+					       u64 loaded)
 {
-	if (is_long && is_power_of_2(mask))
+	u32 count;
+
+	if (is_long && is_power_of_2(mask) && loaded & mask)
 		return (struct spin_loop){ lock, LOCKCTL_TYPE_BIT_SPIN };
-	return (struct spin_loop){ lock, mask == 1 ? LOCKCTL_TYPE_SEQCOUNT : 0 };
+	if (is_long || mask != 1 || !(loaded & 1))
+		return (struct spin_loop){};
+	/* A driver polls a device's register in the same way. That must not be read. */
+	if (IS_ENABLED(CONFIG_X86) && is_vmalloc_addr((void *)lock))
+		return (struct spin_loop){};
+	if (loaded != 1 && virt_addr_valid((void *)lock) && !get_kernel_nofault(count, (u32 *)lock) &&
+	    count - (u32)loaded > MAX_ADVANCE)
+		return (struct spin_loop){};
+	return (struct spin_loop){ lock, LOCKCTL_TYPE_SEQCOUNT };
 }
 
 #if defined(CONFIG_X86)
@@ -121,8 +139,7 @@ static u32 next_mask(struct decoder *decoder)
 static struct spin_loop decode_loop(const struct pt_regs *regs)
 {
 	struct decoder decoder = { regs->ip - PAUSE_SIZE };
-	struct spin_loop loop;
-	unsigned long lock;
+	unsigned long lock, loaded;
 	u8 rex;
 
 	if (copy_from_kernel_nofault(decoder.code, (void *)decoder.start, sizeof(decoder.code)))
@@ -133,12 +150,9 @@ static struct spin_loop decode_loop(const struct pt_regs *regs)
 		decoder.at = 2 * PAUSE_SIZE;
 	if (!decoder.at || next_opcode(&decoder, &rex) != MOV_LOAD)
 		return (struct spin_loop){};
+	loaded = register_value(regs, X86_MODRM_REG(decoder.code[decoder.at]) + (X86_REX_R(rex) ? 8 : 0));
 	lock = next_address(&decoder, rex, regs);
-	loop = loop_on(lock, X86_REX_W(rex), next_mask(&decoder));
-	/* A driver polls a device's register in the same way. */
-	if (!lock || (loop.type == LOCKCTL_TYPE_SEQCOUNT && is_vmalloc_addr((void *)lock)))
-		return (struct spin_loop){};
-	return loop;
+	return lock ? loop_on(lock, X86_REX_W(rex), next_mask(&decoder), loaded) : (struct spin_loop){};
 }
 #elif defined(CONFIG_ARM64)
 #define YIELD		0xd503203f
@@ -167,10 +181,7 @@ static u64 tested_bit(u32 insn, u32 load)
 	return BIT_ULL((insn >> 31) << 5 | (insn >> 19 & 31));
 }
 
-/*
- * YIELD takes no time, so all three instructions count. The last two can also be part of an
- * uncontended path, where the register does not have the bit set.
- */
+/* YIELD takes no time, so all three instructions count. */
 static struct spin_loop decode_loop(struct pt_regs *regs)
 {
 	u32 code[5];
@@ -183,9 +194,8 @@ static struct spin_loop decode_loop(struct pt_regs *regs)
 		u64 mask = tested_bit(le32_to_cpu((__force __le32)code[i + 2]), load);
 		unsigned long lock = load_address(load, regs);
 
-		if (le32_to_cpu((__force __le32)code[i]) == YIELD && lock &&
-		    pt_regs_read_reg(regs, RT(load)) & mask)
-			return loop_on(lock, load & IS_LONG, mask);
+		if (le32_to_cpu((__force __le32)code[i]) == YIELD && lock)
+			return loop_on(lock, load & IS_LONG, mask, pt_regs_read_reg(regs, RT(load)));
 	}
 	return (struct spin_loop){};
 }

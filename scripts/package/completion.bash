@@ -96,6 +96,7 @@ _lockctl_value() {
 	EVENT | EVENTS | COUNTER) _lockctl_list events "$head" ;;
 	KEYS) _lockctl_offer "$head" < <(printf '%s\n' dso symbol comm pid cpu) ;;
 	KIND) _lockctl_offer "$head" < <(printf '%s\n' wait cpu) ;;
+	SOURCE) _lockctl_offer "$head" < <(printf '%s\n' all tracepoints) ;;
 	METHOD) _lockctl_offer "$head" < <(printf '%s\n' contention_end timer) ;;
 	UNIT) _lockctl_offer "$head" < <(printf '%s\n' second operation run) ;;
 	FILE | FILES | PROGRAM) _lockctl_files ;;

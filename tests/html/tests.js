@@ -217,7 +217,7 @@ const tests = {
 			[recordingOf({}), 'Waits'],
 			[recordingOf({ samples: [] }), 'Waits', 'Samples'],
 			['version1.data', 'Delays', 'Waits', 'Wait stacks'],
-			['version1-samples.data', 'Waits', 'Untraced spinning', 'Samples', 'CPU stacks'],
+			['version1-samples.data', 'Waits', 'Untimed spinning', 'Samples', 'CPU stacks'],
 			['version1-experiment.data', 'Experiment'],
 		]) {
 			await show(recording);

@@ -204,8 +204,6 @@ TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
 
 	if (!IS_SMP)
 		SKIP(return, ONE_CPU);
-	if (!spinlocks_are_traced())
-		SKIP(return, UNTRACED);
 	job = capture_begin("-al %s -L rq_lock -J 10ms@rq_lock", type_options() ?: "");
 	load = job_start("stress-ng -q --switch 8 --pipe 4 --yield 4 --fork 2 -t 200");
 	sleep(10);

@@ -76,7 +76,8 @@ TEST(each_gap_of_this_kernel_is_explained)
 	bool has_btf = !access("/sys/kernel/btf/vmlinux", R_OK);
 
 	expect_gap(_metadata, &doctor, "config", !HAS_VARIABLES, "CONFIG_KALLSYMS_ALL");
-	expect_gap(_metadata, &doctor, "spinlocks", !spinlocks_are_traced(), "no tracepoints");
+	expect_gap(_metadata, &doctor, "ftrace", !HAS_FTRACE, "CONFIG_DYNAMIC_FTRACE");
+	expect_gap(_metadata, &doctor, "spinlocks", !HAS_FTRACE && !spinlocks_are_traced(), "no tracepoints");
 	expect_gap(_metadata, &doctor, "realtime", IS_RT, "rt-mutex");
 	expect_gap(_metadata, &doctor, "cgroups", !HAS_CGROUPS, "CONFIG_CGROUPS");
 	expect_gap(_metadata, &doctor, "architecture", IS_POWERPC, "annotate");

@@ -138,7 +138,7 @@ const char *type_options(void)
 
 bool spinlocks_are_traced(void)
 {
-	return !IS_POWERPC || !strstr(run("lockctl doctor -q").out, "spinlocks have no tracepoints");
+	return !IS_POWERPC || json_object_get_boolean(at(measure("-t --source tracepoints true"), "spinlocks_traced"));
 }
 
 void write_file(const char *path, const char *text)
@@ -152,6 +152,11 @@ void write_file(const char *path, const char *text)
 void fixture(const char *format, ...)
 {
 	write_file(FIXTURE_FILE, format_arguments(format));
+}
+
+struct json_object *fixture_account(void)
+{
+	return parse_json(check_alloc(read_file(FIXTURE_FILE, NULL)));
 }
 
 void pin_to_cpu(int cpu)
@@ -285,6 +290,20 @@ struct json_object *row_with(struct json_object *report, const char *key, const 
 	if (!found)
 		give_up("no row has a %s of %s", key, prefix);
 	return found;
+}
+
+u64 sum_of(struct json_object *list, const char *name, const char *prefix, const char *key)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < json_object_array_length(list); i++) {
+		struct json_object *row = json_object_array_get_idx(list, i);
+		const char *value = json_object_get_string(at(row, name));
+
+		if (!strncmp(value, prefix, strlen(prefix)))
+			sum += number(row, key);
+	}
+	return sum;
 }
 
 u64 losses(struct json_object *report)

@@ -69,6 +69,10 @@ struct job capture_begin(const char *format, ...) __printf(1, 2);
 struct json_object *capture_end(struct job job);
 
 void fixture(const char *format, ...) __printf(1, 2);
+
+/* What the fixture has timed in its fights since the last call. */
+struct json_object *fixture_account(void);
+
 void write_file(const char *path, const char *text);
 void pin_to_cpu(int cpu);
 
@@ -83,7 +87,7 @@ u64 nr_possible_cpus(void);
 #define take_offline(cpu)	write_file(CPU_SWITCH(cpu), "0")
 #define bring_online(cpu)	write_file(CPU_SWITCH(cpu), "1")
 
-/* Only powerpc's can lack the tracepoints in our guests; totals_test checks doctor's word for it. */
+/* Only powerpc's can lack the tracepoints in our guests; totals_test checks lockctl's word for it. */
 bool spinlocks_are_traced(void);
 #define UNTRACED	"this kernel's spinlocks have no tracepoints"
 
@@ -133,6 +137,9 @@ size_t length(struct json_object *object, const char *path);
 
 /* The row whose @key starts with @prefix, and is no member of that. There must be exactly one. */
 struct json_object *row_with(struct json_object *report, const char *key, const char *prefix);
+
+/* The sum of the members @key of those in @list whose @name starts with @prefix. */
+u64 sum_of(struct json_object *list, const char *name, const char *prefix, const char *key);
 
 /* The sum of all loss counters. */
 u64 losses(struct json_object *report);

@@ -7,21 +7,31 @@
 #include "helpers.h"
 #include "util/file.h"
 
+#define HAMMER	"-L fixture_spinlock sh -c 'for _ in 1 2 3 4; do " DO("hammer spinlock 500 200") " & done; wait'"
+
+TEST(untraced_spinlocks_are_timed_by_the_hook)
+{
+	struct result result = run("lockctl con --json " HAMMER);
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	EXPECT_LACKS(run("lockctl doctor -q").out, "spinlocks");
+	EXPECT_LACKS(result.err, "spinlock");
+	EXPECT_TRUE(json_object_get_boolean(at(result.json, "spinlocks_traced")));
+	EXPECT_LT(0, number(row_with(result.json, "caller", "take_spinlock+"), "contended"));
+}
+
 TEST(untraced_spinlocks_are_explained)
 {
-	struct result doctor = run("lockctl doctor -q");
-	struct result result = run("lockctl con --json -L fixture_spinlock sh -c 'for _ in 1 2 3 4; do "
-				   DO("hammer spinlock 500 200") " & done; wait'");
+	struct result result = run("lockctl con --json --source tracepoints " HAMMER);
 
 	if (!strstr(read_file("/proc/kallsyms", NULL), " virt_spin_lock_key\n"))
 		SKIP(return, "this kernel has the same spinlocks under a hypervisor");
-	EXPECT_EQ(0, doctor.status);
-	EXPECT_HAS(doctor.out, "warn  spinlocks      spinlock waits cannot be seen");
 	EXPECT_HAS(result.err, "warning: spinlock waits cannot be seen");
 	EXPECT_HAS(result.err, "-cpu max,-hypervisor");
 	EXPECT_FALSE(json_object_get_boolean(at(result.json, "spinlocks_traced")));
 	EXPECT_EQ(0, number(result.json, "total.contended"));
-	EXPECT_LACKS(run("lockctl con -t -Y mutex true").err, "spinlock");
+	EXPECT_LACKS(run("lockctl con --source tracepoints -t -Y mutex true").err, "spinlock");
 }
 
 TEST(waits_and_delays_are_timed_without_the_tsc)

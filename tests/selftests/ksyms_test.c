@@ -69,22 +69,8 @@ static struct json_object *row_at(struct json_object *report, size_t i)
 	return json_object_array_get_idx(at(report, "rows"), i);
 }
 
-/* The sum of @figure over the rows whose @key starts with @prefix. */
-static u64 sum_of(struct json_object *report, const char *figure, const char *key, const char *prefix)
-{
-	u64 sum = 0;
-
-	for (size_t i = 0; i < length(report, "rows"); i++) {
-		const char *value = json_object_get_string(at(row_at(report, i), key));
-
-		if (value && !strncmp(value, prefix, strlen(prefix)))
-			sum += number(row_at(report, i), figure);
-	}
-	return sum;
-}
-
-#define waits_from(report, function)	sum_of(report, "contended", "caller", function)
-#define waits_for(report, lock)		sum_of(report, "contended", "symbol", lock)
+#define waits_from(report, function)	sum_of(at(report, "rows"), "caller", function, "contended")
+#define waits_for(report, lock)		sum_of(at(report, "rows"), "symbol", lock, "contended")
 
 /* Of a profile by comm and symbol. */
 static u64 samples_in(struct json_object *report, const char *comm, const char *symbol)

@@ -285,8 +285,6 @@ TEST(run_queue_locks_are_one_class)
 {
 	struct json_object *report;
 
-	if (!spinlocks_are_traced())
-		SKIP(return, UNTRACED);
 	report = measure("-a --class %s -L rq_lock stress-ng -q --yield 8 --switch 4 -t 3",
 			 type_options() ?: "");
 	ASSERT_EQ(1, length(report, "rows"));

@@ -28,12 +28,13 @@
 needs_of() {
 	case ${1%_test} in
 	bare) echo cpus=1 true-kallsyms vmlinux ;;
-	access | cgroups | check | top) echo cpus=4 ;;
+	access | cgroups | check | coverage | top) echo cpus=4 ;;
 	depth | lifecycle | profile | stat | targets | trial) echo cpus=4 or-one-cpu ;;
 	clock) echo x86 throwaway cpus=1 ;;
 	delays) echo cpus=4 or-one-cpu traced-spinlocks stress-ng vmlinux-dwarf ;;
 	doctor) echo cpus=4 or-one-cpu traced-spinlocks true-kallsyms ;;
 	experiment) echo cpus=2 vmlinux-dwarf ;;
+	hooks) echo cpus=4 or-one-cpu traced-spinlocks ;;
 	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
 	ksyms) echo cpus=2 or-one-cpu visitors vmlinux ;;
 	many_cpus) echo cpus=64 memory=2048 ;;

@@ -7,51 +7,37 @@
 #include "helpers.h"
 
 /* One on each CPU. They first meet at a FIFO, since starting one can take longer than a fight. */
-#define FIGHTER(mask, end) \
-	"taskset " mask " sh -c \"true " end "/tmp/meet; echo $job >" FIXTURE_FILE "\" & "
-#define TWO(command)	"sh -c 'job=\"" command "\"; rm -f /tmp/meet; mkfifo /tmp/meet; " \
-			FIGHTER("1", "<") FIGHTER("2", ">") "wait'"
+#define FIGHTER(mask, end, command) \
+	"taskset " mask " sh -c \"true " end "/tmp/meet; echo " command " >" FIXTURE_FILE "\" & "
+#define PAIR(job, first, second) \
+	"sh -c 'job=\"" job "\"; rm -f /tmp/meet; mkfifo /tmp/meet; " \
+	FIGHTER("1", "<", first) FIGHTER("2", ">", second) "wait'"
+#define TWO(command)	PAIR(command, "$job", "$job")
 
 /* QEMU's POWER9 holds some overflows back until the next tick, whose handler then gets their time. */
 #define TIMELY_EVENT	(IS_POWERPC ? "-e cpu-clock" : "")
-
-static struct json_object *account(void)
-{
-	return json_of("cat " FIXTURE_FILE);
-}
-
-/* Of the members @key of those in @list whose @name starts with @prefix. */
-static u64 sum_of(struct json_object *list, const char *name, const char *prefix, const char *key)
-{
-	u64 sum = 0;
-
-	for (size_t i = 0; i < json_object_array_length(list); i++) {
-		struct json_object *row = json_object_array_get_idx(list, i);
-
-		if (!strncmp(text(row, name), prefix, strlen(prefix)))
-			sum += number(row, key);
-	}
-	return sum;
-}
 
 FIXTURE(spinning) {};
 FIXTURE_TEARDOWN(spinning) {}
 
 FIXTURE_SETUP(spinning)
 {
-	account();
+	fixture_account();
 }
 
 FIXTURE_VARIANT(spinning) {
 	const char *type;
 	const char *caller;
-	bool is_traced;
+	const char *source;
+	bool is_timed;
 };
 
-VARIANT(spinning, spinlock, "spinlock", "hold_spinlock+");
-VARIANT(spinning, rwsem, "rwsem:W", "hold_rwsem+");
-VARIANT(spinning, mutex, "mutex", "hold_mutex+", .is_traced = true);
-VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
+VARIANT(spinning, spinlock, "spinlock", "hold_spinlock+", "tracepoints");
+VARIANT(spinning, rwsem, "rwsem:W", "hold_rwsem+", "tracepoints");
+VARIANT(spinning, mutex, "mutex", "hold_mutex+", "tracepoints", .is_timed = true);
+VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", "tracepoints", .is_timed = true);
+VARIANT(spinning, hooked_spinlock, "spinlock", "hold_spinlock+", "all", .is_timed = true);
+VARIANT(spinning, hooked_rwsem, "rwsem:W", "hold_rwsem+", "all", .is_timed = true);
 
 /*
  * Nothing is missed, and nothing is counted both ways. Without the pause, two tasks that
@@ -62,16 +48,17 @@ VARIANT(spinning, rwlock, "rwlock:W", "hold_rwlock+", .is_traced = true);
 TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 {
 	struct json_object *report =
-		measure("--spin -l %s " TWO("fight %s 3000 1700 200"), TIMELY_EVENT, variant->type);
-	double truth = number(account(), "waited_ns");
+		measure("--spin -l --source %s %s " TWO("fight %s %d 1700 200"), variant->source,
+			TIMELY_EVENT, variant->type, variant->is_timed ? 1000 : 3000);
+	double truth = number(fixture_account(), "waited_ns");
 	double spun = sum_of(at(report, "spin"), "caller", variant->caller, "spin_ns");
-	double traced = sum_of(at(report, "rows"), "symbol", "fixture_", "wait_total");
+	double timed = sum_of(at(report, "rows"), "symbol", "fixture_", "wait_total");
 
-	TH_LOG("of the fixture's %.0f ms: %.1f%% spun, %.1f%% traced", truth / 1e6, 100 * spun / truth,
-	       100 * traced / truth);
-	EXPECT_TRUE(fabs(spun + traced - truth) <= 0.15 * truth);
+	TH_LOG("of the fixture's %.0f ms: %.1f%% sampled, %.1f%% timed", truth / 1e6, 100 * spun / truth,
+	       100 * timed / truth);
+	EXPECT_TRUE(fabs(spun + timed - truth) <= 0.15 * truth);
 	/* Under PREEMPT_RT, only a raw spinlock spins before the tracepoint. */
-	if (variant->is_traced || (IS_RT && strcmp(variant->type, "spinlock"))) {
+	if (variant->is_timed || (IS_RT && strcmp(variant->type, "spinlock"))) {
 		EXPECT_TRUE(spun < 0.1 * truth);
 		return;
 	}
@@ -79,13 +66,66 @@ TEST_F_TIMEOUT(spinning, adds_up_with_the_waits, TEST_TIMEOUT_DEFAULT)
 	EXPECT_HAS(text(report, "spin.0.caller"), variant->caller);
 }
 
+TEST(rwsem_spinning_is_told_from_sleeping)
+{
+	const char *options = "-l -L fixture_rwsem";
+	struct json_object *awake = measure("%s " TWO("fight rwsem:W 500 300 100"), options);
+	struct json_object *asleep = measure("%s " TWO("doze rwsem:W 500 5000 100"), options);
+
+	if (IS_RT)
+		SKIP(return, "under PREEMPT_RT an rwsem is an rt-mutex");
+	EXPECT_LT(number(awake, "total.sleep"), number(awake, "total.spin"));
+	EXPECT_LT(number(asleep, "total.spin"), number(asleep, "total.sleep"));
+}
+
 TEST(spinning_is_recorded)
 {
-	ASSERT_EQ(0, run("lockctl record -o /tmp/spin " TWO("fight spinlock 500 400 50")).status);
+	ASSERT_EQ(0, run("lockctl record --source tracepoints -o /tmp/spin "
+			 TWO("fight spinlock 500 400 50")).status);
 	EXPECT_HAS(text(measure("--spin -i /tmp/spin"), "spin.0.caller"), "hold_spinlock+");
 	EXPECT_EQ(0, sum_of(at(measure("--spin -Y mutex -i /tmp/spin"), "spin"), "caller",
 			    "hold_spinlock", "samples"));
-	EXPECT_HAS(run("lockctl con --spin -i /tmp/spin").out, "spinning outside traced waits");
+	EXPECT_HAS(run("lockctl con --spin -i /tmp/spin").out, "spinning outside timed waits");
+}
+
+FIXTURE(loop) {};
+FIXTURE_SETUP(loop) {}
+FIXTURE_TEARDOWN(loop) {}
+
+FIXTURE_VARIANT(loop) {
+	const char *type;
+	const char *second_verb;
+	const char *times;
+	const char *caller;
+	const char *lock;
+};
+
+VARIANT(loop, bit_spinlock, "bit-spin", "fight", "300 0", "hold_bit_spin+", "fixture_spin_bits");
+VARIANT(loop, seqcount, "seqcount", "oppose", "300 20", "read_seqcount+", "fixture_seqcount");
+VARIANT(loop, lockref, "lockref", "fight", "0 0", "get_and_put_lockref+", "&kmalloc-");
+
+TEST_F_TIMEOUT(loop, is_sampled_with_its_lock, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *report;
+
+	if (IS_POWERPC && strcmp(variant->type, "lockref"))
+		SKIP(return, "lockctl decodes no loops of powerpc");
+	ASSERT_EQ(0, run("lockctl record -o /tmp/loop " PAIR("%s 1500 %s", "fight $job", "%s $job"),
+			 variant->type, variant->times, variant->second_verb).status);
+	report = measure("--spin -Y %s -i /tmp/loop", variant->type);
+	EXPECT_STREQ(variant->type, text(report, "spin.0.type"));
+	EXPECT_HAS(text(report, "spin.0.caller"), variant->caller);
+	EXPECT_HAS(text(report, "spin.0.lock"), variant->lock);
+}
+
+TEST(uncontended_loops_are_not_sampled)
+{
+	struct json_object *report = measure("--spin sh -c '" DO("oppose seqcount 700 0 0") "; "
+					     DO("fight lockref 700 0 0") "; " DO("fight bit-spin 700 0 0") "'");
+
+	EXPECT_EQ(0, sum_of(at(report, "spin"), "caller", "read_seqcount", "samples"));
+	EXPECT_EQ(0, sum_of(at(report, "spin"), "caller", "get_and_put_lockref", "samples"));
+	EXPECT_EQ(0, sum_of(at(report, "spin"), "caller", "hold_bit_spin", "samples"));
 }
 
 FIXTURE(holding) {};
@@ -93,7 +133,7 @@ FIXTURE_TEARDOWN(holding) {}
 
 FIXTURE_SETUP(holding)
 {
-	account();
+	fixture_account();
 }
 
 FIXTURE_VARIANT(holding) {
@@ -117,7 +157,7 @@ static const char *rows_of(struct json_object *report)
 
 static void expect_held_share(struct __test_metadata *_metadata, struct json_object *report)
 {
-	double truth = (double)number(account(), "held_ns") / number(report, "elapsed_ns");
+	double truth = (double)number(fixture_account(), "held_ns") / number(report, "elapsed_ns");
 
 	TH_LOG("held %.1f%%, and by the fixture %.1f%%", 100 * real(report, "held_share"),
 	       100 * truth);
@@ -144,7 +184,7 @@ TEST(holding_a_class)
 	if (!type_options())
 		SKIP(return, NO_TYPES);
 	ASSERT_EQ(0, mkdir("/tmp/wanted", 0700));
-	account();
+	fixture_account();
 	/* An owner that sleeps makes the others wait where they are traced. */
 	report = json_of("lockctl profile --json %s --holding inode.i_rwsem sh -c 'cd /tmp/wanted; ("
 			 DO("doze directory 100 20000 0") ") & "
@@ -171,7 +211,7 @@ TEST(holding_is_recorded)
 {
 	struct json_object *report;
 
-	account();
+	fixture_account();
 	ASSERT_EQ(0, run("lockctl record --holding fixture_mutex -o /tmp/held "
 			 RUN("fight mutex 4000 500 500")).status);
 	report = json_of("lockctl profile --json -i /tmp/held");

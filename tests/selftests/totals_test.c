@@ -55,12 +55,14 @@ static void expect_agreement(struct __test_metadata *_metadata,
 	const char *address = text(measure("-al %s %s", variant->filter, variant->command),
 				   "rows.0.address");
 	struct perf_counter perf_counter = perf_counter_start(address);
-	struct job job = capture_begin("-a -L %s", address);
+	struct job job = capture_begin("-a --source tracepoints -L %s", address);
+	struct job hooked = capture_begin("-al -L %s", address);
 	u64 before = perf_counter_read(&perf_counter), within, around;
 	struct json_object *report;
 
 	ASSERT_EQ(0, run("%s", variant->command).status);
 	within = perf_counter_read(&perf_counter) - before;
+	EXPECT_LE(within, number(capture_end(hooked), "total.contended"));
 	report = capture_end(job);
 	around = perf_counter_read(&perf_counter);
 
@@ -94,7 +96,7 @@ TEST_F_TIMEOUT(workload, agrees_with_the_kernel, TEST_TIMEOUT_DEFAULT)
 	expect_agreement(_metadata, variant);
 }
 
-TEST(kernel_agrees_with_doctor_on_whether_spinlocks_are_traced)
+TEST(kernel_agrees_on_whether_spinlocks_are_traced)
 {
 	struct result address = run("awk '$3 == \"fixture_spinlock\" { printf \"0x%%s\", $1 }' /proc/kallsyms");
 	struct perf_counter perf_counter = perf_counter_start(address.out);

@@ -54,6 +54,21 @@ static inline bool kallsyms_has(const char *text)
 	return strstr(read_file("/proc/kallsyms", NULL) ?: "", text);
 }
 
+#define HAS_FTRACE	kallsyms_has(" ftrace_set_filter_ips\n")
+#define NO_FTRACE	"this kernel has no dynamic ftrace"
+
+/* Why the fixture has no lock of this type on this kernel, or NULL. */
+static inline const char *lack_of_type(const char *type)
+{
+	if (!strncmp(type, "buffer", strlen("buffer")) && !kallsyms_has(" __lock_buffer\n"))
+		return "this kernel has no buffer heads";
+	if (!strcmp(type, "vma") && !kallsyms_has(" __vma_start_write\n"))
+		return "this kernel's per-VMA locks, if any, are rwsems";
+	if (!IS_SMP && (!strncmp(type, "spinlock", strlen("spinlock")) || !strncmp(type, "rwlock", strlen("rwlock"))))
+		return ONE_CPU;
+	return NULL;
+}
+
 #define HAS_VARIABLES	kallsyms_has(" init_task\n")
 #define NO_VARIABLES	"this kernel's kallsyms lists no variables"
 

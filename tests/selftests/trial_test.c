@@ -170,7 +170,7 @@ static bool is_always_traced(struct client *client, const char *type)
 {
 	struct module_info info = {};
 
-	return !module_get_info(client, &info) && info.every_mutex && !strcmp(type, "mutex");
+	return !module_get_info(client, &info) && info.sources.every_mutex && !strcmp(type, "mutex");
 }
 
 OWNER_TEST(is_paused_without_any_wait)

@@ -63,8 +63,6 @@ TEST_F_TIMEOUT(real, in_every_view, TEST_TIMEOUT_DEFAULT)
 
 	if (!IS_SMP && (is_spinlock || !strcmp(variant->family, "rwlock")))
 		SKIP(return, ONE_CPU);
-	if (is_spinlock && !spinlocks_are_traced())
-		SKIP(return, UNTRACED);
 	by_caller = capture_begin("%s -J 1us@%s", filter, shown.lock);
 	by_lock = capture_begin("%s -l", filter);
 	by_task = capture_begin("%s -t", filter);

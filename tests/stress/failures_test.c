@@ -229,7 +229,7 @@ static void try_load(struct attempt *attempt)
 	must(client_open(&netlink));
 	must(module_get_info(&netlink, &info));
 	client_close(&netlink);
-	if (!info.lock_offsets.slab_classes || info.spinlocks != LOCKCTL_SPINLOCKS_TRACED)
+	if (!info.lock_offsets.slab_classes || info.sources.spinlocks != LOCKCTL_SPINLOCKS_TRACED)
 		give_up("with allocation %u failing, the module loaded but is not whole", attempt->nth);
 }
 

@@ -288,12 +288,52 @@ UNIT(what_could_not_be_seen_never_passes)
 			{ "all wait_total < 1s", 0, "has only the waits of -L a,calm,&one" },
 			{ "function main samples < 5%", 4, "0 of 20 samples are too few" },
 			{ "function parse samples < 5%", 1, "100%" });
-	now.spinlocks = LOCKCTL_SPINLOCKS_UNTRACED;
-	EXPECT_VERDICTS("", { "lock calm p99 < 1ms", 4, "could not see spinlocks" });
+	now.sources = TRACEPOINTS;
+	now.sources.spinlocks = LOCKCTL_SPINLOCKS_UNTRACED;
+	EXPECT_VERDICTS("", { "lock calm p99 < 1ms", 4, "could not see such waits" });
 	now.doubts = LOCKCTL_DOUBT_CLOCK;
 	EXPECT_VERDICTS("",
 			{ "lock a p99 < 1s", 1, "marked the TSC unstable" },
 			{ "lock a contended < 11", 0, "(10 waits)" });
+}
+
+UNIT(rule_that_the_sources_could_not_have_seen_broken_is_skipped)
+{
+	MADE(now, 1, "./bench");
+
+	add_waits(&now, 0, "a_mutex", "f+0x1", 1, MS);
+	add_typed_waits(&now, 0, LOCKCTL_TYPE_WRITE, "inode.i_rwsem", "g+0x1", 2, MS / 10);
+	EXPECT_VERDICTS("",
+			{ "lock inode.i_rwsem spin < 1ms", 0, "(2 waits)" },
+			{ "lock sock.sk_lock contended < 1", 0, "(0 waits)" });
+	now.sources = TRACEPOINTS;
+	EXPECT_VERDICTS("",
+			{ "lock inode.i_rwsem spin < 1ms", 4, "could not see an rwsem's spinning" },
+			{ "lock inode.i_rwsem contended < 2", 1, "(2 waits)" },
+			{ "lock sock.sk_lock contended < 1", 4, "because of --source tracepoints" },
+			{ "lock a_mutex spin < 2ms", 0, "(1 wait)" });
+}
+
+UNIT(change_of_sources_is_no_growth)
+{
+	MADE(before, 1, "./bench");
+	MADE(now, 1, "./bench");
+
+	add_waits(&before, 0, "a_mutex", "f+0x1", 1, MS);
+	add_waits(&now, 0, "a_mutex", "f+0x1", 2, MS);
+	add_typed_waits(&before, 0, LOCKCTL_TYPE_SPIN, "a_spinlock", "g+0x1", 1, MS);
+	add_typed_waits(&now, 0, LOCKCTL_TYPE_SPIN, "a_spinlock", "g+0x1", 90, MS);
+	publish(&before, OLD_FD);
+	EXPECT_VERDICTS(" --baseline " OLD, { "lock a_spinlock wait_total grows < 5%", 1, "not ok" });
+	for (int paravirt = 0; paravirt < 2; paravirt++) {
+		before.sources = paravirt ? now.sources : TRACEPOINTS;
+		before.sources.variant = paravirt ? VARIANT_PARAVIRT : VARIANT_NATIVE;
+		publish(&before, OLD_FD);
+		EXPECT_VERDICTS(" --baseline " OLD,
+				{ "lock a_spinlock wait_total grows < 5%", 4, "other sources" },
+				{ "all wait_total grows < 5%", 4, "other sources" },
+				{ "lock a_mutex wait_total grows < 5%", 1, "not ok" });
+	}
 }
 
 UNIT(subject_that_changed_its_name_is_not_taken_for_fixed)

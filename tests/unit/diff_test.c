@@ -45,6 +45,32 @@ UNIT(names_lose_only_what_a_build_adds)
 		EXPECT_NEW_STRING(cases[i].expected, cases[i].stable(cases[i].name));
 }
 
+UNIT(change_of_sources_is_no_regression)
+{
+	MADE(before, 1, "./bench");
+	MADE(after, 1, "./bench");
+
+	add_waits(&before, 0, "a_mutex", "f+0x1", 1, MS);
+	add_waits(&after, 0, "a_mutex", "f+0x1", 2, MS);
+	add_typed_waits(&before, 0, LOCKCTL_TYPE_SPIN, "a_spinlock", "f+0x1", 1, MS);
+	add_typed_waits(&after, 0, LOCKCTL_TYPE_SPIN, "a_spinlock", "f+0x1", 90, MS);
+	add_typed_waits(&after, 0, LOCKCTL_TYPE_SOCKET, "sock.sk_lock", "f+0x1", 90, MS);
+	DIFF(alike, "");
+	after.sources.variant = VARIANT_PARAVIRT;
+	DIFF(paravirt, "");
+	after.sources.variant = VARIANT_NATIVE;
+	before.sources = TRACEPOINTS;
+	DIFF(hooked, "");
+
+	EXPECT_HAS(alike.out, "a_spinlock");
+	EXPECT_LACKS(alike.err, "left out");
+	EXPECT_LACKS(paravirt.out, "a_spinlock");
+	EXPECT_HAS(paravirt.out, "sock.sk_lock");
+	EXPECT_HAS(paravirt.err, "paravirtual");
+	EXPECT_HAS(hooked.out, "1.00 ms     2.00 ms    +100%            total");
+	EXPECT_HAS(hooked.err, "left out: spinlock, socket");
+}
+
 UNIT(rows_match_across_builds_and_unmatched_ones_are_marked)
 {
 	MADE(before, 1, "./bench");
@@ -224,8 +250,7 @@ UNIT(each_difference_and_loss_is_told)
 
 	before.origin.cpus = 4;
 	after.origin.cpus = 8;
-	after.every_mutex = true;
-	after.spinlocks = LOCKCTL_SPINLOCKS_UNTRACED;
+	after.sources.every_mutex = true;
 	*append(&after.delays) = (struct delay){ xstrdup("a"), 5 };
 	add_samples(&before, 0, "cc", "f", 1);
 	add_overflow(&after, 7);
@@ -239,7 +264,6 @@ UNIT(each_difference_and_loss_is_told)
 	EXPECT_HAS(text.err, "samples: 'cycles at 1000 Hz on x86_64'");
 	EXPECT_HAS(text.err, "the samples cannot be compared");
 	EXPECT_HAS(text.err, "online CPUs: '4'");
-	EXPECT_HAS(text.err, "spinlocks: 'traced'");
 	EXPECT_HAS(text.err, "lockdep: 'off'");
 	EXPECT_HAS(text.err, NEW ": 7 waits summed as (other)");
 	EXPECT_HAS(text.err, NEW " has only 1 of 2 runs");

@@ -19,6 +19,9 @@
 #define OLD		"/dev/fd/100"
 #define NEW		"/dev/fd/101"
 
+/* As "--source tracepoints" gives. */
+#define TRACEPOINTS ((struct sources){ .failure = HOOKS_NOT_WANTED, .spinlocks = LOCKCTL_SPINLOCKS_TRACED })
+
 #define MADE(name, ...)	struct recording name __cleanup(recording_deinit) = made(__VA_ARGS__)
 
 /* Each run lasts a second. The words of @command are separated by single spaces. */
@@ -26,7 +29,7 @@ static struct recording made(size_t runs, const char *command)
 {
 	char *words __autofree = xasprintf("lockctl record %s", command);
 	struct recording recording = {
-		.key = FULL_KEY, .elapsed_ns = runs * NSEC_PER_SEC, .spinlocks = LOCKCTL_SPINLOCKS_TRACED,
+		.key = FULL_KEY, .elapsed_ns = runs * NSEC_PER_SEC, .sources = ALL_SOURCES,
 	};
 
 	for (char *rest = words; rest;)
@@ -45,15 +48,15 @@ static inline void count_operations(struct recording *recording, const char *cou
 }
 
 /* Every call has a lock and a frame at new addresses. */
-static struct lock *add_waits(struct recording *recording, u32 run, const char *class,
-			      const char *caller, u64 count, u64 ns)
+static struct lock *add_typed_waits(struct recording *recording, u32 run, u32 type, const char *class,
+				    const char *caller, u64 count, u64 ns)
 {
 	static u64 address = 0xffffffff81000000;
 	struct lock *lock = recording_lock(recording, &(struct lock_identity){
-		.address = address += 64, .family = locktype_first_of_family(MUTEX),
+		.address = address += 64, .family = locktype_first_of_family(type),
 	});
 	const struct row row = {
-		{ lock, stack_at(recording, &address, 1), .run = run, .type = MUTEX },
+		{ lock, stack_at(recording, &address, 1), .run = run, .type = type },
 		{ .count = count, .total_ns = count * ns, .min_ns = ns, .max_ns = ns },
 	};
 
@@ -63,6 +66,8 @@ static struct lock *add_waits(struct recording *recording, u32 run, const char *
 	recording_add(recording, &row);
 	return lock;
 }
+
+#define add_waits(recording, run, ...)	add_typed_waits(recording, run, MUTEX, __VA_ARGS__)
 
 static inline void add_overflow(struct recording *recording, u64 count)
 {

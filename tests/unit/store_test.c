@@ -57,8 +57,8 @@ UNIT(version_1_describes_its_run)
 	EXPECT_EQ(2000000000, file.elapsed_ns);
 	EXPECT_EQ(250000000, file.slice_ns);
 	EXPECT_EQ(4194304, file.kernel_bytes);
-	EXPECT_EQ(LOCKCTL_SPINLOCKS_TRACED, file.spinlocks);
-	EXPECT_TRUE(file.every_mutex);
+	EXPECT_EQ(LOCKCTL_SPINLOCKS_TRACED, file.sources.spinlocks);
+	EXPECT_TRUE(file.sources.every_mutex);
 	EXPECT_SAME(file.untimed, { 1, 2, 3, 4 });
 	EXPECT_SAME(file.other_delays, { 5, 5100, { 6, 7, 8 } });
 	ASSERT_EQ(1, file.delays.count);

@@ -25,7 +25,7 @@ static struct recording one_second(void)
 	struct recording recording = {
 		.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS | LOCKCTL_KEY_STACK | LOCKCTL_KEY_TASK,
 		.elapsed_ns = NSEC_PER_SEC,
-		.spinlocks = LOCKCTL_SPINLOCKS_TRACED,
+		.sources = ALL_SOURCES,
 	};
 
 	append(&recording.runs)->elapsed_ns = NSEC_PER_SEC;

@@ -34,4 +34,7 @@ static inline const struct stack *stack_at(struct recording *recording, const u6
 	return recording_stack(recording, frames, depth);
 }
 
+/* For a struct sources, of a kernel on which nothing is hidden. */
+#define ALL_SOURCES	{ .hooks = ALL_HOOKS, .spinlocks = LOCKCTL_SPINLOCKS_TRACED, .variant = VARIANT_NATIVE }
+
 #endif

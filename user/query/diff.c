@@ -388,7 +388,7 @@ static void warn_of_left_out(struct diff *diff)
 				  locktype_family(__builtin_ctzll(types)));
 	}
 	if (names)
-		*append(&diff->warnings) = xasprintf("the waits of these lock types were not measured alike, and are left out: %s",
+		*append(&diff->warnings) = xasprintf("the waits of these lock types were not measured alike, and are left out: %s; to compare them, record both with the same --source and kind of spinlock",
 						     names);
 }
 

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* With no option, lockctl finds the waiting that the fixture times around its own lock calls. */
+#include <pthread.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+#define MAX_CPUS	4
+#define HOLD_US		100
+#define FIGHT_MS	400
+
+struct fighter {
+	pthread_t thread;
+	pthread_barrier_t *start;
+	int cpu;
+	const char *command;
+};
+
+static void *fight(void *data)
+{
+	const struct fighter *fighter = data;
+
+	pin_to_cpu(fighter->cpu);
+	pthread_barrier_wait(fighter->start);
+	fixture("%s", fighter->command);
+	return NULL;
+}
+
+/* They are threads, so that they share a VMA. */
+static void fight_on_cpus(int cpus, const char *kind, bool one_writer)
+{
+	struct fighter fighters[MAX_CPUS];
+	pthread_barrier_t start;
+
+	pthread_barrier_init(&start, NULL, cpus);
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		fighters[cpu] = (struct fighter){
+			.start = &start,
+			.cpu = cpu,
+			.command = xasprintf("%s %s %d %d 0", !one_writer ? "alternate" : cpu ? "fight" : "oppose",
+					     kind, FIGHT_MS, HOLD_US),
+		};
+		if (pthread_create(&fighters[cpu].thread, NULL, fight, &fighters[cpu]))
+			give_up("cannot start a thread");
+	}
+	for (int cpu = 0; cpu < cpus; cpu++)
+		pthread_join(fighters[cpu].thread, NULL);
+}
+
+FIXTURE(waiting) {};
+FIXTURE_SETUP(waiting) {}
+FIXTURE_TEARDOWN(waiting) {}
+
+FIXTURE_VARIANT(waiting) {
+	const char *kind;
+	const char *caller;
+	const char *account;
+	bool one_writer;
+};
+
+#define EXCLUSIVE(name, kind)	VARIANT(waiting, name, kind, "hold_" #name "+", "waited_ns")
+#define READER(name, kind)	VARIANT(waiting, name, kind, "hold_" #name "+", "opposed_ns")
+#define WRITER(name, kind)	VARIANT(waiting, name, kind, "hold_" #name "+", "opposed_ns", true)
+
+EXCLUSIVE(spinlock, "spinlock");
+EXCLUSIVE(rwlock, "rwlock:W");
+READER(rwlock_r, "rwlock:R");
+READER(rwlock_bh, "rwlock:bh");
+EXCLUSIVE(mutex, "mutex");
+EXCLUSIVE(rt_mutex, "rt-mutex");
+EXCLUSIVE(rwsem, "rwsem:W");
+READER(rwsem_r, "rwsem:R");
+READER(pcpu_sem_r, "pcpu-sem:R");
+WRITER(pcpu_sem, "pcpu-sem:read");
+EXCLUSIVE(semaphore, "semaphore");
+EXCLUSIVE(socket, "socket");
+EXCLUSIVE(folio, "folio");
+EXCLUSIVE(buffer, "buffer");
+EXCLUSIVE(bitlock, "bitlock");
+WRITER(vma, "vma");
+
+/* Its other rows are for locks that it takes on the way, such as a run queue's during its sleep. */
+static u64 longest_row_from(struct json_object *report, const char *caller)
+{
+	for (size_t i = 0; i < length(report, "rows"); i++)
+		if (!strncmp(text(report, xasprintf("rows.%zu.caller", i)), caller, strlen(caller)))
+			return number(report, xasprintf("rows.%zu.wait_total", i));
+	return 0;
+}
+
+TEST_F_TIMEOUT(waiting, is_all_found, TEST_TIMEOUT_DEFAULT)
+{
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	if (lack_of_type(variant->kind))
+		SKIP(return, "%s", lack_of_type(variant->kind));
+	for (int cpus = 2; cpus <= MAX_CPUS; cpus *= 2) {
+		struct job job = capture_begin("-p %d", getpid());
+		struct json_object *report;
+		double found, truth;
+
+		fixture_account();
+		fight_on_cpus(cpus, variant->kind, variant->one_writer);
+		report = capture_end(job);
+		truth = number(fixture_account(), variant->account);
+		found = sum_of(at(report, "rows"), "caller", variant->caller, "wait_total");
+		TH_LOG("%s on %d CPUs: %.1f%% of %.0f ms", variant->kind, cpus, 100 * found / truth, truth / 1e6);
+		EXPECT_TRUE(found >= 0.90 * truth);
+		EXPECT_TRUE(longest_row_from(report, variant->caller) <= 1.03 * truth);
+		EXPECT_EQ(0, losses(report));
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The waits that only the hooks see are counted once and rightly, and a missing hook is never silent. */
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <linux/btf.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+#include "helpers.h"
+
+#define ROUNDS		7
+#define TRACING		"/sys/kernel/tracing/"
+#define FTRACE_ENABLED	"/proc/sys/kernel/ftrace_enabled"
+
+#define NEEDS_FTRACE()	do { if (!HAS_FTRACE) SKIP(return, NO_FTRACE); } while (0)
+
+static u64 waits_from(struct json_object *report, const char *caller)
+{
+	return sum_of(at(report, "rows"), "caller", caller, "contended");
+}
+
+static void contend(const char *kind)
+{
+	fixture("contend %s %d 500", kind, ROUNDS);
+}
+
+/* The hooks stay for a moment after the last capture. */
+static void wait_until_detached(void)
+{
+	wait_until(!strstr(read_file(TRACING "enabled_functions", NULL), "[lockctl]"));
+}
+
+FIXTURE(untraced) {};
+FIXTURE_SETUP(untraced) {}
+FIXTURE_TEARDOWN(untraced) {}
+
+FIXTURE_VARIANT(untraced) {
+	const char *kind;
+	const char *type;
+	const char *lock;
+	const char *caller;
+};
+
+VARIANT(untraced, first_waiter, "spinlock:first", "spinlock", "fixture_spinlock", "take_spinlock+");
+VARIANT(untraced, rwlock_bh, "rwlock:bh", "rwlock:R", "fixture_rwlock", "take_rwlock_bh+");
+VARIANT(untraced, pcpu_sem, "pcpu-sem:read", "pcpu-sem:W", "fixture_pcpu_sem", "take_pcpu_sem_w+");
+VARIANT(untraced, socket, "socket", "socket", "sock.sk_lock", "take_socket+");
+VARIANT(untraced, folio, "folio", "folio", "folio.PG_locked", "take_folio+");
+VARIANT(untraced, buffer, "buffer", "buffer", "buffer_head.BH_Lock", "take_buffer+");
+VARIANT(untraced, bitlock, "bitlock", "bitlock", "fixture_bits", "take_bitlock+");
+VARIANT(untraced, vma, "vma", "vma", "vm_area_struct.vm_refcnt", "take_vma+");
+
+TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
+{
+	const char *filter = xasprintf("-p %d -L %s -Y %s", getpid(), variant->lock, variant->type);
+	struct job by_caller, by_class, by_task, traced;
+	struct json_object *reports[3];
+
+	NEEDS_FTRACE();
+	if (lack_of_type(variant->kind))
+		SKIP(return, "%s", lack_of_type(variant->kind));
+	if (IS_RT && !strcmp(variant->kind, "rwlock:bh"))
+		SKIP(return, "under PREEMPT_RT every reader of an rwlock is traced");
+	by_caller = capture_begin("%s -J 1us@%s", filter, variant->lock);
+	by_class = capture_begin("%s --class", filter);
+	by_task = capture_begin("%s -t --hist", filter);
+	traced = capture_begin("-p %d --source tracepoints -Y %s", getpid(),
+			       strchr(variant->kind, ':') ? variant->type : "semaphore,rwsem");
+	contend(variant->kind);
+	reports[0] = capture_end(by_caller);
+	reports[1] = capture_end(by_class);
+	reports[2] = capture_end(by_task);
+
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
+		ASSERT_EQ(1, length(reports[i], "rows"));
+		EXPECT_EQ(ROUNDS, number(reports[i], "rows.0.contended"));
+		EXPECT_EQ(number(reports[0], "rows.0.wait_total"), number(reports[i], "rows.0.wait_total"));
+		EXPECT_EQ(0, number(reports[i], "rows.0.failed") + losses(reports[i]));
+	}
+	EXPECT_STREQ(variant->type, text(row_with(reports[0], "caller", variant->caller), "type"));
+	EXPECT_EQ(ROUNDS, number(reports[0], "delays.0.injected"));
+	EXPECT_STREQ(variant->lock, text(reports[1], "rows.0.class"));
+	EXPECT_EQ(getpid(), number(reports[2], "rows.0.pid"));
+	EXPECT_LE(1, length(reports[2], "rows.0.hist"));
+
+	reports[0] = capture_end(traced);
+	EXPECT_EQ(0, losses(reports[0]));
+	/* Some kernels do trace these two. */
+	if (strcmp(variant->type, "spinlock") && strcmp(variant->type, "pcpu-sem:W"))
+		EXPECT_EQ(0, waits_from(reports[0], variant->caller));
+}
+
+TEST(traced_wait_counts_once_for_either_source)
+{
+	const char *options = xasprintf("-p %d -Y spinlock,rwsem:W,rwlock-rt:W -L fixture_spinlock,fixture_rwsem",
+					getpid());
+	struct job jobs[] = { capture_begin("%s", options), capture_begin("%s --source tracepoints", options) };
+	bool spins = IS_SMP && spinlocks_are_traced();
+
+	contend("rwsem:W");
+	if (spins)
+		contend("spinlock");
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
+		struct json_object *report = capture_end(jobs[i]);
+
+		EXPECT_EQ(ROUNDS, waits_from(report, "take_rwsem_w+"));
+		EXPECT_EQ(spins ? ROUNDS : 0, waits_from(report, "take_spinlock+"));
+		EXPECT_EQ(0, losses(report));
+		EXPECT_EQ(i == 0 && HAS_FTRACE ? 2 : 1, length(report, "sources"));
+	}
+}
+
+/* To a capture that does not count the socket lock, its spinlock is a lock like any other. */
+TEST(inner_spinlock_is_not_a_second_wait)
+{
+	struct job all, spinlocks;
+	struct json_object *report;
+
+	NEEDS_FTRACE();
+	if (!IS_SMP || IS_RT)
+		SKIP(return, "this kernel's socket lock has no spinlock to spin for");
+	all = capture_begin("-p %d -S __lock_sock --stack-skip 0", getpid());
+	spinlocks = capture_begin("-p %d -S __lock_sock --stack-skip 0 -Y spinlock", getpid());
+	contend("socket:inner");
+	report = capture_end(all);
+	EXPECT_EQ(ROUNDS, number(report, "total.contended"));
+	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "socket", "contended"));
+	EXPECT_LE(ROUNDS, number(capture_end(spinlocks), "total.contended"));
+}
+
+TEST(grace_period_of_a_free_percpu_rwsem_is_no_wait)
+{
+	NEEDS_FTRACE();
+	EXPECT_EQ(0, number(measure("-L fixture_pcpu_sem " RUN("hammer pcpu-sem:W 5 0")), "total.contended"));
+}
+
+TEST(waiting_for_a_read_is_not_contention)
+{
+	static const char *const kinds[] = { "folio:unread", "buffer:unread" };
+
+	NEEDS_FTRACE();
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !lack_of_type(kinds[i]); i++) {
+		struct json_object *report = measure(RUN("contend %s 3 200000"), kinds[i]);
+
+		EXPECT_EQ(0, sum_of(at(report, "rows"), "type", i ? "buffer" : "folio", "contended"));
+		EXPECT_HAS(text(report, "blocked.site"), "take_unread_");
+		EXPECT_LE(3 * 199000000, number(report, "blocked.site_ns"));
+	}
+}
+
+TEST(time_blocked_elsewhere_is_named)
+{
+	const char *line = "blocked uninterruptibly elsewhere";
+	struct result result = run("lockctl con -t " RUN("block 1000"));
+
+	EXPECT_HAS(result.err, line);
+	EXPECT_HAS(result.err, "the top site is block_for");
+	EXPECT_LACKS(run("lockctl con -t " RUN("contend semaphore 1 1000000")).err, line);
+	EXPECT_LACKS(run("lockctl con -t sleep 0.3").err, "nanosleep");
+	ASSERT_EQ(0, run("lockctl record --no-samples -o /tmp/blocked " RUN("block 1000")).status);
+	EXPECT_HAS(run("lockctl con -i /tmp/blocked").err, "the top site is block_for");
+}
+
+TEST(run_without_waits_says_so)
+{
+	EXPECT_HAS(run("lockctl con -L fixture_mutex true").out, "\nno waits\n");
+	EXPECT_LACKS(run("lockctl con -L fixture_semaphore " RUN("contend semaphore 1 0")).out, "no waits");
+}
+
+/* The tracepoints still work, and one line says what is missing, as doctor does. */
+static void expect_gap(struct __test_metadata *_metadata, const char *what, const char *why)
+{
+	struct result result = run("lockctl con --json " RUN("contend semaphore 3 0"));
+	const char *line = strstr(result.err, "cannot see ");
+
+	EXPECT_EQ(0, result.status);
+	EXPECT_EQ(3, waits_from(result.json, "take_semaphore+"));
+	ASSERT_NE(NULL, line);
+	line = xasprintf("%.*s", (int)strcspn(line, "\n"), line);
+	EXPECT_HAS(line, what);
+	EXPECT_HAS(line, why);
+	EXPECT_HAS(run("lockctl doctor -q").out, line);
+}
+
+TEST(kernel_without_ftrace)
+{
+	if (HAS_FTRACE)
+		SKIP(return, "this kernel has dynamic ftrace");
+	expect_gap(_metadata, "socket locks", "CONFIG_DYNAMIC_FTRACE");
+}
+
+TEST(ftrace_disabled)
+{
+	struct job job;
+
+	NEEDS_FTRACE();
+	job = capture_begin("-t");
+	/* It would make the running capture miss waits. */
+	EXPECT_NE(0, run("sh -c 'echo 0 >" FTRACE_ENABLED "'").status);
+	capture_end(job);
+	wait_until_detached();
+	write_file(FTRACE_ENABLED, "0");
+	expect_gap(_metadata, "socket locks", "kernel.ftrace_enabled");
+	write_file(FTRACE_ENABLED, "1");
+}
+
+TEST(live_patch_costs_only_its_own_hook)
+{
+	struct json_object *report;
+
+	NEEDS_FTRACE();
+	wait_until_detached();
+	fixture("patch %s", run("sed -n 's/ [tT] __lock_sock$//p' /proc/kallsyms").out);
+	expect_gap(_metadata, "cannot see socket locks, because", "live patch");
+	report = measure(RUN("contend bitlock 3 0"));
+	fixture("patch 0");
+	EXPECT_EQ(3, waits_from(report, "take_bitlock+"));
+	EXPECT_EQ(1, length(report, "missing_hooks"));
+	EXPECT_EQ(0, length(measure("-t true"), "missing_hooks"));
+}
+
+TEST(recordings_know_their_sources)
+{
+	struct result result;
+
+	NEEDS_FTRACE();
+	ASSERT_EQ(0, run("lockctl record --no-samples -o /tmp/all " RUN("contend socket 9 5000")).status);
+	ASSERT_EQ(0, run("lockctl record --no-samples --source tracepoints -o /tmp/traced "
+			 RUN("contend socket 9 5000")).status);
+	EXPECT_EQ(9, waits_from(measure("-i /tmp/all -Y socket"), "take_socket+"));
+	EXPECT_HAS(run("lockctl report -i /tmp/all").out, "sock.sk_lock");
+
+	write_file("/tmp/budgets", "lock sock.sk_lock contended < 9\n");
+	EXPECT_HAS(run("lockctl check -i /tmp/all /tmp/budgets").out, "\nnot ok 1");
+	EXPECT_HAS(run("lockctl check -i /tmp/traced /tmp/budgets").out, "# SKIP");
+	result = run("lockctl diff /tmp/traced /tmp/all");
+	EXPECT_LACKS(result.out, "sock.sk_lock");
+	EXPECT_HAS(result.err, "are left out");
+}
+
+static const char *const slow_paths[] = {
+	"__lock_sock", "rwsem_down_write_slowpath", "out_of_line_wait_on_bit_lock", "io_schedule",
+	"finish_wait", "native_queued_spin_lock_slowpath", "queued_spin_lock_slowpath",
+};
+
+#define for_each_slow_path(name)								\
+	for (const char *const *name = slow_paths; name < slow_paths + ARRAY_SIZE(slow_paths); name++) \
+		if (kallsyms_has(xasprintf(" %s\n", *name)))
+
+static void trace_graph(bool on)
+{
+	const char *names = "";
+
+	for_each_slow_path(name)
+		names = xasprintf("%s%s\n", names, *name);
+	if (on)
+		write_file(TRACING "set_ftrace_filter", names);
+	write_file(TRACING "current_tracer", on ? "function_graph" : "nop");
+	if (!on)
+		write_file(TRACING "set_ftrace_filter", "\n");
+}
+
+static void trace_kprobes(bool on)
+{
+	const char *events = "\n";
+
+	if (!on)
+		write_file(TRACING "events/kprobes/enable", "0");
+	for_each_slow_path(name)
+		events = xasprintf("%sp %s\nr %s\n", events, *name, *name);
+	write_file(TRACING "kprobe_events", on ? events : "\n");
+	if (on)
+		write_file(TRACING "events/kprobes/enable", "1");
+}
+
+/* The BTF ID of the function @name, or 0. */
+static u32 btf_id(const char *name)
+{
+	static const size_t fixed[NR_BTF_KINDS] = {
+		[BTF_KIND_INT] = 4, [BTF_KIND_ARRAY] = 12, [BTF_KIND_VAR] = 4, [BTF_KIND_DECL_TAG] = 4,
+	}, each[NR_BTF_KINDS] = {
+		[BTF_KIND_STRUCT] = 12, [BTF_KIND_UNION] = 12, [BTF_KIND_ENUM] = 8,
+		[BTF_KIND_FUNC_PROTO] = 8, [BTF_KIND_DATASEC] = 12, [BTF_KIND_ENUM64] = 12,
+	};
+	static const struct btf_header *header;
+	const char *body;
+	u32 id = 1;
+
+	header = header ?: (void *)check_alloc(read_file("/sys/kernel/btf/vmlinux", NULL));
+	body = (const char *)header + header->hdr_len;
+	for (size_t at = 0; at < header->type_len; id++) {
+		const struct btf_type *type = (const void *)(body + header->type_off + at);
+		u32 kind = BTF_INFO_KIND(type->info);
+
+		if (kind == BTF_KIND_FUNC && !strcmp(body + header->str_off + type->name_off, name))
+			return id;
+		at += sizeof(*type) + fixed[kind] + each[kind] * BTF_INFO_VLEN(type->info);
+	}
+	return 0;
+}
+
+/* A program that does nothing, until this process exits. */
+static void attach_program(const char *function, enum bpf_attach_type type)
+{
+	const struct bpf_insn code[] = { { BPF_ALU64 | BPF_MOV | BPF_K }, { BPF_JMP | BPF_EXIT } };
+	static union bpf_attr load, link;
+
+	load.prog_type = BPF_PROG_TYPE_TRACING;
+	load.expected_attach_type = type;
+	load.attach_btf_id = btf_id(function);
+	load.insns = (uintptr_t)code;
+	load.insn_cnt = ARRAY_SIZE(code);
+	load.license = (uintptr_t)"GPL";
+	link.raw_tracepoint.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	if (syscall(SYS_bpf, BPF_RAW_TRACEPOINT_OPEN, &link, sizeof(link)) < 0)
+		give_up("cannot attach a program to %s: %m", function);
+}
+
+static void trace_bpf(bool on)
+{
+	for_each_slow_path(name) {
+		if (!on || !btf_id(*name))
+			continue;
+		attach_program(*name, BPF_TRACE_FENTRY);
+		attach_program(*name, BPF_TRACE_FEXIT);
+	}
+}
+
+FIXTURE(tracer) {};
+FIXTURE_SETUP(tracer) {}
+FIXTURE_TEARDOWN(tracer) {}
+
+FIXTURE_VARIANT(tracer) {
+	void (*trace)(bool on);
+	const char *needed_file;
+	bool comes_first;
+};
+
+VARIANT(tracer, graph_first, trace_graph, TRACING "set_graph_function", true);
+VARIANT(tracer, graph_second, trace_graph, TRACING "set_graph_function");
+VARIANT(tracer, kprobes_first, trace_kprobes, TRACING "kprobe_events", true);
+VARIANT(tracer, kprobes_second, trace_kprobes, TRACING "kprobe_events");
+VARIANT(tracer, bpf_first, trace_bpf, "/sys/kernel/btf/vmlinux", true);
+VARIANT(tracer, bpf_second, trace_bpf, "/sys/kernel/btf/vmlinux");
+
+TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
+{
+	static const char *const kinds[][2] = {
+		{ "socket", "take_socket+" }, { "rwsem:W", "take_rwsem_w+" }, { "folio", "take_folio+" },
+		{ "bitlock", "take_bitlock+" }, { "spinlock:first", "take_spinlock+" },
+	};
+	struct json_object *report;
+	struct job job;
+
+	NEEDS_FTRACE();
+	if (access(variant->needed_file, F_OK) || (variant->trace == trace_bpf && IS_POWERPC))
+		SKIP(return, "this kernel does not have that tracer");
+	wait_until_detached();
+	if (variant->comes_first)
+		variant->trace(true);
+	job = capture_begin("-p %d -Y socket,rwsem,rwlock-rt,folio,bitlock,spinlock", getpid());
+	if (!variant->comes_first)
+		variant->trace(true);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		contend(kinds[i][0]);
+	report = capture_end(job);
+	/* The other tracer has seen each call, and only once. */
+	if (variant->trace == trace_kprobes)
+		EXPECT_EQ(ROUNDS, atoi(run("awk '/p___lock_sock/ { print $2 }' " TRACING "kprobe_profile").out));
+	variant->trace(false);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		/* A socket's caller also takes the socket's spinlock. */
+		u64 waits = i ? waits_from(report, kinds[i][1]) : number(row_with(report, "type", "socket"), "contended");
+
+		EXPECT_EQ(ROUNDS, waits);
+	}
+	EXPECT_HAS(text(row_with(report, "type", "socket"), "caller"), kinds[0][1]);
+	EXPECT_EQ(0, length(report, "missing_hooks"));
+}
+
+FIXTURE(sleeper) {};
+FIXTURE_SETUP(sleeper) {}
+FIXTURE_TEARDOWN(sleeper) {}
+
+FIXTURE_VARIANT(sleeper) {
+	const char *kind;
+	const char *slow_path;
+};
+
+VARIANT(sleeper, socket, "socket", "__lock_sock+");
+VARIANT(sleeper, folio, "folio", "folio_wait_bit_common+");
+
+TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
+{
+	const char *caller = xasprintf("take_%s+", variant->kind), *stack;
+	pid_t holder, waiter;
+	struct job job;
+
+	NEEDS_FTRACE();
+	job = capture_begin("-a -Y %s", variant->kind);
+	holder = start_holder("keep %s 0 0", variant->kind);
+	waiter = in_child(fixture("hammer %s 1 0", variant->kind));
+	wait_until_blocked(waiter);
+	EXPECT_EQ(1, number(row_with(capture_end(job), "caller", caller), "open"));
+	wait_until_detached();
+	stack = process_file(waiter, "stack");
+	EXPECT_HAS(stack, variant->slow_path);
+	EXPECT_HAS(stack, caller);
+	EXPECT_HAS(stack, "write_command+");
+	EXPECT_NE(0, run("rmmod lockctl").status);
+
+	/* It wakes into the tables of another capture. */
+	job = capture_begin("-a -Y %s", variant->kind);
+	hand_over(holder, waiter);
+	EXPECT_EQ(0, number(capture_end(job), "total.contended"));
+	wait_until(!run("rmmod lockctl").status);
+	ASSERT_EQ(0, run("insmod lockctl.ko").status);
+}
+
+TEST_HARNESS_MAIN
