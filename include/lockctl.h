@@ -561,7 +561,8 @@ enum lockctl_status_attr {
 	LOCKCTL_STATUS_HOOK_ERRORS,	/* u32[], by enum lockctl_hook: 0 if the capture has it.
 					 * ENOENT: a function is not in START_FUNCTIONS. EINVAL: it
 					 * cannot be traced. EBUSY: a live patch has it, or
-					 * kernel.ftrace_enabled is 0.
+					 * kernel.ftrace_enabled is 0. STOP sets EBUSY if another
+					 * tracer took calls away from the hook.
 					 */
 	LOCKCTL_STATUS_BLOCKED,		/* struct lockctl_blocked[], at most LOCKCTL_MAX_BLOCKED,
 					 * with START_BLOCKED, after STOP

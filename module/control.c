@@ -380,7 +380,7 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 		return;
 	/* Torn only if the wait ends meanwhile, and then the bit is gone. */
 	copy = data_race(*wait);
-	if (test_and_clear_bit(capture->index, &wait->captures)) {
+	if (test_and_clear_bit(capture->index, &wait->captures) && !wait_may_be_none(&copy)) {
 		preempt_disable();
 		lc_account_open(capture, &copy);
 		preempt_enable();
@@ -398,6 +398,7 @@ void lc_capture_stop(struct capture *capture)
 	WRITE_ONCE(lc_dispatch.present, lc_dispatch.present & ~BIT(capture->index));
 	capture->stop_stamp = stamp_now();
 	capture->stopped_ns = ktime_get_ns();
+	lc_hooks_begin_stop(capture);
 	/*
 	 * After this, every probe sees that the capture is stopping, and no sample is in
 	 * progress.
@@ -411,6 +412,7 @@ void lc_capture_stop(struct capture *capture)
 		 */
 		synchronize_rcu_expedited();
 	}
+	lc_hooks_end_stop(capture);
 
 	clear_bit(capture->index, &lc_dispatch.by_class);
 	if (test_and_clear_bit(capture->index, &lc_dispatch.by_owner_stack) &&

@@ -65,6 +65,7 @@ struct capture {
 	u64 *functions;			/* as LOCKCTL_START_FUNCTIONS */
 	unsigned int nr_functions;
 	u32 hook_errors[__LOCKCTL_HOOK_COUNT];
+	unsigned long bypassed[__LOCKCTL_HOOK_COUNT];	/* private to probe/hooks.c */
 	struct blocked *blocked;	/* these five are NULL unless asked for */
 	struct watch *watch;
 	struct trial *trial;

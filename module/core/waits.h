@@ -90,7 +90,9 @@ struct open_wait {
 	u32 hook;			/* its bit if a wrapper began the wait; 0 in a free slot */
 	union {
 		unsigned long queue;	/* of a folio or bit lock: its hashed wait queue's lock */
-		unsigned long switches;	/* of a percpu-rwsem: nvcsw after the grace period */
+		unsigned long switches;	/* of a percpu-rwsem: 0, and after the grace period
+					 * nvcsw + 1; ULONG_MAX once it is traced
+					 */
 	};
 	u32 stack[LOCKCTL_MAX_CAPTURES];	/* stack IDs, by capture */
 	u8 delay[LOCKCTL_MAX_CAPTURES];		/* delay indices, by capture */
@@ -109,6 +111,12 @@ static __always_inline enum lockctl_context wait_context(const struct open_wait 
 static __always_inline bool type_is_spinning(unsigned int type)
 {
 	return (type & (LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_MUTEX)) == LOCKCTL_TYPE_SPIN;
+}
+
+/* A percpu-rwsem's writer sleeps for a grace period even if the lock is free. */
+static inline bool wait_may_be_none(const struct open_wait *wait)
+{
+	return wait->hook == BIT(LOCKCTL_HOOK_PERCPU_RWSEM) && !wait->switches;
 }
 
 /* The captures that were running, and had its hook if it needs one, when @wait began. */

@@ -55,12 +55,27 @@ static inline void compat_wait_for_spinlock(arch_spinlock_t *lock, bool first)
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define COMPAT_FTRACE_FLAGS			0
 #define compat_ftrace_argument(fregs, n)	ftrace_regs_get_argument(fregs, n)
+#define compat_ftrace_ip(fregs)			ftrace_regs_get_instruction_pointer(fregs)
 #define compat_ftrace_redirect(fregs, ip)	ftrace_regs_set_instruction_pointer(fregs, ip)
 #else
 #define COMPAT_FTRACE_FLAGS			FTRACE_OPS_FL_SAVE_REGS
 #define compat_ftrace_argument(fregs, n)	regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#define compat_ftrace_ip(fregs)			instruction_pointer(ftrace_get_regs(fregs))
 #define compat_ftrace_redirect(fregs, ip)	instruction_pointer_set(ftrace_get_regs(fregs), ip)
 #endif
+
+/*
+ * Beside an IPMODIFY ops, x86's trampoline for a BPF fexit program makes an indirect call to just
+ * after the ftrace site. There is no ENDBR there, so with IBT that is a BUG().
+ */
+static inline bool compat_ipmodify_is_unsafe(void)
+{
+#if defined(CONFIG_X86_KERNEL_IBT) && defined(CONFIG_BPF_JIT)
+	return cpu_feature_enabled(X86_FEATURE_IBT);
+#else
+	return false;
+#endif
+}
 #endif
 
 /*

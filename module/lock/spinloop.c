@@ -124,12 +124,18 @@ static unsigned long next_address(struct decoder *decoder, u8 rex, const struct 
 static u32 next_mask(struct decoder *decoder)
 {
 	u8 rex, opcode = next_opcode(decoder, &rex);
-	u8 operation = opcode == 0xa8 || opcode == 0xa9 ? 0 : next_byte(decoder) & 0xf8;
+	u8 modrm = opcode == 0xa8 || opcode == 0xa9 || opcode == 0x25 ? 0 : next_byte(decoder);
+	u8 operation = modrm & 0xf8;
 
-	if (opcode == 0xa8 || (opcode == 0xf6 && operation == 0xc0) ||
-	    (opcode == 0x83 && operation == 0xe0))
+	/* Without REX, byte registers 4 to 7 are AH to BH. */
+	if ((opcode == 0xf6 && operation == 0xc0) || (opcode == 0x80 && operation == 0xe0))
+		return next_byte(decoder) << (!rex && X86_MODRM_RM(modrm) >= 4 ? BITS_PER_BYTE : 0);
+	if (opcode == 0xa8 || (opcode == 0x83 && operation == 0xe0))
 		return next_byte(decoder);
-	return opcode == 0xa9 || (opcode == 0xf7 && operation == 0xc0) ? next_s32(decoder) : 0;
+	if (opcode == 0xa9 || opcode == 0x25 || (opcode == 0xf7 && operation == 0xc0) ||
+	    (opcode == 0x81 && operation == 0xe0))
+		return next_s32(decoder);
+	return 0;
 }
 
 /*

@@ -250,9 +250,14 @@ static struct wait_slot find_sleeper_slot(const struct probe_context *context, u
 	}
 	if (wrapped && wait_type(wrapped) == type) {
 		lc_wait_set_spinning(wrapped, false);
+		if (type & LCB_F_PERCPU && wrapped->switches)
+			wrapped->switches = ULONG_MAX;
 		if (is_seen_by_all(wrapped))
 			return (struct wait_slot){};
 		covered = wait_seen_by(wrapped);
+		/* A capture that has started since the wrapper gets this wait, and so misses none. */
+		atomic_long_or(wait_wanted_by(wrapped) << WAIT_SEEN_SHIFT,
+			       (atomic_long_t *)&wrapped->captures);
 	}
 	/* Any other slot for this lock belongs to a wait that never reported its end. */
 	if (unlikely(wait))
@@ -393,24 +398,23 @@ void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, 
 	}
 }
 
-void lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
+bool lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
 			     enum lockctl_hook hook)
 {
 	struct open_wait *wait;
 
 	if (unlikely(!probe_enter(context))) {
 		begin_inside_probe(context, lock, type, hook);
-		return;
+		return true;
 	}
 	wait = sleeper_claim_alone(true) ?: lc_sleeper_claim(true);
 	if (unlikely(!wait)) {
-		lc_account_untimed(context, dispatch_hooked(hook), lock, type,
-				   LOCKCTL_UNTIMED_NO_SLOT);
 		probe_exit(context);
-		return;
+		return false;
 	}
 	start_spinning(wait);
 	wait->hook = BIT(hook);
 	wait->queue = 0;
 	begin_wait(context, wait, lock, type, COOKIE_SLEEPS, true);
+	return true;
 }

@@ -106,6 +106,13 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 		block(data);
 }
 
+void lc_blocked_add(struct blocked *blocked, u64 start)
+{
+	if (blocked)
+		this_cpu_add(blocked->totals->ns[find_site(blocked)],
+			     stamp_elapsed_ns(start, stamp_now()));
+}
+
 struct blocked *lc_blocked_alloc(struct capture *capture)
 {
 	struct blocked *blocked = kzalloc(sizeof(*blocked), GFP_KERNEL);

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Times a target's uninterruptible sleep outside lock waits, by call site. That is waiting for I/O
- * or an event, or for a lock that the capture cannot see. All functions sleep.
+ * or an event, or for a lock that the capture cannot see. All functions but the first sleep.
  */
 #ifndef LOCKCTL_PROBE_BLOCKED_H
 #define LOCKCTL_PROBE_BLOCKED_H
 
 #include "core/capture.h"
+
+/* The current task was blocked from the stamp @start until now. Accepts NULL. Probe context. */
+void lc_blocked_add(struct blocked *blocked, u64 start);
 
 /* The current process is left out. */
 struct blocked *lc_blocked_alloc(struct capture *capture);

@@ -9,6 +9,7 @@
 #include "inject/trial.h"
 #include "lib/clock.h"
 #include "probe/account.h"
+#include "probe/blocked.h"
 #include "probe/probe.h"
 
 static void count_for_all(const struct probe_context *context, struct open_wait *wait,
@@ -70,16 +71,17 @@ static void end_sleep(struct probe_context *context, unsigned long lock, u64 now
 {
 	bool in_task = context->id == LOCKCTL_CONTEXT_TASK;
 	struct open_wait *wait = in_task ? find_sleep(lock) : NULL;
+	const struct open_wait *wrapped = in_task && !wait ? lc_sleeper_find(lock, true) : NULL;
+	/* A wrapper around this tracepoint will end its own wait. */
+	unsigned long missed = dispatch_running() & ~(wrapped ? wait_wanted_by(wrapped) : 0);
 
 	if (wait) {
 		close_wait(context, wait, now, failed, pending);
 		lc_sleeper_release(wait);
-	} else if (in_task && lc_sleeper_find(lock, true)) {
-		/* The wrapper around this tracepoint has the wait, and will end it. */
-	} else if (dispatch_may_want(lock) && (!in_task || !lc_sleeper_end_dropped())) {
+	} else if (missed && dispatch_may_want(lock) && (!in_task || !lc_sleeper_end_dropped())) {
 		if (in_task && lc_rwbase_is_writer(lock, &context->trace))
 			lock -= RWBASE_INNER_OFFSET;
-		lc_account_untimed(context, dispatch_running(), lock, 0, LOCKCTL_UNTIMED_NO_BEGIN);
+		lc_account_untimed(context, missed, lock, 0, LOCKCTL_UNTIMED_NO_BEGIN);
 	}
 }
 
@@ -188,17 +190,22 @@ void lc_probe_end(void *unused, void *address, int ret)
 void lc_probe_end_sleeping(struct open_wait *wait, enum wait_outcome outcome)
 {
 	struct probe_context *context = this_probe_context();
+	unsigned long blocked = 0;
 	struct pending_delays pending;
+	u64 start = wait->start;
+	unsigned int i;
 
 	pending.captures = 0;
 	probe_enter(context);
-	if (outcome == WAIT_UNCONTENDED)
-		xchg(&wait->captures, 0);
-	else
+	if (outcome == WAIT_ACQUIRED || outcome == WAIT_FAILED)
 		close_wait(context, wait, stamp_now(), outcome == WAIT_FAILED, &pending);
+	else
+		blocked = xchg(&wait->captures, 0) & (outcome == WAIT_BLOCKED ? dispatch_running() : 0);
 	wait->hook = 0;
 	lc_sleeper_release(wait);
 	probe_exit(context);
+	for_each_capture_index(i, blocked)
+		lc_blocked_add(lc_dispatch.captures[i]->blocked, start);
 	if (unlikely(pending.captures))
 		lc_inject_after_wait(context, &pending);
 }

@@ -24,6 +24,11 @@
 #define for_each_function(function) \
 	for ((function) = lc_hook_functions; (function)->name; (function)++)
 
+/* Without IPMODIFY, a live patch or a BPF fexit program can take a call away from its wrapper. */
+static bool ipmodify = true;
+module_param(ipmodify, bool, 0444);
+MODULE_PARM_DESC(ipmodify, "Claim hooked functions with IPMODIFY, where that is safe (x86 only)");
+
 /* Protects everything below. Nests inside lc_dispatch_mutex, which the work items do not take. */
 static DEFINE_MUTEX(hooks_mutex);
 
@@ -34,7 +39,7 @@ static DEFINE_MUTEX(hooks_mutex);
 static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
 	[0 ... __LOCKCTL_HOOK_COUNT - 1] = {
 		.func = lc_wrappers_redirect,
-		.flags = FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_PERMANENT | COMPAT_FTRACE_FLAGS,
+		.flags = FTRACE_OPS_FL_PERMANENT | COMPAT_FTRACE_FLAGS,
 	},
 };
 
@@ -119,6 +124,8 @@ static int attach_together(unsigned long hooks)
 	for_each_function(function)
 		if (hooks & BIT(function->hook) && function->wrapper)
 			addresses[nr++] = function->start;
+	if (!IS_ENABLED(CONFIG_X86) || (ipmodify && !compat_ipmodify_is_unsafe()))
+		ops->flags |= FTRACE_OPS_FL_IPMODIFY;
 	ever_used = true;
 	err = ftrace_set_filter_ips(ops, addresses, nr, 0, 1) ?: register_ftrace_function(ops);
 	if (err)
@@ -148,6 +155,30 @@ void lc_hooks_attach(struct capture *capture)
 	capture->hooks = requested & attached;
 	in_use = true;
 	mutex_unlock(&hooks_mutex);
+
+	/* In this order, a call that is on its way makes the difference too high, never too low. */
+	for (hook = 0; hook < __LOCKCTL_HOOK_COUNT; hook++) {
+		capture->bypassed[hook] = -lc_wrappers_entered(hook);
+		capture->bypassed[hook] += lc_wrappers_redirected(hook);
+	}
+}
+
+void lc_hooks_begin_stop(struct capture *capture)
+{
+	unsigned int hook;
+
+	for (hook = 0; hook < __LOCKCTL_HOOK_COUNT; hook++)
+		capture->bypassed[hook] = lc_wrappers_redirected(hook) - capture->bypassed[hook];
+}
+
+void lc_hooks_end_stop(struct capture *capture)
+{
+	unsigned long hooks = capture->hooks & lc_wrappers_shared();
+	unsigned int hook;
+
+	for_each_set_bit(hook, &hooks, __LOCKCTL_HOOK_COUNT)
+		if ((long)(capture->bypassed[hook] - lc_wrappers_entered(hook)) > 0)
+			capture->hook_errors[hook] = EBUSY;
 }
 
 static void unregister_all(void)
@@ -157,9 +188,10 @@ static void unregister_all(void)
 	lockdep_assert_held(&hooks_mutex);
 
 	for_each_set_bit(i, &registered, __LOCKCTL_HOOK_COUNT)
-		WARN_ON_ONCE(unregister_ftrace_function(&ops_of[i]));
-	registered = 0;
+		if (!WARN_ON_ONCE(unregister_ftrace_function(&ops_of[i])))
+			registered &= ~BIT(i);
 	attached = 0;
+	lc_wrappers_forget_shared();
 }
 
 static bool others_are_runnable(void)
@@ -248,7 +280,8 @@ void lc_hooks_deinit(void)
 	flush_work(&detach_work);
 	if (!ever_used)
 		return;
-	while (lc_wrappers_have_sleepers())
+	/* After ftrace_kill(), the kernel calls the handler for ever. */
+	while (registered || lc_wrappers_have_sleepers())
 		schedule_timeout_idle(msecs_to_jiffies(POLL_MS));
 	synchronize_rcu_tasks();
 	for (i = 0; i < ARRAY_SIZE(ops_of); i++)

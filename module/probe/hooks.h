@@ -36,6 +36,13 @@ const char *lc_hooks_function_name(unsigned int n);
 void lc_hooks_attach(struct capture *capture);
 void lc_hooks_detach(void);
 
+/*
+ * Called before and after the grace periods of a capture's stop. If another tracer has taken calls
+ * away from a wrapper during the capture, the second sets its hook's error.
+ */
+void lc_hooks_begin_stop(struct capture *capture);
+void lc_hooks_end_stop(struct capture *capture);
+
 /* Before a session drops its reference: takes another for any task that sleeps in a wrapper. */
 void lc_hooks_pin_module(void);
 
@@ -45,6 +52,8 @@ void lc_hooks_deinit(void);
 static inline const char *lc_hooks_function_name(unsigned int n) { return NULL; }
 static inline void lc_hooks_attach(struct capture *capture) { }
 static inline void lc_hooks_detach(void) { }
+static inline void lc_hooks_begin_stop(struct capture *capture) { }
+static inline void lc_hooks_end_stop(struct capture *capture) { }
 static inline void lc_hooks_pin_module(void) { }
 static inline void lc_hooks_deinit(void) { }
 #endif

@@ -27,14 +27,18 @@ void lc_probe_end(void *unused, void *lock, int ret);
 void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, unsigned int type,
 			     enum lockctl_hook hook);
 
-/* lc_sleeper_find() finds the wait, if one was opened. Task context, like the next. */
-void lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
+/*
+ * lc_sleeper_find() finds the wait, if one was opened. Returns false if there was no slot, which
+ * the caller must count. Task context, like the next.
+ */
+bool lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
 			     enum lockctl_hook hook);
 
 enum wait_outcome {
 	WAIT_ACQUIRED,
 	WAIT_FAILED,
-	WAIT_UNCONTENDED,	/* it was no wait after all, and is not counted */
+	WAIT_NONE,		/* the lock was free after all */
+	WAIT_BLOCKED,		/* likewise, and the task slept for another reason */
 };
 
 void lc_probe_end_sleeping(struct open_wait *wait, enum wait_outcome outcome);

@@ -18,6 +18,7 @@
 
 #include "core/dispatch.h"
 #include "lib/compat.h"
+#include "probe/account.h"
 #include "probe/probe.h"
 #include "probe/wrappers.h"
 
@@ -35,10 +36,11 @@ enum function_id {
 #ifndef CONFIG_PREEMPT_RT
 	FN_RWSEM,
 #endif
+	NR_PLAIN_FUNCTIONS,		/* each call of those above is wrapped */
+	FN_FINISH_WAIT = NR_PLAIN_FUNCTIONS,
 #ifdef COMPAT_VMA_REFCOUNT
 	FN_VMA,
 #endif
-	FN_FINISH_WAIT,
 	FN_IO_SCHEDULE,
 	FN_WAKE_PAGE,
 #ifdef CONFIG_QUEUED_RWLOCKS
@@ -59,17 +61,68 @@ struct call {
 long lc_resume(unsigned long arg0, unsigned long arg1, unsigned long arg2, unsigned long arg3,
 	       unsigned long address);
 
-/* A task can enter a wrapper on one CPU and leave it on another, so only the sum has a meaning. */
-static DEFINE_PER_CPU(unsigned long, sleepers);
+/* A task can change CPUs between any two of these counts, so only their sums have a meaning. */
+struct call_counts {
+	unsigned long redirected[NR_FUNCTIONS];
+	unsigned long entered[NR_FUNCTIONS];
+	unsigned long sleepers;
+};
 
-bool lc_wrappers_have_sleepers(void)
+static DEFINE_PER_CPU(struct call_counts, counts);
+
+static unsigned long sum_over_cpus(unsigned long __percpu *count)
 {
 	unsigned long sum = 0;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu(sleepers, cpu));
+		sum += READ_ONCE(*per_cpu_ptr(count, cpu));
 	return sum;
+}
+
+static unsigned long sum_over_functions(unsigned long __percpu *by_function, enum lockctl_hook hook)
+{
+	unsigned long sum = 0;
+	unsigned int id;
+
+	for (id = 0; id < NR_FUNCTIONS; id++)
+		if (lc_hook_functions[id].hook == hook)
+			sum += sum_over_cpus(by_function + id);
+	return sum;
+}
+
+unsigned long lc_wrappers_redirected(enum lockctl_hook hook)
+{
+	return sum_over_functions(counts.redirected, hook);
+}
+
+unsigned long lc_wrappers_entered(enum lockctl_hook hook)
+{
+	return sum_over_functions(counts.entered, hook);
+}
+
+bool lc_wrappers_have_sleepers(void)
+{
+	return sum_over_cpus(&counts.sleepers);
+}
+
+u32 lc_wrappers_shared(void)
+{
+	unsigned int id;
+	u32 hooks = 0;
+
+	for (id = 0; id < NR_FUNCTIONS; id++)
+		if (READ_ONCE(lc_hook_functions[id].is_shared))
+			hooks |= BIT(lc_hook_functions[id].hook);
+	return hooks;
+}
+
+void lc_wrappers_forget_shared(void)
+{
+	unsigned int id;
+
+	for (id = 0; id < NR_FUNCTIONS; id++)
+		WRITE_ONCE(lc_hook_functions[id].is_shared, false);
 }
 
 static __always_inline long resume(const struct call *call)
@@ -83,9 +136,9 @@ static __always_inline long resume_sleeping(const struct call *call)
 {
 	long ret;
 
-	this_cpu_inc(sleepers);
+	this_cpu_inc(counts.sleepers);
 	ret = resume(call);
-	this_cpu_dec(sleepers);
+	this_cpu_dec(counts.sleepers);
 	return ret;
 }
 
@@ -133,18 +186,40 @@ static __always_inline struct open_wait *find_wait(unsigned long lock)
 	return dispatch_running() && in_task() ? lc_sleeper_find(lock, true) : NULL;
 }
 
-static __always_inline void begin_sleeping(const struct call *call, enum lockctl_hook hook,
-					   unsigned long lock, unsigned int type)
+/* Returns false if there was no slot for the wait. */
+static __always_inline bool try_begin_sleeping(const struct call *call, enum lockctl_hook hook,
+					       unsigned long lock, unsigned int type)
 {
+	bool has_slot = true;
+
 	preempt_disable_notrace();
 	if (may_begin(hook, lock) && in_task()) {
 		struct probe_context *context = this_probe_context();
 
 		context->trace.wrapped = lc_hook_functions[call->id].resume;
-		lc_probe_begin_sleeping(context, lock, type, hook);
+		has_slot = lc_probe_begin_sleeping(context, lock, type, hook);
 		context->trace.wrapped = 0;
 	}
 	preempt_enable_notrace();
+	return has_slot;
+}
+
+static noinline void count_no_slot(enum lockctl_hook hook, unsigned long lock, unsigned int type)
+{
+	unsigned long captures;
+
+	preempt_disable_notrace();
+	captures = dispatch_hooked(hook);
+	if (captures)
+		lc_account_untimed(this_probe_context(), captures, lock, type, LOCKCTL_UNTIMED_NO_SLOT);
+	preempt_enable_notrace();
+}
+
+static __always_inline void begin_sleeping(const struct call *call, enum lockctl_hook hook,
+					   unsigned long lock, unsigned int type)
+{
+	if (unlikely(!try_begin_sleeping(call, hook, lock, type)))
+		count_no_slot(hook, lock, type);
 }
 
 static __always_inline void end_sleeping(unsigned long lock, bool failed)
@@ -174,11 +249,12 @@ static bool set_queue(unsigned long lock, unsigned long queue)
 #ifdef CONFIG_PPC64
 /*
  * The call arrives with the kernel's TOC, which its caller expects back. Its return address is
- * in r0, unless it comes through livepatch_handler.
+ * in r0, unless it comes through livepatch_handler. With PPC_FTRACE_OUT_OF_LINE, a BPF trampoline
+ * follows the branch in the second instruction to find the function that it is to call.
  */
 #define DEFINE_ENTRY(wrapper)								\
 	asm(".pushsection .text; .balign 4; .type " #wrapper "_entry, @function\n"	\
-	    #wrapper "_entry:\n"							\
+	    #wrapper "_entry: nop; b 0f; 0:\n"						\
 	    ".if " __stringify(IS_ENABLED(CONFIG_LIVEPATCH_64)) "; mflr 0; .endif\n"	\
 	    "std 0, 16(1); stdu 1, -32(1); std 2, 24(1); bcl 20, 31, 1f\n"		\
 	    "1: mflr 12; addis 12, 12, (" #wrapper " - 1b)@ha\n"			\
@@ -197,6 +273,7 @@ static bool set_queue(unsigned long lock, unsigned long queue)
 static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
 			       unsigned long arg2, unsigned long arg3)			\
 {											\
+	this_cpu_inc(counts.entered[id]);						\
 	return body(&(const struct call){ id, { arg0, arg1, arg2, arg3 } });		\
 }											\
 DEFINE_ENTRY(wrap_##name)
@@ -216,7 +293,7 @@ DEFINE_WRAPPER(pv_queued_spin_lock_slowpath, FN_PV_SPINLOCK, time_spinlock);
 
 #ifdef CONFIG_QUEUED_RWLOCKS
 /* Any other reader fires the tracepoints. */
-static bool reader_skips_queue(unsigned long lock, unsigned long unused)
+static bool reader_skips_queue(unsigned long lock)
 {
 	return in_interrupt();
 }
@@ -232,10 +309,13 @@ DEFINE_WRAPPER(queued_read_lock_slowpath, FN_RWLOCK, time_rwlock);
 #ifndef CONFIG_PREEMPT_RT
 static __always_inline long time_rwsem(const struct call *call)
 {
-	long ret;
+	unsigned long switches = current->nvcsw;
+	bool has_slot = try_begin_sleeping(call, LOCKCTL_HOOK_RWSEM, call->args[0], LOCKCTL_TYPE_WRITE);
+	long ret = resume_sleeping(call);
 
-	begin_sleeping(call, LOCKCTL_HOOK_RWSEM, call->args[0], LOCKCTL_TYPE_WRITE);
-	ret = resume_sleeping(call);
+	/* A writer that slept has passed the tracepoint, and was accounted there. */
+	if (unlikely(!has_slot) && switches == current->nvcsw)
+		count_no_slot(LOCKCTL_HOOK_RWSEM, call->args[0], LOCKCTL_TYPE_WRITE);
 	end_sleeping(call->args[0], IS_ERR_VALUE(ret));
 	return ret;
 }
@@ -245,7 +325,7 @@ DEFINE_WRAPPER(rwsem_down_write_slowpath, FN_RWSEM, time_rwsem);
 
 #ifdef COMPAT_VMA_REFCOUNT
 /* This lock has no slow path of its own. One reference means only that the VMA is attached. */
-static bool vma_has_readers(unsigned long vma, unsigned long unused)
+static bool vma_has_readers(unsigned long vma)
 {
 	return refcount_read(&((struct vm_area_struct *)vma)->vm_refcnt) > 1;
 }
@@ -310,25 +390,25 @@ static void mark_grace_period_over(unsigned long lock)
 	preempt_disable_notrace();
 	wait = find_wait(lock);
 	if (wait)
-		wait->switches = current->nvcsw;
+		wait->switches = current->nvcsw + 1;
 	preempt_enable_notrace();
 }
 
 static __always_inline long time_percpu_rwsem(const struct call *call)
 {
-	unsigned long lock = call->args[0];
+	unsigned long lock = call->args[0], switches = current->nvcsw;
 	struct open_wait *wait;
 	long ret;
 
 	begin_sleeping(call, LOCKCTL_HOOK_PERCPU_RWSEM, lock,
 		       LOCKCTL_TYPE_PERCPU | LOCKCTL_TYPE_WRITE);
-	mark_grace_period_over(lock);
 	ret = resume_sleeping(call);
 	preempt_disable_notrace();
 	wait = find_wait(lock);
-	if (wait)
-		lc_probe_end_sleeping(wait, wait->switches == current->nvcsw ? WAIT_UNCONTENDED :
-									       WAIT_ACQUIRED);
+	if (wait && wait->switches && wait->switches != current->nvcsw + 1)
+		lc_probe_end_sleeping(wait, WAIT_ACQUIRED);
+	else if (wait)
+		lc_probe_end_sleeping(wait, switches == current->nvcsw ? WAIT_NONE : WAIT_BLOCKED);
 	preempt_enable_notrace();
 	return ret;
 }
@@ -404,7 +484,7 @@ static bool is_being_read(const struct folio *folio)
 	return flags & BIT(PG_swapbacked) ? flags & BIT(PG_swapcache) : peek(folio->mapping);
 }
 
-static bool sleeps_for_folio(unsigned long unused0, unsigned long unused1)
+static bool sleeps_for_folio(unsigned long unused)
 {
 	unsigned long folio = find_awaited_folio();
 
@@ -424,25 +504,28 @@ static __always_inline long begin_folio(const struct call *call)
 	return ret;
 }
 
-static bool leaves_folio_queue(unsigned long head, unsigned long entry)
-{
-	return is_folio_entry((const struct wait_queue_entry *)entry);
-}
+DEFINE_WRAPPER(io_schedule, FN_IO_SCHEDULE, begin_folio);
 
-static __always_inline long end_folio(const struct call *call)
+static noinline void end_folio_wait(unsigned long entry)
 {
-	const struct wait_page_queue *queued = container_of((struct wait_queue_entry *)call->args[1],
+	const struct wait_page_queue *queued = container_of((struct wait_queue_entry *)entry,
 							    struct wait_page_queue, wait);
-	long ret = resume_sleeping(call);
 	unsigned int flags = READ_ONCE(queued->wait.flags);
 
 	if (queued->bit_nr == PG_locked)
 		end_sleeping((unsigned long)queued->folio,
 			     !(flags & (flags & WQ_FLAG_EXCLUSIVE ? WQ_FLAG_DONE : WQ_FLAG_WOKEN)));
+}
+
+/* The waker often still has the queue's lock, so finish_wait() is part of the wait. */
+static __always_inline long end_folio(const struct call *call)
+{
+	long ret = resume_sleeping(call);
+
+	end_folio_wait(call->args[1]);
 	return ret;
 }
 
-DEFINE_WRAPPER(io_schedule, FN_IO_SCHEDULE, begin_folio);
 DEFINE_WRAPPER(finish_wait, FN_FINISH_WAIT, end_folio);
 
 #define WRAPS(function, hook_name, with) \
@@ -465,10 +548,7 @@ struct hook_function lc_hook_functions[NR_FUNCTIONS + 1] __read_mostly = {
 #ifdef COMPAT_VMA_REFCOUNT
 	[FN_VMA] = { WRAPS("__vma_start_write", VMA, vma_start_write), .may_wait = vma_has_readers },
 #endif
-	[FN_FINISH_WAIT] = {
-		WRAPS("finish_wait", FOLIO, finish_wait), .may_wait = leaves_folio_queue,
-		.ends_waits = true,
-	},
+	[FN_FINISH_WAIT] = { WRAPS("finish_wait", FOLIO, finish_wait) },
 	[FN_IO_SCHEDULE] = { WRAPS("io_schedule", FOLIO, io_schedule), .may_wait = sleeps_for_folio },
 	[FN_WAKE_PAGE] = { .name = "wake_page_function", .hook = LOCKCTL_HOOK_FOLIO },
 #ifdef CONFIG_QUEUED_RWLOCKS
@@ -483,35 +563,62 @@ struct hook_function lc_hook_functions[NR_FUNCTIONS + 1] __read_mostly = {
 	[FN_RCU_SYNC] = { WRAPS("rcu_sync_enter", PERCPU_RWSEM, rcu_sync_enter) },
 };
 
-static __always_inline void redirect(struct hook_function *function, unsigned long ip,
-				     struct ftrace_regs *fregs)
+static __always_inline void redirect(enum function_id id, unsigned long ip, struct ftrace_regs *fregs)
 {
+	struct hook_function *function = &lc_hook_functions[id];
+
 	/* Testing first keeps the cache line shared. */
 	if (unlikely(READ_ONCE(function->resume) != ip + MCOUNT_INSN_SIZE))
 		WRITE_ONCE(function->resume, ip + MCOUNT_INSN_SIZE);
+	this_cpu_inc(counts.redirected[id]);
 	compat_ftrace_redirect(fregs, (unsigned long)function->wrapper);
 }
 
-/* Out of line, so that the handler saves no registers for a spinlock. */
-static noinline void redirect_if_waiting(struct hook_function *function, unsigned long ip,
-					 struct ftrace_regs *fregs)
+/* Even if no capture has the hook now, since the wait may have begun under one. */
+static noinline void redirect_finish_wait(unsigned long ip, struct ftrace_regs *fregs, bool is_shared)
 {
-	if (function->may_wait(compat_ftrace_argument(fregs, 0), compat_ftrace_argument(fregs, 1)))
-		redirect(function, ip, fregs);
+	unsigned long entry = compat_ftrace_argument(fregs, 1);
+
+	if (!is_folio_entry((const struct wait_queue_entry *)entry) || !dispatch_running())
+		return;
+	/* Another tracer could bypass the wrapper, and the wait would never end. */
+	if (is_shared)
+		end_folio_wait(entry);
+	else
+		redirect(FN_FINISH_WAIT, ip, fregs);
+}
+
+static noinline void redirect_slow(enum function_id id, unsigned long ip, struct ftrace_regs *fregs,
+				   bool is_shared)
+{
+	struct hook_function *function = &lc_hook_functions[id];
+
+	if (!dispatch_hooked(function->hook) ||
+	    (function->may_wait && !function->may_wait(compat_ftrace_argument(fregs, 0))))
+		return;
+	if (is_shared && !READ_ONCE(function->is_shared))
+		WRITE_ONCE(function->is_shared, true);
+	/* Without IPMODIFY, a live patch may have redirected the call already. That must stand. */
+	if (is_shared && compat_ftrace_ip(fregs) != ip + MCOUNT_INSN_SIZE)
+		this_cpu_inc(counts.redirected[id]);
+	else
+		redirect(id, ip, fregs);
 }
 
 void lc_wrappers_redirect(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
 {
-	struct hook_function *function = lc_hook_functions;
+	/* x86 calls the only handler of a function from a trampoline of that handler's own. */
+	bool is_shared = IS_ENABLED(CONFIG_X86) && _RET_IP_ - ops->trampoline >= ops->trampoline_size;
+	enum function_id id = 0;
 
-	while (ip - function->start >= function->size)
-		if (++function == lc_hook_functions + NR_FUNCTIONS)
+	while (ip - lc_hook_functions[id].start >= lc_hook_functions[id].size)
+		if (++id == NR_FUNCTIONS)
 			return;
-	if (!dispatch_hooked(function->hook) && !(function->ends_waits && dispatch_running()))
-		return;
-	if (function->may_wait)
-		redirect_if_waiting(function, ip, fregs);
-	else
-		redirect(function, ip, fregs);
+	if (id == FN_FINISH_WAIT)
+		redirect_finish_wait(ip, fregs, is_shared);
+	else if (id >= NR_PLAIN_FUNCTIONS || is_shared)
+		redirect_slow(id, ip, fregs, is_shared);
+	else if (dispatch_hooked(lc_hook_functions[id].hook))
+		redirect(id, ip, fregs);
 }

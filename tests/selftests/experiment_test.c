@@ -30,16 +30,17 @@ FIXTURE_TEARDOWN(saturated) {}
 FIXTURE_VARIANT(saturated) {
 	const char *lock;
 	const char *options;
-	const char *method;
+	const char *method;	/* NULL: contention_end */
 };
 
-VARIANT(saturated, mutex_by_progress, "fixture_mutex", PROGRESS " -- " FULL_MUTEX, "contention_end");
-VARIANT(saturated, mutex_by_elapsed_time, "fixture_mutex", "-- " FULL_MUTEX " --ops 100",
-	"contention_end");
+VARIANT(saturated, mutex_by_progress, "fixture_mutex", PROGRESS " -- " FULL_MUTEX);
+VARIANT(saturated, mutex_by_elapsed_time, "fixture_mutex", "-- " FULL_MUTEX " --ops 100");
 VARIANT(saturated, mutex_by_metric, "fixture_mutex",
-	"--metric '([0-9.]+) ops/s' -- " FULL_MUTEX " --seconds 0.25", "contention_end");
+	"--metric '([0-9.]+) ops/s' -- " FULL_MUTEX " --seconds 0.25");
 VARIANT(saturated, rwsem_that_is_spun_for, "fixture_rwsem",
-	PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1", "timer");
+	PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1");
+VARIANT(saturated, rwsem_without_hooks, "fixture_rwsem",
+	"--source tracepoints " PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1", "timer");
 
 TEST_F_TIMEOUT(saturated, is_a_bottleneck, TEST_TIMEOUT_DEFAULT)
 {
@@ -48,7 +49,7 @@ TEST_F_TIMEOUT(saturated, is_a_bottleneck, TEST_TIMEOUT_DEFAULT)
 
 	EXPECT_STREQ("bottleneck", text(result, "verdict"));
 	/* Under PREEMPT_RT nobody spins for an rwsem before the tracepoint. */
-	EXPECT_STREQ(IS_RT ? "contention_end" : variant->method, text(result, "method"));
+	EXPECT_STREQ(IS_RT || !variant->method ? "contention_end" : variant->method, text(result, "method"));
 	ASSERT_EQ(5, length(result, "levels"));
 	EXPECT_STREQ("control", text(result, "levels.0.kind"));
 	EXPECT_LT(0, number(result, "levels.3.injected"));

@@ -130,8 +130,12 @@ TEST(inner_spinlock_is_not_a_second_wait)
 
 TEST(grace_period_of_a_free_percpu_rwsem_is_no_wait)
 {
+	struct json_object *report;
+
 	NEEDS_FTRACE();
-	EXPECT_EQ(0, number(measure("-L fixture_pcpu_sem " RUN("hammer pcpu-sem:W 5 0")), "total.contended"));
+	report = measure("sh -c 'for _ in 1 2 3 4 5; do sleep 0.3; " DO("hammer pcpu-sem:W 1 0") "; done'");
+	EXPECT_EQ(0, sum_of(at(report, "rows"), "type", "pcpu-sem", "contended"));
+	EXPECT_STREQ("take_pcpu_sem_w", text(report, "blocked.site"));
 }
 
 TEST(waiting_for_a_read_is_not_contention)
@@ -199,7 +203,8 @@ TEST(ftrace_disabled)
 	EXPECT_NE(0, run("sh -c 'echo 0 >" FTRACE_ENABLED "'").status);
 	capture_end(job);
 	wait_until_detached();
-	write_file(FTRACE_ENABLED, "0");
+	if (strstr(run("sh -c 'echo 0 >" FTRACE_ENABLED "'").err, "not supported"))
+		SKIP(return, "this kernel's ftrace cannot be disabled");
 	expect_gap(_metadata, "socket locks", "kernel.ftrace_enabled");
 	write_file(FTRACE_ENABLED, "1");
 }
@@ -378,6 +383,36 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 	EXPECT_EQ(0, length(report, "missing_hooks"));
 }
 
+static void reload(const char *parameters)
+{
+	wait_until(!run("rmmod lockctl").status);
+	if (run("insmod lockctl.ko %s", parameters).status)
+		give_up("cannot load the module");
+}
+
+/* As on a CPU with IBT. */
+TEST(without_ipmodify_a_bypassed_hook_is_reported)
+{
+	const char *command = "lockctl con --json sh -c '" DO("contend socket 3 0") "; " DO("contend bitlock 3 0") "'";
+	struct result alone, with_fentry, with_fexit;
+
+	if (!IS_X86 || access("/sys/kernel/btf/vmlinux", F_OK))
+		SKIP(return, "only for an x86 kernel with BTF");
+	reload("ipmodify=N");
+	alone = run("%s", command);
+	attach_program("__lock_sock", BPF_TRACE_FENTRY);
+	with_fentry = run("%s", command);
+	attach_program("__lock_sock", BPF_TRACE_FEXIT);
+	with_fexit = run("%s", command);
+	reload("");
+
+	EXPECT_EQ(3, sum_of(at(alone.json, "rows"), "type", "socket", "contended"));
+	EXPECT_EQ(3, sum_of(at(with_fentry.json, "rows"), "type", "socket", "contended"));
+	EXPECT_EQ(0, length(alone.json, "missing_hooks") + length(with_fentry.json, "missing_hooks"));
+	EXPECT_HAS(with_fexit.err, "cannot see socket locks, because a live patch, kprobe or BPF fexit");
+	EXPECT_EQ(3, waits_from(with_fexit.json, "take_bitlock+"));
+}
+
 FIXTURE(sleeper) {};
 FIXTURE_SETUP(sleeper) {}
 FIXTURE_TEARDOWN(sleeper) {}
@@ -413,8 +448,7 @@ TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
 	job = capture_begin("-a -Y %s", variant->kind);
 	hand_over(holder, waiter);
 	EXPECT_EQ(0, number(capture_end(job), "total.contended"));
-	wait_until(!run("rmmod lockctl").status);
-	ASSERT_EQ(0, run("insmod lockctl.ko").status);
+	reload("");
 }
 
 TEST_HARNESS_MAIN

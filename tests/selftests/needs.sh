@@ -31,15 +31,15 @@ needs_of() {
 	access | cgroups | check | coverage | top) echo cpus=4 ;;
 	depth | lifecycle | profile | stat | targets | trial) echo cpus=4 or-one-cpu ;;
 	clock) echo x86 throwaway cpus=1 ;;
-	delays) echo cpus=4 or-one-cpu traced-spinlocks stress-ng vmlinux-dwarf ;;
-	doctor) echo cpus=4 or-one-cpu traced-spinlocks true-kallsyms ;;
+	delays) echo cpus=4 or-one-cpu stress-ng vmlinux-dwarf ;;
+	doctor) echo cpus=4 or-one-cpu true-kallsyms ;;
 	experiment) echo cpus=2 vmlinux-dwarf ;;
 	hooks) echo cpus=4 or-one-cpu traced-spinlocks ;;
 	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
 	ksyms) echo cpus=2 or-one-cpu visitors vmlinux ;;
 	many_cpus) echo cpus=64 memory=2048 ;;
 	mappings) echo cpus=4 debug-files overlayfs ;;
-	names) echo cpus=4 traced-spinlocks stress-ng vmlinux-dwarf ;;
+	names) echo cpus=4 stress-ng vmlinux-dwarf ;;
 	netlink) echo cpus=4 or-one-cpu stress-ng vsyscall ;;
 	owners) echo cpus=4 or-one-cpu stress-ng ;;
 	output) echo cpus=4 vmlinux ;;
@@ -47,7 +47,7 @@ needs_of() {
 	spin) echo cpus=2 traced-spinlocks vmlinux-dwarf ;;
 	totals) echo cpus=4 traced-spinlocks stress-ng ;;
 	unwinder) echo x86 mitigations cpus=2 or-one-cpu stress-ng visitors ;;
-	waits) echo cpus=4 or-one-cpu traced-spinlocks ;;
+	waits) echo cpus=4 or-one-cpu ;;
 	workloads) echo cpus=2 stress-ng vmlinux-dwarf ;;
 	*) echo cpus=4 stress-ng ;;
 	esac

@@ -67,16 +67,18 @@ static void wait_for_new_sample(struct stress_client *client, int cpu)
 
 STRESS(churn, of_cpus)
 {
-	struct capture_config config;
+	struct capture_config config, of_all_locks = { .key = ALL_KEYS };
 	struct workers waiters, captures;
 	u64 departures, made, brief;
-	struct stress_client client;
+	struct stress_client client, hooked;
 	struct status status;
 
 	cells = fixture_symbol("fixture_cells");
 	config = full_config(cells);
 	config.sampling.held = (struct lock_set){};
 	client_start(&client, &config);
+	config_add_hooks(&of_all_locks);
+	client_start(&hooked, &of_all_locks);
 	waiters = workers_start(3, fire_waits);
 	captures = workers_start(1, capture_briefly);
 	departures = juggle_cpus(&client);
@@ -85,10 +87,12 @@ STRESS(churn, of_cpus)
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		wait_for_new_sample(&client, cpu);
 	status = client_finish(&client);
+	client_finish(&hooked);
 
 	report("%llu times offline during %llu waits, %llu delays and %llu other captures",
 	       departures, made, status.delay.injected, brief);
 	EXPECT_EQ(made, client.totals.waits);
+	EXPECT_LE(made, hooked.totals.waits);
 	EXPECT_EQ(0, status.sampling.failed_cpus);
 	EXPECT_LT(0, status.delay.injected);
 	EXPECT_LT(0, brief);

@@ -135,12 +135,30 @@ void config_add_sampling(struct capture_config *config)
 	config->sampling.depth = 8;
 	/* Any sample is then a suspect, and has the open waits looked at. */
 	add_range(&config->sampling.slow_paths, 1, 2);
+	config->sampling.spin_loops = true;
 }
 
 void config_add_counters(struct capture_config *config)
 {
 	append(&config->counters)->spec =
 		(struct lockctl_event){ PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_TYPE_SOFTWARE };
+}
+
+void config_add_hooks(struct capture_config *config)
+{
+	static struct u64_list functions;
+	struct module_info info;
+	struct client netlink;
+
+	if (!functions.count) {
+		must(client_open(&netlink));
+		must(module_get_info(&netlink, &info));
+		client_close(&netlink);
+		for (size_t i = 0; i < info.functions.count; i++)
+			*append(&functions) = kernel_symbol(info.functions.items[i]);
+	}
+	config->functions = functions;
+	config->blocked = !config->locks.addresses.count;
 }
 
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns)

@@ -8,6 +8,7 @@
 #define CYCLES_ON_TWO	50
 #define CYCLES_ON_ONE	450
 #define RACES		30
+#define HOOKED_CYCLES	60
 
 FIXTURE(module) {};
 FIXTURE_SETUP(module) { guard_begin(); }
@@ -44,6 +45,40 @@ STRESS(module, load_capture_unload)
 	report("%llu more on one", run_cycles(scaled(CYCLES_ON_ONE)));
 	bring_online(1);
 	EXPECT_LT(0, workers_stop(&noise));
+}
+
+static void wait_in_slow_paths(void)
+{
+	static const char *const kinds[] = { "socket", "folio", "bitlock", "rwsem:W", "pcpu-sem:W" };
+
+	fixture("doze %s 30 2000 0", pick(kinds));
+	fixture("fight spinlock 10 200 0");
+}
+
+/* Tasks sleep and spin in the wrappers as each capture ends, and as rmmod tries again and again. */
+STRESS(module, unload_with_tasks_in_wrappers)
+{
+	struct workers waiters = workers_start(8, wait_in_slow_paths);
+	struct capture_config config = { .key = LOCKCTL_KEY_STACK };
+	u64 open = 0, cycle;
+	int err;
+
+	config_add_hooks(&config);
+	config.types = BIT_ULL(LOCKCTL_TYPE_SOCKET) | BIT_ULL(LOCKCTL_TYPE_FOLIO) | BIT_ULL(LOCKCTL_TYPE_BIT);
+	for (cycle = 0; cycle < scaled(HOOKED_CYCLES) || !open; cycle++) {
+		struct stress_client client;
+
+		client_start(&client, &config);
+		usleep(random_below(200000));
+		client_finish(&client);
+		open += client.totals.open;
+		while ((err = module_unload("lockctl")) == -EWOULDBLOCK)
+			usleep(1000);
+		must(err);
+		must(module_load(LOCKCTL_KO, ""));
+	}
+	report("%llu cycles, which ended with %llu tasks asleep in wrappers", cycle, open);
+	EXPECT_LT(0, workers_stop(&waiters));
 }
 
 struct race {

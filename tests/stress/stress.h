@@ -138,6 +138,7 @@ struct status client_finish(struct stress_client *client);
 struct capture_config config_for(u64 lock, u32 key);
 void config_add_sampling(struct capture_config *config);
 void config_add_counters(struct capture_config *config);
+void config_add_hooks(struct capture_config *config);
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns);
 struct slab_matcher class_of(const char *cache);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* locktorture and stress-ng under eight captures, with perf and ftrace on the same tracepoints. */
+/* locktorture and stress-ng under nine captures, with perf and ftrace on the same tracepoints. */
 #include <sys/resource.h>
 
 #include "harness.h"
@@ -21,8 +21,8 @@
 #define TIMEOUT_NS	(60 * NSEC_PER_SEC)
 #define DELAY_NS	(50 * NSEC_PER_USEC)
 
-/* The first four start before the lock exists, and the others when its address is known. */
-enum { BY_LOCK, BY_STACK, BY_ALL, OF_LOAD, CRAMPED, DELAYING, HOLDING, TRIAL, NR_CLIENTS };
+/* The first five start before the lock exists, and the others when its address is known. */
+enum { BY_LOCK, BY_STACK, BY_ALL, HOOKED, OF_LOAD, CRAMPED, DELAYING, HOLDING, TRIAL, NR_CLIENTS };
 
 struct bench {
 	struct stress_client clients[NR_CLIENTS];
@@ -61,6 +61,9 @@ static void start_early_captures(struct stress_client *clients, pid_t load)
 	client_start(&clients[BY_STACK], &config);
 	config.key = ALL_KEYS;
 	client_start(&clients[BY_ALL], &config);
+	config.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK;
+	config_add_hooks(&config);
+	client_start(&clients[HOOKED], &config);
 	config.key = LOCKCTL_KEY_TASK;
 	*append(&config.pids) = load;
 	config_add_sampling(&config);
@@ -117,7 +120,7 @@ static void torture(struct bench *bench, const char *type, const char *symbol)
 
 	must(module_load(LOCKTORTURE_KO, xasprintf("torture_type=%s " PARAMETERS, type)));
 	lock = module_symbol(LOCKTORTURE_KO, "locktorture", symbol);
-	for (int i = BY_LOCK; i <= BY_ALL; i++)
+	for (int i = BY_LOCK; i <= HOOKED; i++)
 		bench->clients[i].lock = lock;
 	bench->perf_counter = perf_counter_start(xasprintf("%#llx", lock));
 	start_late_captures(bench->clients, lock);
@@ -231,6 +234,10 @@ STRESS(lock, adds_up)
 	EXPECT_LT(0, bench.clients[CRAMPED].totals.overflowed);
 	expect_early_totals(_metadata, &bench, ends);
 	expect_late_totals(_metadata, &bench, ends);
+	/* The hooks add waits, and take away only those for an inner spinlock. */
+	EXPECT_LE(variant->starts_with_spinlock ? 1 : ends, bench.clients[HOOKED].totals.waits +
+		  bench.clients[HOOKED].totals.overflowed + bench.status[HOOKED].untimed);
+	EXPECT_EQ(0, bench.clients[HOOKED].totals.open);
 	expect_delays(_metadata, &bench, !variant->starts_with_spinlock);
 }
 

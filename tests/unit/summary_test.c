@@ -104,17 +104,19 @@ static int expect_fit_for_mail(struct __test_metadata *_metadata, const char *te
 UNIT(summary_has_waits_delays_and_every_loss)
 {
 	RUN(plain, report, "-i " WAITS);
+	RUN(longer, report, "-E 5 -i " WAITS);
 
+	EXPECT_HAS(longer.out, "       1       7 ns       7 ns    (no stack) (2 of 2)\n");
+	EXPECT_HAS(longer.out, "       1     500 ns     500 ns  (unnamed) (spinlock)\n"
+		   "       1     500 ns     500 ns    0xffffffff81000220 (1 of 1)\n");
 	EXPECT_STREQ("$ lockctl record -- echo 'caf\u00e9 \"a\\b\"\\x0a\\xff' ''\n"
 		     "Linux 6.12.0, 2023-11-14 22:13 UTC, 2.00 s\n\n"
 		     "Waits: 7 (1 failed, 1 open), for 4.72 us in all\n"
 		     "   waits      total        max  class, and its top callers\n"
 		     "       4    3.31 us    1.20 us  mm_struct.mmap_lock (rwsem)\n"
 		     "       3    3.30 us    1.20 us    do_mmap+0x10 (1 of 2)\n"
-		     "       1       7 ns       7 ns    (no stack) (2 of 2)\n"
 		     "       2     910 ns     900 ns  (other) (mixed)\n"
-		     "       1     500 ns     500 ns  (unnamed) (spinlock)\n"
-		     "       1     500 ns     500 ns    0xffffffff81000220 (1 of 1)\n"
+		     "       1     500 ns     500 ns  and 1 more\n"
 		     "delay of 1.00 us on mmap_lock: 9 injected (9.20 us), 33 skipped (10 over\n"
 		     "    the rate limit) (11 while lockctl was not running) (12 in NMI)\n\n"
 		     "Warning: 1 wait not timed: began before the run\n"
@@ -125,6 +127,10 @@ UNIT(summary_has_waits_delays_and_every_loss)
 		     "Warning: 1 wait without a stack: no room (raise -M) or no frame left\n"
 		     "Warning: 1 wait without a name: too many kinds of slab object\n"
 		     "Warning: other captures slowed the kernel with 5 delays (5.10 us)\n"
+		     "Warning: cannot see a spinlock's first waiter, rwlock readers in\n"
+		     "    interrupts, rwsem spinning, percpu-rwsem writers behind readers,\n"
+		     "    socket locks, folio locks, buffer and bit locks or per-VMA locks,\n"
+		     "    because the recording has only the tracepoints; record it again\n"
 		     "Warning: under lockdep each mutex acquisition counts as a wait,\n"
 		     "    contended or not; build the kernel without CONFIG_DEBUG_LOCK_ALLOC\n", plain.out);
 	EXPECT_STREQ("", plain.err);

@@ -102,7 +102,7 @@ int check_config(const struct symtab *kallsyms, struct error *err)
 		{ "__symbol_get", "set CONFIG_MODULES" },
 		{ "genl_register_family", "set CONFIG_NET" },
 		{ "stack_trace_save", "set CONFIG_STACKTRACE" },
-		{ "tracepoint_probe_register", "set CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS" },
+		{ "tracepoint_probe_register", "set CONFIG_FTRACE and CONFIG_FUNCTION_TRACER" },
 		{ "__traceiter_contention_begin", "use Linux 6.1 or later" },
 	};
 

@@ -33,7 +33,7 @@
 #define TIGHT_MARGIN		0.01
 
 #define OWN_CPUS		"more tasks that contend for it, or a separate CPU for each of them"
-#define MORE_SPINNERS		"more CPUs that contend for it; 'lockctl profile' shows all of the spinning"
+#define MORE_SPINNERS		"more CPUs that contend for it"
 
 /* The inputs of the checks below. */
 struct evaluation {
@@ -169,8 +169,8 @@ static bool held_by_others(struct evaluation *evaluation)
 			   "-a, which delays every task");
 }
 
-/* A spinlock's first waiter is traced only if it finds a queue. */
-static bool hides_waiters(const struct evaluation *evaluation)
+/* A spinlock has no owner for the timer to find, so only contended acquisitions are delayed. */
+static bool is_seldom_contended_spinlock(const struct evaluation *evaluation)
 {
 	return evaluation->finding->trial->types == BIT_ULL(LOCKCTL_TYPE_SPIN) &&
 	       evaluation->finding->levels[0].waiters < evaluation->evidence->instances;
@@ -187,7 +187,7 @@ static bool too_few_delays(struct evaluation *evaluation)
 	       set_verdict(finding, VERDICT_INCONCLUSIVE, false,
 			   xasprintf("only %llu delay%s could be injected, and a verdict needs %d", injected,
 				     plural(injected), MIN_INJECTIONS),
-			   hides_waiters(evaluation) ? MORE_SPINNERS :
+			   is_seldom_contended_spinlock(evaluation) ? MORE_SPINNERS :
 			   injected ? how_to_get_rounds(finding->trial) : "a workload that contends for it");
 }
 
@@ -203,9 +203,9 @@ static bool no_dependence(struct evaluation *evaluation)
 
 static bool seldom_queued_for(struct evaluation *evaluation)
 {
-	return hides_waiters(evaluation) &&
+	return is_seldom_contended_spinlock(evaluation) &&
 	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
-			   xstrdup("a spinlock's first waiter is not traced, and this lock rarely has a second waiter"),
+			   xstrdup("a spinlock is delayed only after a wait, and this one has under one waiter on average"),
 			   MORE_SPINNERS);
 }
 

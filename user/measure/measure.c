@@ -306,8 +306,9 @@ static int finish_capture(struct measurement *measurement, struct recording *rec
 {
 	struct client *client = &measurement->client;
 
-	if (capture_stop(client))
+	if (capture_stop(client) || measure_read_sources(measurement, client))
 		return fail_request(client, "stop", err);
+	recording->sources = measurement->sources;
 	run_progress_stop(measurement);
 	if (drain(measurement, recording, err) || read_counters(measurement, err))
 		return -1;

@@ -75,7 +75,7 @@ struct measurement {
  */
 int measure_prepare(struct measurement *measurement, struct measure_config *config, struct error *err);
 
-/* Update the sources of @measurement from the capture that @client has just started. */
+/* Update the sources of @measurement from the capture that @client has just started or stopped. */
 int measure_read_sources(struct measurement *measurement, struct client *client);
 
 /* Handle the sampling error @err: "record" continues without samples, but "profile" fails. */

@@ -37,7 +37,7 @@ const struct term hook_failure_terms[] = {
 	[HOOKS_NO_FTRACE] = { "no_ftrace", "the function tracer is not available; set CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE, on x86-64, arm64 or ppc64le" },
 	[HOOKS_NO_SYMBOLS] = { "no_symbols", "the kernel's addresses are hidden; set kernel.kptr_restrict to 1, or pass --vmlinux" },
 	[HOOKS_DISABLED] = { "disabled", "kernel.ftrace_enabled is 0; set it to 1" },
-	[HOOKS_BUSY] = { "busy", "a live patch or a kprobe has the slow path; remove it (see enabled_functions in tracefs)" },
+	[HOOKS_BUSY] = { "busy", "a live patch, kprobe or BPF fexit program has the slow path; remove it (see enabled_functions in tracefs)" },
 	[HOOKS_NO_SITE] = { "no_site", "the slow path is inlined or has no ftrace site; build the kernel without LTO" },
 };
 
