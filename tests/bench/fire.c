@@ -3,7 +3,7 @@
  * Times waits of zero length. Needs a kernel that exports the tracepoints, such as 6.12.
  *
  * Write "FLAGS LOCKS BATCHES PAUSE_MS" to /sys/kernel/debug/lockctl_bench: the tracepoint
- * flags of a lock type, and how many locks to take in turn. Then reading it gives
+ * flags of a lock type or an enum real_call, and how many locks to take in turn. Then reading it gives
  * "WAITS PAIRS ENDS BUSY". Those are nanoseconds: in begins and ends together, in ends alone,
  * and of all CPUs from the first wait to the last, which includes what a tool does in the pauses.
  * ENDS is of a tenth as many waits that come afterwards. lockctl_bench_busy is the CPUs' total.
@@ -12,15 +12,28 @@
 #include <linux/delay.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/rwsem.h>
 #include <linux/sched/signal.h>
 #include <linux/tick.h>
+#include <linux/wait_bit.h>
 #include <trace/events/lock.h>
+
+#include "lib/compat.h"
 
 #define WAITS_PER_BATCH	750
 #define MAX_LOCKS	4096
 
 /* Deeper than either tool unwinds, so that neither runs out of frames. */
 #define EXTRA_FRAMES	12
+
+/* Real functions, called for a lock that is free. */
+enum real_call {
+	FIRST_WAITER = 100,	/* of a spinlock, in the slow path */
+	QUEUED_WAITER,		/* likewise, but it also fires the tracepoints */
+	BIT_WAITER,		/* in the slow path of a sleeping bit lock */
+	UNCONTENDED,		/* the fast paths of four locks */
+};
 
 static u32 bench_locks[MAX_LOCKS];
 
@@ -40,6 +53,41 @@ static struct {
 } result;
 
 static struct dentry *control_file, *busy_file;
+
+static noinline void take_free_locks(void)
+{
+	static DEFINE_SPINLOCK(spinlock);
+	static DEFINE_RWLOCK(rwlock);
+	static DEFINE_MUTEX(mutex);
+	static DECLARE_RWSEM(rwsem);
+
+	spin_lock(&spinlock);
+	spin_unlock(&spinlock);
+	read_lock(&rwlock);
+	read_unlock(&rwlock);
+	mutex_lock(&mutex);
+	mutex_unlock(&mutex);
+	down_write(&rwsem);
+	up_write(&rwsem);
+}
+
+static noinline void call_once(enum real_call call)
+{
+	static arch_spinlock_t spinlock = __ARCH_SPIN_LOCK_UNLOCKED;
+	static unsigned long word;
+
+	if (call == UNCONTENDED) {
+		take_free_locks();
+	} else if (call == BIT_WAITER) {
+		out_of_line_wait_on_bit_lock(&word, 0, bit_wait, TASK_UNINTERRUPTIBLE);
+		word = 0;
+	} else {
+		preempt_disable();
+		compat_wait_for_spinlock(&spinlock, call == FIRST_WAITER);
+		arch_spin_unlock(&spinlock);
+		preempt_enable();
+	}
+}
 
 static noinline void wait_once(void *lock, unsigned int flags)
 {
@@ -64,12 +112,16 @@ static noinline u64 time_batch(struct order *order, bool ends_alone, unsigned in
 
 	if (frames)
 		return time_batch(order, ends_alone, frames - 1);
-	local_irq_disable();
+	/* These calls might sleep, though they never do. */
+	if (order->flags < BIT_WAITER)
+		local_irq_disable();
 	start = ktime_get_ns();
 	for (i = 0; i < WAITS_PER_BATCH; i++) {
 		void *lock = &bench_locks[order->next_lock++ % order->locks];
 
-		if (ends_alone)
+		if (order->flags >= FIRST_WAITER)
+			call_once(order->flags);
+		else if (ends_alone)
 			ends_ns += time_end(lock, order->flags);
 		else
 			wait_once(lock, order->flags);
