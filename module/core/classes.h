@@ -7,6 +7,7 @@
 #ifndef LOCKCTL_CORE_CLASSES_H
 #define LOCKCTL_CORE_CLASSES_H
 
+#include <linux/bits.h>
 #include <linux/hash.h>
 #include <linux/jiffies.h>
 

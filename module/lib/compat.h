@@ -65,15 +65,17 @@ static inline void compat_wait_for_spinlock(arch_spinlock_t *lock, bool first)
 #endif
 
 /*
- * Beside an IPMODIFY ops, x86's trampoline for a BPF fexit program makes an indirect call to just
- * after the ftrace site. There is no ENDBR there, so with IBT that is a BUG().
+ * x86 rebuilds the trampoline of a BPF fexit program beside an IPMODIFY ops. With IBT the result
+ * branches to an address without ENDBR, which is a BUG(), and 6.1 can clear the handler of a
+ * registered ops on the way. Without the flag, such a program or a live patch bypasses a wrapper.
  */
-static inline bool compat_ipmodify_is_unsafe(void)
+#define COMPAT_IPMODIFY	(IS_ENABLED(CONFIG_X86) ? 0 : FTRACE_OPS_FL_IPMODIFY)
+
+/* powerpc's unwinder cannot see through a tracer's return trampoline. This is a wrapper's fifth argument. */
+static inline void compat_ftrace_pass_parent(struct ftrace_regs *fregs, unsigned long parent_ip)
 {
-#if defined(CONFIG_X86_KERNEL_IBT) && defined(CONFIG_BPF_JIT)
-	return cpu_feature_enabled(X86_FEATURE_IBT);
-#else
-	return false;
+#ifdef CONFIG_PPC64
+	((struct pt_regs *)fregs)->gpr[7] = parent_ip;
 #endif
 }
 #endif

@@ -399,7 +399,7 @@ void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, 
 }
 
 bool lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
-			     enum lockctl_hook hook)
+			     enum lockctl_hook hook, unsigned long queue)
 {
 	struct open_wait *wait;
 
@@ -414,7 +414,7 @@ bool lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, 
 	}
 	start_spinning(wait);
 	wait->hook = BIT(hook);
-	wait->queue = 0;
+	wait->queue = queue;
 	begin_wait(context, wait, lock, type, COOKIE_SLEEPS, true);
 	return true;
 }

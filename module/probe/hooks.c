@@ -24,11 +24,6 @@
 #define for_each_function(function) \
 	for ((function) = lc_hook_functions; (function)->name; (function)++)
 
-/* Without IPMODIFY, a live patch or a BPF fexit program can take a call away from its wrapper. */
-static bool ipmodify = true;
-module_param(ipmodify, bool, 0444);
-MODULE_PARM_DESC(ipmodify, "Claim hooked functions with IPMODIFY, where that is safe (x86 only)");
-
 /* Protects everything below. Nests inside lc_dispatch_mutex, which the work items do not take. */
 static DEFINE_MUTEX(hooks_mutex);
 
@@ -39,7 +34,7 @@ static DEFINE_MUTEX(hooks_mutex);
 static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
 	[0 ... __LOCKCTL_HOOK_COUNT - 1] = {
 		.func = lc_wrappers_redirect,
-		.flags = FTRACE_OPS_FL_PERMANENT | COMPAT_FTRACE_FLAGS,
+		.flags = FTRACE_OPS_FL_PERMANENT | COMPAT_IPMODIFY | COMPAT_FTRACE_FLAGS,
 	},
 };
 
@@ -124,8 +119,6 @@ static int attach_together(unsigned long hooks)
 	for_each_function(function)
 		if (hooks & BIT(function->hook) && function->wrapper)
 			addresses[nr++] = function->start;
-	if (!IS_ENABLED(CONFIG_X86) || (ipmodify && !compat_ipmodify_is_unsafe()))
-		ops->flags |= FTRACE_OPS_FL_IPMODIFY;
 	ever_used = true;
 	err = ftrace_set_filter_ips(ops, addresses, nr, 0, 1) ?: register_ftrace_function(ops);
 	if (err)

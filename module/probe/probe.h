@@ -32,7 +32,7 @@ void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, 
  * the caller must count. Task context, like the next.
  */
 bool lc_probe_begin_sleeping(struct probe_context *context, unsigned long lock, unsigned int type,
-			     enum lockctl_hook hook);
+			     enum lockctl_hook hook, unsigned long queue);
 
 enum wait_outcome {
 	WAIT_ACQUIRED,

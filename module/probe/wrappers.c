@@ -56,6 +56,7 @@ enum function_id {
 struct call {
 	enum function_id id;
 	unsigned long args[4];
+	unsigned long parent;		/* see compat_ftrace_pass_parent() */
 };
 
 long lc_resume(unsigned long arg0, unsigned long arg1, unsigned long arg2, unsigned long arg3,
@@ -153,6 +154,13 @@ static __always_inline bool may_begin(enum lockctl_hook hook, unsigned long lock
 		      (!is_idle_task(current) || rcu_is_watching()));
 }
 
+static __always_inline void tell_unwinder(struct backtrace *trace, const struct call *call)
+{
+	trace->wrapped = lc_hook_functions[call->id].resume;
+	if (IS_ENABLED(CONFIG_PPC64))
+		trace->parent = call->parent;
+}
+
 static __always_inline long time_spinning(const struct call *call, enum lockctl_hook hook,
 					  unsigned int type)
 {
@@ -164,7 +172,7 @@ static __always_inline long time_spinning(const struct call *call, enum lockctl_
 	if (may_begin(hook, call->args[0])) {
 		context = this_probe_context();
 		depth = context->depth;
-		context->trace.wrapped = lc_hook_functions[call->id].resume;
+		tell_unwinder(&context->trace, call);
 		lc_probe_begin_spinning(context, call->args[0], type, hook);
 		context->trace.wrapped = 0;
 	}
@@ -188,7 +196,7 @@ static __always_inline struct open_wait *find_wait(unsigned long lock)
 
 /* Returns false if there was no slot for the wait. */
 static __always_inline bool try_begin_sleeping(const struct call *call, enum lockctl_hook hook,
-					       unsigned long lock, unsigned int type)
+					       unsigned long lock, unsigned int type, unsigned long queue)
 {
 	bool has_slot = true;
 
@@ -196,8 +204,8 @@ static __always_inline bool try_begin_sleeping(const struct call *call, enum loc
 	if (may_begin(hook, lock) && in_task()) {
 		struct probe_context *context = this_probe_context();
 
-		context->trace.wrapped = lc_hook_functions[call->id].resume;
-		has_slot = lc_probe_begin_sleeping(context, lock, type, hook);
+		tell_unwinder(&context->trace, call);
+		has_slot = lc_probe_begin_sleeping(context, lock, type, hook, queue);
 		context->trace.wrapped = 0;
 	}
 	preempt_enable_notrace();
@@ -216,9 +224,9 @@ static noinline void count_no_slot(enum lockctl_hook hook, unsigned long lock, u
 }
 
 static __always_inline void begin_sleeping(const struct call *call, enum lockctl_hook hook,
-					   unsigned long lock, unsigned int type)
+					   unsigned long lock, unsigned int type, unsigned long queue)
 {
-	if (unlikely(!try_begin_sleeping(call, hook, lock, type)))
+	if (unlikely(!try_begin_sleeping(call, hook, lock, type, queue)))
 		count_no_slot(hook, lock, type);
 }
 
@@ -271,10 +279,11 @@ static bool set_queue(unsigned long lock, unsigned long queue)
 /* Defines wrap_@name(), which shows in stack dumps, as a call of @body. */
 #define DEFINE_WRAPPER(name, id, body)							\
 static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
-			       unsigned long arg2, unsigned long arg3)			\
+			       unsigned long arg2, unsigned long arg3,			\
+			       unsigned long parent)					\
 {											\
 	this_cpu_inc(counts.entered[id]);						\
-	return body(&(const struct call){ id, { arg0, arg1, arg2, arg3 } });		\
+	return body(&(const struct call){ id, { arg0, arg1, arg2, arg3 }, parent });	\
 }											\
 DEFINE_ENTRY(wrap_##name)
 
@@ -310,7 +319,7 @@ DEFINE_WRAPPER(queued_read_lock_slowpath, FN_RWLOCK, time_rwlock);
 static __always_inline long time_rwsem(const struct call *call)
 {
 	unsigned long switches = current->nvcsw;
-	bool has_slot = try_begin_sleeping(call, LOCKCTL_HOOK_RWSEM, call->args[0], LOCKCTL_TYPE_WRITE);
+	bool has_slot = try_begin_sleeping(call, LOCKCTL_HOOK_RWSEM, call->args[0], LOCKCTL_TYPE_WRITE, 0);
 	long ret = resume_sleeping(call);
 
 	/* A writer that slept has passed the tracepoint, and was accounted there. */
@@ -335,7 +344,7 @@ static __always_inline long time_vma(const struct call *call)
 	unsigned long lock = call->args[0] + offsetof(struct vm_area_struct, vm_refcnt);
 	long ret;
 
-	begin_sleeping(call, LOCKCTL_HOOK_VMA, lock, LOCKCTL_TYPE_VMA);
+	begin_sleeping(call, LOCKCTL_HOOK_VMA, lock, LOCKCTL_TYPE_VMA, 0);
 	ret = resume_sleeping(call);
 	/* Where the wait is not killable, the function returns nothing. */
 	end_sleeping(lock, (int)ret == -EINTR && fatal_signal_pending(current));
@@ -350,7 +359,7 @@ static __always_inline long time_socket(const struct call *call)
 	unsigned long lock = call->args[0] + offsetof(struct sock, sk_lock);
 	long ret;
 
-	begin_sleeping(call, LOCKCTL_HOOK_SOCKET, lock, LOCKCTL_TYPE_SOCKET);
+	begin_sleeping(call, LOCKCTL_HOOK_SOCKET, lock, LOCKCTL_TYPE_SOCKET, 0);
 	ret = resume_sleeping(call);
 	end_sleeping(lock, false);
 	return ret;
@@ -369,9 +378,8 @@ static __always_inline long time_bit_lock(const struct call *call)
 	/* A buffer is locked while it is being read, and that is a wait for I/O. */
 	if (is_buffer && test_bit(BH_Req, word) && !test_bit(BH_Uptodate, word))
 		return resume_sleeping(call);
-	begin_sleeping(call, LOCKCTL_HOOK_BIT, lock,
-		       is_buffer ? LOCKCTL_TYPE_BUFFER : LOCKCTL_TYPE_BIT);
-	set_queue(lock, (unsigned long)&bit_waitqueue(word, bit)->lock);
+	begin_sleeping(call, LOCKCTL_HOOK_BIT, lock, is_buffer ? LOCKCTL_TYPE_BUFFER : LOCKCTL_TYPE_BIT,
+		       (unsigned long)&bit_waitqueue(word, bit)->lock);
 	ret = resume_sleeping(call);
 	end_sleeping(lock, (int)ret);
 	return ret;
@@ -401,7 +409,7 @@ static __always_inline long time_percpu_rwsem(const struct call *call)
 	long ret;
 
 	begin_sleeping(call, LOCKCTL_HOOK_PERCPU_RWSEM, lock,
-		       LOCKCTL_TYPE_PERCPU | LOCKCTL_TYPE_WRITE);
+		       LOCKCTL_TYPE_PERCPU | LOCKCTL_TYPE_WRITE, 0);
 	ret = resume_sleeping(call);
 	preempt_disable_notrace();
 	wait = find_wait(lock);
@@ -498,7 +506,7 @@ static __always_inline long begin_folio(const struct call *call)
 	long ret;
 
 	if (folio && !set_queue(folio, 0))
-		begin_sleeping(call, LOCKCTL_HOOK_FOLIO, folio, LOCKCTL_TYPE_FOLIO);
+		begin_sleeping(call, LOCKCTL_HOOK_FOLIO, folio, LOCKCTL_TYPE_FOLIO, 0);
 	ret = resume_sleeping(call);
 	set_queue(folio, ANY_QUEUE);
 	return ret;
@@ -615,6 +623,7 @@ void lc_wrappers_redirect(unsigned long ip, unsigned long parent_ip, struct ftra
 	while (ip - lc_hook_functions[id].start >= lc_hook_functions[id].size)
 		if (++id == NR_FUNCTIONS)
 			return;
+	compat_ftrace_pass_parent(fregs, parent_ip);
 	if (id == FN_FINISH_WAIT)
 		redirect_finish_wait(ip, fregs, is_shared);
 	else if (id >= NR_PLAIN_FUNCTIONS || is_shared)

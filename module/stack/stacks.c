@@ -80,9 +80,29 @@ static __always_inline unsigned int count_skipped_frames(struct stacks *stacks,
 	return nr;
 }
 
+/* The frame after ours can be a return trampoline of another tracer, or livepatch_handler. */
+static void restore_parent(struct backtrace *trace)
+{
+	bool was_ours = false, is_ours;
+	unsigned int i;
+
+	for (i = 0; i < trace->found; i++, was_ours = is_ours) {
+		is_ours = trace->frames[i] == trace->wrapped ||
+			  within_module_core(trace->frames[i], THIS_MODULE);
+		if (was_ours && !is_ours) {
+			trace->frames[i] = trace->parent;
+			return;
+		}
+	}
+}
+
 unsigned int lc_stacks_count_skipped(struct stacks *stacks, struct backtrace *trace)
 {
-	unsigned int nr = count_skipped_frames(stacks, trace);
+	unsigned int nr;
+
+	if (IS_ENABLED(CONFIG_PPC64) && trace->wrapped)
+		restore_parent(trace);
+	nr = count_skipped_frames(stacks, trace);
 
 	/* A wrapper stands for its slow path, so that frames count the same as from a tracepoint. */
 	if (unlikely(stacks->keeps_slow_paths) && trace->wrapped && nr && nr < trace->found &&

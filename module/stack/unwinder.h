@@ -25,6 +25,7 @@ struct backtrace {
 	unsigned int wanted;		/* frames asked for so far; reset for each event */
 	unsigned int found;
 	unsigned long wrapped;		/* in a wrapper: an address in the function that it wraps */
+	unsigned long parent;		/* likewise, on powerpc: the wrapper's return address */
 	unsigned int until_check;	/* these two count walks */
 	unsigned int between_checks;
 	unsigned long stack_start;	/* the last interrupt or exception stack seen */

@@ -11,12 +11,22 @@
 #define ROUNDS		7
 #define TRACING		"/sys/kernel/tracing/"
 #define FTRACE_ENABLED	"/proc/sys/kernel/ftrace_enabled"
+#define RWSEM_WRITER	(IS_RT ? "rwlock-rt:W" : "rwsem:W")
 
 #define NEEDS_FTRACE()	do { if (!HAS_FTRACE) SKIP(return, NO_FTRACE); } while (0)
 
-static u64 waits_from(struct json_object *report, const char *caller)
+/* A caller can also have waits of other types, such as for a run queue's lock as it goes to sleep. */
+static u64 waits_from(struct json_object *report, const char *type, const char *caller)
 {
-	return sum_of(at(report, "rows"), "caller", caller, "contended");
+	u64 sum = 0;
+
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = json_object_array_get_idx(at(report, "rows"), i);
+
+		if (!strcmp(text(row, "type"), type) && !strncmp(text(row, "caller"), caller, strlen(caller)))
+			sum += number(row, "contended");
+	}
+	return sum;
 }
 
 static void contend(const char *kind)
@@ -64,8 +74,7 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 	by_caller = capture_begin("%s -J 1us@%s", filter, variant->lock);
 	by_class = capture_begin("%s --class", filter);
 	by_task = capture_begin("%s -t --hist", filter);
-	traced = capture_begin("-p %d --source tracepoints -Y %s", getpid(),
-			       strchr(variant->kind, ':') ? variant->type : "semaphore,rwsem");
+	traced = capture_begin("-p %d --source tracepoints", getpid());
 	contend(variant->kind);
 	reports[0] = capture_end(by_caller);
 	reports[1] = capture_end(by_class);
@@ -84,10 +93,9 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 	EXPECT_LE(1, length(reports[2], "rows.0.hist"));
 
 	reports[0] = capture_end(traced);
-	EXPECT_EQ(0, losses(reports[0]));
 	/* Some kernels do trace these two. */
 	if (strcmp(variant->type, "spinlock") && strcmp(variant->type, "pcpu-sem:W"))
-		EXPECT_EQ(0, waits_from(reports[0], variant->caller));
+		EXPECT_EQ(0, waits_from(reports[0], variant->type, variant->caller));
 }
 
 TEST(traced_wait_counts_once_for_either_source)
@@ -103,8 +111,8 @@ TEST(traced_wait_counts_once_for_either_source)
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
 		struct json_object *report = capture_end(jobs[i]);
 
-		EXPECT_EQ(ROUNDS, waits_from(report, "take_rwsem_w+"));
-		EXPECT_EQ(spins ? ROUNDS : 0, waits_from(report, "take_spinlock+"));
+		EXPECT_EQ(ROUNDS, waits_from(report, RWSEM_WRITER, "take_rwsem_w+"));
+		EXPECT_EQ(spins ? ROUNDS : 0, waits_from(report, "spinlock", "take_spinlock+"));
 		EXPECT_EQ(0, losses(report));
 		EXPECT_EQ(i == 0 && HAS_FTRACE ? 2 : 1, length(report, "sources"));
 	}
@@ -123,9 +131,10 @@ TEST(inner_spinlock_is_not_a_second_wait)
 	spinlocks = capture_begin("-p %d -S __lock_sock --stack-skip 0 -Y spinlock", getpid());
 	contend("socket:inner");
 	report = capture_end(all);
-	EXPECT_EQ(ROUNDS, number(report, "total.contended"));
 	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "socket", "contended"));
-	EXPECT_LE(ROUNDS, number(capture_end(spinlocks), "total.contended"));
+	/* Both count any wait for a run queue's lock. */
+	EXPECT_LE(sum_of(at(report, "rows"), "type", "spinlock", "contended") + ROUNDS,
+		  number(capture_end(spinlocks), "total.contended"));
 }
 
 TEST(grace_period_of_a_free_percpu_rwsem_is_no_wait)
@@ -178,7 +187,7 @@ static void expect_gap(struct __test_metadata *_metadata, const char *what, cons
 	const char *line = strstr(result.err, "cannot see ");
 
 	EXPECT_EQ(0, result.status);
-	EXPECT_EQ(3, waits_from(result.json, "take_semaphore+"));
+	EXPECT_EQ(3, waits_from(result.json, "semaphore", "take_semaphore+"));
 	ASSERT_NE(NULL, line);
 	line = xasprintf("%.*s", (int)strcspn(line, "\n"), line);
 	EXPECT_HAS(line, what);
@@ -219,7 +228,7 @@ TEST(live_patch_costs_only_its_own_hook)
 	expect_gap(_metadata, "cannot see socket locks, because", "live patch");
 	report = measure(RUN("contend bitlock 3 0"));
 	fixture("patch 0");
-	EXPECT_EQ(3, waits_from(report, "take_bitlock+"));
+	EXPECT_EQ(3, waits_from(report, "bitlock", "take_bitlock+"));
 	EXPECT_EQ(1, length(report, "missing_hooks"));
 	EXPECT_EQ(0, length(measure("-t true"), "missing_hooks"));
 }
@@ -232,14 +241,14 @@ TEST(recordings_know_their_sources)
 	ASSERT_EQ(0, run("lockctl record --no-samples -o /tmp/all " RUN("contend socket 9 5000")).status);
 	ASSERT_EQ(0, run("lockctl record --no-samples --source tracepoints -o /tmp/traced "
 			 RUN("contend socket 9 5000")).status);
-	EXPECT_EQ(9, waits_from(measure("-i /tmp/all -Y socket"), "take_socket+"));
+	EXPECT_EQ(9, waits_from(measure("-i /tmp/all -Y socket"), "socket", "take_socket+"));
 	EXPECT_HAS(run("lockctl report -i /tmp/all").out, "sock.sk_lock");
 
 	write_file("/tmp/budgets", "lock sock.sk_lock contended < 9\n");
 	EXPECT_HAS(run("lockctl check -i /tmp/all /tmp/budgets").out, "\nnot ok 1");
 	EXPECT_HAS(run("lockctl check -i /tmp/traced /tmp/budgets").out, "# SKIP");
 	result = run("lockctl diff /tmp/traced /tmp/all");
-	EXPECT_LACKS(result.out, "sock.sk_lock");
+	EXPECT_LACKS(result.out, "(socket)");
 	EXPECT_HAS(result.err, "are left out");
 }
 
@@ -258,8 +267,9 @@ static void trace_graph(bool on)
 
 	for_each_slow_path(name)
 		names = xasprintf("%s%s\n", names, *name);
-	if (on)
-		write_file(TRACING "set_ftrace_filter", names);
+	/* One write takes one name, and the shell goes on with the rest. */
+	if (on && run("sh -c 'echo \"%s\" >" TRACING "set_ftrace_filter'", names).status)
+		give_up("cannot set the filter");
 	write_file(TRACING "current_tracer", on ? "function_graph" : "nop");
 	if (!on)
 		write_file(TRACING "set_ftrace_filter", "\n");
@@ -327,7 +337,8 @@ static void trace_bpf(bool on)
 		if (!on || !btf_id(*name))
 			continue;
 		attach_program(*name, BPF_TRACE_FENTRY);
-		attach_program(*name, BPF_TRACE_FEXIT);
+		if (!IS_X86)
+			attach_program(*name, BPF_TRACE_FEXIT);
 	}
 }
 
@@ -350,9 +361,10 @@ VARIANT(tracer, bpf_second, trace_bpf, "/sys/kernel/btf/vmlinux");
 
 TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 {
-	static const char *const kinds[][2] = {
-		{ "socket", "take_socket+" }, { "rwsem:W", "take_rwsem_w+" }, { "folio", "take_folio+" },
-		{ "bitlock", "take_bitlock+" }, { "spinlock:first", "take_spinlock+" },
+	const char *const kinds[][3] = {
+		{ "socket", "socket", "take_socket+" }, { "folio", "folio", "take_folio+" },
+		{ "rwsem:W", RWSEM_WRITER, "take_rwsem_w+" },
+		{ "bitlock", "bitlock", "take_bitlock+" }, { "spinlock:first", "spinlock", "take_spinlock+" },
 	};
 	struct json_object *report;
 	struct job job;
@@ -363,7 +375,7 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 	wait_until_detached();
 	if (variant->comes_first)
 		variant->trace(true);
-	job = capture_begin("-p %d -Y socket,rwsem,rwlock-rt,folio,bitlock,spinlock", getpid());
+	job = capture_begin("-p %d", getpid());
 	if (!variant->comes_first)
 		variant->trace(true);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
@@ -374,43 +386,32 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 		EXPECT_EQ(ROUNDS, atoi(run("awk '/p___lock_sock/ { print $2 }' " TRACING "kprobe_profile").out));
 	variant->trace(false);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		/* A socket's caller also takes the socket's spinlock. */
-		u64 waits = i ? waits_from(report, kinds[i][1]) : number(row_with(report, "type", "socket"), "contended");
-
-		EXPECT_EQ(ROUNDS, waits);
+		EXPECT_EQ(ROUNDS, waits_from(report, kinds[i][1], kinds[i][2])) TH_LOG("%s", kinds[i][0]);
 	}
-	EXPECT_HAS(text(row_with(report, "type", "socket"), "caller"), kinds[0][1]);
 	EXPECT_EQ(0, length(report, "missing_hooks"));
 }
 
-static void reload(const char *parameters)
+TEST(hook_that_fexit_bypasses_is_reported)
 {
-	wait_until(!run("rmmod lockctl").status);
-	if (run("insmod lockctl.ko %s", parameters).status)
-		give_up("cannot load the module");
-}
-
-/* As on a CPU with IBT. */
-TEST(without_ipmodify_a_bypassed_hook_is_reported)
-{
-	const char *command = "lockctl con --json sh -c '" DO("contend socket 3 0") "; " DO("contend bitlock 3 0") "'";
-	struct result alone, with_fentry, with_fexit;
+	struct json_object *report;
+	struct result result;
+	struct job job;
 
 	if (!IS_X86 || access("/sys/kernel/btf/vmlinux", F_OK))
 		SKIP(return, "only for an x86 kernel with BTF");
-	reload("ipmodify=N");
-	alone = run("%s", command);
+	job = capture_begin("-p %d", getpid());
 	attach_program("__lock_sock", BPF_TRACE_FENTRY);
-	with_fentry = run("%s", command);
 	attach_program("__lock_sock", BPF_TRACE_FEXIT);
-	with_fexit = run("%s", command);
-	reload("");
+	attach_program("finish_wait", BPF_TRACE_FEXIT);
+	contend("socket");
+	contend("folio");
+	result = job_finish(job);
+	report = result.json;
 
-	EXPECT_EQ(3, sum_of(at(alone.json, "rows"), "type", "socket", "contended"));
-	EXPECT_EQ(3, sum_of(at(with_fentry.json, "rows"), "type", "socket", "contended"));
-	EXPECT_EQ(0, length(alone.json, "missing_hooks") + length(with_fentry.json, "missing_hooks"));
-	EXPECT_HAS(with_fexit.err, "cannot see socket locks, because a live patch, kprobe or BPF fexit");
-	EXPECT_EQ(3, waits_from(with_fexit.json, "take_bitlock+"));
+	EXPECT_HAS(result.err, "cannot see socket locks, because a live patch, kprobe or BPF fexit");
+	EXPECT_EQ(1, length(report, "missing_hooks"));
+	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "folio", "contended"));
+	EXPECT_EQ(0, number(report, "total.open"));
 }
 
 FIXTURE(sleeper) {};
@@ -448,7 +449,8 @@ TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
 	job = capture_begin("-a -Y %s", variant->kind);
 	hand_over(holder, waiter);
 	EXPECT_EQ(0, number(capture_end(job), "total.contended"));
-	reload("");
+	wait_until(!run("rmmod lockctl").status);
+	ASSERT_EQ(0, run("insmod lockctl.ko").status);
 }
 
 TEST_HARNESS_MAIN

@@ -80,9 +80,9 @@ int capture_start(struct client *client, const struct capture_config *config);
 int capture_renew(struct client *client);
 int capture_stop(struct client *client);
 
-/* Fill the empty @functions with the addresses that the hooks need. */
+/* Fill the empty @functions with the addresses that the hooks need. Notes a live patch in @sources. */
 void find_hook_functions(const struct module_info *info, const struct symtab *symtab,
-			 struct u64_list *functions);
+			 struct u64_list *functions, struct sources *sources);
 
 /* Add the hooks that the capture has to @sources, and say why any other is missing. */
 int capture_get_hooks(struct client *client, const struct module_info *info, struct sources *sources);

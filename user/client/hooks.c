@@ -6,13 +6,36 @@
 #include "client/capture.h"
 #include "util/file.h"
 
+/*
+ * On x86 the module does not claim a function with IPMODIFY, so the kernel would not refuse a hook
+ * that a live patch takes all calls from. A line of @enabled is like "NAME (2) R I  ...".
+ */
+static bool is_patched(const char *enabled, const char *name)
+{
+	char *start __autofree = xasprintf("\n%s (", name);
+	const char *line = strstr(enabled, start);
+	const char *flags = line ? strchr(line, ')') : NULL;
+
+	return flags && memchr(flags, 'I', strnlen(flags, strlen(") R I")));
+}
+
 void find_hook_functions(const struct module_info *info, const struct symtab *symtab,
-			 struct u64_list *functions)
+			 struct u64_list *functions, struct sources *sources)
 {
 	const char **prefixes __autofree = xzalloc((info->functions.count + 1) * sizeof(char *));
+#ifdef __x86_64__
+	char *text __autofree = read_file("/sys/kernel/tracing/enabled_functions", NULL);
+#else
+	const char *text = NULL;
+#endif
+	char *enabled __autofree = xasprintf("\n%s", text ?: "");
+	size_t count = 0;
 
 	for (size_t i = 0; i < info->functions.count; i++)
-		prefixes[i] = info->functions.items[i];
+		if (is_patched(enabled, info->functions.items[i]))
+			sources->failure = HOOKS_BUSY;
+		else
+			prefixes[count++] = info->functions.items[i];
 	function_addresses(symtab, prefixes, functions);
 	functions->count = min_u64(functions->count, LOCKCTL_MAX_FUNCTIONS);
 }

@@ -122,7 +122,7 @@ static enum check_status doctor_ftrace(struct doctor *doctor, struct error *resu
 	if (!doctor->have_kallsyms || kallsyms_check_addresses(&doctor->kallsyms, PROC_KALLSYMS, result))
 		doctor->sources.failure = HOOKS_NO_SYMBOLS;
 	else
-		find_hook_functions(&doctor->info, &doctor->kallsyms, &config.functions);
+		find_hook_functions(&doctor->info, &doctor->kallsyms, &config.functions, &doctor->sources);
 	if (capture_start(&doctor->client, &config) ||
 	    capture_get_hooks(&doctor->client, &doctor->info, &doctor->sources) ||
 	    capture_stop(&doctor->client)) {

@@ -90,7 +90,7 @@ static void prepare_hooks(struct measurement *measurement)
 		measurement->sources.failure = info->functions.count ? HOOKS_NO_SYMBOLS : HOOKS_NO_FTRACE;
 		return;
 	}
-	find_hook_functions(info, &symbols->table, &config->capture.functions);
+	find_hook_functions(info, &symbols->table, &config->capture.functions, &measurement->sources);
 	config->capture.blocked = wants_blocked(measurement);
 }
 
