@@ -84,6 +84,11 @@ static struct hook_function *identify(unsigned long address)
 	return NULL;
 }
 
+static unsigned long hooks_of(const struct hook_function *function)
+{
+	return BIT(function->hook) | function->other_hooks;
+}
+
 /* Returns the hooks for which @capture has the address of each function. */
 static unsigned long requested_hooks(const struct capture *capture)
 {
@@ -99,11 +104,11 @@ static unsigned long requested_hooks(const struct capture *capture)
 	for_each_function(function) {
 		hooks |= BIT(function->hook);
 		if (!(found & BIT(function - lc_hook_functions)))
-			incomplete |= BIT(function->hook);
+			incomplete |= hooks_of(function);
 	}
-	/* If finish_wait() were inlined, a folio wait would never end. */
+	/* If finish_wait() were inlined, a wait would never end. */
 	if (IS_ENABLED(CONFIG_LTO_CLANG_FULL))
-		incomplete |= BIT(LOCKCTL_HOOK_FOLIO);
+		incomplete |= BIT(LOCKCTL_HOOK_FOLIO) | BIT(LOCKCTL_HOOK_SOCKET);
 	return hooks & ~incomplete & hooks_of_this_kernel();
 }
 
@@ -117,7 +122,7 @@ static int attach_together(unsigned long hooks)
 	int err;
 
 	for_each_function(function)
-		if (hooks & BIT(function->hook) && function->wrapper)
+		if (hooks & hooks_of(function) && !(attached & hooks_of(function)) && function->wrapper)
 			addresses[nr++] = function->start;
 	ever_used = true;
 	err = ftrace_set_filter_ips(ops, addresses, nr, 0, 1) ?: register_ftrace_function(ops);

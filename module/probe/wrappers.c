@@ -42,14 +42,14 @@ enum function_id {
 	FN_VMA,
 #endif
 	FN_IO_SCHEDULE,
-	FN_WAKE_PAGE,
+	FN_SOCKET,
+	FN_BIT,
 #ifdef CONFIG_QUEUED_RWLOCKS
 	FN_RWLOCK,
 #endif
-	FN_SOCKET,
-	FN_BIT,
 	FN_PERCPU_RWSEM,
 	FN_RCU_SYNC,
+	FN_WAKE_PAGE,
 	NR_FUNCTIONS,
 };
 
@@ -354,18 +354,47 @@ static __always_inline long time_vma(const struct call *call)
 DEFINE_WRAPPER(vma_start_write, FN_VMA, time_vma);
 #endif
 
-static __always_inline long time_socket(const struct call *call)
+/*
+ * A compiler can inline __lock_sock() into some of its callers. But wherever it is, it passes the
+ * lock's wait queue to prepare_to_wait_exclusive(), with the socket owned and its spinlock held,
+ * and in the end to finish_wait().
+ */
+static unsigned long socket_lock_of(unsigned long queue)
 {
-	unsigned long lock = call->args[0] + offsetof(struct sock, sk_lock);
-	long ret;
-
-	begin_sleeping(call, LOCKCTL_HOOK_SOCKET, lock, LOCKCTL_TYPE_SOCKET, 0);
-	ret = resume_sleeping(call);
-	end_sleeping(lock, false);
-	return ret;
+	return queue - offsetof(socket_lock_t, wq);
 }
 
-DEFINE_WRAPPER(lock_sock, FN_SOCKET, time_socket);
+static bool queues_for_socket(unsigned long queue)
+{
+	socket_lock_t lock;
+
+	return softirq_count() && in_task() &&
+	       !copy_from_kernel_nofault(&lock, (void *)socket_lock_of(queue), offsetof(socket_lock_t, wq)) &&
+	       lock.owned == 1 && (!IS_ENABLED(CONFIG_SMP) || spin_is_locked(&lock.slock));
+}
+
+/* If another task takes the lock first, the waiter queues again, in the same wait. */
+static __always_inline long begin_socket(const struct call *call)
+{
+	unsigned long lock = socket_lock_of(call->args[0]);
+
+	if ((unsigned int)call->args[2] == TASK_UNINTERRUPTIBLE && !set_queue(lock, 0))
+		begin_sleeping(call, LOCKCTL_HOOK_SOCKET, lock, LOCKCTL_TYPE_SOCKET, 0);
+	return resume_sleeping(call);
+}
+
+DEFINE_WRAPPER(prepare_to_wait_exclusive, FN_SOCKET, begin_socket);
+
+static void end_socket_wait(unsigned long queue)
+{
+	struct open_wait *wait;
+
+	preempt_disable_notrace();
+	wait = find_wait(socket_lock_of(queue));
+	if (wait && wait->hook == BIT(LOCKCTL_HOOK_SOCKET))
+		lc_probe_end_sleeping(wait, WAIT_ACQUIRED);
+	preempt_enable_notrace();
+}
 
 static __always_inline long time_bit_lock(const struct call *call)
 {
@@ -556,7 +585,9 @@ struct hook_function lc_hook_functions[NR_FUNCTIONS + 1] __read_mostly = {
 #ifdef COMPAT_VMA_REFCOUNT
 	[FN_VMA] = { WRAPS("__vma_start_write", VMA, vma_start_write), .may_wait = vma_has_readers },
 #endif
-	[FN_FINISH_WAIT] = { WRAPS("finish_wait", FOLIO, finish_wait) },
+	[FN_FINISH_WAIT] = {
+		WRAPS("finish_wait", FOLIO, finish_wait), .other_hooks = BIT(LOCKCTL_HOOK_SOCKET),
+	},
 	[FN_IO_SCHEDULE] = { WRAPS("io_schedule", FOLIO, io_schedule), .may_wait = sleeps_for_folio },
 	[FN_WAKE_PAGE] = { .name = "wake_page_function", .hook = LOCKCTL_HOOK_FOLIO },
 #ifdef CONFIG_QUEUED_RWLOCKS
@@ -565,7 +596,10 @@ struct hook_function lc_hook_functions[NR_FUNCTIONS + 1] __read_mostly = {
 		.may_wait = reader_skips_queue,
 	},
 #endif
-	[FN_SOCKET] = { WRAPS("__lock_sock", SOCKET, lock_sock) },
+	[FN_SOCKET] = {
+		WRAPS("prepare_to_wait_exclusive", SOCKET, prepare_to_wait_exclusive),
+		.may_wait = queues_for_socket,
+	},
 	[FN_BIT] = { WRAPS("out_of_line_wait_on_bit_lock", BIT, wait_on_bit_lock) },
 	[FN_PERCPU_RWSEM] = { WRAPS("percpu_down_write", PERCPU_RWSEM, percpu_down_write) },
 	[FN_RCU_SYNC] = { WRAPS("rcu_sync_enter", PERCPU_RWSEM, rcu_sync_enter) },
@@ -587,10 +621,12 @@ static noinline void redirect_finish_wait(unsigned long ip, struct ftrace_regs *
 {
 	unsigned long entry = compat_ftrace_argument(fregs, 1);
 
-	if (!is_folio_entry((const struct wait_queue_entry *)entry) || !dispatch_running())
+	if (!dispatch_running())
 		return;
+	if (!is_folio_entry((const struct wait_queue_entry *)entry))
+		end_socket_wait(compat_ftrace_argument(fregs, 0));
 	/* Another tracer could bypass the wrapper, and the wait would never end. */
-	if (is_shared)
+	else if (is_shared)
 		end_folio_wait(entry);
 	else
 		redirect(FN_FINISH_WAIT, ip, fregs);

@@ -12,6 +12,7 @@ struct hook_function {
 	unsigned long size;
 	unsigned long resume;		/* just after its ftrace site; known from the first call */
 	enum lockctl_hook hook;
+	u32 other_hooks;		/* that need it too: bit N for hook N */
 	bool is_shared;			/* a call has also had another tracer's handler */
 
 	/* Is a call with this argument to be wrapped? NULL: each one is. Probe context. */

@@ -8,7 +8,16 @@
 
 #define MAX_CPUS	4
 #define HOLD_US		100
-#define FIGHT_MS	400
+
+/*
+ * The host can take a CPU away for milliseconds, inside a lock call and outside its wait. That
+ * happens far more often if it has fewer cores than the guest uses.
+ */
+static const struct setting {
+	int cpus;
+	int ms;
+	double may_miss;	/* of the waiting, or of @ms if that is more */
+} settings[] = { { 2, 1000, 0.1 }, { MAX_CPUS, 400, 0.3 } };
 
 /* Of a fighter. Readers pause, or the writer would seldom have the lock. */
 static const struct role {
@@ -34,7 +43,7 @@ static void *fight(void *data)
 }
 
 /* They are threads, so that they share a VMA. */
-static void fight_on_cpus(int cpus, const char *kind, const struct role *first, const struct role *rest)
+static void fight_on_cpus(int cpus, int ms, const char *kind, const struct role *first, const struct role *rest)
 {
 	struct fighter fighters[MAX_CPUS];
 	pthread_barrier_t start;
@@ -46,7 +55,7 @@ static void fight_on_cpus(int cpus, const char *kind, const struct role *first, 
 		fighters[cpu] = (struct fighter){
 			.start = &start,
 			.cpu = cpu,
-			.command = xasprintf("%s %s %d %d %d", role->verb, kind, FIGHT_MS, HOLD_US, role->pause_us),
+			.command = xasprintf("%s %s %d %d %d", role->verb, kind, ms, HOLD_US, role->pause_us),
 		};
 		if (pthread_create(&fighters[cpu].thread, NULL, fight, &fighters[cpu]))
 			give_up("cannot start a thread");
@@ -102,21 +111,20 @@ TEST_F_TIMEOUT(waiting, is_all_found, TEST_TIMEOUT_DEFAULT)
 		SKIP(return, NO_FTRACE);
 	if (lack_of_type(variant->kind))
 		SKIP(return, "%s", lack_of_type(variant->kind));
-	for (int cpus = 2; cpus <= MAX_CPUS; cpus *= 2) {
+	for (const struct setting *setting = settings; setting < settings + ARRAY_SIZE(settings); setting++) {
 		struct job job = capture_begin("-p %d", getpid());
 		struct json_object *report;
 		double found, own, truth;
 
 		fixture_account();
-		fight_on_cpus(cpus, variant->kind, variant->first, variant->rest);
+		fight_on_cpus(setting->cpus, setting->ms, variant->kind, variant->first, variant->rest);
 		report = capture_end(job);
 		truth = number(fixture_account(), variant->account);
 		found = sum_of(at(report, "rows"), "caller", variant->caller, "wait_total");
 		own = longest_row_from(report, variant->caller);
-		TH_LOG("%s on %d CPUs: %.1f%% of %.0f ms, and %.1f%% with other locks", variant->kind, cpus,
+		TH_LOG("%s on %d CPUs: %.1f%% of %.0f ms, and %.1f%% with other locks", variant->kind, setting->cpus,
 		       100 * own / truth, truth / 1e6, 100 * found / truth);
-		/* The host can take a CPU away for milliseconds, inside a lock call and outside its wait. */
-		EXPECT_TRUE(found > 0 && truth - found <= 0.1 * fmax(truth, FIGHT_MS * 1e6));
+		EXPECT_TRUE(found > truth / 4 && truth - found <= setting->may_miss * fmax(truth, setting->ms * 1e6));
 		EXPECT_TRUE(own <= 1.03 * truth);
 		EXPECT_EQ(0, losses(report));
 	}

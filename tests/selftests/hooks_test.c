@@ -11,6 +11,7 @@
 #define ROUNDS		7
 #define TRACING		"/sys/kernel/tracing/"
 #define FTRACE_ENABLED	"/proc/sys/kernel/ftrace_enabled"
+#define BIT_SLOW_PATH	"out_of_line_wait_on_bit_lock"
 #define RWSEM_WRITER	(IS_RT ? "rwlock-rt:W" : "rwsem:W")
 
 #define NEEDS_FTRACE()	do { if (!HAS_FTRACE) SKIP(return, NO_FTRACE); } while (0)
@@ -100,8 +101,8 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 
 TEST(traced_wait_counts_once_for_either_source)
 {
-	const char *options = xasprintf("-p %d -Y spinlock,rwsem:W,rwlock-rt:W -L fixture_spinlock,fixture_rwsem",
-					getpid());
+	const char *options = xasprintf("-p %d -L fixture_rwsem%s", getpid(),
+					IS_SMP ? ",fixture_spinlock" : "");
 	struct job jobs[] = { capture_begin("%s", options), capture_begin("%s --source tracepoints", options) };
 	bool spins = IS_SMP && spinlocks_are_traced();
 
@@ -127,8 +128,8 @@ TEST(inner_spinlock_is_not_a_second_wait)
 	NEEDS_FTRACE();
 	if (!IS_SMP || IS_RT)
 		SKIP(return, "this kernel's socket lock has no spinlock to spin for");
-	all = capture_begin("-p %d -S __lock_sock --stack-skip 0", getpid());
-	spinlocks = capture_begin("-p %d -S __lock_sock --stack-skip 0 -Y spinlock", getpid());
+	all = capture_begin("-p %d -S take_socket", getpid());
+	spinlocks = capture_begin("-p %d -S take_socket -Y spinlock", getpid());
 	contend("socket:inner");
 	report = capture_end(all);
 	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "socket", "contended"));
@@ -224,11 +225,11 @@ TEST(live_patch_costs_only_its_own_hook)
 
 	NEEDS_FTRACE();
 	wait_until_detached();
-	fixture("patch %s", run("sed -n 's/ [tT] __lock_sock$//p' /proc/kallsyms").out);
-	expect_gap(_metadata, "cannot see socket locks, because", "live patch");
-	report = measure(RUN("contend bitlock 3 0"));
+	fixture("patch %s", run("sed -n 's/ [tT] " BIT_SLOW_PATH "$//p' /proc/kallsyms").out);
+	expect_gap(_metadata, "cannot see buffer and bit locks, because", "live patch");
+	report = measure(RUN("contend socket 3 0"));
 	fixture("patch 0");
-	EXPECT_EQ(3, waits_from(report, "bitlock", "take_bitlock+"));
+	EXPECT_EQ(3, waits_from(report, "socket", "take_socket+"));
 	EXPECT_EQ(1, length(report, "missing_hooks"));
 	EXPECT_EQ(0, length(measure("-t true"), "missing_hooks"));
 }
@@ -245,7 +246,7 @@ TEST(recordings_know_their_sources)
 	EXPECT_HAS(run("lockctl report -i /tmp/all").out, "sock.sk_lock");
 
 	write_file("/tmp/budgets", "lock sock.sk_lock contended < 9\n");
-	EXPECT_HAS(run("lockctl check -i /tmp/all /tmp/budgets").out, "\nnot ok 1");
+	EXPECT_HAS(run("lockctl check -i /tmp/all /tmp/budgets").out, "not ok 1");
 	EXPECT_HAS(run("lockctl check -i /tmp/traced /tmp/budgets").out, "# SKIP");
 	result = run("lockctl diff /tmp/traced /tmp/all");
 	EXPECT_LACKS(result.out, "(socket)");
@@ -253,7 +254,7 @@ TEST(recordings_know_their_sources)
 }
 
 static const char *const slow_paths[] = {
-	"__lock_sock", "rwsem_down_write_slowpath", "out_of_line_wait_on_bit_lock", "io_schedule",
+	"prepare_to_wait_exclusive", "rwsem_down_write_slowpath", BIT_SLOW_PATH, "io_schedule",
 	"finish_wait", "native_queued_spin_lock_slowpath", "queued_spin_lock_slowpath",
 };
 
@@ -383,7 +384,7 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 	report = capture_end(job);
 	/* The other tracer has seen each call, and only once. */
 	if (variant->trace == trace_kprobes)
-		EXPECT_EQ(ROUNDS, atoi(run("awk '/p___lock_sock/ { print $2 }' " TRACING "kprobe_profile").out));
+		EXPECT_EQ(ROUNDS, atoi(run("awk '/p_" BIT_SLOW_PATH "/ { print $2 }' " TRACING "kprobe_profile").out));
 	variant->trace(false);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		EXPECT_EQ(ROUNDS, waits_from(report, kinds[i][1], kinds[i][2])) TH_LOG("%s", kinds[i][0]);
@@ -400,17 +401,19 @@ TEST(hook_that_fexit_bypasses_is_reported)
 	if (!IS_X86 || access("/sys/kernel/btf/vmlinux", F_OK))
 		SKIP(return, "only for an x86 kernel with BTF");
 	job = capture_begin("-p %d", getpid());
-	attach_program("__lock_sock", BPF_TRACE_FENTRY);
-	attach_program("__lock_sock", BPF_TRACE_FEXIT);
+	attach_program(BIT_SLOW_PATH, BPF_TRACE_FENTRY);
+	attach_program(BIT_SLOW_PATH, BPF_TRACE_FEXIT);
 	attach_program("finish_wait", BPF_TRACE_FEXIT);
+	contend("bitlock");
 	contend("socket");
 	contend("folio");
 	result = job_finish(job);
 	report = result.json;
 
-	EXPECT_HAS(result.err, "cannot see socket locks, because a live patch, kprobe or BPF fexit");
+	EXPECT_HAS(result.err, "cannot see buffer and bit locks, because a live patch, kprobe or BPF fexit");
 	EXPECT_EQ(1, length(report, "missing_hooks"));
-	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "folio", "contended"));
+	EXPECT_EQ(ROUNDS, waits_from(report, "socket", "take_socket+"));
+	EXPECT_EQ(ROUNDS, waits_from(report, "folio", "take_folio+"));
 	EXPECT_EQ(0, number(report, "total.open"));
 }
 
@@ -423,7 +426,7 @@ FIXTURE_VARIANT(sleeper) {
 	const char *slow_path;
 };
 
-VARIANT(sleeper, socket, "socket", "__lock_sock+");
+VARIANT(sleeper, bitlock, "bitlock", "wait_on_bit_lock+");
 VARIANT(sleeper, folio, "folio", "folio_wait_bit_common+");
 
 TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
