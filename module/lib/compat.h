@@ -40,6 +40,21 @@ static inline void compat_wait_for_spinlock(arch_spinlock_t *lock, bool first)
 }
 #endif
 
+/* By anyone. Under PREEMPT_RT, a spinlock_t is an rt_mutex. */
+static inline bool compat_spinlock_is_held(spinlock_t *lock)
+{
+#ifdef CONFIG_PREEMPT_RT
+	return rt_mutex_base_is_locked(&lock->lock);
+#else
+	return raw_spin_is_locked(&lock->rlock);
+#endif
+}
+
+/* Buffer heads have had an option of their own since 6.6. */
+#if defined(CONFIG_BUFFER_HEAD) || (defined(CONFIG_BLOCK) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0))
+#define COMPAT_BUFFER_HEADS
+#endif
+
 /* The per-VMA lock was an rwsem until 6.15, and is a reference count since. */
 #if defined(CONFIG_PER_VMA_LOCK) && \
 	(defined(VMA_LOCK_OFFSET) || defined(VM_REFCNT_EXCLUDE_READERS_FLAG))

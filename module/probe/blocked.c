@@ -37,6 +37,8 @@ struct blocked {
 	struct bucket *buckets;
 };
 
+static const struct table_shape site_shape = { .key_words = 1 };
+
 static struct bucket *bucket_of(const struct blocked *blocked, const struct task_struct *task)
 {
 	return &blocked->buckets[hash_ptr(task, BUCKET_BITS)];
@@ -124,8 +126,7 @@ struct blocked *lc_blocked_alloc(struct capture *capture)
 	blocked->totals = alloc_percpu(struct site_totals);
 	blocked->buckets = kvcalloc(BIT(BUCKET_BITS), sizeof(struct bucket), GFP_KERNEL);
 	if (!blocked->totals || !blocked->buckets ||
-	    lc_table_init(&blocked->sites, (struct table_shape){ .key_words = 1 },
-			  LOCKCTL_MAX_BLOCKED - 1, NUMA_NO_NODE)) {
+	    lc_table_init(&blocked->sites, site_shape, LOCKCTL_MAX_BLOCKED - 1, NUMA_NO_NODE)) {
 		lc_blocked_free(blocked);
 		return NULL;
 	}

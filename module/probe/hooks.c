@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
+ * The ftrace handler redirects a call of a slow path to its wrapper, as a live patch does.
+ *
  * Registering an ftrace_ops walks every ftrace site of the kernel, and unregistering one waits for
  * an RCU Tasks grace period. So all hooks share one if they can, and a work item unregisters it.
  *
@@ -24,6 +26,66 @@
 #define for_each_function(function) \
 	for ((function) = lc_hook_functions; (function)->name; (function)++)
 
+static __always_inline void redirect(enum function_id id, unsigned long ip, struct ftrace_regs *fregs)
+{
+	struct hook_function *function = &lc_hook_functions[id];
+
+	/* Testing first keeps the cache line shared. */
+	if (unlikely(READ_ONCE(function->resume) != ip + MCOUNT_INSN_SIZE))
+		WRITE_ONCE(function->resume, ip + MCOUNT_INSN_SIZE);
+	this_cpu_inc(lc_call_counts.redirected[id]);
+	compat_ftrace_redirect(fregs, (unsigned long)function->wrapper);
+}
+
+/*
+ * Even if no capture has the hook now, since the wait may have begun under one. Another tracer
+ * could bypass the wrapper, and the wait would never end.
+ */
+static noinline void redirect_finish_wait(unsigned long ip, struct ftrace_regs *fregs, bool is_shared)
+{
+	if (dispatch_running() &&
+	    lc_wrappers_at_finish_wait(compat_ftrace_argument(fregs, 0),
+				       compat_ftrace_argument(fregs, 1), !is_shared))
+		redirect(FN_FINISH_WAIT, ip, fregs);
+}
+
+static noinline void redirect_slow(enum function_id id, unsigned long ip, struct ftrace_regs *fregs,
+				   bool is_shared)
+{
+	struct hook_function *function = &lc_hook_functions[id];
+
+	if (!dispatch_hooked(function->hook) ||
+	    (function->may_wait && !function->may_wait(compat_ftrace_argument(fregs, 0))))
+		return;
+	if (is_shared && !READ_ONCE(function->is_shared))
+		WRITE_ONCE(function->is_shared, true);
+	/* Without IPMODIFY, a live patch may have redirected the call already. That must stand. */
+	if (is_shared && compat_ftrace_ip(fregs) != ip + MCOUNT_INSN_SIZE)
+		this_cpu_inc(lc_call_counts.redirected[id]);
+	else
+		redirect(id, ip, fregs);
+}
+
+/* Runs in probe context, but preemption may be on: see probe/probe.h. */
+static void hook_handler(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			 struct ftrace_regs *fregs)
+{
+	/* x86 calls the only handler of a function from a trampoline of that handler's own. */
+	bool is_shared = IS_ENABLED(CONFIG_X86) && _RET_IP_ - ops->trampoline >= ops->trampoline_size;
+	enum function_id id = 0;
+
+	while (ip - lc_hook_functions[id].start >= lc_hook_functions[id].size)
+		if (++id == NR_FUNCTIONS)
+			return;
+	compat_ftrace_pass_parent(fregs, parent_ip);
+	if (id == FN_FINISH_WAIT)
+		redirect_finish_wait(ip, fregs, is_shared);
+	else if (id >= NR_PLAIN_FUNCTIONS || is_shared)
+		redirect_slow(id, ip, fregs, is_shared);
+	else if (dispatch_hooked(lc_hook_functions[id].hook))
+		redirect(id, ip, fregs);
+}
+
 /* Protects everything below. Nests inside lc_dispatch_mutex, which the work items do not take. */
 static DEFINE_MUTEX(hooks_mutex);
 
@@ -33,7 +95,7 @@ static DEFINE_MUTEX(hooks_mutex);
  */
 static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
 	[0 ... __LOCKCTL_HOOK_COUNT - 1] = {
-		.func = lc_wrappers_redirect,
+		.func = hook_handler,
 		.flags = FTRACE_OPS_FL_PERMANENT | COMPAT_IPMODIFY | COMPAT_FTRACE_FLAGS,
 	},
 };
@@ -46,6 +108,36 @@ static pid_t last_client;
 
 /* Changed with xchg(), so that the end of a session need not wait for hooks_mutex. */
 static int pinned;
+
+static unsigned long sum_over_cpus(unsigned long __percpu *count)
+{
+	unsigned long sum = 0;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(*per_cpu_ptr(count, cpu));
+	return sum;
+}
+
+static unsigned long sum_over_functions(unsigned long __percpu *by_function, enum lockctl_hook hook)
+{
+	unsigned long sum = 0;
+	unsigned int id;
+
+	for (id = 0; id < NR_FUNCTIONS; id++)
+		if (lc_hook_functions[id].hook == hook)
+			sum += sum_over_cpus(by_function + id);
+	return sum;
+}
+
+#define calls_redirected(hook)	sum_over_functions(lc_call_counts.redirected, hook)
+#define calls_entered(hook)	sum_over_functions(lc_call_counts.entered, hook)
+
+/* Exact once no call is redirected any more. */
+static bool has_sleepers(void)
+{
+	return sum_over_cpus(&lc_call_counts.sleepers);
+}
 
 const char *lc_hooks_function_name(unsigned int n)
 {
@@ -156,8 +248,8 @@ void lc_hooks_attach(struct capture *capture)
 
 	/* In this order, a call that is on its way makes the difference too high, never too low. */
 	for (hook = 0; hook < __LOCKCTL_HOOK_COUNT; hook++) {
-		capture->bypassed[hook] = -lc_wrappers_entered(hook);
-		capture->bypassed[hook] += lc_wrappers_redirected(hook);
+		capture->bypassed[hook] = -calls_entered(hook);
+		capture->bypassed[hook] += calls_redirected(hook);
 	}
 }
 
@@ -166,21 +258,27 @@ void lc_hooks_begin_stop(struct capture *capture)
 	unsigned int hook;
 
 	for (hook = 0; hook < __LOCKCTL_HOOK_COUNT; hook++)
-		capture->bypassed[hook] = lc_wrappers_redirected(hook) - capture->bypassed[hook];
+		capture->bypassed[hook] = calls_redirected(hook) - capture->bypassed[hook];
 }
 
 void lc_hooks_end_stop(struct capture *capture)
 {
-	unsigned long hooks = capture->hooks & lc_wrappers_shared();
+	const struct hook_function *function;
+	unsigned long hooks = 0;
 	unsigned int hook;
 
+	/* Any other call that has not arrived has merely been preempted. */
+	for_each_function(function)
+		if (READ_ONCE(function->is_shared))
+			hooks |= capture->hooks & BIT(function->hook);
 	for_each_set_bit(hook, &hooks, __LOCKCTL_HOOK_COUNT)
-		if ((long)(capture->bypassed[hook] - lc_wrappers_entered(hook)) > 0)
+		if ((long)(capture->bypassed[hook] - calls_entered(hook)) > 0)
 			capture->hook_errors[hook] = EBUSY;
 }
 
 static void unregister_all(void)
 {
+	struct hook_function *function;
 	unsigned int i;
 
 	lockdep_assert_held(&hooks_mutex);
@@ -189,7 +287,8 @@ static void unregister_all(void)
 		if (!WARN_ON_ONCE(unregister_ftrace_function(&ops_of[i])))
 			registered &= ~BIT(i);
 	attached = 0;
-	lc_wrappers_forget_shared();
+	for_each_function(function)
+		WRITE_ONCE(function->is_shared, false);
 }
 
 static bool others_are_runnable(void)
@@ -243,7 +342,7 @@ static void unpin(void)
 
 static void unpin_work_fn(struct work_struct *work)
 {
-	if (!lc_wrappers_have_sleepers())
+	if (!has_sleepers())
 		unpin();
 	else if (READ_ONCE(pinned))
 		queue_delayed_work(COMPAT_UNBOUND_WQ, to_delayed_work(work),
@@ -257,10 +356,10 @@ void lc_hooks_pin_module(void)
 {
 	unsigned long deadline = jiffies + msecs_to_jiffies(PATIENCE_MS);
 
-	while (!dispatch_running() && lc_wrappers_have_sleepers() && time_before(jiffies, deadline))
-		msleep(1);
+	while (!dispatch_running() && has_sleepers() && time_before(jiffies, deadline))
+		schedule_timeout_uninterruptible(1);
 	/* The session of a running capture has a reference, and will come here in turn. */
-	if (dispatch_running() || !lc_wrappers_have_sleepers()) {
+	if (dispatch_running() || !has_sleepers()) {
 		unpin();
 		return;
 	}
@@ -279,7 +378,7 @@ void lc_hooks_deinit(void)
 	if (!ever_used)
 		return;
 	/* After ftrace_kill(), the kernel calls the handler for ever. */
-	while (registered || lc_wrappers_have_sleepers())
+	while (registered || has_sleepers())
 		schedule_timeout_idle(msecs_to_jiffies(POLL_MS));
 	synchronize_rcu_tasks();
 	for (i = 0; i < ARRAY_SIZE(ops_of); i++)

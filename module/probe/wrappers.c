@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The ftrace handler redirects a call to a wrapper, as a live patch does. The wrapper begins a
- * wait, runs the real function, and ends the wait. It has an ordinary frame and changes no return
- * address, so stack dumps and other tracers work as before.
+ * A wrapper begins a wait, runs the real function, and ends the wait. It has an ordinary frame and
+ * changes no return address, so stack dumps and other tracers work as before.
  *
  * A wrapper runs in the context of the function that it wraps. Apart from that function,
  * everything here is in probe context: see probe/probe.h. Arguments and results are passed on as
@@ -20,38 +19,11 @@
 #include "lib/compat.h"
 #include "probe/account.h"
 #include "probe/probe.h"
+#include "probe/resume.h"
 #include "probe/wrappers.h"
 
 /* How far above io_schedule() the folio waiter's queue entry can be, even with KASAN's redzones. */
 #define SEARCHED_STACK_BYTES	1536
-
-/* The handler searches in this order, so the most frequent come first. */
-enum function_id {
-#ifdef COMPAT_QUEUED_SPINLOCKS
-	FN_SPINLOCK,
-#endif
-#if defined(CONFIG_QUEUED_SPINLOCKS) && defined(CONFIG_PARAVIRT_SPINLOCKS)
-	FN_PV_SPINLOCK,
-#endif
-#ifndef CONFIG_PREEMPT_RT
-	FN_RWSEM,
-#endif
-	NR_PLAIN_FUNCTIONS,		/* each call of those above is wrapped */
-	FN_FINISH_WAIT = NR_PLAIN_FUNCTIONS,
-#ifdef COMPAT_VMA_REFCOUNT
-	FN_VMA,
-#endif
-	FN_IO_SCHEDULE,
-	FN_SOCKET,
-	FN_BIT,
-#ifdef CONFIG_QUEUED_RWLOCKS
-	FN_RWLOCK,
-#endif
-	FN_PERCPU_RWSEM,
-	FN_RCU_SYNC,
-	FN_WAKE_PAGE,
-	NR_FUNCTIONS,
-};
 
 struct call {
 	enum function_id id;
@@ -59,72 +31,7 @@ struct call {
 	unsigned long parent;		/* see compat_ftrace_pass_parent() */
 };
 
-long lc_resume(unsigned long arg0, unsigned long arg1, unsigned long arg2, unsigned long arg3,
-	       unsigned long address);
-
-/* A task can change CPUs between any two of these counts, so only their sums have a meaning. */
-struct call_counts {
-	unsigned long redirected[NR_FUNCTIONS];
-	unsigned long entered[NR_FUNCTIONS];
-	unsigned long sleepers;
-};
-
-static DEFINE_PER_CPU(struct call_counts, counts);
-
-static unsigned long sum_over_cpus(unsigned long __percpu *count)
-{
-	unsigned long sum = 0;
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(*per_cpu_ptr(count, cpu));
-	return sum;
-}
-
-static unsigned long sum_over_functions(unsigned long __percpu *by_function, enum lockctl_hook hook)
-{
-	unsigned long sum = 0;
-	unsigned int id;
-
-	for (id = 0; id < NR_FUNCTIONS; id++)
-		if (lc_hook_functions[id].hook == hook)
-			sum += sum_over_cpus(by_function + id);
-	return sum;
-}
-
-unsigned long lc_wrappers_redirected(enum lockctl_hook hook)
-{
-	return sum_over_functions(counts.redirected, hook);
-}
-
-unsigned long lc_wrappers_entered(enum lockctl_hook hook)
-{
-	return sum_over_functions(counts.entered, hook);
-}
-
-bool lc_wrappers_have_sleepers(void)
-{
-	return sum_over_cpus(&counts.sleepers);
-}
-
-u32 lc_wrappers_shared(void)
-{
-	unsigned int id;
-	u32 hooks = 0;
-
-	for (id = 0; id < NR_FUNCTIONS; id++)
-		if (READ_ONCE(lc_hook_functions[id].is_shared))
-			hooks |= BIT(lc_hook_functions[id].hook);
-	return hooks;
-}
-
-void lc_wrappers_forget_shared(void)
-{
-	unsigned int id;
-
-	for (id = 0; id < NR_FUNCTIONS; id++)
-		WRITE_ONCE(lc_hook_functions[id].is_shared, false);
-}
+DEFINE_PER_CPU(struct call_counts, lc_call_counts);
 
 static __always_inline long resume(const struct call *call)
 {
@@ -137,9 +44,9 @@ static __always_inline long resume_sleeping(const struct call *call)
 {
 	long ret;
 
-	this_cpu_inc(counts.sleepers);
+	this_cpu_inc(lc_call_counts.sleepers);
 	ret = resume(call);
-	this_cpu_dec(counts.sleepers);
+	this_cpu_dec(lc_call_counts.sleepers);
 	return ret;
 }
 
@@ -254,36 +161,16 @@ static bool set_queue(unsigned long lock, unsigned long queue)
 	return wait;
 }
 
-#ifdef CONFIG_PPC64
-/*
- * The call arrives with the kernel's TOC, which its caller expects back. Its return address is
- * in r0, unless it comes through livepatch_handler. With PPC_FTRACE_OUT_OF_LINE, a BPF trampoline
- * follows the branch in the second instruction to find the function that it is to call.
- */
-#define DEFINE_ENTRY(wrapper)								\
-	asm(".pushsection .text; .balign 4; .type " #wrapper "_entry, @function\n"	\
-	    #wrapper "_entry: nop; b 0f; 0:\n"						\
-	    ".if " __stringify(IS_ENABLED(CONFIG_LIVEPATCH_64)) "; mflr 0; .endif\n"	\
-	    "std 0, 16(1); stdu 1, -32(1); std 2, 24(1); bcl 20, 31, 1f\n"		\
-	    "1: mflr 12; addis 12, 12, (" #wrapper " - 1b)@ha\n"			\
-	    "addi 12, 12, (" #wrapper " - 1b)@l; mtctr 12; bctrl\n"			\
-	    "ld 2, 24(1); addi 1, 1, 32; ld 0, 16(1); mtlr 0; blr\n"			\
-	    ".size " #wrapper "_entry, . - " #wrapper "_entry; .popsection");		\
-	extern const char wrapper##_entry[] __attribute__((visibility("hidden")))
-#define ENTRY_OF(wrapper)	wrapper##_entry
-#else
-#define DEFINE_ENTRY(wrapper)	static_assert(true)
-#define ENTRY_OF(wrapper)	wrapper
-#endif
-
 /* Defines wrap_@name(), which shows in stack dumps, as a call of @body. */
 #define DEFINE_WRAPPER(name, id, body)							\
 static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
 			       unsigned long arg2, unsigned long arg3,			\
 			       unsigned long parent)					\
 {											\
-	this_cpu_inc(counts.entered[id]);						\
-	return body(&(const struct call){ id, { arg0, arg1, arg2, arg3 }, parent });	\
+	const struct call call = { id, { arg0, arg1, arg2, arg3 }, parent };		\
+											\
+	this_cpu_inc(lc_call_counts.entered[id]);					\
+	return body(&call);								\
 }											\
 DEFINE_ENTRY(wrap_##name)
 
@@ -370,7 +257,7 @@ static bool queues_for_socket(unsigned long queue)
 
 	return softirq_count() && in_task() &&
 	       !copy_from_kernel_nofault(&lock, (void *)socket_lock_of(queue), offsetof(socket_lock_t, wq)) &&
-	       lock.owned == 1 && (!IS_ENABLED(CONFIG_SMP) || spin_is_locked(&lock.slock));
+	       lock.owned == 1 && (!IS_ENABLED(CONFIG_SMP) || compat_spinlock_is_held(&lock.slock));
 }
 
 /* If another task takes the lock first, the waiter queues again, in the same wait. */
@@ -502,7 +389,7 @@ static __always_inline unsigned long find_awaited_folio(void)
 		const struct wait_page_queue *queued = (const void *)at;
 
 		if (is_folio_entry(&queued->wait) && is_queued(&queued->wait.entry) &&
-		    data_race(queued->bit_nr) == PG_locked)
+		    data_race(queued->bit_nr) == PG_locked) /* Only this task writes it. */
 			return peek(queued->folio);
 	}
 	return 0;
@@ -565,6 +452,17 @@ static __always_inline long end_folio(const struct call *call)
 
 DEFINE_WRAPPER(finish_wait, FN_FINISH_WAIT, end_folio);
 
+bool lc_wrappers_at_finish_wait(unsigned long queue, unsigned long entry, bool can_wrap)
+{
+	if (!is_folio_entry((const struct wait_queue_entry *)entry))
+		end_socket_wait(queue);
+	else if (!can_wrap)
+		end_folio_wait(entry);
+	else
+		return true;
+	return false;
+}
+
 #define WRAPS(function, hook_name, with) \
 	.name = function, .hook = LOCKCTL_HOOK_##hook_name, .wrapper = ENTRY_OF(wrap_##with)
 
@@ -604,66 +502,3 @@ struct hook_function lc_hook_functions[NR_FUNCTIONS + 1] __read_mostly = {
 	[FN_PERCPU_RWSEM] = { WRAPS("percpu_down_write", PERCPU_RWSEM, percpu_down_write) },
 	[FN_RCU_SYNC] = { WRAPS("rcu_sync_enter", PERCPU_RWSEM, rcu_sync_enter) },
 };
-
-static __always_inline void redirect(enum function_id id, unsigned long ip, struct ftrace_regs *fregs)
-{
-	struct hook_function *function = &lc_hook_functions[id];
-
-	/* Testing first keeps the cache line shared. */
-	if (unlikely(READ_ONCE(function->resume) != ip + MCOUNT_INSN_SIZE))
-		WRITE_ONCE(function->resume, ip + MCOUNT_INSN_SIZE);
-	this_cpu_inc(counts.redirected[id]);
-	compat_ftrace_redirect(fregs, (unsigned long)function->wrapper);
-}
-
-/* Even if no capture has the hook now, since the wait may have begun under one. */
-static noinline void redirect_finish_wait(unsigned long ip, struct ftrace_regs *fregs, bool is_shared)
-{
-	unsigned long entry = compat_ftrace_argument(fregs, 1);
-
-	if (!dispatch_running())
-		return;
-	if (!is_folio_entry((const struct wait_queue_entry *)entry))
-		end_socket_wait(compat_ftrace_argument(fregs, 0));
-	/* Another tracer could bypass the wrapper, and the wait would never end. */
-	else if (is_shared)
-		end_folio_wait(entry);
-	else
-		redirect(FN_FINISH_WAIT, ip, fregs);
-}
-
-static noinline void redirect_slow(enum function_id id, unsigned long ip, struct ftrace_regs *fregs,
-				   bool is_shared)
-{
-	struct hook_function *function = &lc_hook_functions[id];
-
-	if (!dispatch_hooked(function->hook) ||
-	    (function->may_wait && !function->may_wait(compat_ftrace_argument(fregs, 0))))
-		return;
-	if (is_shared && !READ_ONCE(function->is_shared))
-		WRITE_ONCE(function->is_shared, true);
-	/* Without IPMODIFY, a live patch may have redirected the call already. That must stand. */
-	if (is_shared && compat_ftrace_ip(fregs) != ip + MCOUNT_INSN_SIZE)
-		this_cpu_inc(counts.redirected[id]);
-	else
-		redirect(id, ip, fregs);
-}
-
-void lc_wrappers_redirect(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			  struct ftrace_regs *fregs)
-{
-	/* x86 calls the only handler of a function from a trampoline of that handler's own. */
-	bool is_shared = IS_ENABLED(CONFIG_X86) && _RET_IP_ - ops->trampoline >= ops->trampoline_size;
-	enum function_id id = 0;
-
-	while (ip - lc_hook_functions[id].start >= lc_hook_functions[id].size)
-		if (++id == NR_FUNCTIONS)
-			return;
-	compat_ftrace_pass_parent(fregs, parent_ip);
-	if (id == FN_FINISH_WAIT)
-		redirect_finish_wait(ip, fregs, is_shared);
-	else if (id >= NR_PLAIN_FUNCTIONS || is_shared)
-		redirect_slow(id, ip, fregs, is_shared);
-	else if (dispatch_hooked(lc_hook_functions[id].hook))
-		redirect(id, ip, fregs);
-}

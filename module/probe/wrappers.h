@@ -3,9 +3,38 @@
 #ifndef LOCKCTL_PROBE_WRAPPERS_H
 #define LOCKCTL_PROBE_WRAPPERS_H
 
-#include <linux/ftrace.h>
+#include <linux/percpu-defs.h>
 
+#include "lib/compat.h"
 #include "lockctl.h"
+
+/* The ftrace handler searches in this order, so the most frequent come first. */
+enum function_id {
+#ifdef COMPAT_QUEUED_SPINLOCKS
+	FN_SPINLOCK,
+#endif
+#if defined(CONFIG_QUEUED_SPINLOCKS) && defined(CONFIG_PARAVIRT_SPINLOCKS)
+	FN_PV_SPINLOCK,
+#endif
+#ifndef CONFIG_PREEMPT_RT
+	FN_RWSEM,
+#endif
+	NR_PLAIN_FUNCTIONS,		/* each call of those above is wrapped */
+	FN_FINISH_WAIT = NR_PLAIN_FUNCTIONS,
+#ifdef COMPAT_VMA_REFCOUNT
+	FN_VMA,
+#endif
+	FN_IO_SCHEDULE,
+	FN_SOCKET,
+	FN_BIT,
+#ifdef CONFIG_QUEUED_RWLOCKS
+	FN_RWLOCK,
+#endif
+	FN_PERCPU_RWSEM,
+	FN_RCU_SYNC,
+	FN_WAKE_PAGE,
+	NR_FUNCTIONS,
+};
 
 struct hook_function {
 	unsigned long start;		/* 0 until a client has passed its address */
@@ -21,22 +50,22 @@ struct hook_function {
 	const char *name;
 };
 
-/* Ends with a NULL name. */
+/* By enum function_id. Ends with a NULL name. */
 extern struct hook_function lc_hook_functions[];
 
-/* The ftrace handler for all of them. Probe context, but preemption may be on. */
-void lc_wrappers_redirect(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			  struct ftrace_regs *fregs);
+/* A task can change CPUs between any two of these counts, so only their sums have a meaning. */
+struct call_counts {
+	unsigned long redirected[NR_FUNCTIONS];	/* calls that the handler wanted wrapped */
+	unsigned long entered[NR_FUNCTIONS];	/* those that reached their wrapper */
+	unsigned long sleepers;			/* tasks in a wrapper in which they can sleep */
+};
 
-/* How many calls the handler has wanted for the wrappers of @hook, and how many have reached them. */
-unsigned long lc_wrappers_redirected(enum lockctl_hook hook);
-unsigned long lc_wrappers_entered(enum lockctl_hook hook);
+DECLARE_PER_CPU(struct call_counts, lc_call_counts);
 
-/* The hooks that have a function with @is_shared. The second clears those, while none is attached. */
-u32 lc_wrappers_shared(void);
-void lc_wrappers_forget_shared(void);
-
-/* Is a task inside a wrapper in which it can sleep? Exact once no call is redirected any more. */
-bool lc_wrappers_have_sleepers(void);
+/*
+ * For each call of finish_wait() while a capture runs. Returns whether to wrap it, or else ends any
+ * wait that it belongs to. Probe context, but preemption may be on.
+ */
+bool lc_wrappers_at_finish_wait(unsigned long queue, unsigned long entry, bool can_wrap);
 
 #endif

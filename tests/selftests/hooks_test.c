@@ -14,8 +14,6 @@
 #define BIT_SLOW_PATH	"out_of_line_wait_on_bit_lock"
 #define RWSEM_WRITER	(IS_RT ? "rwlock-rt:W" : "rwsem:W")
 
-#define NEEDS_FTRACE()	do { if (!HAS_FTRACE) SKIP(return, NO_FTRACE); } while (0)
-
 /* A caller can also have waits of other types, such as for a run queue's lock as it goes to sleep. */
 static u64 waits_from(struct json_object *report, const char *type, const char *caller)
 {
@@ -30,7 +28,7 @@ static u64 waits_from(struct json_object *report, const char *type, const char *
 	return sum;
 }
 
-static void contend(const char *kind)
+static void make_waits(const char *kind)
 {
 	fixture("contend %s %d 500", kind, ROUNDS);
 }
@@ -67,7 +65,8 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 	struct job by_caller, by_class, by_task, traced;
 	struct json_object *reports[3];
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (lack_of_type(variant->kind))
 		SKIP(return, "%s", lack_of_type(variant->kind));
 	if (IS_RT && !strcmp(variant->kind, "rwlock:bh"))
@@ -76,7 +75,7 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 	by_class = capture_begin("%s --class", filter);
 	by_task = capture_begin("%s -t --hist", filter);
 	traced = capture_begin("-p %d --source tracepoints", getpid());
-	contend(variant->kind);
+	make_waits(variant->kind);
 	reports[0] = capture_end(by_caller);
 	reports[1] = capture_end(by_class);
 	reports[2] = capture_end(by_task);
@@ -106,9 +105,9 @@ TEST(traced_wait_counts_once_for_either_source)
 	struct job jobs[] = { capture_begin("%s", options), capture_begin("%s --source tracepoints", options) };
 	bool spins = IS_SMP && spinlocks_are_traced();
 
-	contend("rwsem:W");
+	make_waits("rwsem:W");
 	if (spins)
-		contend("spinlock");
+		make_waits("spinlock");
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
 		struct json_object *report = capture_end(jobs[i]);
 
@@ -125,12 +124,13 @@ TEST(inner_spinlock_is_not_a_second_wait)
 	struct job all, spinlocks;
 	struct json_object *report;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!IS_SMP || IS_RT)
 		SKIP(return, "this kernel's socket lock has no spinlock to spin for");
 	all = capture_begin("-p %d -S take_socket", getpid());
 	spinlocks = capture_begin("-p %d -S take_socket -Y spinlock", getpid());
-	contend("socket:inner");
+	make_waits("socket:inner");
 	report = capture_end(all);
 	EXPECT_EQ(ROUNDS, sum_of(at(report, "rows"), "type", "socket", "contended"));
 	/* Both count any wait for a run queue's lock. */
@@ -142,7 +142,8 @@ TEST(grace_period_of_a_free_percpu_rwsem_is_no_wait)
 {
 	struct json_object *report;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	report = measure("sh -c 'for _ in 1 2 3 4 5; do sleep 0.3; " DO("hammer pcpu-sem:W 1 0") "; done'");
 	EXPECT_EQ(0, sum_of(at(report, "rows"), "type", "pcpu-sem", "contended"));
 	EXPECT_STREQ("take_pcpu_sem_w", text(report, "blocked.site"));
@@ -152,7 +153,8 @@ TEST(waiting_for_a_read_is_not_contention)
 {
 	static const char *const kinds[] = { "folio:unread", "buffer:unread" };
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !lack_of_type(kinds[i]); i++) {
 		struct json_object *report = measure(RUN("contend %s 3 200000"), kinds[i]);
 
@@ -207,7 +209,8 @@ TEST(ftrace_disabled)
 {
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = capture_begin("-t");
 	/* It would make the running capture miss waits. */
 	EXPECT_NE(0, run("sh -c 'echo 0 >" FTRACE_ENABLED "'").status);
@@ -223,7 +226,8 @@ TEST(live_patch_costs_only_its_own_hook)
 {
 	struct json_object *report;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	wait_until_detached();
 	fixture("patch %s", run("sed -n 's/ [tT] " BIT_SLOW_PATH "$//p' /proc/kallsyms").out);
 	expect_gap(_metadata, "cannot see buffer and bit locks, because", "live patch");
@@ -238,7 +242,8 @@ TEST(recordings_know_their_sources)
 {
 	struct result result;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	ASSERT_EQ(0, run("lockctl record --no-samples -o /tmp/all " RUN("contend socket 9 5000")).status);
 	ASSERT_EQ(0, run("lockctl record --no-samples --source tracepoints -o /tmp/traced "
 			 RUN("contend socket 9 5000")).status);
@@ -253,23 +258,27 @@ TEST(recordings_know_their_sources)
 	EXPECT_HAS(result.err, "are left out");
 }
 
-static const char *const slow_paths[] = {
-	"prepare_to_wait_exclusive", "rwsem_down_write_slowpath", BIT_SLOW_PATH, "io_schedule",
-	"finish_wait", "native_queued_spin_lock_slowpath", "queued_spin_lock_slowpath",
-};
+/* Ends with NULL. */
+static const char *const *slow_paths(void)
+{
+	const char *const names[] = {
+		"prepare_to_wait_exclusive", BIT_SLOW_PATH, "io_schedule", "finish_wait",
+		kallsyms_has(" native_queued_spin_lock_slowpath\n") ? "native_queued_spin_lock_slowpath" :
+								      "queued_spin_lock_slowpath",
+		IS_RT ? NULL : "rwsem_down_write_slowpath", NULL,
+	};
 
-#define for_each_slow_path(name)								\
-	for (const char *const *name = slow_paths; name < slow_paths + ARRAY_SIZE(slow_paths); name++) \
-		if (kallsyms_has(xasprintf(" %s\n", *name)))
+	return memcpy(xzalloc(sizeof(names)), names, sizeof(names));
+}
 
 static void trace_graph(bool on)
 {
 	const char *names = "";
 
-	for_each_slow_path(name)
-		names = xasprintf("%s%s\n", names, *name);
+	for (const char *const *name = slow_paths(); *name; name++)
+		names = xasprintf("%s%s ", names, *name);
 	/* One write takes one name, and the shell goes on with the rest. */
-	if (on && run("sh -c 'echo \"%s\" >" TRACING "set_ftrace_filter'", names).status)
+	if (on && run("sh -c 'echo %s >" TRACING "set_ftrace_filter'", names).status)
 		give_up("cannot set the filter");
 	write_file(TRACING "current_tracer", on ? "function_graph" : "nop");
 	if (!on)
@@ -282,7 +291,7 @@ static void trace_kprobes(bool on)
 
 	if (!on)
 		write_file(TRACING "events/kprobes/enable", "0");
-	for_each_slow_path(name)
+	for (const char *const *name = slow_paths(); *name; name++)
 		events = xasprintf("%sp %s\nr %s\n", events, *name, *name);
 	write_file(TRACING "kprobe_events", on ? events : "\n");
 	if (on)
@@ -334,7 +343,7 @@ static void attach_program(const char *function, enum bpf_attach_type type)
 
 static void trace_bpf(bool on)
 {
-	for_each_slow_path(name) {
+	for (const char *const *name = slow_paths(); *name; name++) {
 		if (!on || !btf_id(*name))
 			continue;
 		attach_program(*name, BPF_TRACE_FENTRY);
@@ -370,7 +379,8 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (access(variant->needed_file, F_OK) || (variant->trace == trace_bpf && IS_POWERPC))
 		SKIP(return, "this kernel does not have that tracer");
 	wait_until_detached();
@@ -380,15 +390,14 @@ TEST_F_TIMEOUT(tracer, on_the_same_functions, TEST_TIMEOUT_DEFAULT)
 	if (!variant->comes_first)
 		variant->trace(true);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		contend(kinds[i][0]);
+		make_waits(kinds[i][0]);
 	report = capture_end(job);
 	/* The other tracer has seen each call, and only once. */
 	if (variant->trace == trace_kprobes)
 		EXPECT_EQ(ROUNDS, atoi(run("awk '/p_" BIT_SLOW_PATH "/ { print $2 }' " TRACING "kprobe_profile").out));
 	variant->trace(false);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		EXPECT_EQ(ROUNDS, waits_from(report, kinds[i][1], kinds[i][2])) TH_LOG("%s", kinds[i][0]);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		EXPECT_EQ(ROUNDS, waits_from(report, kinds[i][1], kinds[i][2]));
 	EXPECT_EQ(0, length(report, "missing_hooks"));
 }
 
@@ -404,9 +413,9 @@ TEST(hook_that_fexit_bypasses_is_reported)
 	attach_program(BIT_SLOW_PATH, BPF_TRACE_FENTRY);
 	attach_program(BIT_SLOW_PATH, BPF_TRACE_FEXIT);
 	attach_program("finish_wait", BPF_TRACE_FEXIT);
-	contend("bitlock");
-	contend("socket");
-	contend("folio");
+	make_waits("bitlock");
+	make_waits("socket");
+	make_waits("folio");
 	result = job_finish(job);
 	report = result.json;
 
@@ -435,7 +444,8 @@ TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
 	pid_t holder, waiter;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = capture_begin("-a -Y %s", variant->kind);
 	holder = start_holder("keep %s 0 0", variant->kind);
 	waiter = in_child(fixture("hammer %s 1 0", variant->kind));

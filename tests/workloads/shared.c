@@ -104,7 +104,7 @@ static void *repeat(void *data)
 	return NULL;
 }
 
-static void start(void *(*function)(void *data), const void *data)
+static void spawn(void *(*function)(void *data), const void *data)
 {
 	pthread_t thread;
 
@@ -131,7 +131,7 @@ static void connect_to_self(void)
 	must(bind(listener, &address, size));
 	must(listen(listener, 1));
 	must(getsockname(listener, &address, &size));
-	start(receive, (void *)listener);
+	spawn(receive, (void *)listener);
 	sender = must(socket(AF_INET, SOCK_STREAM, 0));
 	must(connect(sender, &address, size));
 }
@@ -154,7 +154,7 @@ int main(int argc, char **argv)
 	if (operation->run == do_tcp)
 		connect_to_self();
 	for (int threads = parse_number(argv[2], 1, 1000); threads; threads--)
-		start(repeat, operation);
+		spawn(repeat, operation);
 	wait_for_end(&signals, parse_number(argv[3], 0, 1e6));
 	return unlink(FILE_NAME) ? 1 : 0;
 }
