@@ -248,6 +248,7 @@ TEST(recordings_know_their_sources)
 	ASSERT_EQ(0, run("lockctl record --no-samples --source tracepoints -o /tmp/traced "
 			 RUN("contend socket 9 5000")).status);
 	EXPECT_EQ(9, waits_from(measure("-i /tmp/all -Y socket"), "socket", "take_socket+"));
+	EXPECT_HAS(run("lockctl con -i /tmp/traced -Y socket").err, "cannot see socket locks");
 	EXPECT_HAS(run("lockctl report -i /tmp/all").out, "sock.sk_lock");
 
 	write_file("/tmp/budgets", "lock sock.sk_lock contended < 9\n");

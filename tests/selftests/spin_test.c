@@ -112,6 +112,7 @@ TEST_F_TIMEOUT(loop, is_sampled_with_its_lock, TEST_TIMEOUT_DEFAULT)
 		SKIP(return, "lockctl decodes no loops of powerpc");
 	ASSERT_EQ(0, run("lockctl record -o /tmp/loop " PAIR("%s 1500 %s", "fight $job", "%s $job"),
 			 variant->type, variant->times, variant->second_verb).status);
+	EXPECT_HAS(run("lockctl con -Y %s -i /tmp/loop", variant->type).err, "add --spin");
 	report = measure("--spin -Y %s -i /tmp/loop", variant->type);
 	EXPECT_STREQ(variant->type, text(report, "spin.0.type"));
 	EXPECT_HAS(text(report, "spin.0.caller"), variant->caller);

@@ -302,6 +302,7 @@ UNIT(rule_that_the_sources_could_not_have_seen_broken_is_skipped)
 	MADE(now, 1, "./bench");
 
 	add_waits(&now, 0, "a_mutex", "f+0x1", 1, MS);
+	add_waits(&now, 0, "&kmalloc-64+0x0", "f+0x1", 1, MS);
 	add_typed_waits(&now, 0, LOCKCTL_TYPE_WRITE, "inode.i_rwsem", "g+0x1", 2, MS / 10);
 	EXPECT_VERDICTS("",
 			{ "lock inode.i_rwsem spin < 1ms", 0, "(2 waits)" },
@@ -311,7 +312,38 @@ UNIT(rule_that_the_sources_could_not_have_seen_broken_is_skipped)
 			{ "lock inode.i_rwsem spin < 1ms", 4, "could not see an rwsem's spinning" },
 			{ "lock inode.i_rwsem contended < 2", 1, "(2 waits)" },
 			{ "lock sock.sk_lock contended < 1", 4, "because of --source tracepoints" },
+			{ "all spin < 1s", 4, "could not see an rwsem's spinning" },
 			{ "lock a_mutex spin < 2ms", 0, "(1 wait)" });
+}
+
+UNIT(calm_lock_passes_without_hooks)
+{
+	MADE(now, 1, "-L calm ./bench");
+
+	now.sources = TRACEPOINTS;
+	now.origin.cpus = 4;
+	EXPECT_VERDICTS("", { "lock calm contended < 1", 0, "(0 waits)" });
+	now.origin.cpus = 2;
+	EXPECT_VERDICTS("", { "lock calm contended < 1", 4, "could not see such waits" });
+}
+
+UNIT(limit_on_spinning_that_only_samples_break_is_skipped)
+{
+	MADE(now, 1, "./bench");
+	struct lock *lock = add_typed_waits(&now, 0, LOCKCTL_TYPE_SPIN, "dentry.d_lock", "f+0x1", 1, MS / 10);
+
+	add_typed_waits(&now, 0, LOCKCTL_TYPE_SPIN, "other", "g+0x1", 1, MS / 10);
+	add_samples(&now, 0, KERNEL_DSO, "lockref_get", 1);
+	now.profile.sampling.spin = true;
+	profile_add(&now.profile, &(struct sample){
+		{ now.profile.sites.items[0], .spinning = true, .spin_type = LOCKCTL_TYPE_LOCKREF, .lock = lock },
+		{ 2000, 2000, 2000 * MS },
+	});
+	EXPECT_VERDICTS("",
+			{ "lock dentry.d_lock spin < 1ms", 4, "lockref" },
+			{ "all spin < 1ms", 4, "lockref" },
+			{ "lock dentry.d_lock spin < 3s", 0, "(1 wait)" },
+			{ "lock other spin < 1ms", 0, "(1 wait)" });
 }
 
 UNIT(change_of_sources_is_no_growth)
@@ -334,6 +366,10 @@ UNIT(change_of_sources_is_no_growth)
 				{ "all wait_total grows < 5%", 4, "other sources" },
 				{ "lock a_mutex wait_total grows < 5%", 1, "not ok" });
 	}
+	add_samples(&before, 0, KERNEL_DSO, "slow_path", 100);
+	add_samples(&now, 0, KERNEL_DSO, "slow_path", 900);
+	publish(&before, OLD_FD);
+	EXPECT_VERDICTS(" --baseline " OLD, { "function slow_path cpu_time grows < 5%", 4, "kind of spinlock" });
 }
 
 UNIT(subject_that_changed_its_name_is_not_taken_for_fixed)

@@ -71,6 +71,20 @@ UNIT(change_of_sources_is_no_regression)
 	EXPECT_HAS(hooked.err, "left out: spinlock, socket");
 }
 
+UNIT(overflow_counts_even_if_only_one_side_sampled_loops)
+{
+	MADE(before, 1, "./bench");
+	MADE(after, 1, "./bench");
+
+	add_overflow(&after, 7);
+	add_samples(&after, 0, "cc", "f", 1);
+	after.profile.sampling.spin_loops = true;
+	DIFF(text, "");
+
+	EXPECT_HAS(text.out, "new            (other)\n");
+	EXPECT_LACKS(text.err, "not measured alike");
+}
+
 UNIT(rows_match_across_builds_and_unmatched_ones_are_marked)
 {
 	MADE(before, 1, "./bench");

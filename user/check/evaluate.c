@@ -141,6 +141,9 @@ static bool is_incomparable(struct evaluation *evaluation)
 		return true;
 	if (!rule_is_of_samples(evaluation->rule))
 		return waits_are_incomparable(evaluation);
+	if ((evaluation->run.totals.in_kernel || evaluation->baseline.totals.in_kernel) &&
+	    sources_differ_in_variant(&run->sources, &evaluation->baseline.source->recording->sources))
+		return skip(evaluation, "the baseline has another kind of spinlock; record it again");
 	if (!samples_are_comparable(now, then))
 		return skip(evaluation, "the baseline sampled another event");
 	return strcmp(now->holding.lock ?: "", then->holding.lock ?: "") != 0 &&
@@ -182,6 +185,8 @@ static bool may_have_other_name(const struct evaluation *evaluation, const struc
 	const struct recording *recording = side->source->recording;
 	const struct rule *rule = evaluation->rule;
 
+	if (rule->kind == SUBJECT_LOCK && locktype_of_class(rule->name))
+		return false;
 	if (side->totals.nearly_found)
 		return true;
 	if (side == &evaluation->run && evaluation->existence != EXISTENCE_UNKNOWN)
@@ -211,11 +216,11 @@ static bool were_waits_hidden(struct evaluation *evaluation, const struct side *
 	if (was_filtered_out(evaluation->rule, side))
 		return skip(evaluation, "%s has no wait for it, but was made with %s", side->name,
 			    filters ?: "unknown options");
-	/* One lock may be of any type. All of them together are hidden only if no spinlock is traced. */
+	/* Only a lock with its type's own name is of a type that has no tracepoints. */
 	if (!types && evaluation->rule->kind == SUBJECT_ALL)
 		types = sources_unseen_types(&recording->sources, 0) & BIT_ULL(LOCKCTL_TYPE_SPIN);
 	else if (!types)
-		types = ~0ULL;
+		types = BIT_ULL(LOCKCTL_TYPE_SPIN);
 	return types & unseen && skip_for_sources(evaluation, side, "such waits");
 }
 
@@ -431,30 +436,42 @@ static u64 untimed_spin_ns(const struct recording *recording, u64 types)
 	return ns;
 }
 
+/* Would @ns more break a limit on a sum of times? For any other limit: is it a large share? */
+static bool may_break(const struct evaluation *evaluation, u64 ns)
+{
+	const struct rule_result *result = evaluation->result;
+	const struct rule *rule = evaluation->rule;
+
+	if (rule->growth || !rule_is_sum(rule) || rule_dimension(rule) != DIMENSION_TIME)
+		return ns > scale_u64(evaluation->run.totals.whole.waits.all.total_ns, MAX_UNTIMED_PERCENT, 100);
+	return !rule_holds(rule, result->run.value +
+				 (double)ns / recording_divisor(evaluation->run.source->recording, result->per));
+}
+
 /* The timed waits keep the limit, but the run has only some of the waits of these locks. */
 static bool may_be_broken_unseen(struct evaluation *evaluation)
 {
-	const struct rule_result *result = evaluation->result;
 	const struct side *run = evaluation->run.source;
+	const struct recording *recording = run->recording;
 	const struct rule *rule = evaluation->rule;
-	u64 types = sources_incomplete_types(&run->recording->sources), untimed_ns;
-	bool may_break;
+	u64 types = sources_incomplete_types(&recording->sources);
 
-	if (rule_is_of_samples(rule) || !rule_is_upper_limit(rule) || rule->field == &fields[FIELD_SLEEP])
+	if (evaluation->input->takes_timed_waits || rule_is_of_samples(rule) || !rule_is_upper_limit(rule) ||
+	    rule->field == &fields[FIELD_SLEEP])
 		return false;
+	if (may_break(evaluation, evaluation->run.totals.loop_ns))
+		return skip(evaluation, "the samples of %s show more spinning, on a lockref, bit spinlock or seqcount, which cannot be timed; see 'lockctl contention --spin'",
+			    run->name);
 	if (rule->kind != SUBJECT_ALL)
 		types &= locktype_families(types_of_subject(evaluation));
-	if (rule->kind != SUBJECT_ALL && rule->field == &fields[FIELD_SPIN] &&
-	    types & BIT_ULL(LOCKCTL_TYPE_WRITE))
+	/* A hook that was bypassed during the run has left neither waits nor samples. */
+	if (types && recording->sources.failure == HOOKS_BUSY)
+		return skip_for_sources(evaluation, run, "all such waits");
+	if (rule->field == &fields[FIELD_SPIN] && types & BIT_ULL(LOCKCTL_TYPE_WRITE) &&
+	    (rule->kind != SUBJECT_ALL || !recording->profile.sampling.spin))
 		return skip_for_sources(evaluation, run, "an rwsem's spinning");
-	untimed_ns = untimed_spin_ns(run->recording, types);
-	if (!rule->growth && rule_is_sum(rule) && rule_dimension(rule) == DIMENSION_TIME)
-		may_break = !rule_holds(rule, result->run.value + (double)untimed_ns /
-					      recording_divisor(run->recording, result->per));
-	else
-		may_break = untimed_ns > scale_u64(evaluation->run.totals.whole.waits.all.total_ns,
-						   MAX_UNTIMED_PERCENT, 100);
-	return may_break && skip_for_sources(evaluation, run, "all of the spinning that its samples show");
+	return may_break(evaluation, untimed_spin_ns(recording, types)) &&
+	       skip_for_sources(evaluation, run, "all of the spinning that its samples show");
 }
 
 static void evaluate(struct evaluation *evaluation)

@@ -27,6 +27,7 @@ struct check_input {
 	/* Looks up a subject that the run lacks in the running kernel. NULL unless the run is live. */
 	enum existence (*look_up)(void *kernel, const struct rule *rule);
 	void *kernel;
+	bool takes_timed_waits;		/* for all that there are, so that no rule is skipped for the rest */
 };
 
 /* The figure of one side. */

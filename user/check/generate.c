@@ -97,7 +97,7 @@ static void add_rule(struct generator *generator, const struct subject_totals *t
 		     struct rule rule,
 		     double headroom)
 {
-	const struct check_input input = { generator->side };
+	const struct check_input input = { generator->side, .takes_timed_waits = true };
 	struct rule_result result;
 	double mean;
 

@@ -164,6 +164,28 @@ static void read_waits(struct subject_totals *totals, const struct rule *rule, c
 	}
 }
 
+static bool spins_for(const struct rule *rule, const bool *chosen, const struct sample_key *key)
+{
+	if (rule->kind == SUBJECT_LOCK)
+		return key->lock && chosen[key->lock->index];
+	if (rule->kind == SUBJECT_CALLER)
+		return key->spinner && key->spinner->function &&
+		       is_match(&(struct search){ rule->kind, rule->name, strcasecmp }, key->spinner->function->name);
+	return true;
+}
+
+static void read_spin_loops(struct subject_totals *totals, const struct rule *rule, const bool *chosen)
+{
+	const struct set *samples = &totals->recording->profile.samples;
+
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct sample *sample = samples->items[i];
+
+		if (BIT_ULL(sample->key.spin_type) & SPIN_LOOP_TYPES && spins_for(rule, chosen, &sample->key))
+			totals->loop_ns += sample->sums.ns;
+	}
+}
+
 static void add_alias(struct subject_totals *totals, const char *name)
 {
 	char *stable __autofree = stable_class(name);
@@ -204,7 +226,6 @@ static void add_sample(struct run_totals *part, const struct sample *sample, boo
 static void read_samples(struct subject_totals *totals, const struct rule *rule, const bool *chosen)
 {
 	const struct profile *profile = &totals->recording->profile;
-	bool in_kernel = false;
 	u64 unmapped = 0, stray;
 
 	for (size_t i = 0; i < profile->samples.count; i++) {
@@ -217,14 +238,14 @@ static void read_samples(struct subject_totals *totals, const struct rule *rule,
 		if (!site)
 			totals->lost += sample->sums.count;
 		else if (wanted)
-			in_kernel |= dso_is_kernel(site->dso);
+			totals->in_kernel |= dso_is_kernel(site->dso);
 		else if (site->dso->kind == DSO_UNKNOWN)
 			unmapped += sample->sums.count;
 		if (site && !site->function && rule->kind == SUBJECT_FUNCTION)
 			totals->unnamed += sample->sums.count;
 	}
 	totals->all = totals->whole.all_samples.count;
-	stray = profile->sampling.nested + (in_kernel ? 0 : unmapped);
+	stray = profile->sampling.nested + (totals->in_kernel ? 0 : unmapped);
 	if (stray > totals->all / STRAY_SAMPLES_ONE_IN)
 		totals->lost += stray;
 }
@@ -244,6 +265,8 @@ void subject_totals_init(struct subject_totals *totals, const struct rule *rule,
 		read_samples(totals, rule, chosen);
 	else
 		read_waits(totals, rule, chosen);
+	if (rule->field == &fields[FIELD_SPIN])
+		read_spin_loops(totals, rule, chosen);
 	if (rule->kind == SUBJECT_LOCK)
 		list_aliases(totals, chosen);
 }

@@ -18,10 +18,12 @@ struct subject_totals {
 	struct run_totals whole;
 	struct run_totals *runs;
 	u64 types;			/* of its waits: bit N for type N */
+	u64 loop_ns;			/* its sampled spinning of SPIN_LOOP_TYPES */
 	u64 lost;			/* waits or samples that may be the subject's */
 	u64 unnamed;			/* waits or samples whose lock or function has no name */
 	u64 all;			/* waits or samples of any subject */
 	struct string_list aliases;	/* what another kernel may call its locks */
+	bool in_kernel;			/* it has samples there */
 	bool found;			/* the recording has the name, even if without waits or samples */
 	bool nearly_found;		/* it has it only at another offset, or further up a stack */
 };

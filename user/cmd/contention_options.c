@@ -79,6 +79,8 @@ static int configure_spin(struct cmd_config *config, struct error *err)
 	const char *option = cmd_config_sampling_option(config);
 	struct measure_config *measure = &config->measure;
 
+	if (!config->query.spin && measure->capture.types && !(measure->capture.types & ~SPIN_LOOP_TYPES))
+		return fail_usage(err, "lockrefs, bit spinlocks and seqcounts can only be sampled; add --spin");
 	if (!config->query.spin)
 		return option ? fail_usage(err, "%s is for --spin, which samples", option) : 0;
 	if (cmd_config_add_samples(config, SAMPLES_FOR_SPIN, err))

@@ -92,8 +92,14 @@ static void run_stages(struct experiment *experiment)
 
 static void save_trials(struct experiment *experiment, struct experiment_data *data)
 {
-	for (size_t i = 0; i < experiment->nr_captures; i++)
+	for (size_t i = 0; i < experiment->nr_captures; i++) {
+		struct client *client = &experiment->captures[i].client;
+
+		/* Only the stop shows whether another tracer has bypassed a hook. */
+		if (client->socket && !capture_stop(client))
+			measure_read_sources(experiment->measurement, client);
 		trial_capture_close(&experiment->captures[i]);
+	}
 	*data = experiment_snapshot(experiment);
 	experiment->nr_captures = 0;
 }

@@ -119,12 +119,11 @@ void scan_locks(struct experiment *experiment)
 	experiment_set_status(experiment, "looking for contended locks");
 	config.key = scan.recording.key;
 	check_request(experiment, capture_start(client, &config));
-	if (!experiment->over)
-		check_request(experiment, measure_read_sources(experiment->measurement, client));
 	scan.start_ns = monotonic_ns();
 	experiment_observe(experiment, scan_step, &scan);
 	if (!experiment->over)
-		check_request(experiment, capture_stop(client));
+		check_request(experiment, capture_stop(client) ?:
+					  measure_read_sources(experiment->measurement, client));
 	if (!experiment->over) {
 		drain(experiment, &scan.recording);
 		add_candidates(experiment, &scan.recording);

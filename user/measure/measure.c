@@ -102,11 +102,13 @@ int measure_read_sources(struct measurement *measurement, struct client *client)
 	latest.hooks = 0;
 	if (measure_config_wants_hooks(measurement->config))
 		ret = capture_get_hooks(client, &measurement->info, &latest);
+	if (ret)
+		return ret;
 	if (measurement->has_sources)
 		latest.hooks &= measurement->sources.hooks;
 	measurement->sources = latest;
 	measurement->has_sources = true;
-	return ret;
+	return 0;
 }
 
 int measure_prepare(struct measurement *measurement, struct measure_config *config, struct error *err)

@@ -88,10 +88,15 @@ static void check_blocked(const struct recording *recording, struct string_list 
 void list_coverage_warnings(const struct recording *recording, u64 types,
 			    struct string_list *warnings)
 {
+	u64 unseen = types & sources_unseen_types(&recording->sources, recording->origin.cpus);
+	size_t before = warnings->count;
 	struct error problem;
 
 	types = types ?: ~0ULL;
 	list_source_warnings(&recording->sources, types, warnings);
+	/* A filter for types of which nothing could be seen would seem to find no waits. */
+	if (warnings->count == before && check_hooks(&recording->sources, unseen, &problem))
+		*append(warnings) = xstrdup(problem.message);
 	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) &&
 	    check_mutexes(recording->sources.every_mutex, &problem))
 		*append(warnings) = xstrdup(problem.message);

@@ -208,6 +208,13 @@ static void add_spinning(struct diff *diff, enum side_id which, const struct sam
 	const struct sample_key *key = &sample->key;
 	struct diff_line line = {};
 
+	/* The other side did not look for these. */
+	if (BIT_ULL(key->spin_type) & SPIN_LOOP_TYPES &&
+	    diff->sides[0]->recording->profile.sampling.spin_loops !=
+	    diff->sides[1]->recording->profile.sampling.spin_loops) {
+		diff->dropped |= diff->sections[SECTION_SPINNERS].present ? BIT_ULL(key->spin_type) : 0;
+		return;
+	}
 	if (diff->sections[SECTION_SPINNERS].present &&
 	    leave_out(diff, key->spin_type ? BIT_ULL(key->spin_type) : BIT_ULL(LOCKCTL_TYPE_WRITE)))
 		return;
@@ -367,16 +374,6 @@ static void warn_of_run_length(struct diff *diff)
 						     ratio);
 }
 
-static u64 incomparable_types(const struct side *a, const struct side *b)
-{
-	u64 types = locktype_families(sides_differing_types(a, b));
-
-	if (a->recording->profile.sampling.spin_loops != b->recording->profile.sampling.spin_loops)
-		types |= BIT_ULL(LOCKCTL_TYPE_LOCKREF) | BIT_ULL(LOCKCTL_TYPE_BIT_SPIN) |
-			 BIT_ULL(LOCKCTL_TYPE_SEQCOUNT);
-	return types;
-}
-
 static void warn_of_left_out(struct diff *diff)
 {
 	char *names __autofree = NULL;
@@ -395,7 +392,7 @@ static void warn_of_left_out(struct diff *diff)
 int diff_init(struct diff *diff, const struct side *before, const struct side *after,
 	      const struct field *field, enum per per, struct error *err)
 {
-	*diff = (struct diff){ { before, after }, .left_out = incomparable_types(before, after) };
+	*diff = (struct diff){ { before, after }, .left_out = locktype_families(sides_differing_types(before, after)) };
 	list_differences(before, after, &diff->warnings);
 	if (choose_sections(diff, field, err) || choose_per(diff, per, err))
 		return -1;

@@ -48,7 +48,7 @@ u64 sources_differing_types(const struct sources *a, const struct sources *b)
 	u32 missing_in_a = sources_missing_hooks(a), missing_in_b = sources_missing_hooks(b);
 	u64 types = types_of_hooks((a->hooks & missing_in_b) | (b->hooks & missing_in_a));
 
-	if (a->variant && b->variant && a->variant != b->variant)
+	if (sources_differ_in_variant(a, b))
 		types |= SPINLOCK;
 	if (traces_spinlocks(a) != traces_spinlocks(b))
 		types |= types_of_hooks(missing_in_a & missing_in_b) & SPINLOCK;

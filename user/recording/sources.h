@@ -8,6 +8,10 @@
 
 #define ALL_HOOKS	((1U << __LOCKCTL_HOOK_COUNT) - 1)
 
+/* The types that no source times, and that only samples show. */
+#define SPIN_LOOP_TYPES \
+	(BIT_ULL(LOCKCTL_TYPE_LOCKREF) | BIT_ULL(LOCKCTL_TYPE_BIT_SPIN) | BIT_ULL(LOCKCTL_TYPE_SEQCOUNT))
+
 /* Why hooks are missing. */
 enum hook_failure {
 	HOOKS_NOT_TRIED,	/* by a lockctl without hooks, or in a run that needs no waits */
@@ -53,6 +57,11 @@ static inline u64 sources_incomplete_types(const struct sources *sources)
 
 /* Those of them of which no wait could be timed, on a machine with @cpus, which is 0 if unknown. */
 u64 sources_unseen_types(const struct sources *sources, u32 cpus);
+
+static inline bool sources_differ_in_variant(const struct sources *a, const struct sources *b)
+{
+	return a->variant && b->variant && a->variant != b->variant;
+}
 
 /* The types whose figures would differ between the two even for the same contention. */
 u64 sources_differing_types(const struct sources *a, const struct sources *b);
