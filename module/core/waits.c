@@ -114,9 +114,10 @@ static bool way_is_of(const struct sleeper_bucket *bucket, unsigned int way,
 struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked)
 {
 	struct sleeper_bucket *bucket = current_bucket();
-	unsigned int way;
+	/* If this task has any other way, then it has counted that itself. */
+	unsigned int ways = atomic_read(&bucket->spilled) ? BUCKET_WAYS : 1, way;
 
-	for (way = 0; way < BUCKET_WAYS; way++)
+	for (way = 0; way < ways; way++)
 		if (READ_ONCE(bucket->waiter[way]) == current_waiter(hooked) &&
 		    bucket->wait[way].lock == lock)
 			return &bucket->wait[way];

@@ -276,6 +276,9 @@ static void end_socket_wait(unsigned long queue)
 {
 	struct open_wait *wait;
 
+	/* The waiter has the socket's spinlock again. */
+	if (!softirq_count())
+		return;
 	preempt_disable_notrace();
 	wait = find_wait(socket_lock_of(queue));
 	if (wait && wait->hook == BIT(LOCKCTL_HOOK_SOCKET))

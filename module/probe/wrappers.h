@@ -24,9 +24,9 @@ enum function_id {
 #ifdef COMPAT_VMA_REFCOUNT
 	FN_VMA,
 #endif
-	FN_IO_SCHEDULE,
 	FN_SOCKET,
 	FN_BIT,
+	FN_IO_SCHEDULE,
 #ifdef CONFIG_QUEUED_RWLOCKS
 	FN_RWLOCK,
 #endif

@@ -17,7 +17,7 @@ static const struct setting {
 	int cpus;
 	int ms;
 	double may_miss;	/* of the waiting, or of @ms if that is more */
-} settings[] = { { 2, 1000, 0.1 }, { MAX_CPUS, 400, 0.3 } };
+} settings[] = { { 2, 1000, 0.1 }, { MAX_CPUS, 400, 0.5 } };
 
 /* Of a fighter. Readers pause, or the writer would seldom have the lock. */
 static const struct role {

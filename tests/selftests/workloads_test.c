@@ -67,17 +67,18 @@ VARIANT(workload, mmap, "mmap_lock", "map", NULL, map_and_touch);
 VARIANT(workload, directory, "inode.i_rwsem", "unlink", NULL, create_and_unlink);
 VARIANT(workload, fork, "tasklist_lock", "do_", "--fork 4");
 
-static u64 named_ns(struct json_object *report)
+/* Not their time: one spinlock wait can last for as long as the host has stopped the owner. */
+static u64 named_waits(struct json_object *report)
 {
-	u64 ns = 0;
+	u64 waits = 0;
 
 	for (size_t i = 0; i < length(report, "rows"); i++) {
 		struct json_object *row = at(report, xasprintf("rows.%zu", i));
 
 		if (!strchr("&(", *text(row, "class")))
-			ns += number(row, "wait_total");
+			waits += number(row, "contended");
 	}
-	return ns;
+	return waits;
 }
 
 /* Under PREEMPT_RT the raw spinlock inside a variable has a row too, whose name starts alike. */
@@ -110,7 +111,7 @@ TEST_F_TIMEOUT(workload, has_its_lock_named, TEST_TIMEOUT_DEFAULT)
 		ASSERT_EQ(0, run("stress-ng -q --temp-path /tmp %s -t %d", variant->stressor, SECONDS).status);
 	report = capture_end(job);
 	EXPECT_HAS(callers_of(report, variant->lock), variant->caller);
-	EXPECT_LE(number(report, "total.wait_total") * LEAST_NAMED_PERCENT / 100, named_ns(report));
+	EXPECT_LE(number(report, "total.contended") * LEAST_NAMED_PERCENT / 100, named_waits(report));
 	for (size_t i = 0; i < length(report, "rows"); i++) {
 		struct json_object *row = at(report, xasprintf("rows.%zu", i));
 

@@ -104,7 +104,7 @@ static int expect_fit_for_mail(struct __test_metadata *_metadata, const char *te
 UNIT(summary_has_waits_delays_and_every_loss)
 {
 	RUN(plain, report, "-i " WAITS);
-	RUN(longer, report, "-E 5 -i " WAITS);
+	RUN(longer, report, "-v -E 5 -i " WAITS);
 
 	EXPECT_HAS(longer.out, "       1       7 ns       7 ns    (no stack) (2 of 2)\n");
 	EXPECT_HAS(longer.out, "       1     500 ns     500 ns  (unnamed) (spinlock)\n"

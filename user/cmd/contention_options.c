@@ -79,8 +79,6 @@ static int configure_spin(struct cmd_config *config, struct error *err)
 	const char *option = cmd_config_sampling_option(config);
 	struct measure_config *measure = &config->measure;
 
-	if (!config->query.spin && measure->capture.types && !(measure->capture.types & ~SPIN_LOOP_TYPES))
-		return fail_usage(err, "lockrefs, bit spinlocks and seqcounts can only be sampled; add --spin");
 	if (!config->query.spin)
 		return option ? fail_usage(err, "%s is for --spin, which samples", option) : 0;
 	if (cmd_config_add_samples(config, SAMPLES_FOR_SPIN, err))
@@ -105,6 +103,8 @@ int contention_parse(int argc, char **argv, struct cmd_config *config, struct er
 	if (config->as_perf && !config->input && !config->live && !measure_config_has_target(measure) &&
 	    !measure->command && !measure->duration_ns)
 		config->input = DEFAULT_RECORDING;
+	if (!config->query.spin && measure->capture.types && !(measure->capture.types & ~SPIN_LOOP_TYPES))
+		return fail_usage(err, "lockrefs, bit spinlocks and seqcounts can only be sampled; add --spin");
 	if (config->input ? cmd_config_move_filters(config, err) : configure_spin(config, err))
 		return -1;
 	measure->capture.key = choose_columns(config) | query_key(&config->query);
