@@ -469,7 +469,7 @@ enum lockctl_sample_attr {
 					 */
 	LOCKCTL_SAMPLE_CPU,		/* u32 */
 	LOCKCTL_SAMPLE_SPINNING,	/* flag: in SLOW_PATHS, or one or two calls below, and in
-					 * no traced wait. At least LOCKCTL_SPIN_FRAMES callers
+					 * no timed wait. At least LOCKCTL_SPIN_FRAMES callers
 					 * are kept.
 					 */
 	LOCKCTL_SAMPLE_ADDRESS,		/* u64; absent, like all after it, if the table was full */
@@ -673,7 +673,7 @@ enum lockctl_trial_attr {
 /* The injection method. */
 enum lockctl_site {
 	LOCKCTL_SITE_OFF,		/* no delay and no timer; only older waits still count */
-	LOCKCTL_SITE_END,		/* after each traced wait, like any delay */
+	LOCKCTL_SITE_END,		/* after each timed wait, like any delay */
 	LOCKCTL_SITE_OWNER,		/* when a timer sample finds a target task owning a lock */
 };
 
@@ -698,7 +698,7 @@ enum lockctl_dose_attr {
  */
 enum lockctl_use {
 	LOCKCTL_USE_WAITS,		/* traced, and ended */
-	LOCKCTL_USE_WAIT_NS,		/* of traced waits, ended or not */
+	LOCKCTL_USE_WAIT_NS,		/* of timed waits, ended or not */
 	LOCKCTL_USE_INJECTED,
 	LOCKCTL_USE_INJECTED_NS,
 	LOCKCTL_USE_SKIPPED,		/* for any enum lockctl_skip, or because another trial had
@@ -716,11 +716,11 @@ enum lockctl_use {
 	LOCKCTL_USE_SPIN_NS,		/* a target task was in SLOW_PATHS, outside any traced
 					 * wait, while one of the rwsems had a spinner
 					 */
-	LOCKCTL_USE_QUEUED_NS,		/* a task ran inside one of the traced waits */
+	LOCKCTL_USE_QUEUED_NS,		/* a task ran inside one of the timed waits */
 	LOCKCTL_USE_CPU_NS,		/* of LOOKED_NS: on CPUs where the target was seen */
 	LOCKCTL_USE_IDLE_NS,		/* of CPU_NS: those CPUs were idle */
 	LOCKCTL_USE_READY_NS,		/* a task that has used one of the locks, and is in no
-					 * traced wait, was runnable on a CPU that was busy with
+					 * timed wait, was runnable on a CPU that was busy with
 					 * HELD, SPIN, QUEUED or an owner's delay
 					 */
 	__LOCKCTL_USE_COUNT,

@@ -20,7 +20,7 @@ void lc_dispatch_invalidate_cookies(void)
 	atomic64_add_return(COOKIE_FIRST_GENERATION, &lc_dispatch.generation);
 }
 
-/* A sampler needs a record of every wait, to distinguish untraced spinning from traced waits. */
+/* A sampler needs a record of every wait, to distinguish untimed spinning from timed waits. */
 static u64 build_address_filter(const struct capture *single)
 {
 	u64 address_filter = 0;

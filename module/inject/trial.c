@@ -81,7 +81,7 @@ static bool is_ready_here(const struct task_struct *task)
 }
 
 /*
- * Estimates how many of the tasks are runnable on this CPU and not in a traced wait. Each call
+ * Estimates how many of the tasks are runnable on this CPU and not in a timed wait. Each call
  * tests only the task after *@cursor and extrapolates, so the result is right only on average.
  */
 static unsigned int tasks_ready_here(struct trial_tasks *tasks, unsigned int *cursor)

@@ -17,7 +17,7 @@ void choose_levels(struct trial *trial, const struct usage *pilot, const struct 
 /* After the hold time has changed: recompute how much each level's pause adds to a hold. */
 void rescale_levels(struct trial *trial);
 
-/* The mean traced wait time, limited to the longest possible delay. */
+/* The mean timed wait time, limited to the longest possible delay. */
 u64 mean_wait_as_delay(const struct usage *pilot);
 
 #endif

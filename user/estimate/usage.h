@@ -24,7 +24,7 @@ double usage_mean(const struct usage *usage, enum lockctl_use use);
 /* Traced or not. */
 double usage_waiters(const struct usage *usage);
 
-/* Of the traced waits. */
+/* Of the timed waits. */
 u64 mean_wait_ns(const struct usage *usage);
 
 /* The mean number of held instances, by kind of owner. All 0 if the lock does not record its owner. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The sections on traced waits, and on the delays that were added to them.
+// The sections on timed waits, and on the delays that were added to them.
 'use strict';
 
 const LOCK_HUE = 0;
