@@ -17,6 +17,8 @@
 
 /** @typedef {{comm: string, stack: string[], count: number, spinning?: boolean}} Samples A millisecond each. */
 
+const HOOKS = ['spinlock', 'rwlock', 'rwsem', 'percpu-rwsem', 'socket', 'folio', 'bitlock', 'vma'];
+
 /** Each is given as a recording stores it, and then as the page must show it. */
 const HOSTILE_NAMES = [
 	['</script><b>'], ['<!--<script>'], ['<svg onload=f()'], ['"><img src=x>'], ['__proto__'], ['constructor'],
@@ -126,7 +128,7 @@ function recordingOf({ waits = [], samples, runs = [{}], header = {} }) {
 
 	runs.forEach((more, run) => builder.rows.push({
 		type: 'run', run, key: ['lock', 'class', 'stack', 'task', 'length'], elapsed_ns: 1e9, slice_ns: 25e7,
-		spinlocks: 'traced', ...more,
+		spinlocks: 'traced', hooks: HOOKS, ...more,
 	}));
 	waits.forEach(each => builder.addWaits(each));
 	if (samples) {

@@ -264,7 +264,7 @@ UNIT(spinlock_gets_a_number_only_while_it_has_a_queue)
 	STUDY(seldom, model, ROUNDS);
 
 	seldom.experiment.trials.items->types = BIT_ULL(LOCKCTL_TYPE_SPIN);
-	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "first waiter", conclude(&seldom, &default_cuts));
+	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "under one waiter", conclude(&seldom, &default_cuts));
 
 	model.think_us = 100;
 	STUDY(mostly, model, ROUNDS);
