@@ -181,11 +181,11 @@ TEST(rwlock_inner_spinlock_is_not_a_second_wait)
 
 TEST(preempt_rt_inner_rtmutex_is_not_a_second_wait)
 {
-	struct json_object *report = play("", "b0:10 b8:8 e8:0 e0:0 b0:12 b16:8 e16:0 e0:0");
+	struct json_object *report = play("-L fixture_cells+200", "b0:10 b8:8 e8:0 e0:0 b0:12 b200:8 e200:0 e0:0");
 
 	ASSERT_EQ(2, length(report, "rows"));
 	EXPECT_EQ(2, number(row_with(report, "type", "rwlock-rt"), "contended"));
-	EXPECT_STREQ("fixture_cells+0x10", text(row_with(report, "type", "rt-mutex"), "symbol"));
+	EXPECT_STREQ("fixture_cells+0xc8", text(row_with(report, "type", "rt-mutex"), "symbol"));
 	EXPECT_EQ(0, losses(report));
 }
 

@@ -16,8 +16,10 @@
 /* Under emulation. The kernel's own detectors speak up after 20 s without a switch. */
 #define MAX_STOP_NS	(30 * NSEC_PER_SEC)
 
-/* Few real locks have the three CPUs on them that a traced wait takes, so the fixture helps. */
+/* Few real spinlocks are contended on demand, so the fixture helps. */
 static struct u64_list pressed;
+/* Sleeping locks that the workers meet at by themselves, but perhaps only after a long while. */
+static struct u64_list awaited;
 static atomic_size_t *turn;
 
 static void join_in(void)
@@ -74,6 +76,7 @@ static void press_console(const struct module_info *info)
 {
 	*append(&pressed) = kernel_symbol("console_owner_lock");
 	*append(&pressed) = kernel_symbol("serial8250_ports");
+	*append(&awaited) = kernel_symbol("console_sem");
 }
 
 static void press_allocators(const struct module_info *info)
@@ -88,6 +91,7 @@ static void press_allocators(const struct module_info *info)
 static void press_netlink(const struct module_info *info)
 {
 	*append(&pressed) = kernel_symbol("nl_table_wait");
+	*append(&awaited) = module_symbol(LOCKCTL_KO, "lockctl", "start_mutex");
 }
 
 FIXTURE(locks) {};
@@ -97,7 +101,7 @@ FIXTURE_TEARDOWN(locks) { guard_end(); }
 FIXTURE_VARIANT(locks) {
 	void (*step)(void);
 	void (*choose_pressed)(const struct module_info *info);
-	const char *certain[MAX_LOCKS];		/* each must get a delay; pressed ones first */
+	const char *certain[MAX_LOCKS];		/* each must get a delay; pressed ones first, then awaited ones */
 	const char *others[MAX_LOCKS];
 };
 
@@ -131,18 +135,17 @@ static struct workers start_pressing(void (*choose)(const struct module_info *in
 	return workers_start(choose ? MAX_CPUS : 0, join_in);
 }
 
-/* Until the lock whose turn it is has had its share of the time, and a delay. */
-static void keep_for_a_turn(struct stress_client *keeper, struct delay *results)
+/* Until lock number @lock has had @share_ns of the time, and a delay. */
+static void keep_for_a_turn(struct stress_client *keeper, struct delay *results, size_t lock, u64 share_ns)
 {
-	struct recording recording = { .delays = { results, pressed.count } };
-	u64 share_ns = scaled(DELAYED_MS) * NSEC_PER_MSEC / pressed.count;
+	struct recording recording = { .delays = { results, pressed.count + awaited.count } };
 	u64 start = monotonic_ns();
 
 	do {
 		must(capture_renew(&keeper->netlink));
 		usleep(LOCKCTL_LEASE_MS * 1000 / 10);
 		must(capture_get_status(&keeper->netlink, &recording));
-	} while (monotonic_ns() - start < share_ns + (results[*turn].result.injected ? 0 : MAX_TURN_NS));
+	} while (monotonic_ns() - start < share_ns + (results[lock].result.injected ? 0 : MAX_TURN_NS));
 }
 
 /*
@@ -156,11 +159,15 @@ static void take_turns(struct delay *results)
 
 	for (size_t i = 0; i < pressed.count; i++)
 		config_add_delay(&config, pressed.items[i], DELAY_NS);
+	for (size_t i = 0; i < awaited.count; i++)
+		config_add_delay(&config, awaited.items[i], DELAY_NS);
 	client_start(&keeper, &config);
 	for (size_t i = 0; i < pressed.count; i++) {
 		*turn = i;
-		keep_for_a_turn(&keeper, results);
+		keep_for_a_turn(&keeper, results, i, scaled(DELAYED_MS) * NSEC_PER_MSEC / pressed.count);
 	}
+	for (size_t i = 0; i < awaited.count; i++)
+		keep_for_a_turn(&keeper, results, pressed.count + i, 0);
 	client_close(&keeper.netlink);
 	/* The captures are stopped under this one. */
 	*turn = random_below(pressed.count);
@@ -213,7 +220,7 @@ STRESS(locks, at_10ms_can_be_stopped)
 	for (size_t i = 0; variant->certain[i]; i++) {
 		u64 injected = of_delay(interrupted.json, i, "injected");
 
-		EXPECT_LT(0, i < pressed.count ? kept[i].result.injected : injected)
+		EXPECT_LT(0, i < pressed.count + awaited.count ? kept[i].result.injected : injected)
 			TH_LOG("%s was never delayed", variant->certain[i]);
 		EXPECT_LT(0, injected + of_delay(interrupted.json, i, "skipped_by.lease"))
 			TH_LOG("lockctl saw nothing of %s", variant->certain[i]);
