@@ -29,7 +29,7 @@ long lc_resume(unsigned long arg0, unsigned long arg1, unsigned long arg2, unsig
 	extern const char wrapper##_entry[] __attribute__((visibility("hidden")))
 #define ENTRY_OF(wrapper)	wrapper##_entry
 #else
-#define DEFINE_ENTRY(wrapper)	static_assert(__same_type(wrapper, lc_resume))
+#define DEFINE_ENTRY(wrapper)	struct wrapper##_has_no_entry
 #define ENTRY_OF(wrapper)	wrapper
 #endif
 

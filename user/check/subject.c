@@ -166,12 +166,12 @@ static void read_waits(struct subject_totals *totals, const struct rule *rule, c
 
 static bool spins_for(const struct rule *rule, const bool *chosen, const struct sample_key *key)
 {
+	if (!rule->name)
+		return true;
 	if (rule->kind == SUBJECT_LOCK)
 		return key->lock && chosen[key->lock->index];
-	if (rule->kind == SUBJECT_CALLER)
-		return key->spinner && key->spinner->function &&
-		       is_match(&(struct search){ rule->kind, rule->name, strcasecmp }, key->spinner->function->name);
-	return true;
+	return key->spinner && key->spinner->function &&
+	       is_match(&(struct search){ rule->kind, rule->name, strcasecmp }, key->spinner->function->name);
 }
 
 static void read_spin_loops(struct subject_totals *totals, const struct rule *rule, const bool *chosen)
