@@ -45,7 +45,7 @@ _GLOBAL(lc_resume)
 	std	r2, 24(r1)
 	LOAD_PACA_TOC()
 	mtctr	r7
-	bl	1f
+	bcl	20, 31, 1f	/* objtool would take a "bl" for the call of a function */
 	ld	r2, 24(r1)
 	addi	r1, r1, 32
 	ld	r0, 16(r1)
