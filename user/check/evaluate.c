@@ -106,13 +106,17 @@ static bool has_unknown_config(struct evaluation *evaluation, const struct side 
 	       skip(evaluation, "the target and filters of %s are not known", side->name);
 }
 
+/* The type whose only lock class the rule names, such as sock.sk_lock, as a set. Otherwise 0. */
+static u64 type_named_by(const struct rule *rule)
+{
+	return rule->kind == SUBJECT_LOCK ? locktype_of_class(rule->name) : 0;
+}
+
 /* The types of the subject's locks, or 0 if nothing shows them. */
 static u64 types_of_subject(const struct evaluation *evaluation)
 {
-	const struct rule *rule = evaluation->rule;
-
 	return evaluation->run.totals.types | evaluation->baseline.totals.types |
-	       (rule->kind == SUBJECT_LOCK ? locktype_of_class(rule->name) : 0);
+	       type_named_by(evaluation->rule);
 }
 
 static bool waits_are_incomparable(struct evaluation *evaluation)
@@ -185,7 +189,7 @@ static bool may_have_other_name(const struct evaluation *evaluation, const struc
 	const struct recording *recording = side->source->recording;
 	const struct rule *rule = evaluation->rule;
 
-	if (rule->kind == SUBJECT_LOCK && locktype_of_class(rule->name))
+	if (type_named_by(rule))
 		return false;
 	if (side->totals.nearly_found)
 		return true;
@@ -245,8 +249,7 @@ static bool is_known(const struct evaluation *evaluation)
 	const struct rule *rule = evaluation->rule;
 
 	return evaluation->run.totals.found || evaluation->run.totals.nearly_found ||
-	       evaluation->baseline.totals.found ||
-	       (rule->kind == SUBJECT_LOCK && locktype_of_class(rule->name)) ||
+	       evaluation->baseline.totals.found || type_named_by(rule) ||
 	       was_asked_for(rule, input->run) || was_asked_for(rule, input->baseline) ||
 	       evaluation->existence != EXISTENCE_UNKNOWN;
 }
