@@ -12,8 +12,8 @@ obj-m := lockctl.o
 # By layer, from the top. A file includes only its own folder and those below it, and neither of
 # inject/ and pmu/ includes the other.
 lockctl-y := module/main.o
-lockctl-y += $(addprefix module/netlink/, attrs.o family.o module_log.o reply.o session.o \
-	start.o trial.o)
+lockctl-y += $(addprefix module/netlink/, attrs.o family.o holds.o module_log.o reply.o \
+	session.o start.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += module/netlink/pmu.o
 lockctl-y += module/control.o
 lockctl-y += $(addprefix module/probe/, account.o attach.o begin.o blocked.o drain.o end.o \
@@ -21,11 +21,14 @@ lockctl-y += $(addprefix module/probe/, account.o attach.o begin.o blocked.o dra
 # As COMPAT_HOOKS.
 ifneq ($(CONFIG_X86)$(CONFIG_ARM64)$(CONFIG_PPC64_ELF_ABI_V2),)
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
-lockctl-y += $(addprefix module/probe/, hooks.o resume.o wrappers.o)
+lockctl-y += $(addprefix module/probe/, hooks.o lock_hooks.o lock_wrappers.o resume.o \
+	wrappers.o)
+lockctl-$(CONFIG_X86) += module/probe/lock_entry.o
 endif
 endif
 lockctl-y += $(addprefix module/inject/, hold_timer.o inject.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/pmu/, counters.o events.o sampler.o)
+lockctl-y += $(addprefix module/hold/, held.o holds.o sched.o totals.o waiters.o)
 lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o rows.o target.o \
 	waits.o watch.o)
 lockctl-y += $(addprefix module/lock/, matcher.o owner.o slab.o spincheck.o)
@@ -38,5 +41,6 @@ endif
 lockctl-y += $(addprefix module/lib/, clock.o module_map.o ram.o table.o tracepoints.o)
 
 ccflags-y := -I$(src)/include -I$(src)/module
+asflags-y := -I$(src)/module
 # A function tracer must not run inside the probes, which run inside any lock.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

@@ -68,6 +68,9 @@
 #define LOCKCTL_LOCK_BUCKETS	64
 #define LOCKCTL_MAX_FUNCTIONS	64
 #define LOCKCTL_MAX_BLOCKED	256
+#define LOCKCTL_MAX_LOCK_FUNCTIONS 512
+#define LOCKCTL_MAX_HELD	32	/* locks that a task and its interrupts hold at once */
+#define LOCKCTL_HOLD_LENGTHS	40
 
 /* The name prefix of the caches that kmalloc() shares among all types of object. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
@@ -84,6 +87,8 @@
  *	returns are measured. EEXIST: this socket has had a capture. EBUSY: too
  *	many captures. ESRCH: no such task. ENODEV: CPU offline. EPERM: lockdown.
  *	EOPNOTSUPP: a kernel option is missing, or the event cannot be sampled.
+ *	ENXIO: with HOLDS, the lock functions cannot be traced. EADDRINUSE: likewise,
+ *	because another tracer has one of them, or kernel.ftrace_enabled is 0.
  * @LOCKCTL_CMD_RENEW: allows delays for LOCKCTL_LEASE_MS from now. START
  *	grants the first lease.
  * @LOCKCTL_CMD_DRAIN: a dump, one message of &enum lockctl_row_attr per row,
@@ -192,7 +197,8 @@ enum lockctl_context {
  * @LOCKCTL_KEY_TASK: the waiter
  * @LOCKCTL_KEY_CLASS: the slab cache that holds the lock, and its offset in the object
  * @LOCKCTL_KEY_CGROUP: the waiter's cgroup, in the version 2 hierarchy
- * @LOCKCTL_KEY_OWNER: who held the lock when the wait began
+ * @LOCKCTL_KEY_OWNER: who held the lock when the wait began. With START_HOLDS, who held it
+ *	for most of the wait, if a hold is known.
  * @LOCKCTL_KEY_OWNER_STACK: a stack in which that task held or released the lock
  *	during the wait. Needs OWNER. It costs the owner an unwinding, and often an
  *	interrupt, inside its critical section.
@@ -213,9 +219,10 @@ enum lockctl_owner {
 	LOCKCTL_OWNER_UNKNOWN,		/* the lock records no owner, or had none just then */
 	LOCKCTL_OWNER_TASK,
 	LOCKCTL_OWNER_READERS,
+	LOCKCTL_OWNER_INTERRUPT,	/* only with START_HOLDS */
 };
 
-#define LOCKCTL_NR_OWNERS	3
+#define LOCKCTL_NR_OWNERS	4
 
 /* Whether the spinlock slow path fired its tracepoint in a test at module load. */
 enum lockctl_spinlocks {
@@ -267,6 +274,10 @@ enum lockctl_info_attr {
 					 * without the function tracer
 					 */
 	LOCKCTL_INFO_PARAVIRT,		/* flag: spinlocks are paravirtual on this boot */
+	LOCKCTL_INFO_HOLD_TYPES,	/* u64, bit N: START_HOLDS sees the holds of type N. Other
+					 * types are inlined, or have no lock functions.
+					 */
+	LOCKCTL_INFO_LOCK_FUNCTION,	/* string, repeated: a name for HOLDS_FUNCTIONS */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -333,14 +344,37 @@ enum lockctl_start_attr {
 	LOCKCTL_START_BLOCKED,		/* flag: time the target's uninterruptible sleep outside lock
 					 * waits, except the sender's; not with LOCKS
 					 */
+	LOCKCTL_START_HOLDS,		/* nested enum lockctl_holds_attr */
 	__LOCKCTL_START_COUNT,
+};
+
+/*
+ * Hook the lock and unlock functions. A hold is counted when it ends, if its holder passes the
+ * target, and its lock TYPES and either of LOCKS and CLASSES. Each wait that passes the same is
+ * divided among the holds that it lasted through, counted or not, and whatever MIN_WAIT_NS is.
+ */
+enum lockctl_holds_attr {
+	LOCKCTL_HOLDS_UNSPEC,
+	LOCKCTL_HOLDS_FUNCTIONS,	/* u64[], required, at most LOCKCTL_MAX_LOCK_FUNCTIONS: the
+					 * address of each INFO_LOCK_FUNCTION that the kernel has.
+					 * Any other address is ignored.
+					 */
+	LOCKCTL_HOLDS_KEY,		/* u32, a mask of enum lockctl_key, without the owner's: make
+					 * rows of holds. They are always keyed by class and by
+					 * HOLD_SITE. LENGTH is no key here, and adds HOLD_HISTOGRAM.
+					 * Without this attribute, the hooks only serve HELD_LOCKS
+					 * and HELD_CLASSES.
+					 */
+	LOCKCTL_HOLDS_ONLY_CAUSED,	/* flag: count no hold, so that rows have only CAUSED_NS */
+	__LOCKCTL_HOLDS_COUNT,
 };
 
 /*
  * Sample on each target CPU, now and when it comes online. EVENT is required, and one
  * of FREQUENCY and PERIOD. With HELD_LOCKS or HELD_CLASSES, a sample is kept only while
  * its task owns such a mutex or rwsem. An instance of a class is watched from the first
- * time that a target task waits for it, or is sampled with it as its own mmap_lock.
+ * time that a target task waits for it, or is sampled with it as its own mmap_lock. With
+ * START_HOLDS, that extends to readers, to all INFO_HOLD_TYPES, and to every instance.
  */
 enum lockctl_sampling_attr {
 	LOCKCTL_SAMPLING_UNSPEC,
@@ -452,7 +486,84 @@ enum lockctl_row_attr {
 					 * wait; absent from a catch-all. Unloading a module closes
 					 * all rows that have an address in it.
 					 */
+	LOCKCTL_ROW_OWNER_SITE,		/* u64, with KEY_OWNER and START_HOLDS: as HOLD_SITE */
+	LOCKCTL_ROW_HOLD,		/* nested enum lockctl_hold_attr: no waits, but holds */
 	__LOCKCTL_ROW_COUNT,
+};
+
+/*
+ * A row of holds has the attributes of its key, FIRST_NS, and MAX_NS with the three LONGEST. With
+ * OPEN, the locks were still held at STOP. Without KEY_LOCK in HOLDS_KEY, locks in slab objects,
+ * struct pages and stacks have a LOCK of 0, except those that are contended or often held. With
+ * KEY_OWNER_STACK but not KEY_STACK in HOLDS_KEY, CAUSED_NS is in rows that have the owner's STACK.
+ */
+enum lockctl_hold_attr {
+	LOCKCTL_HOLD_UNSPEC,
+	LOCKCTL_HOLD_PAD,
+	LOCKCTL_HOLD_SUMS,		/* u64[], by enum lockctl_hold_sum */
+	LOCKCTL_HOLD_SITE,		/* u64, the return address of the lock function; absent if
+					 * the acquisition was not seen
+					 */
+	LOCKCTL_HOLD_RELEASE_SITE,	/* u64, of the longest hold, likewise */
+	LOCKCTL_HOLD_CPU,		/* u32, that released them */
+	LOCKCTL_HOLD_MAIN_TID,		/* u32, with a LOCK: these holds are of the one task that
+					 * mostly takes it on this CPU. 0: of any others.
+					 */
+	LOCKCTL_HOLD_HISTOGRAM,		/* u32[], at most LOCKCTL_HOLD_LENGTHS: element N counts the
+					 * holds whose nanoseconds have N bits
+					 */
+	LOCKCTL_HOLD_CALLERS,		/* u64[], a stack through SITE, to name a lock in a kmalloc
+					 * cache by, as with ROW_SIGHTING
+					 */
+	LOCKCTL_HOLD_ACTIVITY,		/* u32, enum lockctl_activity: the row is not of whole holds,
+					 * and has only ROW_COUNT and ROW_TOTAL_NS of that activity.
+					 * Its LOCK is 0 wherever that of a hold can be.
+					 */
+	LOCKCTL_HOLD_INNER,		/* nested enum lockctl_row_attr, with ACTIVITY_WAIT: TYPE,
+					 * LOCK, CACHE with its companions, and one waiter's STACK
+					 */
+	__LOCKCTL_HOLD_COUNT,
+};
+
+/* The hooks' own time is left out of all hold times. */
+enum lockctl_hold_sum {
+	LOCKCTL_SUM_ACQUIRED,		/* the read side of a downgrade is no acquisition */
+	LOCKCTL_SUM_HOLD_NS,
+	LOCKCTL_SUM_CONTENDED,		/* of ACQUIRED: after a wait */
+	LOCKCTL_SUM_WAITED_NS,		/* those waits */
+	LOCKCTL_SUM_CAUSED_NS,		/* others' waits, during these holds and the handoffs after them */
+	LOCKCTL_SUM_INNER_NS,		/* of HOLD_NS, like the next two: waiting for another lock */
+	LOCKCTL_SUM_ASLEEP_NS,		/* otherwise asleep, until the task ran again */
+	LOCKCTL_SUM_PREEMPTED_NS,	/* preempted or interrupted */
+	LOCKCTL_SUM_RETAKEN,		/* of a contended lock: the task had just released it, and had
+					 * not returned to user space since
+					 */
+	LOCKCTL_SUM_RETAKEN_CAUSED_NS,	/* the CAUSED_NS of those */
+	__LOCKCTL_SUM_COUNT,
+};
+
+/* What holders did under a lock. */
+enum lockctl_activity {
+	LOCKCTL_ACTIVITY_NONE,
+	LOCKCTL_ACTIVITY_WAIT,		/* waited for HOLD_INNER */
+	LOCKCTL_ACTIVITY_SLEEP,		/* slept in ROW_STACK */
+	LOCKCTL_ACTIVITY_RUN,		/* ran, at a timer tick, with the lock contended. ROW_STACK
+					 * ends with the function that the one of SITE had called, or
+					 * is just SITE if it had called none. It is absent if that
+					 * function was not on the stack. The row has no time.
+					 */
+};
+
+#define LOCKCTL_NR_ACTIVITIES	4
+
+/* Why a hold is in no row. */
+enum lockctl_hold_loss {
+	LOCKCTL_HOLD_NO_ACQUIRE,	/* a release by a task or CPU that was not seen to acquire */
+	LOCKCTL_HOLD_NO_RELEASE,	/* the lock was released elsewhere, or may have been */
+	LOCKCTL_HOLD_TOO_DEEP,		/* more than LOCKCTL_MAX_HELD */
+	LOCKCTL_HOLD_NO_SLOT,		/* too many locks were held by tasks that were not running */
+	LOCKCTL_HOLD_RECURSION,		/* it happened inside a probe */
+	__LOCKCTL_HOLD_LOSS_COUNT,
 };
 
 /*
@@ -567,6 +678,13 @@ enum lockctl_status_attr {
 	LOCKCTL_STATUS_BLOCKED,		/* struct lockctl_blocked[], at most LOCKCTL_MAX_BLOCKED,
 					 * with START_BLOCKED, after STOP
 					 */
+	LOCKCTL_STATUS_HOLD_ENTRIES,	/* u32, with HOLDS_KEY, like the next four: as ENTRIES */
+	LOCKCTL_STATUS_PEAK_HOLD_ENTRIES,	/* u32, as PEAK_ENTRIES */
+	LOCKCTL_STATUS_LOST_HOLDS,	/* u64[], by enum lockctl_hold_loss */
+	LOCKCTL_STATUS_CPU_NS,		/* u64, the target's CPU time up to the last DRAIN or STOP,
+					 * without the sender's, spinning for locks, or the hooks
+					 */
+	LOCKCTL_STATUS_HOOK_NS,		/* u64, what the hooks add to a lock and unlock */
 	__LOCKCTL_STATUS_COUNT,
 };
 

@@ -11,6 +11,8 @@
 #include "control.h"
 #include "core/capture.h"
 #include "core/dispatch.h"
+#include "hold/holds.h"
+#include "hold/sched.h"
 #include "inject/trial.h"
 #include "lib/clock.h"
 #include "pmu/counters.h"
@@ -20,11 +22,17 @@
 #include "probe/blocked.h"
 #include "probe/drain.h"
 #include "probe/hooks.h"
+#include "probe/lock_hooks.h"
 #include "probe/module_unload.h"
 #include "probe/owner_stack.h"
+#include "stack/owner_slots.h"
 
 #define DEFAULT_BYTES_PER_CPU	SZ_1M
 #define MAX_DEFAULT_STACK_BYTES	SZ_16M
+
+/* Far more sites take locks than wait for them. */
+#define MIN_HOLD_STACKS		16384
+#define MIN_KEYED_HOLD_STACKS	65536
 
 struct capture *lc_capture_alloc(u32 key)
 {
@@ -59,6 +67,7 @@ void lc_capture_free(struct capture *capture)
 		lc_counters_free(capture->counters);
 	lc_capture_free_unloaded(capture);
 	lc_blocked_free(capture->blocked);
+	lc_holds_free(capture->holds);
 	lc_watch_free(capture->watch);
 	lc_trial_free(capture->trial);
 	free_percpu(capture->drain);
@@ -72,6 +81,7 @@ void lc_capture_free(struct capture *capture)
 	vfree(capture->owner_stacks);
 	kvfree(capture->owner_tids);
 	kfree(capture->functions);
+	kfree(capture->lock_functions);
 	put_pid_ns(capture->pid_ns);
 	lc_classes_put();
 	free_percpu(capture->untimed);
@@ -115,6 +125,11 @@ static unsigned int sixths_for_stacks(u32 key)
 	return key == LOCKCTL_KEY_STACK ? 4 : 2;
 }
 
+static bool has_stacks(const struct capture *capture)
+{
+	return sixths_for_stacks(capture->key) || capture->holds;
+}
+
 /* The memory left for the tables of a capture that did not specify their size. */
 static size_t default_table_bytes(const struct capture *capture)
 {
@@ -128,7 +143,7 @@ static size_t default_table_bytes(const struct capture *capture)
 
 static struct table_shape waits_shape(const struct capture *capture)
 {
-	return lc_rows_shape(capture->key, capture->slice_ns);
+	return lc_rows_shape(capture->key, capture->slice_ns, capture->holds);
 }
 
 struct capacities {
@@ -151,6 +166,9 @@ static struct capacities choose_capacities(const struct capture *capture)
 	part = min_t(size_t, left * sixths_for_stacks(capture->key) / 6, MAX_DEFAULT_STACK_BYTES);
 	chosen.stacks = lc_table_capacity_for(stacks_shape(&capture->stacks), part);
 	chosen.rows = lc_table_capacity_for(waits_shape(capture), (left - part) / buffers);
+	if (capture->holds)
+		chosen.stacks = max_t(u32, chosen.stacks, lc_holds_key(capture->holds) & LOCKCTL_KEY_STACK ?
+							  MIN_KEYED_HOLD_STACKS : MIN_HOLD_STACKS);
 	return chosen;
 }
 
@@ -160,7 +178,7 @@ static size_t total_bytes(const struct capture *capture, struct capacities sizes
 
 	if (!capture->no_waits)
 		bytes += lc_rows_table_bytes(waits_shape(capture), sizes.rows);
-	if (sixths_for_stacks(capture->key))
+	if (has_stacks(capture))
 		bytes += lc_table_bytes_for(stacks_shape(&capture->stacks), sizes.stacks);
 	if (capture_sampler(capture))
 		bytes += lc_rows_table_bytes(lc_sampler_shape(capture->sampler), sizes.samples);
@@ -171,7 +189,7 @@ static enum account_path choose_path(const struct capture *capture)
 {
 	const u32 in_short_key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK | LOCKCTL_KEY_CLASS;
 
-	if (capture->min_wait_ns || capture->slice_ns ||
+	if (capture->min_wait_ns || capture->slice_ns || capture->holds ||
 	    capture->key & ~(in_short_key | LOCKCTL_KEY_TASK))
 		return PATH_GENERAL;
 	return capture->key & LOCKCTL_KEY_TASK ? PATH_TASK : PATH_SHORT;
@@ -181,7 +199,7 @@ static void configure_probes(struct capture *capture)
 {
 	const struct target *target = &capture->target;
 
-	capture->needs_waits = !capture->no_waits || capture->delays.nr ||
+	capture->needs_waits = !capture->no_waits || capture->delays.nr || capture->holds ||
 			       watch_needs_waits(capture->watch) ||
 			       (capture_sampler(capture) &&
 				sampler_looks_for_spinning(capture->sampler));
@@ -201,7 +219,7 @@ static int alloc_tables(struct capture *capture, u32 entries)
 
 	if (!entries)
 		sizes = choose_capacities(capture);
-	capture->bytes = total_bytes(capture, sizes);
+	capture->bytes = total_bytes(capture, sizes) + lc_holds_bytes(capture->holds, entries);
 	/* A mistyped size must end in an error, not in the OOM killer. */
 	if (capture->bytes >> PAGE_SHIFT > si_mem_available() / 2)
 		return -E2BIG;
@@ -222,12 +240,12 @@ static int alloc_tables(struct capture *capture, u32 entries)
 	if (!capture->no_waits)
 		err = lc_rows_init(&capture->rows, waits_shape(capture), sizes.rows,
 				   capture->slice_ns);
-	if (!err && sixths_for_stacks(capture->key))
+	if (!err && has_stacks(capture))
 		err = lc_stacks_alloc(&capture->stacks, sizes.stacks);
 	if (!err && capture_sampler(capture))
 		err = lc_rows_init(&capture->samples, lc_sampler_shape(capture->sampler),
 				   sizes.samples, false);
-	return err;
+	return err ?: lc_holds_alloc_tables(capture->holds, entries);
 }
 
 int lc_capture_alloc_tables(struct capture *capture, u32 entries)
@@ -252,7 +270,7 @@ u32 lc_capture_warnings(const struct capture *capture)
 	if (lc_clock_is_unreliable(capture->suspended_ns))
 		warnings |= LOCKCTL_DOUBT_CLOCK;
 	if (lc_unwinder_count(LOCKCTL_WALKS_MISMATCHED) != capture->earlier_mismatches &&
-	    (sixths_for_stacks(capture->key) || capture->classes.nr || capture->delays.classes.nr))
+	    (has_stacks(capture) || capture->classes.nr || capture->delays.classes.nr))
 		warnings |= LOCKCTL_DOUBT_STACKS;
 	return warnings;
 }
@@ -285,6 +303,10 @@ static void detach_unused(void)
 {
 	lockdep_assert_held(&lc_dispatch_mutex);
 
+	if (!lc_dispatch.by_holds) {
+		lc_hooks_detach_holds();
+		lc_hold_sched_detach();
+	}
 	if (lc_dispatch.running)
 		return;
 	lc_hooks_detach();
@@ -307,6 +329,8 @@ static int attach_needed(struct capture *capture)
 
 	if (!err && !lc_dispatch.running && capture->needs_waits)
 		err = attach_lock_probes();
+	if (!err && capture->holds)
+		err = lc_hooks_attach_holds(capture) ?: lc_hold_sched_attach();
 	if (!err && !lc_dispatch.by_owner_stack && capture->key & LOCKCTL_KEY_OWNER_STACK)
 		err = lc_owner_stack_attach();
 	if (!err && capture->needs_waits)
@@ -337,6 +361,10 @@ static void publish(struct capture *capture)
 	assign_bit(capture->index, &lc_dispatch.by_owner, capture->key & LOCKCTL_KEY_OWNER);
 	assign_bit(capture->index, &lc_dispatch.by_owner_stack,
 		   capture->key & LOCKCTL_KEY_OWNER_STACK);
+	assign_bit(capture->index, &lc_dispatch.by_holds, capture->holds);
+	assign_bit(capture->index, &lc_dispatch.by_hold_rows, lc_holds_make_rows(capture->holds));
+	if (capture->holds)
+		lc_holds_start(capture->holds, lc_lock_hooks_types());
 	/* Pairs with dispatch_present(). */
 	smp_store_release(&lc_dispatch.present, lc_dispatch.present | BIT(capture->index));
 	if (capture->needs_waits)
@@ -394,6 +422,8 @@ void lc_capture_stop(struct capture *capture)
 {
 	mutex_lock(&lc_dispatch_mutex);
 	stop_events(capture);
+	if (capture->holds)
+		lc_holds_stop(capture->holds);
 	lc_dispatch_set_running(lc_dispatch.running & ~BIT(capture->index));
 	WRITE_ONCE(lc_dispatch.present, lc_dispatch.present & ~BIT(capture->index));
 	capture->stop_stamp = stamp_now();
@@ -415,6 +445,7 @@ void lc_capture_stop(struct capture *capture)
 	lc_hooks_end_stop(capture);
 
 	clear_bit(capture->index, &lc_dispatch.by_class);
+	clear_bit(capture->index, &lc_dispatch.by_holds);
 	if (test_and_clear_bit(capture->index, &lc_dispatch.by_owner_stack) &&
 	    !lc_dispatch.by_owner_stack)
 		lc_owner_stack_detach();

@@ -19,6 +19,7 @@
 struct blocked;
 struct counters;
 struct drain_cpu;
+struct holds;
 struct owner_stack_slot;
 struct sampler;
 struct trial;
@@ -64,9 +65,12 @@ struct capture {
 	bool needs_waits;		/* it needs the lock probes */
 	u64 *functions;			/* as LOCKCTL_START_FUNCTIONS */
 	unsigned int nr_functions;
+	u64 *lock_functions;		/* as LOCKCTL_HOLDS_FUNCTIONS */
+	unsigned int nr_lock_functions;
 	u32 hook_errors[__LOCKCTL_HOOK_COUNT];
 	unsigned long bypassed[__LOCKCTL_HOOK_COUNT];	/* private to probe/hooks.c */
-	struct blocked *blocked;	/* these five are NULL unless asked for */
+	struct blocked *blocked;	/* these six are NULL unless asked for */
+	struct holds *holds;
 	struct watch *watch;
 	struct trial *trial;
 	struct sampler *sampler;

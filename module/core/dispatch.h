@@ -28,6 +28,8 @@ struct dispatch {
 	unsigned long by_class;		/* these three: have that LOCKCTL_KEY_* */
 	unsigned long by_owner;
 	unsigned long by_owner_stack;
+	unsigned long by_holds;		/* have holds */
+	unsigned long by_hold_rows;	/* and make rows of them */
 	unsigned long by_hook[__LOCKCTL_HOOK_COUNT];	/* of @running: have that hook */
 	struct capture *captures[LOCKCTL_MAX_CAPTURES];
 	unsigned long present;		/* all that have started and not stopped */

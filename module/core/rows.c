@@ -11,8 +11,10 @@
 
 #define SLICED_BYTES	(LOCKCTL_NR_CONTEXTS * sizeof(struct sliced_catch_all))
 
-static u32 key_words(u32 key, bool sliced)
+static u32 key_words(u32 key, bool sliced, bool has_holds)
 {
+	if (key & LOCKCTL_KEY_OWNER && has_holds)
+		return KEY_WORDS_UP_TO(owner_site);
 	if (key & LOCKCTL_KEY_OWNER || sliced)
 		return KEY_WORDS_UP_TO(slice);
 	if (key & LOCKCTL_KEY_CGROUP)
@@ -20,9 +22,9 @@ static u32 key_words(u32 key, bool sliced)
 	return key & LOCKCTL_KEY_TASK ? TASK_KEY_WORDS : SHORT_KEY_WORDS;
 }
 
-struct table_shape lc_rows_shape(u32 key, bool sliced)
+struct table_shape lc_rows_shape(u32 key, bool sliced, bool has_holds)
 {
-	return (struct table_shape){ key_words(key, sliced), sizeof(struct row_sums) };
+	return (struct table_shape){ key_words(key, sliced, has_holds), sizeof(struct row_sums) };
 }
 
 size_t lc_rows_fixed_bytes(bool sliced)

@@ -35,6 +35,7 @@ struct row_key {
 	struct task_identity owner;
 	u32 owner_stack;
 	u32 slice;			/* see slice_shift() */
+	u64 owner_site;
 };
 
 #define KEY_WORDS_UP_TO(member)	(offsetofend(struct row_key, member) / sizeof(u64))
@@ -62,6 +63,7 @@ struct row_sums {
 struct wait_result {
 	u64 ns;
 	u64 sleep_ns;
+	u64 end;			/* a stamp */
 	bool failed;
 };
 
@@ -115,7 +117,7 @@ struct rows {
 };
 
 /* @key is a mask of enum lockctl_key. */
-struct table_shape lc_rows_shape(u32 key, bool sliced);
+struct table_shape lc_rows_shape(u32 key, bool sliced, bool has_holds);
 
 /* The memory used besides the tables. */
 size_t lc_rows_fixed_bytes(bool sliced);

@@ -216,7 +216,7 @@ void lc_wait_set_spinning(struct open_wait *wait, bool spinning)
 struct wait_result lc_wait_result(const struct open_wait *wait, u64 now, bool failed)
 {
 	u64 elapsed = stamps_since_start(wait, now);
-	struct wait_result result = { .ns = stamp_to_ns(elapsed), .failed = failed };
+	struct wait_result result = { .ns = stamp_to_ns(elapsed), .end = now, .failed = failed };
 
 	if (wait_type(wait) & LOCKCTL_TYPE_MUTEX || wait->hook == BIT(LOCKCTL_HOOK_RWSEM))
 		result.sleep_ns = stamp_to_ns(elapsed - min(elapsed, stamps_spun(wait, elapsed)));
@@ -272,6 +272,21 @@ bool lc_waits_in_progress(enum lockctl_context id, u32 hooks)
 		if (way_is_of(bucket, i, current) && !(READ_ONCE(bucket->wait[i].hook) & ~hooks))
 			return true;
 	return READ_ONCE(context->busy);
+}
+
+bool lc_waits_has_other(const struct probe_context *context, const struct open_wait *except)
+{
+	const struct sleeper_bucket *bucket = current_bucket();
+	unsigned int way;
+
+	if (context->depth)
+		return true;
+	if (context->id != LOCKCTL_CONTEXT_TASK || sleeper_bucket_is_empty(bucket))
+		return false;
+	for (way = 0; way < BUCKET_WAYS; way++)
+		if (way_is_of(bucket, way, current) && &bucket->wait[way] != except)
+			return true;
+	return false;
 }
 
 unsigned long lc_waits_current_captures(void)

@@ -96,6 +96,7 @@ struct open_wait {
 	};
 	u32 stack[LOCKCTL_MAX_CAPTURES];	/* stack IDs, by capture */
 	u8 delay[LOCKCTL_MAX_CAPTURES];		/* delay indices, by capture */
+	u8 way[LOCKCTL_MAX_CAPTURES];		/* for hold/waiters.c, by capture */
 };
 
 static __always_inline unsigned int wait_type(const struct open_wait *wait)
@@ -231,6 +232,12 @@ bool lc_is_sleeper(const struct task_struct *task);
  * context, preemption off.
  */
 bool lc_waits_in_progress(enum lockctl_context id, u32 hooks);
+
+/*
+ * Is @context in a wait, other than a sleeping one in @except? A spinning wait that is ending has
+ * left the depth already. Any context, preemption off.
+ */
+bool lc_waits_has_other(const struct probe_context *context, const struct open_wait *except);
 
 /* Returns the OR of @captures over the current task's open waits. Any context, preemption off. */
 unsigned long lc_waits_current_captures(void);

@@ -25,6 +25,7 @@ struct instance {
 	bool ready;			/* the key is complete, and this is its only entry */
 	u64 held_ns;			/* only the timer writes these two */
 	u64 read_ns;
+	atomic64_t hooked_ns[2];	/* of a lock without an owner field, by writers and readers */
 };
 
 /* Returns the first ready instance after @previous, which starts as NULL. */
@@ -40,7 +41,7 @@ static struct instance *next_instance(const struct watch *watch, struct instance
 	return NULL;
 }
 
-static void add(struct watch *watch, const struct instance_key *key)
+static struct instance *add(struct watch *watch, const struct instance_key *key)
 {
 	struct instance *instance = (void *)lc_table_insert(&watch->instances, (const u64 *)key);
 
@@ -49,20 +50,22 @@ static void add(struct watch *watch, const struct instance_key *key)
 	if (instance && !READ_ONCE(instance->ready))
 		/* Pairs with next_instance(). */
 		smp_store_release(&instance->ready, true);
+	return instance;
 }
 
 void lc_watch_add_address(struct watch *watch, u64 address)
 {
 	add(watch, &(struct instance_key){ address, EITHER_TYPE });
+	watch->nr_addresses = table_used(&watch->instances);
 }
 
 /* @lock must stay allocated during the call. */
-static void add_in_slab(struct watch *watch, u64 lock, unsigned int type)
+static struct instance *add_in_slab(struct watch *watch, u64 lock, unsigned int type)
 {
 	const unsigned long *tag_ptr = lc_slab_locate(lock).tag_ptr;
 
-	add(watch,
-	    &(struct instance_key){ lock, type, tag_ptr, tag_ptr ? READ_ONCE(*tag_ptr) : 0 });
+	return add(watch,
+		   &(struct instance_key){ lock, type, tag_ptr, tag_ptr ? READ_ONCE(*tag_ptr) : 0 });
 }
 
 static bool is_rwsem(unsigned int type)
@@ -87,9 +90,33 @@ void lc_watch_add_if_matches(struct watch *watch, const struct wait_info *info)
 		lc_watch_add_lock(watch, info);
 }
 
+bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic64_t **hold_ns)
+{
+	unsigned int sides = LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE, type = info->type, i;
+	struct instance *instance = NULL;
+
+	*hold_ns = NULL;
+	for (i = 0; !instance && i < watch->nr_addresses; i++)
+		if (READ_ONCE(*lc_table_entry(&watch->instances, i)) == info->lock)
+			instance = (struct instance *)lc_table_entry(&watch->instances, i);
+	if (!instance && !lc_matchers_find(&watch->classes, info))
+		return false;
+	if (has_owner_field(type)) {
+		if (!instance)
+			lc_watch_add_lock(watch, info);
+		return true;
+	}
+	/* Both sides of an rwlock share an instance, whose type the timer ignores. */
+	instance = instance ?: add_in_slab(watch, info->lock, type | sides);
+	if (instance)
+		*hold_ns = &instance->hooked_ns[(type & sides) == LOCKCTL_TYPE_READ];
+	return true;
+}
+
 void lc_watch_clear(struct watch *watch)
 {
 	lc_table_clear(&watch->instances);
+	watch->nr_addresses = 0;
 	watch->overflowed = false;
 }
 
@@ -250,8 +277,13 @@ void lc_watch_read_stats(const struct watch *watch, u64 *stats)
 		return;
 	stats[LOCKCTL_TALLY_CROWDED] = READ_ONCE(watch->overflowed);
 	while ((instance = next_instance(watch, instance))) {
-		u64 read_ns = READ_ONCE(instance->read_ns), held_ns = READ_ONCE(instance->held_ns);
+		u64 read_ns = atomic64_read(&instance->hooked_ns[true]);
+		u64 held_ns = atomic64_read(&instance->hooked_ns[false]) + read_ns;
 
+		if (READ_ONCE(instance->held_ns)) {
+			read_ns = READ_ONCE(instance->read_ns);
+			held_ns = READ_ONCE(instance->held_ns);
+		}
 		stats[LOCKCTL_TALLY_WATCHED]++;
 		if (held_ns > stats[LOCKCTL_TALLY_HELD_NS]) {
 			stats[LOCKCTL_TALLY_HELD_NS] = held_ns;

@@ -3,7 +3,7 @@
  * The mutexes and rwsems whose critical sections are profiled. No tracepoint reports an
  * uncontended acquisition, but these locks record their owner, so a PMU sample can read it. A
  * timer reads it too, because a lock is also held while its owner sleeps and no PMU sample is
- * taken.
+ * taken. The hooks of hold/ add the other lock types.
  */
 #ifndef LOCKCTL_CORE_WATCH_H
 #define LOCKCTL_CORE_WATCH_H
@@ -15,6 +15,7 @@
 struct watch {
 	struct table instances;
 	struct matchers classes;	/* filled in by the caller */
+	unsigned int nr_addresses;	/* the first instances were given by address */
 	bool overflowed;
 	struct hrtimer timer;
 	u64 sampled_ns;
@@ -58,6 +59,12 @@ void lc_watch_add_if_matches(struct watch *watch, const struct wait_info *info);
 
 /* Watches the lock, whatever its class. */
 void lc_watch_add_lock(struct watch *watch, const struct wait_info *info);
+
+/*
+ * Returns whether a lock that is held is one of the watch's. Sets *@hold_ns to where its hold times
+ * are to be added, or to NULL.
+ */
+bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic64_t **hold_ns);
 
 /* The state of one watched lock at one moment. */
 struct owner_sample {

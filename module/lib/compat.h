@@ -93,6 +93,15 @@ static inline void compat_ftrace_pass_parent(struct ftrace_regs *fregs, unsigned
 	((struct pt_regs *)fregs)->gpr[7] = parent_ip;
 #endif
 }
+
+/* On x86 the sites of the lock functions call probe/lock_entry.S directly. 6.4 renamed the API. */
+#if defined(CONFIG_X86) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#define compat_register_direct(ops, entry)	register_ftrace_direct(ops, entry)
+#define compat_unregister_direct(ops, entry)	unregister_ftrace_direct(ops, entry, false)
+#elif defined(CONFIG_X86)
+#define compat_register_direct(ops, entry)	register_ftrace_direct_multi(ops, entry)
+#define compat_unregister_direct(ops, entry)	unregister_ftrace_direct_multi(ops, entry)
+#endif
 #endif
 
 /*

@@ -13,6 +13,8 @@ static const char *const names[NR_TRACEPOINTS] = {
 	[TP_CONTENTION_BEGIN] = "contention_begin",
 	[TP_CONTENDED_RELEASE] = "contended_release",
 	[TP_SWITCH] = "sched_switch",
+	[TP_SOFTIRQ_EXIT] = "softirq_exit",
+	[TP_SOFTIRQ_ENTRY] = "softirq_entry",
 	[TP_CGROUP_ATTACH] = "cgroup_attach_task",
 };
 

@@ -56,19 +56,23 @@ static bool matches_location(const struct matcher *matcher, u64 lock,
 
 static bool matches_caller(const struct matcher *matcher, const struct wait_info *info)
 {
-	struct backtrace *trace = info->trace;
-	unsigned int skipped, i;
+	unsigned int nr = info->nr_callers, skipped, i;
+	const u64 *callers = info->callers;
 
 	if (!matcher->callers.nr)
 		return true;
-	skipped = stacks_unwind(info->stacks, trace, info->type, matcher->frames);
-	for (i = skipped; i < trace->found && i < skipped + matcher->frames; i++)
-		if (ranges_contain_call(&matcher->callers, trace->frames[i]))
+	if (!callers) {
+		skipped = stacks_unwind(info->stacks, info->trace, info->type, matcher->frames);
+		callers = (const u64 *)info->trace->frames + skipped;
+		nr = info->trace->found - min(skipped, info->trace->found);
+	}
+	for (i = 0; i < nr && i < matcher->frames; i++)
+		if (ranges_contain_call(&matcher->callers, callers[i]))
 			return true;
 	return false;
 }
 
-/* Without a trace, the caller is unknown, and so is the type of a wait from the tracepoints. */
+/* If its begin was missed, a wait has no known caller, and one from the tracepoints no type. */
 static bool matches(const struct matcher *matcher, const struct wait_info *info,
 		    const struct slab_location *loc)
 {
@@ -76,7 +80,7 @@ static bool matches(const struct matcher *matcher, const struct wait_info *info,
 
 	if (matcher->anywhere ? !has_type : !matches_location(matcher, info->lock, loc))
 		return false;
-	return !info->trace || (has_type && matches_caller(matcher, info));
+	return (!info->trace && !info->callers) || (has_type && matches_caller(matcher, info));
 }
 
 struct matcher *lc_matchers_find(const struct matchers *matchers, const struct wait_info *info)

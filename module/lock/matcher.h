@@ -28,12 +28,14 @@ struct matchers {
 	struct matcher *list;
 };
 
-/* What is matched: the lock that the current context waits for. */
+/* What is matched: the lock that the current context waits for, or holds. */
 struct wait_info {
 	u64 lock;
 	unsigned int type;
 	struct stacks *stacks;
-	struct backtrace *trace;	/* NULL if the wait's begin was missed */
+	struct backtrace *trace;	/* NULL if the wait's begin was missed, and for a hold */
+	const u64 *callers;		/* of a hold, from its acquiring site on */
+	unsigned int nr_callers;
 };
 
 /* Allocates room for @nr matchers. The caller fills them in and increments the count. */

@@ -6,6 +6,7 @@
 #include <linux/rwsem.h>
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
+#include <net/sock.h>
 
 #include "lib/task.h"
 #include "lock/owner.h"
@@ -64,6 +65,14 @@ static bool has_readers(unsigned long address, enum lockctl_owner raw, const voi
 {
 	return peek_readers(address) > READER_BIAS;
 }
+
+/* A writer that waits has removed the bias. */
+static bool counts_readers(unsigned long lock)
+{
+	u32 readers = peek_readers(lock);
+
+	return readers & ~READER_BIAS && readers != WRITER_BIAS;
+}
 #else
 /* The owner word still names a reader after it has unlocked, so the count decides. */
 static enum lockctl_owner read_rwsem_owner(unsigned long lock, struct task_struct **task)
@@ -98,6 +107,11 @@ bool lc_may_be_rwsem(unsigned long address)
 static bool has_readers(unsigned long address, enum lockctl_owner raw, const void *task)
 {
 	return raw == LOCKCTL_OWNER_READERS && (!task || virt_addr_valid(task));
+}
+
+static bool counts_readers(unsigned long lock)
+{
+	return peek(lock + offsetof(struct rw_semaphore, count)) & RWSEM_COUNT_READERS;
 }
 #endif
 
@@ -152,6 +166,15 @@ const void *lc_lock_owner_raw(unsigned long lock, unsigned int type)
 	struct task_struct *owner;
 
 	return read_raw_owner(lock, type, &owner) == LOCKCTL_OWNER_TASK ? owner : NULL;
+}
+
+bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned int type)
+{
+	int owned;
+
+	if (type == LOCKCTL_TYPE_SOCKET)
+		return !get_kernel_nofault(owned, (int *)(lock + offsetof(socket_lock_t, owned))) && owned;
+	return type == RWSEM_TYPE ? counts_readers(lock) : is_owner(task, lock, type);
 }
 
 bool lc_rwsem_has_spinner(unsigned long lock)

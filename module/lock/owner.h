@@ -29,6 +29,9 @@ bool lc_may_be_rwsem(unsigned long address);
 const void *lc_lock_owner_raw(unsigned long lock, unsigned int type);
 bool lc_rwsem_has_spinner(unsigned long lock);
 
+/* False if the sleeping lock shows that @task does not hold it. Likewise. */
+bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned int type);
+
 static inline bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)
 {
 	return lc_lock_owner_raw(lock, type) == task;

@@ -27,6 +27,7 @@ static struct slab_layout {
 	int left_pad;
 	int name;
 	bool known;
+	const void *cache_of_caches;
 } layout __read_mostly;
 
 struct test_cache {
@@ -47,6 +48,14 @@ static u32 field_of(const void *cache, int offset)
 	return *(const u32 *)(cache + offset);
 }
 
+/* Returns NULL unless @object is in a slab. */
+static const void *cache_of(const void *object)
+{
+	const struct page *head = virt_addr_valid(object) ? virt_to_head_page(object) : NULL;
+
+	return head && PageSlab(head) ? READ_ONCE(*(void *const *)((void *)head + layout.cache)) : NULL;
+}
+
 struct slab_location lc_slab_locate(unsigned long address)
 {
 	const void *pointer = kasan_reset_tag((void *)address), *cache;
@@ -62,7 +71,10 @@ struct slab_location lc_slab_locate(unsigned long address)
 	if (!PageSlab(head))
 		return loc;
 
+	/* If the object has been freed, the page may be changing hands right now. */
 	cache = (const void *)READ_ONCE(*loc.tag_ptr);
+	if (cache_of(cache) != layout.cache_of_caches)
+		return loc;
 	from_first = pointer - kasan_reset_tag(page_address(head)) -
 		     field_of(cache, layout.left_pad);
 	loc.offset = (u32)from_first % field_of(cache, layout.size);
@@ -77,12 +89,14 @@ bool lc_is_like_mmap_lock(unsigned long address, const struct slab_location *loc
 	const unsigned int mask = MT_FLAGS_ALLOC_RANGE | MT_FLAGS_LOCK_MASK | GENMASK(31, 16);
 	const unsigned int expected = MT_FLAGS_ALLOC_RANGE | MT_FLAGS_LOCK_EXTERN;
 	const struct mm_struct *mm = (const void *)(address - loc->offset);
+	unsigned int flags;
+	pgd_t *pgd;
 
 	if (!loc->cache || loc->offset != offsetof(struct mm_struct, mmap_lock) ||
 	    loc->object_size < sizeof(*mm) || cache_is_shared(loc->cache))
 		return false;
-	return (READ_ONCE(mm->mm_mt.ma_flags) & mask) == expected &&
-	       virt_addr_valid(READ_ONCE(mm->pgd));
+	return !get_kernel_nofault(flags, &mm->mm_mt.ma_flags) && (flags & mask) == expected &&
+	       !get_kernel_nofault(pgd, &mm->pgd) && virt_addr_valid(pgd);
 }
 
 /* A cache with a constructor is never merged with another. */
@@ -173,7 +187,10 @@ static bool __init find_layout(const struct test_cache *tests)
 	/* We cannot predict the values of these two, but they have always had these neighbours. */
 	layout.size = layout.object_size - sizeof(u32);
 	layout.left_pad = align + sizeof(u32);
-	return layout.cache != NOT_FOUND && layout.name != NOT_FOUND;
+	if (layout.cache == NOT_FOUND || layout.name == NOT_FOUND)
+		return false;
+	layout.cache_of_caches = cache_of(tests[0].cache);
+	return layout.cache_of_caches;
 }
 
 static bool __init locates_objects(const struct test_cache *test)

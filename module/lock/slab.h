@@ -21,7 +21,7 @@ struct slab_location {
 int lc_slab_probe_layout(void);
 bool lc_slab_layout_is_known(void);
 
-/* @address must stay allocated during the call, as a lock does for its waiter. Any context. */
+/* The result is right only if @address stays allocated during the call. Any context. */
 struct slab_location lc_slab_locate(unsigned long address);
 
 /* Inspects the object, since mm_struct's cache can be merged with any other. Same constraints. */

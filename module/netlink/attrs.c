@@ -154,6 +154,33 @@ int lc_nl_put_comm(struct sk_buff *skb, int type, const char *comm)
 	return nla_put_string(skb, type, terminated);
 }
 
+int lc_nl_put_row_u64(struct sk_buff *skb, enum lockctl_row_attr type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, LOCKCTL_ROW_PAD);
+}
+
+int lc_nl_put_stack(struct sk_buff *skb, int type, const struct stacks *stacks, u32 id)
+{
+	const u64 *frames;
+	unsigned int nr;
+
+	if (id == NO_STACK)
+		return 0;
+	nr = lc_stacks_frames(stacks, id, &frames);
+	return nla_put(skb, type, nr * sizeof(*frames), frames);
+}
+
+int lc_nl_put_task(struct sk_buff *skb, enum lockctl_row_attr tid_type,
+		   const struct task_identity *task)
+{
+	int shift = tid_type - LOCKCTL_ROW_TID;
+
+	return nla_put_u32(skb, shift + LOCKCTL_ROW_TID, task->tid) ?:
+	       lc_nl_put_row_u64(skb, shift + LOCKCTL_ROW_START_TIME, task->start_time) ?:
+	       nla_put_u32(skb, shift + LOCKCTL_ROW_EXEC_ID, task->exec_id) ?:
+	       lc_nl_put_comm(skb, shift + LOCKCTL_ROW_COMM, task->comm);
+}
+
 int lc_nl_put_class(struct sk_buff *skb, u32 id)
 {
 	if (id == CLASS_NONE || id == CLASS_NO_ROOM)

@@ -5,6 +5,7 @@
 
 #include <net/netlink.h>
 
+#include "lib/task.h"
 #include "lock/matcher.h"
 
 #define ARRAY_POLICY(element, limit) \
@@ -33,6 +34,14 @@ int lc_nl_add_classes(struct matchers *matchers, const struct nlattr *list, unsi
 
 int lc_nl_put_flag_if(struct sk_buff *skb, int type, bool condition);
 int lc_nl_put_comm(struct sk_buff *skb, int type, const char *comm);
+int lc_nl_put_row_u64(struct sk_buff *skb, enum lockctl_row_attr type, u64 value);
+
+/* Puts nothing for NO_STACK. */
+int lc_nl_put_stack(struct sk_buff *skb, int type, const struct stacks *stacks, u32 id);
+
+/* The waiter's four attributes and the owner's are in the same order, from @tid_type on. */
+int lc_nl_put_task(struct sk_buff *skb, enum lockctl_row_attr tid_type,
+		   const struct task_identity *task);
 
 /* Puts LOCKCTL_ROW_CACHE and its companions for the class ID @id. */
 int lc_nl_put_class(struct sk_buff *skb, u32 id);

@@ -6,6 +6,7 @@
 
 #include "control.h"
 #include "netlink/family.h"
+#include "netlink/holds.h"
 #include "netlink/module_log.h"
 #include "netlink/pmu.h"
 #include "netlink/reply.h"
@@ -110,6 +111,11 @@ static int start_session(struct sk_buff *request, struct genl_info *info, struct
 	else if (err == -EBUSY)
 		GENL_SET_ERR_MSG(info,
 				 __stringify(LOCKCTL_MAX_CAPTURES) " captures are already running");
+	else if (err == -ENXIO)
+		GENL_SET_ERR_MSG(info, "the lock functions of this kernel cannot be traced");
+	else if (err == -EADDRINUSE)
+		GENL_SET_ERR_MSG(info,
+				 "a BPF program or live patch has a lock function, or kernel.ftrace_enabled is 0");
 	else if (err == -ESHUTDOWN)
 		GENL_SET_ERR_MSG(info, "the module is being unloaded");
 	return err;
@@ -226,6 +232,19 @@ static int put_rows(struct sk_buff *skb, const struct netlink_callback *cb,
 	return 0;
 }
 
+static int put_holds(struct sk_buff *skb, const struct netlink_callback *cb, struct holds *holds)
+{
+	struct drained_hold drained;
+
+	for (; lc_holds_peek(holds, &drained); lc_holds_advance(holds)) {
+		void *header = begin_part(skb, cb);
+
+		if (!header || end_part(skb, header, lc_nl_put_hold(skb, holds, &drained)))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
 /* The cursor lives in the capture, so a reader that gives up leaves nothing to undo. */
 static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
 {
@@ -236,6 +255,8 @@ static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct captur
 	err = put_rows(skb, cb, capture, &capture->rows, lc_nl_put_row);
 	if (!err && capture_sampler(capture))
 		err = put_rows(skb, cb, capture, &capture->samples, lc_nl_put_sample);
+	if (!err && capture->holds)
+		err = put_holds(skb, cb, capture->holds);
 	return err;
 }
 

@@ -88,8 +88,10 @@ static int read_watch(struct capture *capture, const struct nlattr *nest,
 	for (i = 0; i < nr_locks; i++) {
 		u64 address = lc_nl_u64_element(locks, i);
 
-		if (!IS_ALIGNED(address, sizeof(long)) || !lc_is_kernel_ram(address, WATCHED_BYTES))
-			return lc_nl_error(extack, locks, -EFAULT,
+		if (!IS_ALIGNED(address, capture->holds ? sizeof(int) : sizeof(long)) ||
+		    !lc_is_kernel_ram(address, WATCHED_BYTES))
+			return lc_nl_error(extack, locks, -EFAULT, capture->holds ?
+					   "no lock can be at this address" :
 					   "no mutex or rwsem can be at this address");
 		lc_watch_add_address(capture->watch, address);
 	}

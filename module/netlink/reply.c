@@ -16,13 +16,14 @@
 #include "lock/slab.h"
 #include "lock/spincheck.h"
 #include "netlink/attrs.h"
+#include "netlink/holds.h"
 #include "netlink/pmu.h"
 #include "netlink/reply.h"
 #include "probe/blocked.h"
 #include "probe/hooks.h"
 
-/* For the names of the hooks' functions, and for the errors of the hooks. */
-#define HOOKS_BYTES	SZ_1K
+/* For the names of the hooked functions, the errors of the hooks, and the lost holds. */
+#define HOOKS_BYTES	SZ_4K
 
 size_t lc_nl_reply_size(void)
 {
@@ -105,6 +106,7 @@ int lc_nl_put_info(struct sk_buff *skb)
 	      lc_nl_put_flag_if(skb, LOCKCTL_INFO_PARAVIRT, lc_spinlocks_are_paravirt()) ?:
 	      put_unwinder(skb) ?:
 	      put_hooks(skb) ?:
+	      lc_nl_put_holds_info(skb) ?:
 	      put_well_known_locks(skb);
 	for_each_possible_cpu(cpu)
 		err = err ?: put_info_u64(skb, LOCKCTL_INFO_PERCPU_OFFSET, percpu_offset_of(cpu));
@@ -166,6 +168,8 @@ int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 	      put_injection(skb, LOCKCTL_STATUS_OTHER_DELAYS, &capture->delays.others);
 	if (capture->blocked && !capture->running)
 		err = err ?: put_blocked(skb, capture->blocked);
+	if (lc_holds_make_rows(capture->holds))
+		err = err ?: lc_nl_put_holds_status(skb, capture->holds);
 	for (i = 0; i < capture->delays.nr; i++)
 		err = err ?: put_injection(skb, LOCKCTL_STATUS_DELAY,
 					   &capture->delays.list[i].result);
@@ -174,54 +178,27 @@ int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 	return err;
 }
 
-static int put_row_u64(struct sk_buff *skb, enum lockctl_row_attr type, u64 value)
-{
-	return nla_put_u64_64bit(skb, type, value, LOCKCTL_ROW_PAD);
-}
-
-static int put_stack(struct sk_buff *skb, enum lockctl_row_attr type, const struct stacks *stacks,
-		     u32 id)
-{
-	const u64 *frames;
-	unsigned int nr;
-
-	if (id == NO_STACK)
-		return 0;
-	nr = lc_stacks_frames(stacks, id, &frames);
-	return nla_put(skb, type, nr * sizeof(*frames), frames);
-}
-
-/* The waiter's four attributes and the owner's are in the same order, from @tid_type on. */
-static int put_task(struct sk_buff *skb, enum lockctl_row_attr tid_type,
-		    const struct task_identity *task)
-{
-	int shift = tid_type - LOCKCTL_ROW_TID;
-
-	return nla_put_u32(skb, shift + LOCKCTL_ROW_TID, task->tid) ?:
-	       put_row_u64(skb, shift + LOCKCTL_ROW_START_TIME, task->start_time) ?:
-	       nla_put_u32(skb, shift + LOCKCTL_ROW_EXEC_ID, task->exec_id) ?:
-	       lc_nl_put_comm(skb, shift + LOCKCTL_ROW_COMM, task->comm);
-}
-
 static int put_lock_and_stack(struct sk_buff *skb, const struct capture *capture,
 			      const struct row_key *key)
 {
-	if (capture->key & LOCKCTL_KEY_LOCK && put_row_u64(skb, LOCKCTL_ROW_LOCK, key->lock))
+	if (capture->key & LOCKCTL_KEY_LOCK && lc_nl_put_row_u64(skb, LOCKCTL_ROW_LOCK, key->lock))
 		return -EMSGSIZE;
 	return nla_put_u32(skb, LOCKCTL_ROW_TYPE, FIELD_GET(KIND_TYPE, key->kind)) ?:
 	       lc_nl_put_class(skb, FIELD_GET(KIND_CLASS, key->kind)) ?:
-	       put_stack(skb, LOCKCTL_ROW_STACK, &capture->stacks,
-			 FIELD_GET(KIND_STACK, key->kind));
+	       lc_nl_put_stack(skb, LOCKCTL_ROW_STACK, &capture->stacks,
+			       FIELD_GET(KIND_STACK, key->kind));
 }
 
 static int put_owner(struct sk_buff *skb, const struct capture *capture, const struct row_key *key)
 {
 	enum lockctl_owner owner = FIELD_GET(KIND_OWNER, key->kind);
 
-	if (owner == LOCKCTL_OWNER_TASK && put_task(skb, LOCKCTL_ROW_OWNER_TID, &key->owner))
+	if (owner == LOCKCTL_OWNER_TASK && lc_nl_put_task(skb, LOCKCTL_ROW_OWNER_TID, &key->owner))
+		return -EMSGSIZE;
+	if (key->owner_site && lc_nl_put_row_u64(skb, LOCKCTL_ROW_OWNER_SITE, key->owner_site))
 		return -EMSGSIZE;
 	return nla_put_u32(skb, LOCKCTL_ROW_OWNER, owner) ?:
-	       put_stack(skb, LOCKCTL_ROW_OWNER_STACK, &capture->stacks, key->owner_stack);
+	       lc_nl_put_stack(skb, LOCKCTL_ROW_OWNER_STACK, &capture->stacks, key->owner_stack);
 }
 
 static bool is_in_task(const struct row_key *key)
@@ -236,10 +213,10 @@ static int put_key(struct sk_buff *skb, const struct capture *capture, const str
 
 	if (!is_in_task(key))
 		wanted &= ~(LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP);
-	if ((wanted & LOCKCTL_KEY_TASK && put_task(skb, LOCKCTL_ROW_TID, &key->task)) ||
-	    (wanted & LOCKCTL_KEY_CGROUP && put_row_u64(skb, LOCKCTL_ROW_CGROUP, key->cgroup)) ||
+	if ((wanted & LOCKCTL_KEY_TASK && lc_nl_put_task(skb, LOCKCTL_ROW_TID, &key->task)) ||
+	    (wanted & LOCKCTL_KEY_CGROUP && lc_nl_put_row_u64(skb, LOCKCTL_ROW_CGROUP, key->cgroup)) ||
 	    (wanted & LOCKCTL_KEY_OWNER && put_owner(skb, capture, key)) ||
-	    (wanted & LOCKCTL_KEY_LENGTH && put_row_u64(skb, LOCKCTL_ROW_FLOOR_NS, floor_ns)))
+	    (wanted & LOCKCTL_KEY_LENGTH && lc_nl_put_row_u64(skb, LOCKCTL_ROW_FLOOR_NS, floor_ns)))
 		return -EMSGSIZE;
 	return put_lock_and_stack(skb, capture, key);
 }
@@ -249,13 +226,13 @@ static int put_sums(struct sk_buff *skb, const struct row_sums *sums, bool in_ta
 	if (in_task && (nla_put_u32(skb, LOCKCTL_ROW_LONGEST_TID, sums->longest.tid) ||
 			lc_nl_put_comm(skb, LOCKCTL_ROW_LONGEST_COMM, sums->longest.comm)))
 		return -EMSGSIZE;
-	return put_row_u64(skb, LOCKCTL_ROW_COUNT, sums->count) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_FAILED, sums->failed) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_TOTAL_NS, sums->total_ns) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_MIN_NS, sums->min_ns) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_MAX_NS, sums->max_ns) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_SLEEP_NS, sums->sleep_ns) ?:
-	       put_row_u64(skb, LOCKCTL_ROW_LONGEST_START_NS, sums->longest.start_ns);
+	return lc_nl_put_row_u64(skb, LOCKCTL_ROW_COUNT, sums->count) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_FAILED, sums->failed) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_TOTAL_NS, sums->total_ns) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_MIN_NS, sums->min_ns) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_MAX_NS, sums->max_ns) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_SLEEP_NS, sums->sleep_ns) ?:
+	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_LONGEST_START_NS, sums->longest.start_ns);
 }
 
 int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const struct row *row)
@@ -263,7 +240,7 @@ int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const stru
 	struct row_key key;
 
 	lc_row_wait_key(row, &key);
-	if (row->key && put_row_u64(skb, LOCKCTL_ROW_FIRST_NS, row->sums->waits.first_ns))
+	if (row->key && lc_nl_put_row_u64(skb, LOCKCTL_ROW_FIRST_NS, row->sums->waits.first_ns))
 		return -EMSGSIZE;
 	if (key.kind & KIND_CALLER_SAMPLE)
 		return nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?:

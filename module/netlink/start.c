@@ -3,6 +3,7 @@
 
 #include "control.h"
 #include "netlink/attrs.h"
+#include "netlink/holds.h"
 #include "netlink/pmu.h"
 #include "netlink/start.h"
 #include "netlink/trial.h"
@@ -51,6 +52,7 @@ const struct nla_policy lc_nl_start_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_SLICE_NS] = NLA_POLICY_MIN(NLA_U64, 1),
 	[LOCKCTL_START_FUNCTIONS] = ARRAY_POLICY(u64, LOCKCTL_MAX_FUNCTIONS),
 	[LOCKCTL_START_BLOCKED] = { .type = NLA_FLAG },
+	[LOCKCTL_START_HOLDS] = NLA_POLICY_NESTED(lc_nl_holds_policy),
 };
 
 static const struct target_attr {
@@ -277,6 +279,7 @@ struct capture *lc_nl_read_start(struct genl_info *info)
 	      read_stacks(&capture->stacks, info) ?:
 	      read_functions(capture, info) ?:
 	      read_blocked(capture, info) ?:
+	      lc_nl_read_holds(capture, info->attrs[LOCKCTL_START_HOLDS], info->extack) ?:
 	      read_delays(&capture->delays, info) ?:
 	      lc_nl_read_trial(capture, info->attrs[LOCKCTL_START_TRIAL], info->extack) ?:
 	      read_events(capture, info) ?:

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "core/capture.h"
+#include "hold/held.h"
 #include "lib/compat.h"
 #include "lock/spinloop.h"
 #include "pmu/sampler.h"
@@ -199,6 +200,12 @@ static struct sample_sums *find_row(const struct sampler *sampler, struct sample
 	return &lc_rows_insert_any(&sampler->capture->samples, cpu->key, key->spinning)->samples;
 }
 
+static bool holds_watched_lock(const struct capture *capture, bool in_user)
+{
+	return (capture->holds && !in_user && lc_held_is_watched(capture->holds)) ||
+	       lc_watch_is_held_by_current(capture->watch, in_user);
+}
+
 static void take_sample(const struct sampler *sampler, struct sampler_cpu *cpu,
 			struct perf_event *event, u64 events, struct pt_regs *regs)
 {
@@ -214,7 +221,7 @@ static void take_sample(const struct sampler *sampler, struct sampler_cpu *cpu,
 		return;
 	}
 	if (!lc_target_has_task(&capture->target, current) ||
-	    (capture->watch && !lc_watch_is_held_by_current(capture->watch, user_mode(regs))))
+	    (capture->watch && !holds_watched_lock(capture, user_mode(regs))))
 		return;
 	sums = find_row(sampler, cpu, regs);
 	if (!sums->count++)

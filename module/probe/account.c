@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "core/dispatch.h"
+#include "hold/waiters.h"
 #include "lib/clock.h"
 #include "probe/account.h"
-#include "probe/owner_stack.h"
+#include "stack/owner_slots.h"
 
 static void save_longest(const struct capture *capture, struct row_sums *sums,
 			 const struct open_wait *wait, struct task_struct *task)
@@ -23,17 +24,33 @@ static void key_owner(struct capture *capture, const struct open_wait *wait, str
 {
 	key->owner = wait->owner;
 	if (capture->owner_stacks)
-		key->owner_stack = lc_owner_stack_find(capture->owner_stacks, wait);
+		key->owner_stack = owner_stack_find(capture->owner_stacks,
+						    owner_hash(wait->lock, wait->owner.tid),
+						    wait->owner_seen);
 	if (capture->owner_tids)
 		key->owner.tid = capture->owner_tids[wait->slot];
 }
 
+static void key_holder(const struct capture *capture, const struct hold_key *holder,
+		       struct row_key *key)
+{
+	bool in_task = FIELD_GET(KIND_CONTEXT, holder->kind) == LOCKCTL_CONTEXT_TASK;
+
+	key->kind &= ~KIND_OWNER;
+	key->kind |= FIELD_PREP(KIND_OWNER, in_task ? LOCKCTL_OWNER_TASK : LOCKCTL_OWNER_INTERRUPT);
+	key->owner = holder->task;
+	key->owner_site = holder->site;
+	if (capture->owner_stacks)
+		key->owner_stack = FIELD_GET(KIND_STACK, holder->kind);
+}
+
 /*
- * Finds or inserts the row for any key. @task is NULL if the waiter has exited. @flags are
- * KIND_* bits to add to the key.
+ * Finds or inserts the row for any key. @task is NULL if the waiter has exited, and @holder if no
+ * hold is known. @flags are KIND_* bits to add to the key.
  */
 static struct row_sums *row_for(struct capture *capture, const struct open_wait *wait,
-				struct task_struct *task, u64 flags, u32 slice)
+				struct task_struct *task, const struct hold_key *holder, u64 flags,
+				u32 slice)
 {
 	struct row_key key = {
 		.lock = wait->lock & capture->lock_mask,
@@ -47,14 +64,16 @@ static struct row_sums *row_for(struct capture *capture, const struct open_wait 
 		if (capture->key & LOCKCTL_KEY_CGROUP)
 			key.cgroup = cgroup_id_of(task);
 	}
-	if (FIELD_GET(KIND_OWNER, key.kind) == LOCKCTL_OWNER_TASK)
+	if (holder && capture->key & LOCKCTL_KEY_OWNER)
+		key_holder(capture, holder, &key);
+	else if (FIELD_GET(KIND_OWNER, key.kind) == LOCKCTL_OWNER_TASK)
 		key_owner(capture, wait, &key);
 	return lc_rows_insert(&capture->rows, &key);
 }
 
 struct row_sums *lc_account_make_row(struct capture *capture, const struct open_wait *wait)
 {
-	struct row_sums *sums = row_for(capture, wait, current, 0, 0);
+	struct row_sums *sums = row_for(capture, wait, current, NULL, 0, 0);
 
 	/*
 	 * This sends the row's first wait down the slow path, which sets the minimum and
@@ -78,12 +97,15 @@ static void add(struct capture *capture, const struct open_wait *wait,
 		const struct wait_result *result, struct task_struct *task, u64 flags)
 {
 	struct row_sums *sums;
+	struct hold_key holder;
+	bool has_holder = lc_holds_make_rows(capture->holds) &&
+			  lc_waiters_end(capture->holds, wait, result, &holder);
 
 	if (result->ns < capture->min_wait_ns)
 		return;
 	if (capture->key & LOCKCTL_KEY_LENGTH)
 		flags |= FIELD_PREP(KIND_LENGTH, length_encode(result->ns));
-	sums = row_for(capture, wait, task, flags,
+	sums = row_for(capture, wait, task, has_holder ? &holder : NULL, flags,
 		       capture->slice_ns ? slice_of(capture, wait, result->ns) : 0);
 	if (row_sums_add(sums, result))
 		save_longest(capture, sums, wait, task);

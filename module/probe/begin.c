@@ -10,6 +10,7 @@
 
 #include "core/dispatch.h"
 #include "core/waits.h"
+#include "hold/waiters.h"
 #include "lib/clock.h"
 #include "probe/account.h"
 #include "probe/filter.h"
@@ -56,12 +57,16 @@ static __always_inline void start_clock(struct probe_context *context, struct op
 static noinline void open_for_all(struct probe_context *context, struct open_wait *wait,
 				  unsigned long covered)
 {
-	unsigned long captures = wait_wanted_by(wait) & ~covered;
+	unsigned long captures = lc_filter_wait(context, wait, wait_wanted_by(wait) & ~covered);
+	unsigned int i;
 
 	wait->cookie = NO_COOKIE;
-	WRITE_ONCE(wait->captures,
-		   lc_filter_wait(context, wait, captures) | covered << WAIT_SEEN_SHIFT);
-	start_clock(context, wait);
+	WRITE_ONCE(wait->start, stamp_now());
+	for_each_capture_index(i, captures & READ_ONCE(lc_dispatch.by_hold_rows))
+		lc_waiters_begin(lc_dispatch.captures[i]->holds, wait);
+	/* A capture that is stopping may now end the wait: see collect_open_wait(). */
+	smp_store_release(&wait->captures, captures | covered << WAIT_SEEN_SHIFT);
+	probe_exit(context);
 }
 
 static __always_inline void open_ignored(struct probe_context *context, struct open_wait *wait,

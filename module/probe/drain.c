@@ -15,6 +15,7 @@
 
 #include "core/capture.h"
 #include "core/dispatch.h"
+#include "hold/holds.h"
 #include "pmu/sampler.h"
 #include "probe/drain.h"
 
@@ -86,6 +87,8 @@ void lc_drain_begin(struct capture *capture)
 
 	might_sleep();
 
+	if (capture->holds)
+		lc_holds_flip(capture->holds);
 	/* Without preemption, dumped_ns is the time of the flip. */
 	preempt_disable();
 	lc_rows_flip(&capture->rows);

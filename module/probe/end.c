@@ -5,6 +5,7 @@
  */
 #include "core/dispatch.h"
 #include "core/waits.h"
+#include "hold/held.h"
 #include "inject/inject.h"
 #include "inject/trial.h"
 #include "lib/clock.h"
@@ -28,6 +29,8 @@ static void count_for_all(const struct probe_context *context, struct open_wait 
 	for_each_capture_index(i, captures & WAIT_COUNTED_MASK)
 		if (running & BIT(i) || test_and_clear_bit(i, &wait->captures))
 			lc_account_ended(lc_dispatch.captures[i], wait, result);
+	if (READ_ONCE(lc_dispatch.by_holds) && !(captures & WAIT_INNER))
+		lc_held_wait_end(context, wait, result, captures & WAIT_COUNTED_MASK);
 	if (likely(!delaying))
 		return;
 

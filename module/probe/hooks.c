@@ -9,13 +9,14 @@
  * A task that sleeps in one is counted instead, since it may never wake.
  */
 #include <linux/delay.h>
-#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/workqueue.h>
 
 #include "core/dispatch.h"
+#include "lib/symbol.h"
 #include "probe/hooks.h"
+#include "probe/lock_hooks.h"
 #include "probe/wrappers.h"
 
 #define POLL_MS		10
@@ -103,6 +104,8 @@ static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
 static unsigned long registered;	/* bit N for ops_of[N] */
 static unsigned long attached;		/* bit N for hook N */
 static bool in_use;
+static bool holds_in_use;
+static bool holds_registered;
 static bool ever_used;
 static pid_t last_client;
 
@@ -144,32 +147,21 @@ const char *lc_hooks_function_name(unsigned int n)
 	return lc_hook_functions[n].name;
 }
 
-/* Any other suffix, such as ".isra.0", is that of a copy with other arguments. */
-static bool is_named(const char *symbol, const char *name)
-{
-	size_t length = str_has_prefix(symbol, name);
-
-	return length && (symbol[length] == '+' || str_has_prefix(symbol + length, ".llvm."));
-}
-
 /* Returns the function that starts at @address, which is not trusted, or NULL. */
 static struct hook_function *identify(unsigned long address)
 {
-	char symbol[KSYM_SYMBOL_LEN];
 	struct hook_function *function;
-	unsigned long offset, size;
+	struct symbol symbol;
 
-	sprint_symbol(symbol, address);
-	if (sscanf(strchrnul(symbol, '+'), "+%lx/%lx", &offset, &size) != 2 || offset ||
-	    strchr(symbol, '['))
+	if (!symbol_starts_at(&symbol, address))
 		return NULL;
 	for_each_function(function) {
-		if (!is_named(symbol, function->name))
+		if (!symbol_is_named(&symbol, function->name))
 			continue;
 		if (!function->start) {
 			function->start = address;
 			/* The handler may be running, and must not see a size without its start. */
-			smp_store_release(&function->size, size);
+			smp_store_release(&function->size, symbol.size);
 		}
 		return function->start == address ? function : NULL;
 	}
@@ -253,6 +245,21 @@ void lc_hooks_attach(struct capture *capture)
 	}
 }
 
+int lc_hooks_attach_holds(struct capture *capture)
+{
+	int err;
+
+	lockdep_assert_held(&lc_dispatch_mutex);
+
+	mutex_lock(&hooks_mutex);
+	ever_used = true;
+	holds_in_use = true;
+	holds_registered = true;
+	err = lc_lock_hooks_enable(capture);
+	mutex_unlock(&hooks_mutex);
+	return err;
+}
+
 void lc_hooks_begin_stop(struct capture *capture)
 {
 	unsigned int hook;
@@ -314,6 +321,8 @@ static void detach_work_fn(struct work_struct *work)
 	if (others_are_runnable())
 		synchronize_rcu_tasks();
 	mutex_lock(&hooks_mutex);
+	if (!READ_ONCE(holds_in_use))
+		holds_registered = !lc_lock_hooks_unregister();
 	if (!READ_ONCE(in_use))
 		unregister_all();
 	mutex_unlock(&hooks_mutex);
@@ -329,6 +338,18 @@ void lc_hooks_detach(void)
 	if (!in_use)
 		return;
 	WRITE_ONCE(in_use, false);
+	WRITE_ONCE(last_client, current->tgid);
+	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
+}
+
+void lc_hooks_detach_holds(void)
+{
+	lockdep_assert_held(&lc_dispatch_mutex);
+
+	if (!holds_in_use)
+		return;
+	lc_lock_hooks_disable();
+	WRITE_ONCE(holds_in_use, false);
 	WRITE_ONCE(last_client, current->tgid);
 	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
 }
@@ -378,7 +399,7 @@ void lc_hooks_deinit(void)
 	if (!ever_used)
 		return;
 	/* After ftrace_kill(), the kernel calls the handler for ever. */
-	while (registered || has_sleepers())
+	while (registered || holds_registered || has_sleepers())
 		schedule_timeout_idle(msecs_to_jiffies(POLL_MS));
 	synchronize_rcu_tasks();
 	for (i = 0; i < ARRAY_SIZE(ops_of); i++)

@@ -36,6 +36,10 @@ const char *lc_hooks_function_name(unsigned int n);
 void lc_hooks_attach(struct capture *capture);
 void lc_hooks_detach(void);
 
+/* Likewise for the lock functions and the last capture with holds, also after a failure. */
+int lc_hooks_attach_holds(struct capture *capture);
+void lc_hooks_detach_holds(void);
+
 /*
  * Called before and after the grace periods of a capture's stop. If another tracer has taken calls
  * away from a wrapper during the capture, the second sets its hook's error.
@@ -52,6 +56,8 @@ void lc_hooks_deinit(void);
 static inline const char *lc_hooks_function_name(unsigned int n) { return NULL; }
 static inline void lc_hooks_attach(struct capture *capture) { }
 static inline void lc_hooks_detach(void) { }
+static inline int lc_hooks_attach_holds(struct capture *capture) { return -ENXIO; }
+static inline void lc_hooks_detach_holds(void) { }
 static inline void lc_hooks_begin_stop(struct capture *capture) { }
 static inline void lc_hooks_end_stop(struct capture *capture) { }
 static inline void lc_hooks_pin_module(void) { }

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "core/capture.h"
+#include "hold/state.h"
 #include "inject/trial.h"
 #include "pmu/sampler.h"
 #include "probe/module_unload.h"
@@ -56,7 +57,20 @@ static bool contains_wait(const u64 *words, u32 nr_words, const void *data)
 
 	memcpy(&key, words, min(nr_words * sizeof(u64), sizeof(key)));
 	return contains_lock(change->map, key.lock) || contains_stack(change, key.owner_stack) ||
+	       contains_call(change->map, &key.owner_site, 1) ||
 	       contains_stack(change, FIELD_GET(KIND_STACK, key.kind));
+}
+
+static bool contains_hold(const u64 *words, u32 nr_words, const void *data)
+{
+	const struct hold_key *key = (const struct hold_key *)words;
+	const struct module_change *change = data;
+
+	if (contains_lock(change->map, key->lock) || contains_call(change->map, &key->site, 1))
+		return true;
+	if (FIELD_GET(HOLD_ACTIVITY, key->kind) == LOCKCTL_ACTIVITY_WAIT)
+		return contains_lock(change->map, key->detail);
+	return contains_stack(change, FIELD_GET(KIND_STACK, key->kind));
 }
 
 static bool contains_sample(const u64 *words, u32 nr_words, const void *data)
@@ -184,6 +198,8 @@ void lc_capture_unload(struct capture *capture, const struct module *module,
 
 	lc_rows_close_if(&capture->rows, contains_wait, &change);
 	lc_rows_close_if(&capture->samples, contains_sample, &change);
+	if (capture->holds)
+		lc_holds_close_if(capture->holds, contains_hold, &change);
 	move_locks(capture, unload_lock, &change);
 }
 

@@ -9,15 +9,12 @@
 
 #include "core/capture.h"
 #include "core/dispatch.h"
-#include "lib/clock.h"
 #include "lib/compat.h"
 #include "lib/tracepoints.h"
 #include "lock/owner.h"
 #include "probe/owner_stack.h"
 #include "stack/callchain.h"
-
-#define RESULT_HASH	GENMASK_ULL(63, 32)
-#define RESULT_STACK	GENMASK_ULL(31, 0)
+#include "stack/owner_slots.h"
 
 /* Each waiter's CPU has at most one IPI in flight. */
 struct owner_ipi {
@@ -29,21 +26,9 @@ struct owner_ipi {
 
 static DEFINE_PER_CPU(struct owner_ipi, ipis);
 
-static u64 hash_of(unsigned long lock, pid_t tid)
-{
-	u64 hash = (lock * GOLDEN_RATIO_64 ^ tid) * GOLDEN_RATIO_64;
-
-	return hash ^ hash >> 32;
-}
-
-static struct owner_stack_slot *slot_of(struct owner_stack_slot *slots, u64 hash)
-{
-	return &slots[hash % BIT(OWNER_STACK_BITS)];
-}
-
 static struct owner_stack_slot *capture_slot(unsigned int index, u64 hash)
 {
-	return slot_of(lc_dispatch.captures[index]->owner_stacks, hash);
+	return owner_slot(lc_dispatch.captures[index]->owner_stacks, hash);
 }
 
 static void drop_frames(struct backtrace *trace, unsigned int nr)
@@ -69,30 +54,10 @@ static void store_stack(unsigned long captures, u64 hash, struct backtrace *trac
 	drop_our_frames(trace);
 	for_each_capture_index(i, captures) {
 		u32 stack = lc_stacks_store_owner(&lc_dispatch.captures[i]->stacks, trace);
-		struct owner_stack_slot *slot = capture_slot(i, hash);
 
-		if (stack == NO_STACK)
-			continue;
-		WRITE_ONCE(slot->result, (hash & RESULT_HASH) | stack);
-		/*
-		 * Pairs with lc_owner_stack_find(): a new stamp is never seen with an older
-		 * result.
-		 */
-		smp_store_release(&slot->stamp, stamp_now());
+		if (stack != NO_STACK)
+			owner_stack_store(lc_dispatch.captures[i]->owner_stacks, hash, stack);
 	}
-}
-
-u32 lc_owner_stack_find(struct owner_stack_slot *slots, const struct open_wait *wait)
-{
-	u64 hash = hash_of(wait->lock, wait->owner.tid);
-	struct owner_stack_slot *slot = slot_of(slots, hash);
-	/* Pairs with store_stack(). */
-	u64 stamp = smp_load_acquire(&slot->stamp);
-	u64 found = READ_ONCE(slot->result);
-
-	if ((s64)(stamp - wait->owner_seen) < 0 || (found ^ hash) & RESULT_HASH)
-		return NO_STACK;
-	return FIELD_GET(RESULT_STACK, found);
 }
 
 /* Returns the running captures in which a waiter wants the stack for @hash. */
@@ -132,7 +97,7 @@ static void owner_ipi_handler(void *data)
 {
 	struct owner_ipi *ipi = data;
 	unsigned long lock = ipi->lock, captures;
-	u64 hash = hash_of(lock, current->pid);
+	u64 hash = owner_hash(lock, current->pid);
 	unsigned int type = ipi->type;
 	struct probe_context *context;
 
@@ -191,7 +156,7 @@ static bool unwind_off_cpu_owner(const struct open_wait *wait, struct task_struc
 void lc_owner_stack_collect(unsigned long captures, const struct open_wait *wait,
 			    struct task_struct *owner, struct backtrace *trace)
 {
-	u64 hash = hash_of(wait->lock, wait->owner.tid);
+	u64 hash = owner_hash(wait->lock, wait->owner.tid);
 	unsigned int i;
 
 	lockdep_assert_once(rcu_read_lock_held());
@@ -207,7 +172,7 @@ void lc_owner_stack_collect(unsigned long captures, const struct open_wait *wait
 /* The lock may have been freed by now, so only its address is used. */
 static void probe_release(void *unused, void *lock)
 {
-	u64 hash = hash_of((unsigned long)lock, current->pid);
+	u64 hash = owner_hash((unsigned long)lock, current->pid);
 	struct probe_context *context;
 	unsigned long captures;
 	unsigned int i;

@@ -6,6 +6,9 @@
 
 #define SKIP_CACHE_ENTRIES	1024
 
+/* The most frames that lie between the unwinder and the caller of a hooked lock function. */
+#define HOOK_FRAMES		10U
+
 enum skip_state {
 	SKIP_UNKNOWN,
 	SKIP_YES,
@@ -133,16 +136,38 @@ u32 lc_stacks_store(struct stacks *stacks, struct backtrace *trace, unsigned int
 	return store(stacks, trace, skipped, true);
 }
 
-/*
- * An IPI can hit any instruction, so owners' stacks are many. Keep half of the table for
- * waiters.
- */
+/* An interrupt can hit any instruction, so such stacks are many. Keep half of the table for others. */
+u32 lc_stacks_store_sample(struct stacks *stacks, struct backtrace *trace, unsigned int skipped)
+{
+	return store(stacks, trace, skipped, !table_is_half_full(&stacks->table));
+}
+
 u32 lc_stacks_store_owner(struct stacks *stacks, struct backtrace *trace)
 {
 	unsigned int skipped = min_t(unsigned int, count_skipped_frames(stacks, trace),
 				     MAX_SKIPPED_FRAMES);
 
-	return store(stacks, trace, skipped, !table_is_half_full(&stacks->table));
+	return lc_stacks_store_sample(stacks, trace, skipped);
+}
+
+/* With frame pointers, the caller of a function that is hooked at its entry is not in the stack. */
+u32 lc_stacks_intern_from(struct stacks *stacks, struct backtrace *trace, unsigned long caller,
+			  unsigned long first)
+{
+	unsigned int nr, i;
+
+	trace->wanted = 0;
+	unwind_at_least(trace, HOOK_FRAMES + stacks->depth);
+	for (nr = 0; nr < trace->found && nr < HOOK_FRAMES && trace->frames[nr] != caller; nr++)
+		;
+	if (nr == trace->found || nr == HOOK_FRAMES) {
+		i = count_skipped_frames(stacks, trace);
+		if (!i)
+			return NO_STACK;
+		nr = min(i, HOOK_FRAMES) - 1;
+	}
+	trace->frames[nr] = first;
+	return store(stacks, trace, nr, true);
 }
 
 unsigned int lc_stacks_frames(const struct stacks *stacks, u32 id, const u64 **frames)

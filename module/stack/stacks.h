@@ -41,6 +41,16 @@ unsigned int lc_stacks_frames(const struct stacks *stacks, u32 id, const u64 **f
 /* Stores an owner's fully unwound stack. Returns its ID, or NO_STACK. Any context. */
 u32 lc_stacks_store_owner(struct stacks *stacks, struct backtrace *trace);
 
+/* Likewise, without the first @skipped frames, which are at most MAX_SKIPPED_FRAMES. */
+u32 lc_stacks_store_sample(struct stacks *stacks, struct backtrace *trace, unsigned int skipped);
+
+/*
+ * From the hook of a lock function that will return to @caller: stores the current stack from that
+ * frame on, with @first in its place. Returns its ID, or NO_STACK. Any context, preemption off.
+ */
+u32 lc_stacks_intern_from(struct stacks *stacks, struct backtrace *trace, unsigned long caller,
+			  unsigned long first);
+
 /* The out-of-line parts of stacks_intern(). */
 unsigned int lc_stacks_count_skipped(struct stacks *stacks, struct backtrace *trace);
 u32 lc_stacks_store(struct stacks *stacks, struct backtrace *trace, unsigned int skipped);

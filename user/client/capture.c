@@ -28,6 +28,13 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 		*append(&info->functions) =
 			check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
 		break;
+	case LOCKCTL_INFO_LOCK_FUNCTION:
+		*append(&info->lock_functions) =
+			check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
+		break;
+	case LOCKCTL_INFO_HOLD_TYPES:
+		info->hold_types = value;
+		break;
 	case LOCKCTL_INFO_CAPTURES:
 		info->captures = value;
 		break;
@@ -90,6 +97,7 @@ int module_get_info(struct client *client, struct module_info *info)
 void module_info_deinit(struct module_info *info)
 {
 	string_list_deinit(&info->functions);
+	string_list_deinit(&info->lock_functions);
 	free(info->percpu_offsets.items);
 	free(info->lock_offsets.zone_locks.items);
 }
@@ -139,6 +147,15 @@ static int read_status_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_STATUS_UNTIMED:
 		attr_copy(attr, recording->untimed, sizeof(recording->untimed));
 		break;
+	case LOCKCTL_STATUS_LOST_HOLDS:
+		attr_copy(attr, recording->holds.counts.lost, sizeof(recording->holds.counts.lost));
+		break;
+	case LOCKCTL_STATUS_CPU_NS:
+		recording->holds.counts.cpu_ns = attr_number(attr);
+		break;
+	case LOCKCTL_STATUS_HOOK_NS:
+		recording->holds.source.hook_ns = attr_number(attr);
+		break;
 	case LOCKCTL_STATUS_TALLIES:
 		sampling_read_counters(&recording->profile.sampling, attr);
 		break;
@@ -180,6 +197,8 @@ static int read_drain_status(const struct nlmsghdr *message, void *data)
 	status->rows.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_ENTRIES]);
 	status->samples.entries = attr_number(attrs[LOCKCTL_STATUS_SAMPLE_ENTRIES]);
 	status->samples.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_SAMPLE_ENTRIES]);
+	status->holds.entries = attr_number(attrs[LOCKCTL_STATUS_HOLD_ENTRIES]);
+	status->holds.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_HOLD_ENTRIES]);
 	return MNL_CB_OK;
 }
 

@@ -13,6 +13,8 @@ struct ksyms;
 struct module_info {
 	struct sources sources;		/* of a capture without hooks */
 	struct string_list functions;	/* as LOCKCTL_INFO_FUNCTION */
+	struct string_list lock_functions;	/* as LOCKCTL_INFO_LOCK_FUNCTION */
+	u64 hold_types;
 	bool releases;
 	bool events;
 	bool trials;
@@ -41,6 +43,13 @@ struct capture_sampling {
 	struct lock_set held;
 };
 
+/* As enum lockctl_holds_attr. The lock functions are not hooked unless there are @functions. */
+struct capture_holds {
+	struct u64_list functions;
+	u32 key;		/* 0: no rows */
+	bool only_caused;
+};
+
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */
 struct capture_config {
 	u32 key;
@@ -58,6 +67,7 @@ struct capture_config {
 	struct range_list ranges;
 	struct u64_list functions;
 	bool blocked;
+	struct capture_holds holds;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
 	size_t nr_delays;
 	bool no_waits;
@@ -84,6 +94,10 @@ int capture_stop(struct client *client);
 void find_hook_functions(const struct module_info *info, const struct symtab *symtab,
 			 struct u64_list *functions, struct sources *sources);
 
+/* Likewise for the lock functions. */
+void find_lock_functions(const struct module_info *info, const struct symtab *symtab,
+			 struct u64_list *functions);
+
 /* Add the hooks that the capture has to @sources, and say why any other is missing. */
 int capture_get_hooks(struct client *client, const struct module_info *info, struct sources *sources);
 
@@ -106,6 +120,7 @@ struct drain_status {
 	u64 dumped_ns;
 	struct table_use rows;
 	struct table_use samples;
+	struct table_use holds;
 };
 
 int capture_get_drain_status(struct client *client, struct drain_status *status);

@@ -4,6 +4,7 @@
 
 #include "client/capture.h"
 #include "client/ksyms.h"
+#include "recording/holds.h"
 
 struct drain {
 	struct recording *recording;
@@ -40,11 +41,18 @@ static const struct stack *read_stack(const struct drain *drain, const struct nl
 	return depth ? recording_stack(drain->recording, frames, depth) : NULL;
 }
 
-static const struct lock *read_lock(const struct drain *drain, const struct nlattr **attrs, u32 type)
+/* Without an address, the locks of a kmalloc cache are told apart by the @site that takes them. */
+static const struct lock *read_lock(const struct drain *drain, const struct nlattr **attrs, u64 site,
+				    struct use_time when)
 {
-	struct lock_identity identity = lock_identity_read(attrs, type);
-	struct lock *lock = ksyms_lock(drain->ksyms, drain->recording, &identity, waiter_time(attrs));
+	struct lock_identity identity =
+		lock_identity_read(attrs, attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES);
+	struct lock *lock;
 
+	if (!identity.address && cache_is_kmalloc(identity.cache))
+		identity.generation = hash_more(0, site);
+	lock = identity.address ? ksyms_lock(drain->ksyms, drain->recording, &identity, when) :
+				  recording_lock(drain->recording, &identity);
 	lock->unlike_mmap_lock |= !attrs[LOCKCTL_ROW_MMAP_LOCK];
 	return lock;
 }
@@ -58,7 +66,8 @@ static void read_task(const struct nlattr **tid, struct task *task)
 	attr_copy(tid[LOCKCTL_ROW_COMM - LOCKCTL_ROW_TID], task->comm, sizeof(task->comm) - 1);
 }
 
-static void read_key(const struct drain *drain, const struct nlattr **attrs, struct row_key *key)
+static void read_key(const struct drain *drain, const struct nlattr **attrs, u64 site,
+		     struct row_key *key)
 {
 	key->type = attr_number(attrs[LOCKCTL_ROW_TYPE]) % LOCKCTL_NR_TYPES;
 	key->context = attr_number(attrs[LOCKCTL_ROW_CONTEXT]) % LOCKCTL_NR_CONTEXTS;
@@ -68,8 +77,9 @@ static void read_key(const struct drain *drain, const struct nlattr **attrs, str
 	key->catch_all = attrs[LOCKCTL_ROW_CATCH_ALL];
 	key->stack = read_stack(drain, attrs[LOCKCTL_ROW_STACK], waiter_time(attrs));
 	key->owner_stack = read_stack(drain, attrs[LOCKCTL_ROW_OWNER_STACK], owner_time(attrs));
+	key->owner_site = read_stack(drain, attrs[LOCKCTL_ROW_OWNER_SITE], owner_time(attrs));
 	if (attrs[LOCKCTL_ROW_LOCK])
-		key->lock = read_lock(drain, attrs, key->type);
+		key->lock = read_lock(drain, attrs, site, waiter_time(attrs));
 	if (attr_number(attrs[LOCKCTL_ROW_CGROUP]))
 		key->cgroup = recording_cgroup(drain->recording, attr_number(attrs[LOCKCTL_ROW_CGROUP]));
 	read_task(&attrs[LOCKCTL_ROW_TID], &key->task);
@@ -99,25 +109,101 @@ u32 capture_slice_at(struct recording *recording, u64 ns)
 	return ns / recording->slice_ns;
 }
 
+static void add_caller_sample(const struct drain *drain, const struct lock *lock,
+			      const struct stack *stack)
+{
+	if (lock && cache_is_kmalloc(lock->identity.cache))
+		recording_add_caller_sample(drain->recording, &(struct caller_sample){ lock, stack });
+}
+
 static void read_waits(const struct drain *drain, const struct nlattr **attrs)
 {
 	struct recording *recording = drain->recording;
 	struct row row = { .key = { .run = recording->runs.count, .slice = drain->slice } };
-	const struct lock *lock;
 
-	read_key(drain, attrs, &row.key);
+	read_key(drain, attrs, 0, &row.key);
 	read_sums(attrs, &row.sums);
 	/* All waits of a row ended in the same slice, and the end of the longest is known. */
 	if (recording->slice_ns)
 		row.key.slice = capture_slice_at(recording, row.sums.longest.start_ns + row.sums.max_ns);
-	lock = row.key.lock;
-	if (lock && cache_is_kmalloc(lock->identity.cache) &&
-	    (attrs[LOCKCTL_ROW_SIGHTING] || recording->key & LOCKCTL_KEY_STACK))
-		recording_add_caller_sample(recording, &(struct caller_sample){ lock, row.key.stack });
+	if (attrs[LOCKCTL_ROW_SIGHTING] || recording->key & LOCKCTL_KEY_STACK)
+		add_caller_sample(drain, row.key.lock, row.key.stack);
 	if (attrs[LOCKCTL_ROW_SIGHTING])
 		return;
 	recording_add(recording, &row);
 	recording->blocked.lock_ns += row.sums.total_ns;
+}
+
+static void read_activity(const struct drain *drain, const struct nlattr **attrs,
+			  const struct nlattr **hold, const struct row_key *key)
+{
+	const struct nlattr *inner[__LOCKCTL_ROW_COUNT];
+	struct activity activity = {
+		.kind = attr_number(hold[LOCKCTL_HOLD_ACTIVITY]) % LOCKCTL_NR_ACTIVITIES,
+		.lock = key->lock,
+		.type = key->type,
+		.site = read_stack(drain, hold[LOCKCTL_HOLD_SITE], waiter_time(attrs)),
+		.stack = key->stack,
+		.count = attr_number(attrs[LOCKCTL_ROW_COUNT]),
+		.ns = attr_number(attrs[LOCKCTL_ROW_TOTAL_NS]),
+	};
+
+	if (hold[LOCKCTL_HOLD_INNER]) {
+		attrs_of_nest(hold[LOCKCTL_HOLD_INNER], inner, ARRAY_SIZE(inner));
+		activity.inner = read_lock(drain, inner, 0, waiter_time(attrs));
+		activity.stack = read_stack(drain, inner[LOCKCTL_ROW_STACK], waiter_time(attrs));
+		add_caller_sample(drain, activity.inner, activity.stack);
+	}
+	if (activity.lock && activity.site)
+		recording_add_activity(drain->recording, &activity);
+}
+
+static void read_hold_stats(const struct drain *drain, const struct nlattr **attrs,
+			    const struct nlattr **hold, struct hold_stats *stats)
+{
+	u32 lengths[LOCKCTL_HOLD_LENGTHS];
+	size_t count = attr_copy(hold[LOCKCTL_HOLD_HISTOGRAM], lengths, sizeof(lengths)) / sizeof(u32);
+	struct sums sums = {};
+
+	read_sums(attrs, &sums);
+	attr_copy(hold[LOCKCTL_HOLD_SUMS], stats->sums, sizeof(stats->sums));
+	stats->max_ns = sums.max_ns;
+	stats->longest = sums.longest;
+	stats->release_site = read_stack(drain, hold[LOCKCTL_HOLD_RELEASE_SITE], owner_time(attrs));
+	for (size_t i = 0; i < count; i++)
+		*append(&stats->lengths) = lengths[i];
+}
+
+static void read_holds(const struct drain *drain, const struct nlattr **attrs)
+{
+	struct recording *recording = drain->recording;
+	struct hold_row row = { .key = { .run = recording->runs.count, .slice = drain->slice } };
+	const struct nlattr *hold[__LOCKCTL_HOLD_COUNT];
+	struct row_key *key = &row.key;
+	const struct stack *site;
+
+	attrs_of_nest(attrs[LOCKCTL_ROW_HOLD], hold, ARRAY_SIZE(hold));
+	read_key(drain, attrs, attr_number(hold[LOCKCTL_HOLD_SITE]), key);
+	if (hold[LOCKCTL_HOLD_ACTIVITY]) {
+		read_activity(drain, attrs, hold, key);
+		return;
+	}
+	site = read_stack(drain, hold[LOCKCTL_HOLD_SITE], owner_time(attrs));
+	if (recording->key & LOCKCTL_KEY_OWNER_STACK)
+		key->owner_stack = key->stack;
+	if (!site || !key->stack || key->stack->frames[0]->address != site->frames[0]->address ||
+	    !(recording->holds.source.key & LOCKCTL_KEY_STACK))
+		key->stack = site;
+	if (site)
+		add_caller_sample(drain, key->lock,
+				  read_stack(drain, hold[LOCKCTL_HOLD_CALLERS], waiter_time(attrs)) ?: key->stack);
+	read_hold_stats(drain, attrs, hold, &row.stats);
+	recording_add_hold_use(recording, &row, attr_number(hold[LOCKCTL_HOLD_CPU]),
+			       attr_number(hold[LOCKCTL_HOLD_MAIN_TID]));
+	if (recording->slice_ns)
+		hold_row_fold_task(&row);
+	recording_add_hold(recording, &row);
+	hold_stats_deinit(&row.stats);
 }
 
 static int keep_message(const struct nlmsghdr *message, void *data)
@@ -156,6 +242,8 @@ void capture_add_rows(struct drained *drained, struct ksyms *ksyms, struct recor
 		attrs_of_message(drained->messages.items[i], attrs, ARRAY_SIZE(attrs));
 		if (attrs[LOCKCTL_ROW_SAMPLE])
 			raw_sample_read(append(&drained->samples), attrs[LOCKCTL_ROW_SAMPLE]);
+		else if (attrs[LOCKCTL_ROW_HOLD])
+			read_holds(&drain, attrs);
 		else
 			read_waits(&drain, attrs);
 	}

@@ -40,6 +40,17 @@ void find_hook_functions(const struct module_info *info, const struct symtab *sy
 	functions->count = min_u64(functions->count, LOCKCTL_MAX_FUNCTIONS);
 }
 
+void find_lock_functions(const struct module_info *info, const struct symtab *symtab,
+			 struct u64_list *functions)
+{
+	const char **prefixes __autofree = xzalloc((info->lock_functions.count + 1) * sizeof(char *));
+
+	for (size_t i = 0; i < info->lock_functions.count; i++)
+		prefixes[i] = info->lock_functions.items[i];
+	function_addresses(symtab, prefixes, functions);
+	functions->count = min_u64(functions->count, LOCKCTL_MAX_LOCK_FUNCTIONS);
+}
+
 static int read_hook_errors(const struct nlmsghdr *message, void *errors)
 {
 	const struct nlattr *attrs[__LOCKCTL_STATUS_COUNT];

@@ -11,6 +11,7 @@ void capture_config_deinit(struct capture_config *config)
 	lock_set_deinit(&config->locks);
 	free(config->ranges.items);
 	free(config->functions.items);
+	free(config->holds.functions.items);
 	free(config->sampling.slow_paths.items);
 	free(config->sampling.lockrefs.items);
 	lock_set_deinit(&config->sampling.held);
@@ -135,6 +136,17 @@ static void put_trial(struct nlmsghdr *request, const struct range_list *slow_pa
 	mnl_attr_nest_end(request, nest);
 }
 
+static void put_holds(struct nlmsghdr *request, const struct capture_holds *holds)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_HOLDS);
+
+	put_list(request, LOCKCTL_HOLDS_FUNCTIONS, &holds->functions);
+	put_if_set(request, LOCKCTL_HOLDS_KEY, holds->key);
+	if (holds->only_caused)
+		mnl_attr_put(request, LOCKCTL_HOLDS_ONLY_CAUSED, 0, "");
+	mnl_attr_nest_end(request, nest);
+}
+
 int capture_start(struct client *client, const struct capture_config *config)
 {
 	struct nlmsghdr *request = client_request(client, LOCKCTL_CMD_START);
@@ -159,6 +171,8 @@ int capture_start(struct client *client, const struct capture_config *config)
 	put_list(request, LOCKCTL_START_FUNCTIONS, &config->functions);
 	if (config->blocked)
 		mnl_attr_put(request, LOCKCTL_START_BLOCKED, 0, "");
+	if (config->holds.functions.count)
+		put_holds(request, &config->holds);
 	if (config->nr_delays)
 		put_delays(request, config);
 	if (config->no_waits)

@@ -4,6 +4,7 @@
 #define CMD_COMMANDS_H
 
 int contention_main(int argc, char **argv);
+int hold_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int experiment_main(int argc, char **argv);
 int record_main(int argc, char **argv);

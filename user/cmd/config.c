@@ -138,6 +138,24 @@ static int add_column(void *data, const char *text, struct error *err)
 	return 0;
 }
 
+static int set_hold_sort_key(void *data, const char *text, struct error *err)
+{
+	struct cmd_config *config = data;
+
+	return hold_field_find(text, &config->hold_query.sort, err);
+}
+
+static int add_hold_column(void *data, const char *text, struct error *err)
+{
+	struct cmd_config *config = data;
+	const struct hold_field *field;
+
+	if (hold_field_find(text, &field, err))
+		return -1;
+	hold_columns_add(&config->style.hold_columns, field);
+	return 0;
+}
+
 static int set_separator(void *data, const char *text, struct error *err)
 {
 	struct cmd_config *config = data;
@@ -287,15 +305,16 @@ static int add_cut(void *data, const char *text, struct error *err)
 #define FOR(bits)	.commands = (bits)
 #define ALL_LIVE	FOR(~DIFF)
 #define WITH_WAITS	FOR(CONTENTION | RECORD | TOP | CHECK)
-#define WITH_VIEWS	FOR(CONTENTION | TOP)
-#define WITH_TABLES	FOR(CONTENTION | PROFILE | ANNOTATE | STAT | EXPERIMENT | DIFF)
-#define WITH_INPUT	FOR(CONTENTION | PROFILE | ANNOTATE | EXPERIMENT | CHECK)
+#define WITH_LOCKS	FOR(CONTENTION | HOLD | RECORD | TOP | CHECK)
+#define WITH_VIEWS	FOR(CONTENTION | HOLD | TOP)
+#define WITH_TABLES	FOR(CONTENTION | HOLD | PROFILE | ANNOTATE | STAT | EXPERIMENT | DIFF)
+#define WITH_INPUT	FOR(CONTENTION | HOLD | PROFILE | ANNOTATE | EXPERIMENT | CHECK)
 #define WITH_PROFILE	FOR(RECORD | PROFILE | ANNOTATE | CHECK)
 #define WITH_SAMPLES	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE | CHECK)
 #define WITH_SYMBOLS	FOR(~(STAT | DIFF))
 #define EXPERIMENT_ONLY	FOR(EXPERIMENT)
 
-#define VIEW(id)	.kind = OPTION_FLAG, .offset = AT(view_options[id]), WITH_VIEWS
+#define VIEW(id)	.kind = OPTION_FLAG, .offset = AT(view_options[id])
 #define FREQUENCY	COUNT(measure.capture.sampling.frequency, LOCKCTL_MAX_FREQUENCY)
 
 static const struct option_spec options[] = {
@@ -314,25 +333,32 @@ static const struct option_spec options[] = {
 	  FOR(RECORD) },
 	{ 0, "owner-stacks", NULL, "also save owner stacks, which slows the owners",
 	  FLAG(owner_stacks), FOR(RECORD) },
+	{ 0, "holds", NULL, "also save holds, as 'lockctl hold' measures them; with -g, their stacks",
+	  FLAG(holds), FOR(RECORD) },
 	{ 'r', "repeat", "N", "measure N times, keeping the runs separate",
 	  COUNT(measure.repeats, MAX_REPEATS), FOR(RECORD | CHECK) },
 	{ 0, "progress", "COUNTER", "count the operations with an EVENT or file:PATH",
 	  TEXT(measure.progress), FOR(RECORD | CHECK) },
 
-	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", VIEW(VIEW_LOCK) },
-	{ 0, "class", NULL, "group by lock class, with the top callers", VIEW(VIEW_CLASS) },
-	{ 't', "threads", NULL, "group by task", VIEW(VIEW_TASK) },
-	{ 0, "lock-cgroup", NULL, "group by cgroup", VIEW(VIEW_CGROUP) },
-	{ 'o', "lock-owner", NULL, "group by the task that owned the lock", VIEW(VIEW_OWNER) },
+	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", VIEW(VIEW_LOCK), WITH_VIEWS },
+	{ 0, "class", NULL, "group by lock class, with the top callers", VIEW(VIEW_CLASS), WITH_VIEWS },
+	{ 't', "threads", NULL, "group by task", VIEW(VIEW_TASK), WITH_VIEWS },
+	{ 0, "lock-cgroup", NULL, "group by cgroup", VIEW(VIEW_CGROUP), WITH_VIEWS },
+	{ 'o', "lock-owner", NULL, "group by the task that held the lock; also with -l or --class",
+	  VIEW(VIEW_OWNER), FOR(CONTENTION) },
+	{ 'o', "lock-owner", NULL, "group by the task that owned the lock", VIEW(VIEW_OWNER), FOR(TOP) },
+	{ 0, "owner-function", NULL, "like -o, by the function in which the owner took the lock",
+	  FLAG(owner_functions), FOR(CONTENTION) },
 	{ 'Y', "type-filter", "TYPES", "only these lock types, such as mutex,rwsem:W",
-	  EACH(add_type), WITH_WAITS },
-	{ 'L', "lock-filter", "LOCKS", "only these locks", LIST(measure.locks), WITH_WAITS },
+	  EACH(add_type), WITH_LOCKS },
+	{ 'L', "lock-filter", "LOCKS", "only these locks", LIST(measure.locks), WITH_LOCKS },
 	{ 'S', "callstack-filter", "NAMES", "only stacks with one of these in a function's name",
 	  LIST(query.filter.functions), WITH_VIEWS },
 	{ 0, "min-wait", "TIME", "only waits at least this long, such as 10us", CALL(set_min_wait),
 	  WITH_WAITS },
+	{ 0, "min-wait", "TIME", NULL, CALL(set_min_wait), FOR(HOLD) },
 	{ 'J', "inject-delay", "TIME@LOCK", "busy-wait after each contended acquisition",
-	  EACH(add_delay), WITH_WAITS },
+	  EACH(add_delay), WITH_LOCKS },
 	{ 0, "source", "SOURCE", "time all waits, or like perf only those of the tracepoints (all)",
 	  CALL(set_source), FOR(CONTENTION | RECORD | TOP | CHECK | EXPERIMENT) },
 
@@ -385,21 +411,27 @@ static const struct option_spec options[] = {
 	  EACH(add_sort_key), FOR(PROFILE) },
 	{ 0, "per-cpu", NULL, "show each CPU separately", FLAG(per_cpu), FOR(STAT) },
 
-	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), WITH_VIEWS },
+	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), FOR(CONTENTION | TOP) },
+	{ 'k', "key", "FIELD", "sort by this field (wait_caused)", CALL(set_hold_sort_key), FOR(HOLD) },
 	{ 'F', "field", "FIELDS", "show these fields", EACH(add_column), FOR(CONTENTION) },
+	{ 'F', "field", "FIELDS", "show these fields", EACH(add_hold_column), FOR(HOLD) },
+	{ 0, "hist", NULL, "show a histogram of hold times for each line", FLAG(style.histograms), FOR(HOLD) },
 	{ 0, "hist", NULL, "show a histogram of wait times for each line", FLAG(style.histograms),
 	  FOR(CONTENTION) },
 	{ 'I', "interval", "TIME", "print this often, such as 1s", CALL(set_interval),
-	  FOR(CONTENTION | STAT) },
+	  FOR(CONTENTION | HOLD | STAT) },
 	{ 'I', "interval", "TIME", "redraw this often (1s)", CALL(set_interval), FOR(TOP) },
 	{ 'E', "entries", "N", "show the top N lines", COUNT(query.limit, INT_MAX),
 	  FOR(CONTENTION | PROFILE) },
+	{ 'E', "entries", "N", "show the top N lines (20 in a table, else all)", COUNT(query.limit, INT_MAX),
+	  FOR(HOLD) },
 	{ 'E', "entries", "N", "list the N hottest instructions at the end", COUNT(query.limit, INT_MAX),
 	  FOR(ANNOTATE) },
 	{ 'E', "entries", "N", "show the N largest changes in each table (10)",
 	  COUNT(query.limit, INT_MAX), FOR(DIFF) },
 	{ 'q', "quiet", NULL, "print no headers, notes or warnings", FLAG(style.quiet) },
-	{ 'v', "verbose", NULL, "print stacks, totals and loss counters", FLAG(style.verbose), FOR(CONTENTION) },
+	{ 'v', "verbose", NULL, "print stacks, totals and loss counters", FLAG(style.verbose),
+	  FOR(CONTENTION | HOLD) },
 	{ 'v', "verbose", NULL, "print sample counts and every callchain", FLAG(style.verbose),
 	  FOR(PROFILE) },
 	{ 'v', "verbose", NULL, "copy COMMAND's output to stderr", FLAG(style.verbose), EXPERIMENT_ONLY },
@@ -414,7 +446,7 @@ static const struct option_spec options[] = {
 	  COUNT(measure.capture.entries, LOCKCTL_MAX_ENTRIES), FOR(~(STAT | EXPERIMENT | DIFF)) },
 	{ 0, "max-stack", "N", "keep N frames of each stack (8 of a wait, 32 of a sample)",
 	  COUNT(measure.capture.stack_depth, LOCKCTL_MAX_STACK_DEPTH),
-	  FOR(CONTENTION | RECORD | PROFILE | TOP | CHECK) },
+	  FOR(CONTENTION | HOLD | RECORD | PROFILE | TOP | CHECK) },
 	{ 0, "stack-skip", "N", "skip N frames instead of finding the caller by symbol",
 	  CALL(set_stack_skip), WITH_WAITS },
 	{ 0, "vmlinux", "FILE", "take the kernel's symbols and type information from this image",
@@ -443,23 +475,29 @@ static int fail_two_views(const struct option_spec *a, const struct option_spec 
 	return fail_usage(err, "%s and %s are different views; choose one", first, second);
 }
 
-static int choose_view(struct cmd_config *config, struct error *err)
+static int choose_view(struct cmd_config *config, unsigned int command, struct error *err)
 {
+	bool *given = config->view_options, by_owner = given[VIEW_OWNER] || config->owner_functions;
 	const struct option_spec *chosen = NULL;
 
 	/* As in perf, -t can be given together with -o. */
-	if (config->view_options[VIEW_OWNER])
-		config->view_options[VIEW_TASK] = false;
+	if (by_owner)
+		given[VIEW_TASK] = false;
+	given[VIEW_OWNER] = by_owner && (command != CONTENTION || !(given[VIEW_LOCK] || given[VIEW_CLASS]));
 	config->query.view = &views[VIEW_CALLER];
 	for (const struct option_spec *spec = options; spec < options + ARRAY_SIZE(options); spec++) {
 		size_t id = (spec->offset - AT(view_options)) / sizeof(bool);
 
-		if (id >= NR_VIEWS || !config->view_options[id])
+		if (id >= NR_VIEWS || !given[id] || !(spec->commands & command))
 			continue;
 		if (chosen)
 			return fail_two_views(chosen, spec, err);
 		chosen = spec;
 		config->query.view = &views[id];
+	}
+	if (by_owner) {
+		config->query.within = given[VIEW_OWNER] ? NULL : config->query.view;
+		config->query.view = config->owner_functions ? &owner_function_view : &views[VIEW_OWNER];
 	}
 	config->query.stacks = config->style.verbose && config->query.view->compare_stacks;
 	return 0;
@@ -483,7 +521,7 @@ int cmd_config_parse(const struct command_syntax *syntax, int argc, char **argv,
 		return fail_usage(err, "--vmlinux and --kallsyms are both sources of symbols; choose one");
 	if (config->style.json && config->style.separator)
 		return fail_usage(err, "--json and -x are different formats; choose one");
-	return choose_view(config, err);
+	return choose_view(config, syntax->bit, err);
 }
 
 void cmd_config_deinit(struct cmd_config *config)

@@ -20,7 +20,12 @@ enum command_bit {
 	TOP		= 1 << 6,
 	CHECK		= 1 << 7,
 	DIFF		= 1 << 8,
+	HOLD		= 1 << 9,
 };
+
+#define LOCK_HELP \
+	"A LOCK is a name that -l or --class prints, such as tasklist_lock, inode.i_rwsem,\n" \
+	"mmap_lock or &dentry, or a hex address. Lists are separated by commas."
 
 #define EVENT_HELP \
 	"An EVENT is a generic perf event, such as cycles, LLC-load-misses or page-faults, or a raw\n" \
@@ -30,6 +35,7 @@ enum command_bit {
 struct cmd_config {
 	struct measure_config measure;
 	struct query query;
+	struct hold_query hold_query;	/* without the filter and limit, which are in @query */
 	struct sample_query sample_query;
 	struct experiment_config experiment;
 	struct style style;
@@ -43,7 +49,9 @@ struct cmd_config {
 	struct string_list debug_files;
 	bool as_perf;		/* set by the caller for "lockctl lock ..." */
 	bool view_options[NR_VIEWS];	/* which were given */
+	bool owner_functions;
 	bool owner_stacks;
+	bool holds;
 	bool call_graph;
 	bool no_samples;
 	bool per_cpu;
@@ -67,6 +75,9 @@ const char *cmd_config_sampling_option(const struct cmd_config *config);
 
 /* For a live run: validate the sampling options and fill in their defaults. */
 int cmd_config_add_samples(struct cmd_config *config, enum sample_use use, struct error *err);
+
+/* For a live run: see holds, with rows that have the keys in @key besides their class and site. */
+void cmd_config_add_holds(struct cmd_config *config, u32 key);
 
 /* For -i: move the filters from the capture to the query, and reject options for live runs. */
 int cmd_config_move_filters(struct cmd_config *config, struct error *err);

@@ -31,9 +31,17 @@ int cmd_config_add_samples(struct cmd_config *config, enum sample_use use, struc
 	if (config->call_graph)
 		sampling->depth = measure->capture.stack_depth ?: DEFAULT_SAMPLE_DEPTH;
 	measure->sampling.use = use;
+	if (measure->sampling.holding && !measure->holds)
+		measure->holds = HOLDS_IF_POSSIBLE;
 	measure->sampling.spin = !measure->capture.no_waits && !measure->sampling.holding &&
 			      event_measures_time(&sampling->event);
 	return 0;
+}
+
+void cmd_config_add_holds(struct cmd_config *config, u32 key)
+{
+	config->measure.holds = HOLDS_NEEDED;
+	config->measure.capture.holds.key |= key | LOCKCTL_KEY_CLASS;
 }
 
 static const char *live_option(const struct cmd_config *config)

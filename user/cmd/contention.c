@@ -59,6 +59,8 @@ static int check_contents(const struct cmd_context *context, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(key_terms); i++)
 		if (config->measure.capture.key & ~context->recording.key & BIT_ULL(i) && key_terms[i].text)
 			return fail(err, "%s has no %s", config->input, key_terms[i].text);
+	if (config->owner_functions && !context->recording.holds.source.types)
+		return fail(err, "%s has no holds; give --holds to 'lockctl record'", config->input);
 	if (config->measure.interval_ns && !context->recording.slice_ns)
 		return fail(err, "%s has no time slices for -I", config->input);
 	if (config->query.spin && !context->recording.profile.sampling.spin)

@@ -3,10 +3,6 @@
 
 #include "cmd/contention_options.h"
 
-#define LOCK_HELP \
-	"A LOCK is a name that -l or --class prints, such as tasklist_lock, inode.i_rwsem,\n" \
-	"mmap_lock or &dentry, or a hex address. Lists are separated by commas."
-
 #define HELP_WIDTH	85
 
 static const struct command_syntax contention_syntax = {
@@ -91,6 +87,17 @@ static int configure_spin(struct cmd_config *config, struct error *err)
 	return 0;
 }
 
+/* The waits are divided among the holders. Perf's owner is the one when the wait began. */
+static void configure_owners(struct cmd_config *config)
+{
+	struct measure_config *measure = &config->measure;
+
+	measure->holds = config->owner_functions ? HOLDS_NEEDED : HOLDS_IF_POSSIBLE;
+	measure->capture.holds.key = LOCKCTL_KEY_CLASS | LOCKCTL_KEY_TASK;
+	measure->capture.holds.only_caused = true;
+	config->query.whole_waits = measure->capture.min_wait_ns;
+}
+
 int contention_parse(int argc, char **argv, struct cmd_config *config, struct error *err)
 {
 	struct measure_config *measure = &config->measure;
@@ -108,6 +115,8 @@ int contention_parse(int argc, char **argv, struct cmd_config *config, struct er
 	if (config->input ? cmd_config_move_filters(config, err) : configure_spin(config, err))
 		return -1;
 	measure->capture.key = choose_columns(config) | query_key(&config->query);
+	if (!config->input && config->query.view->key & LOCKCTL_KEY_OWNER)
+		configure_owners(config);
 	return 0;
 }
 
@@ -140,6 +149,9 @@ int configure_recording(struct cmd_config *config, struct error *err)
 
 	if (measure->repeats > 1 && !measure->command && !measure->duration_ns)
 		return fail_usage(err, "--repeat needs a command or --duration, to end each run");
+	if (config->holds)
+		cmd_config_add_holds(config, LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_LENGTH |
+					     (config->call_graph ? LOCKCTL_KEY_STACK : 0));
 	if (configure_samples(config, err))
 		return -1;
 	config->query.view = &views[VIEW_CLASS];

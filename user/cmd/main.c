@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
 	{ "contention", contention_main, "measure waits for kernel locks, and inject delays" },
 	{ "con", contention_main, "short for contention" },
+	{ "hold", hold_main, "show who holds each lock, how long, and whose waiting that causes" },
 	{ "top", top_main, "show waits live, full-screen" },
 	{ "experiment", experiment_main, "predict the gain from a shorter hold time" },
 	{ "profile", profile_main, "sample CPU time, of all tasks or of a lock's owner" },

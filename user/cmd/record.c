@@ -25,6 +25,7 @@ struct summary {
 	const struct cmd_config *config;
 	struct wait_report waits;	/* these two have only totals and losses */
 	struct sample_report samples;
+	struct hold_report holds;
 };
 
 static void add_segment(void *data)
@@ -45,18 +46,23 @@ static void add_segment(void *data)
 	sample_sums_add(&summary->samples.total, &sample_report.total);
 	summary->samples.table_full += sample_report.table_full;
 	summary->samples.no_dso += sample_report.no_dso;
+	hold_report_add_totals(&summary->holds, recording);
 }
 
 static void summarize(const struct summary *summary)
 {
 	const struct cmd_config *config = summary->config;
 	const struct sums *waits = &summary->waits.total.all;
+	char *holds __autofree = !config->holds ? xstrdup("") :
+		xasprintf(", %llu holds", summary->holds.total.stats.sums[LOCKCTL_SUM_ACQUIRED]);
 
-	print_message("saved %llu waits (%s of waiting in %s) and %llu samples to %s", waits->count,
+	print_message("saved %llu waits (%s of waiting in %s)%s and %llu samples to %s", waits->count,
 		      time_in_prose(waits->total_ns).text,
-		      time_in_prose(summary->waits.recording->elapsed_ns).text, summary->samples.total.count,
+		      time_in_prose(summary->waits.recording->elapsed_ns).text, holds, summary->samples.total.count,
 		      strcmp(config->output, "-") != 0 ? config->output : "stdout");
 	warn_of_report(&summary->waits, config->measure.capture.types);
+	if (config->holds)
+		warn_of_holds(&summary->holds, config->measure.capture.types);
 	warn_of_samples(&summary->samples);
 }
 
@@ -73,8 +79,10 @@ static int measure_and_save(struct cmd_config *config, struct recording *recordi
 	};
 	struct measure_config *measure = &config->measure;
 
-	if (!kernel_has_cgroups())
+	if (!kernel_has_cgroups()) {
 		measure->capture.key &= ~LOCKCTL_KEY_CGROUP;
+		measure->capture.holds.key &= ~LOCKCTL_KEY_CGROUP;
+	}
 	measure->command_output_to_stderr = is_stdout(config->output);
 	if (recorder_open(&recorder, config->output, err) || measure_prepare(&measurement, measure, err) ||
 	    start_recorder(&recorder, config, &measurement, &recording->origin, err))

@@ -33,7 +33,7 @@ void list_measurement_warnings(struct measurement *measurement, struct string_li
 
 	if (measure->all_cpus && (measure->capture.pids.count || measure->capture.tids.count))
 		*append(warnings) = xstrdup("-p and --tid override -a");
-	if (measure->capture.key & LOCKCTL_KEY_LOCK &&
+	if ((measure->capture.key & LOCKCTL_KEY_LOCK || measure->holds == HOLDS_NEEDED) &&
 	    !symtab_in_image(&measurement->symbols.table, DATA_ANCHOR))
 		*append(warnings) = xstrdup(NO_VARIABLES_MESSAGE);
 	if (measure->capture.key & LOCKCTL_KEY_CGROUP && !measure->sliced &&
@@ -61,10 +61,20 @@ void warn_of_report(const struct wait_report *report, u64 types)
 	list_coverage_warnings(recording, types, &warnings);
 	if (report->stacks && report->view->stack_key & ~recording->key & LOCKCTL_KEY_OWNER_STACK)
 		*append(&warnings) = xstrdup("the recording has no stacks of owners; make it with --owner-stacks");
+	if (report->view->key & LOCKCTL_KEY_OWNER)
+		list_unseen_holds(&recording->holds.source, types, &warnings);
 	list_report_warnings(report, &warnings);
 	warn_of_each(&warnings);
 	if (report->spin.recording)
 		warn_of_samples(&report->spin);
+}
+
+void warn_of_holds(const struct hold_report *report, u64 types)
+{
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+
+	list_hold_warnings(report, types, &warnings);
+	warn_of_each(&warnings);
 }
 
 void warn_of_samples(const struct sample_report *sample_report)

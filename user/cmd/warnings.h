@@ -5,6 +5,7 @@
 
 #include "estimate/finding.h"
 #include "measure/measure.h"
+#include "query/holds.h"
 #include "query/query.h"
 
 void warn_of_each(const struct string_list *warnings);
@@ -22,6 +23,7 @@ void list_measurement_warnings(struct measurement *measurement, struct string_li
 void warn_of_report(const struct wait_report *report, u64 types);
 
 /* The same for samples that accompany a report, for a profile, and for counts. */
+void warn_of_holds(const struct hold_report *report, u64 types);
 void warn_of_samples(const struct sample_report *sample_report);
 void warn_of_profile(const struct sample_report *sample_report);
 void warn_of_counts(const struct counts *counts, const struct recording *recording);

@@ -245,7 +245,7 @@ void describe_locks(struct catalog *catalog, struct recording *recording)
 		if (cache_is_kmalloc(lock->identity.cache)) {
 			lock_names_reset(&lock->names);
 			name_lock(&(struct naming){ catalog, lock, &matches[i] });
-		} else if (!lock->names.label) {
+		} else if (!lock->names.label && (lock->identity.address || lock->identity.cache[0])) {
 			lock_names_reset(&lock->names);
 			name_lock_cached(&(struct naming){ catalog, lock });
 		}

@@ -8,6 +8,7 @@
 
 #include "client/checks.h"
 #include "measure/config.h"
+#include "recording/holds.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -124,7 +125,8 @@ struct capture_config measure_config_target(const struct measure_config *config)
 bool measure_config_needs_symbols(const struct measure_config *config)
 {
 	return config->capture.key & KEYS_WITH_ADDRESSES || config->locks.count || config->delays.count ||
-	       config->sampling.use || config->source.vmlinux || config->source.kallsyms;
+	       config->holds == HOLDS_NEEDED || config->sampling.use ||
+	       config->source.vmlinux || config->source.kallsyms;
 }
 
 bool measure_config_wants_hooks(const struct measure_config *config)
@@ -212,20 +214,58 @@ static int resolve_locks(struct measure_config *config, struct catalog *catalog,
 	return add_lock_set(&(struct request_size){}, &config->capture.locks, "-L", err);
 }
 
-static bool may_have_owner(const struct lock_set *set)
+/* The type of a lock that is given by its address is not known. */
+static bool may_have_type(const struct lock_set *set, u64 types)
 {
-	const u64 types = kernel_is_realtime() ?
-			  BIT_ULL(LOCKCTL_TYPE_RT) | BIT_ULL(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE) :
-			  BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
-			  BIT_ULL(LOCKCTL_TYPE_WRITE);
-
 	for (size_t i = 0; i < set->classes.count; i++)
 		if (set->classes.items[i].types & types)
 			return true;
-	return !set->classes.count;
+	return set->addresses.count || !set->classes.count;
 }
 
-static int resolve_sampling(struct measure_config *config, struct catalog *catalog, struct error *err)
+static u64 types_of_classes(const struct lock_set *set)
+{
+	u64 types = 0;
+
+	for (size_t i = 0; i < set->classes.count; i++)
+		types |= set->classes.items[i].types;
+	return types;
+}
+
+static int check_holding(const struct lock_set *set, const char *lock, u64 hold_types, struct error *err)
+{
+	const u64 with_owner = kernel_is_realtime() ?
+			       BIT_ULL(LOCKCTL_TYPE_RT) | BIT_ULL(LOCKCTL_TYPE_RT | LOCKCTL_TYPE_WRITE) :
+			       BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
+			       BIT_ULL(LOCKCTL_TYPE_WRITE);
+
+	if (may_have_type(set, with_owner | hold_types))
+		return 0;
+	if (!hold_types)
+		return fail(err, "'%s' is not a mutex or rwsem, and without the function tracer only those show their owner",
+			    lock);
+	explain_unseen_holds(types_of_classes(set), err);
+	return fail(err, "cannot see who holds '%s': %s", lock, err->message);
+}
+
+/* A filter that can match nothing would report "no holds" for a lock that has many. */
+static int check_hold_filters(const struct measure_config *config, u64 hold_types, struct error *err)
+{
+	const struct capture_config *capture = &config->capture;
+
+	if (config->holds != HOLDS_NEEDED)
+		return 0;
+	if (capture->types && !(capture->types & hold_types))
+		explain_unseen_holds(capture->types, err);
+	else if (!may_have_type(&capture->locks, hold_types))
+		explain_unseen_holds(types_of_classes(&capture->locks), err);
+	else
+		return 0;
+	return fail(err, "cannot see these holds: %s", err->message);
+}
+
+static int resolve_sampling(struct measure_config *config, struct catalog *catalog, u64 hold_types,
+			    struct error *err)
 {
 	struct capture_sampling *capture = &config->capture.sampling;
 	const char *lock = config->sampling.holding;
@@ -243,8 +283,8 @@ static int resolve_sampling(struct measure_config *config, struct catalog *catal
 		return -1;
 	if (add_lock_set(&(struct request_size){}, &capture->held, "--holding", err))
 		return -1;
-	if (!may_have_owner(&capture->held))
-		return fail(err, "'%s' is not a mutex or rwsem, and only those record their owner", lock);
+	if (check_holding(&capture->held, lock, hold_types, err))
+		return -1;
 	if (capture->held.addresses.count > LOCKCTL_MAX_WATCHED)
 		return fail(err, "--holding names more than %d locks; name one CPU's, as in NAME/0",
 			    LOCKCTL_MAX_WATCHED);
@@ -298,12 +338,13 @@ static int check_sources(const struct measure_config *config, struct error *err)
 }
 
 int measure_config_resolve(struct measure_config *config, struct catalog *catalog, struct cgroups *cgroups,
-			   struct error *err)
+			   u64 hold_types, struct error *err)
 {
 	return resolve_cgroups(config, cgroups, err) ?:
 	       resolve_locks(config, catalog, err) ?:
 	       resolve_delays(config, catalog, err) ?:
 	       check_sources(config, err) ?:
-	       resolve_sampling(config, catalog, err) ?:
+	       check_hold_filters(config, hold_types, err) ?:
+	       resolve_sampling(config, catalog, hold_types, err) ?:
 	       resolve_skipped_frames(config, catalog->symbols, err);
 }

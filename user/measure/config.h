@@ -17,6 +17,13 @@ enum sample_use {
 	SAMPLES_NEEDED,
 };
 
+/* How much a measurement depends on the hooks of the lock functions. */
+enum hold_need {
+	HOLDS_NOT_NEEDED,
+	HOLDS_IF_POSSIBLE,
+	HOLDS_NEEDED,
+};
+
 /* The event, rate and depth are in capture.sampling. */
 struct sampling_config {
 	enum sample_use use;
@@ -33,6 +40,7 @@ struct measure_config {
 	struct string_list cgroups;
 	struct delay_list delays;
 	struct sampling_config sampling;
+	enum hold_need holds;		/* the rest is in capture.holds */
 	struct symbol_source source;
 	bool all_cpus;
 	bool only_tracepoints;
@@ -75,8 +83,11 @@ void measure_config_drop_samples(struct measure_config *config);
 /* Keep the frequency within the kernel's limit, and append to @warnings if that lowers it. */
 void measure_config_limit_frequency(struct measure_config *config, struct string_list *warnings);
 
-/* Resolve the cgroups, locks, delays, skipped frames and slow paths into config->capture. */
+/*
+ * Resolve the cgroups, locks, delays, skipped frames and slow paths into config->capture.
+ * @hold_types are the lock types whose holds the capture will see.
+ */
 int measure_config_resolve(struct measure_config *config, struct catalog *catalog, struct cgroups *cgroups,
-			   struct error *err);
+			   u64 hold_types, struct error *err);
 
 #endif

@@ -14,7 +14,10 @@
 #include "measure/measure.h"
 #include "measure/rows.h"
 #include "measure/scheduling.h"
+#include "recording/holds.h"
+#include "recording/vocabulary.h"
 #include "util/clock.h"
+#include "util/locktype.h"
 
 #define NEVER			(~0ULL)
 
@@ -48,7 +51,8 @@ static int load_symbols(struct measurement *measurement, struct error *err)
 {
 	const struct module_info *info = &measurement->info;
 	struct measure_config *config = measurement->config;
-	bool has_stacks = config->capture.key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER_STACK);
+	bool has_stacks = config->capture.key & (LOCKCTL_KEY_STACK | LOCKCTL_KEY_OWNER_STACK) ||
+			  config->holds == HOLDS_NEEDED;
 
 	/*
 	 * The symbol cache lacks JIT code, and reading kallsyms for it later would stall the
@@ -68,7 +72,8 @@ static bool wants_blocked(const struct measurement *measurement)
 	const struct measure_config *config = measurement->config;
 
 	return !config->capture.no_waits && !config->capture.types && !config->capture.min_wait_ns &&
-	       !config->locks.count && !config->fixed_skip && !measurement->on_rows;
+	       !config->locks.count && !config->fixed_skip && !measurement->on_rows &&
+	       (config->capture.key || !config->holds);
 }
 
 static void prepare_hooks(struct measurement *measurement)
@@ -92,6 +97,64 @@ static void prepare_hooks(struct measurement *measurement)
 	}
 	find_hook_functions(info, &symbols->table, &config->capture.functions, &measurement->sources);
 	config->capture.blocked = wants_blocked(measurement);
+}
+
+static u64 hold_types(const struct measurement *measurement)
+{
+	return measurement->config->capture.holds.functions.count ? measurement->info.hold_types : 0;
+}
+
+/* Handles the error @err, that the lock functions cannot be hooked. */
+static int do_without_holds(struct measurement *measurement, struct error *err)
+{
+	struct measure_config *config = measurement->config;
+
+	if (config->holds == HOLDS_NEEDED)
+		return fail(err, "cannot see holds, because %s", err->message);
+	*append(&measurement->warnings) =
+		xasprintf(config->sampling.holding ? "only the owners of mutexes and write-locked rwsems are known, because %s" :
+			  "each wait is charged to the owner when it began, and a spinlock has none, because %s",
+			  err->message);
+	config->holds = HOLDS_NOT_NEEDED;
+	config->capture.holds.functions.count = 0;
+	return 0;
+}
+
+static int prepare_holds(struct measurement *measurement, struct error *err)
+{
+	const struct module_info *info = &measurement->info;
+	struct measure_config *config = measurement->config;
+
+	if (config->only_tracepoints && config->holds == HOLDS_NEEDED)
+		return fail_usage(err, "holds have no tracepoints; leave out --source tracepoints");
+	if (!config->holds || config->only_tracepoints)
+		return 0;
+	if (info->hold_types)
+		find_lock_functions(info, &measurement->symbols.table, &config->capture.holds.functions);
+	if (hold_types(measurement))
+		return 0;
+	error_set(err, STATUS_FAILED, "%s",
+		  hook_failure_terms[!info->functions.count ? HOOKS_NO_FTRACE :
+				     info->hold_types ? HOOKS_NO_SYMBOLS : HOOKS_NO_SITE].text);
+	if (info->functions.count && !info->hold_types)
+		error_set(err, STATUS_FAILED, "the lock functions may be inlined; build the kernel without LTO");
+	return do_without_holds(measurement, err);
+}
+
+static void describe_holds(const struct measurement *measurement, struct recording *recording)
+{
+	const struct capture_holds *holds = &measurement->config->capture.holds;
+	struct hold_source *source = &recording->holds.source;
+
+	recording->profile.sampling.holding.hooked = measurement->config->sampling.holding &&
+						     hold_types(measurement);
+	if (!holds->key || !hold_types(measurement))
+		return;
+	source->types = hold_types(measurement);
+	source->key = holds->key;
+	source->only_caused = holds->only_caused;
+	source->needless = types_of_hooks(measurement->info.sources.needless) & INLINABLE_TYPES;
+	source->needless = locktype_families(source->needless);
 }
 
 int measure_read_sources(struct measurement *measurement, struct client *client)
@@ -127,6 +190,8 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 	if (measure_config_needs_symbols(config) && load_symbols(measurement, err))
 		return -1;
 	prepare_hooks(measurement);
+	if (prepare_holds(measurement, err))
+		return -1;
 	measurement->cgroups.mounts = &measurement->mounts;
 	measurement->catalog = (struct catalog){
 		.symbols = &measurement->symbols,
@@ -135,14 +200,16 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 		.vmlinux = config->source.vmlinux,
 		.callers_unknown = config->fixed_skip,
 	};
-	if (config->capture.key & LOCKCTL_KEY_CGROUP)
+	if ((config->capture.key | config->capture.holds.key) & LOCKCTL_KEY_CGROUP)
 		cgroups_scan(&measurement->cgroups);
 	/* Loading them in the first interval or segment would stall the draining. */
-	if ((config->interval_ns || measurement->recorder) && config->capture.key & LOCKCTL_KEY_CLASS) {
+	if ((config->interval_ns || measurement->recorder) &&
+	    (config->capture.key & LOCKCTL_KEY_CLASS || config->holds == HOLDS_NEEDED)) {
 		catalog_types(&measurement->catalog);
 		symtab_hash_names(&measurement->symbols.table);
 	}
-	return measure_config_resolve(config, &measurement->catalog, &measurement->cgroups, err);
+	return measure_config_resolve(config, &measurement->catalog, &measurement->cgroups,
+				      hold_types(measurement), err);
 }
 
 void measure_deinit(struct measurement *measurement)
@@ -259,7 +326,7 @@ static int drain_once(struct measurement *measurement, struct recording *recordi
 		catalog_warn_new_caches(&measurement->catalog);
 		measurement->caches_checked_ns = monotonic_ns();
 	}
-	if (measurement->on_rows && recording->rows.count >= BATCH_ROWS)
+	if (measurement->on_rows && recording->rows.count + recording->holds.rows.count >= BATCH_ROWS)
 		deliver_rows(measurement, recording);
 	if (!pace_interval_is_over(&measurement->pace))
 		return 0;
@@ -329,6 +396,12 @@ static int start_capture(struct measurement *measurement, struct error *err)
 
 	if (ret == -EOPNOTSUPP && measure_config_fall_back_to_timer(config))
 		ret = ksyms_start_capture(&measurement->ksyms, client, &config->capture);
+	if (ret == -ENXIO || ret == -EADDRINUSE) {
+		error_set(err, STATUS_FAILED, "%s", client->error_text);
+		if (do_without_holds(measurement, err))
+			return -1;
+		ret = ksyms_start_capture(&measurement->ksyms, client, &config->capture);
+	}
 	if (ret == -EOPNOTSUPP && config->sampling.use)
 		return fail(err, "cannot sample %s: %s", config->capture.sampling.event.name,
 			    client->error_text);
@@ -396,6 +469,7 @@ static int start_run(struct measurement *measurement, struct recording *recordin
 	recording->sources = measurement->sources;
 	if (first && config->sampling.use)
 		sampler_describe(&measurement->sampler);
+	describe_holds(measurement, recording);
 	if (check_counters(measurement, err) || start_pace(measurement, err))
 		return -1;
 	return config->command ? child_release(child, err) : 0;

@@ -53,6 +53,8 @@ void pace_adapt(struct pace *pace, const struct drain_status *status, u64 now_ns
 {
 	u64 percent = max_u64(percent_used(&status->rows), percent_used(&status->samples));
 
+	percent = max_u64(percent, percent_used(&status->holds));
+
 	/* Take the minimum, because we may have been preempted before reading the clock. */
 	pace->origin_ns = min_u64(pace->origin_ns, now_ns - status->elapsed_ns);
 	pace->drained_ns = status->dumped_ns;

@@ -63,7 +63,8 @@ static bool has_too_much_code(const struct recording *recording)
 
 	return profile->dsos.count > MAX_DSOS ||
 	       recording->frames.count + recording->stacks.count + profile->sites.count >
-	       MIN_CODE_LIMIT + CODE_PER_ROW * (recording->rows.count + profile->samples.count);
+	       MIN_CODE_LIMIT + CODE_PER_ROW * (recording->rows.count + recording->holds.rows.count +
+						profile->samples.count);
 }
 
 /* @so_far is @recording, or a shallow copy with newer counters. */

@@ -4,6 +4,7 @@
 
 #include "measure/measure.h"
 #include "measure/scheduling.h"
+#include "recording/holds.h"
 #include "util/clock.h"
 #include "util/parse.h"
 
@@ -75,6 +76,7 @@ static void add_counts(struct recording *sums, const struct recording *more)
 		sums->untimed[i] += more->untimed[i];
 	for (size_t i = 0; i < sums->delays.count; i++)
 		injection_add(&sums->delays.items[i].result, &more->delays.items[i].result);
+	hold_counts_add(&sums->holds.counts, &more->holds.counts);
 	injection_add(&sums->other_delays, &more->other_delays);
 	add_sampling_counts(&sums->profile.sampling, &more->profile.sampling);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Text and CSV, in the same layout as perf's. */
+#include <string.h>
+
 #include "output/contention.h"
 #include "output/format.h"
 #include "output/profile.h"
@@ -8,6 +10,7 @@
 #define BAR		"########################################"
 #define BAR_WIDTH	(sizeof(BAR) - 1)
 #define NR_OCTAVES	64
+#define OWNER_WIDTH	24
 
 /* Octave 0 has the waits under 2 ns. */
 static int octave_of(u64 ns)
@@ -135,13 +138,18 @@ static int id_width(const struct view *view)
 	return view->id.kind == ID_ADDRESS ? 16 : 10;
 }
 
-static void print_header(FILE *out, const struct view *view, const struct columns *columns)
+static void print_header(FILE *out, const struct wait_report *report, const struct columns *columns)
 {
+	const struct view *view = report->view;
+
 	for (size_t i = 0; i < columns->count; i++)
 		fprintf(out, "%*s ", columns->items[i]->width, columns->items[i]->heading);
 	if (view->id.kind)
 		fprintf(out, "  %*s ", id_width(view), view->id.name);
-	fprintf(out, "  %s\n\n", view->heading);
+	if (report->within)
+		fprintf(out, "  %-*s   %s\n\n", OWNER_WIDTH, view->heading, report->within->name);
+	else
+		fprintf(out, "  %s\n\n", view->heading);
 }
 
 static void print_fields(FILE *out, const struct wait_stats *stats, const struct columns *columns)
@@ -151,7 +159,7 @@ static void print_fields(FILE *out, const struct wait_stats *stats, const struct
 			field_text(columns->items[i], stats).text);
 }
 
-static void print_stack(FILE *out, const struct stack *stack)
+void print_stack(FILE *out, const struct stack *stack)
 {
 	for (size_t i = 0; stack && i < stack->depth; i++) {
 		struct short_text scratch;
@@ -189,6 +197,20 @@ static void print_subject(FILE *out, const struct view *view, const struct subje
 		fprintf(out, " (%s)", subject->type);
 }
 
+/* Follows the @owner of a line. */
+static void print_within(FILE *out, const struct line *line, const struct view *view, const char *owner)
+{
+	char *shown __autofree = escape_for_terminal(owner), *name __autofree = NULL;
+	struct subject subject;
+
+	subject_of(line, view, &subject);
+	name = escape_for_terminal(subject.name);
+	fprintf(out, "%*s   ", OWNER_WIDTH - (int)min_u64(strlen(shown), OWNER_WIDTH), "");
+	if (view->id.kind == ID_ADDRESS)
+		fprintf(out, "%016llx ", subject.id);
+	fprintf(out, "%s (%s)", name, subject.type);
+}
+
 static void print_line(FILE *out, const struct wait_report *report, const struct line *line,
 		       const struct style *style)
 {
@@ -197,6 +219,8 @@ static void print_line(FILE *out, const struct wait_report *report, const struct
 	subject_of(line, report->view, &subject);
 	print_fields(out, &line->stats, &style->columns);
 	print_subject(out, report->view, &subject);
+	if (report->within)
+		print_within(out, line, report->within, subject.name);
 	if (line->stats.open)
 		fprintf(out, "  [%llu open]", line->stats.open);
 	fputc('\n', out);
@@ -215,7 +239,7 @@ static void print_line(FILE *out, const struct wait_report *report, const struct
 static void print_table(FILE *out, const struct wait_report *report, const struct style *style)
 {
 	if (!style->quiet)
-		print_header(out, report->view, &style->columns);
+		print_header(out, report, &style->columns);
 	for (size_t i = 0; i < report->lines.count; i++)
 		print_line(out, report, &report->lines.items[i], style);
 	if (!style->quiet && !report->total.all.count)
@@ -245,30 +269,37 @@ static void render_text(const struct printer *printer, const struct wait_report 
 		print_footer(out, report, "");
 }
 
+static void print_csv_headings(FILE *out, const struct view *view, const char *separator)
+{
+	if (view->id.kind)
+		fprintf(out, "%s%s ", view->id.name, separator);
+	fputs(view->heading, out);
+	if (type_follows_name(view))
+		fprintf(out, "%s type", separator);
+}
+
 /*
  * perf's CSV has no quoting, and scripts split it at the separator. Text is therefore escaped
  * instead, and every line has as many fields as the header.
  */
 static void print_csv_header(FILE *out, const struct wait_report *report, const struct style *style)
 {
-	const struct view *view = report->view;
-
 	fputs(CSV_NOTE_MARK "output: ", out);
 	if (report->interval)
 		fprintf(out, "from%s to%s ", style->separator, style->separator);
 	for (size_t i = 0; i < style->columns.count; i++)
 		fprintf(out, "%s%s ", style->columns.items[i]->heading, style->separator);
-	if (view->id.kind)
-		fprintf(out, "%s%s ", view->id.name, style->separator);
-	fputs(view->heading, out);
-	if (type_follows_name(view))
-		fprintf(out, "%s type", style->separator);
+	print_csv_headings(out, report->view, style->separator);
+	if (report->within) {
+		fprintf(out, "%s ", style->separator);
+		print_csv_headings(out, report->within, style->separator);
+	}
 	if (report->stacks)
 		fprintf(out, "%s stacktrace", style->separator);
 	fputc('\n', out);
 }
 
-static void print_csv_stack(FILE *out, const struct stack *stack, const char *separator)
+void print_csv_stack(FILE *out, const struct stack *stack, const char *separator)
 {
 	struct short_text scratch;
 
@@ -286,9 +317,9 @@ static void print_csv_fields(FILE *out, const struct wait_stats *stats, const st
 			style->separator);
 }
 
-static void print_csv_subject(FILE *out, const struct line *line, const struct view *view,
-			      bool stacks,
-			      const char *separator)
+/* Returns the line's stack. */
+static const struct stack *print_csv_subject(FILE *out, const struct line *line, const struct view *view,
+					     const char *separator)
 {
 	struct subject subject;
 
@@ -302,9 +333,7 @@ static void print_csv_subject(FILE *out, const struct line *line, const struct v
 	print_csv_text(out, subject.name, separator);
 	if (type_follows_name(view))
 		print_csv_field(out, subject.type, separator);
-	if (stacks)
-		print_csv_stack(out, subject.stack, separator);
-	fputc('\n', out);
+	return subject.stack;
 }
 
 static void print_csv_histogram(FILE *out, const struct wait_stats *stats, const char *separator)
@@ -321,19 +350,28 @@ static void print_csv_histogram(FILE *out, const struct wait_stats *stats, const
 static void print_csv_line(FILE *out, const struct wait_report *report, const struct line *line,
 			   const struct style *style)
 {
+	const struct stack *stack;
+
 	if (report->interval)
 		fprintf(out, "%llu%s %llu%s ", report->interval->from_ns, style->separator,
 			report->interval->to_ns, style->separator);
 	print_csv_fields(out, &line->stats, style);
-	print_csv_subject(out, line, report->view, report->stacks, style->separator);
+	stack = print_csv_subject(out, line, report->view, style->separator);
+	if (report->within) {
+		fprintf(out, "%s ", style->separator);
+		print_csv_subject(out, line, report->within, style->separator);
+	}
+	if (report->stacks)
+		print_csv_stack(out, stack, style->separator);
+	fputc('\n', out);
 	if (line->stats.open && !style->quiet)
 		fprintf(out, CSV_NOTE_MARK "open: %llu of the waits in the line above\n",
 			line->stats.open);
 	for (size_t i = 0; !style->quiet && i < line->callers.count; i++) {
 		fputs(CSV_NOTE_MARK "caller: ", out);
 		print_csv_fields(out, &line->callers.items[i].stats, style);
-		print_csv_subject(out, &line->callers.items[i], &views[VIEW_CALLER], false,
-				  style->separator);
+		print_csv_subject(out, &line->callers.items[i], &views[VIEW_CALLER], style->separator);
+		fputc('\n', out);
 	}
 	if (style->histograms)
 		print_csv_histogram(out, &line->stats, style->separator);

@@ -19,6 +19,11 @@ void render_json(struct printer *printer, const struct wait_report *report);
 void add_lines(struct json_object *parent, const struct wait_report *report, const struct style *style);
 void add_run_info(struct json_object *root, const struct wait_report *report);
 
+/* A stack, which may be NULL: as lines of text, as the last field of CSV, and as "stack" in JSON. */
+void print_stack(FILE *out, const struct stack *stack);
+void print_csv_stack(FILE *out, const struct stack *stack, const char *separator);
+void add_stack(struct json_object *row, const struct stack *stack);
+
 /* What each delay injected and skipped. Here and below, each line starts with @mark. */
 void print_delays(FILE *out, const struct wait_report *report, const char *mark);
 

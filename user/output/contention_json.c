@@ -52,7 +52,7 @@ static void add_histogram(struct json_object *row, const struct histogram *histo
 	}
 }
 
-static void add_stack(struct json_object *row, const struct stack *stack)
+void add_stack(struct json_object *row, const struct stack *stack)
 {
 	struct json_object *frames = json_add(row, "stack", json_object_new_array());
 	struct short_text scratch;
@@ -102,6 +102,17 @@ static void add_callers(struct json_object *row, const struct line_list *lines)
 		add_line(callers, &lines->items[i], &views[VIEW_CALLER], false);
 }
 
+/* The keys that the line would have in @view alone. */
+static void add_within(struct json_object *row, const struct line *line, const struct view *view)
+{
+	struct json_object *rows = json_object_new_array(), *alone = add_line(rows, line, view, false);
+
+	json_object_object_foreach(alone, key, value)
+		if (!json_object_object_get_ex(row, key, NULL))
+			json_add(row, key, json_object_get(value));
+	json_object_put(rows);
+}
+
 void add_lines(struct json_object *parent, const struct wait_report *report, const struct style *style)
 {
 	struct json_object *rows = json_add(parent, "rows", json_object_new_array()), *total;
@@ -110,6 +121,8 @@ void add_lines(struct json_object *parent, const struct wait_report *report, con
 		const struct line *line = &report->lines.items[i];
 		struct json_object *row = add_line(rows, line, report->view, report->stacks);
 
+		if (report->within)
+			add_within(row, line, report->within);
 		if (report->view->lists_callers)
 			add_callers(row, &line->callers);
 		if (style->histograms && !line->stats.lengths_unknown)

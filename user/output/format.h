@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "estimate/finding.h"
+#include "query/holds.h"
 #include "query/query.h"
 #include "util/units.h"
 
@@ -17,6 +18,7 @@
 
 struct style {
 	struct columns columns;
+	struct hold_columns hold_columns;
 	const char *separator;	/* of CSV */
 	bool json;
 	bool quiet;		/* lines only */

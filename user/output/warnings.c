@@ -13,6 +13,9 @@
 #define MIN_BLOCKED_NS		(10 * NSEC_PER_MSEC)
 #define MIN_BLOCKED_PERCENT	1
 
+/* Holds that began before the run are not worth a warning if they are fewer than one in this many. */
+#define RARE_LOSS		1000
+
 int check_hooks(const struct sources *sources, u64 types, struct error *err)
 {
 	const char *names[__LOCKCTL_HOOK_COUNT];
@@ -125,6 +128,41 @@ void list_report_warnings(const struct wait_report *report, struct string_list *
 	list_other_delays(report->recording, warnings);
 }
 
+void list_unseen_holds(const struct hold_source *source, u64 types, struct string_list *warnings)
+{
+	u64 unseen = (types ?: INLINABLE_TYPES) & ~source->types & ~source->needless;
+	struct error reason;
+
+	if (!source->types || !(unseen & INLINABLE_TYPES))
+		return;
+	explain_unseen_holds(unseen, &reason);
+	*append(warnings) = xasprintf("some holders cannot be seen: %s", reason.message);
+}
+
+static void add_loss(struct string_list *warnings, u64 count, const char *thing, const char *fate)
+{
+	if (count)
+		*append(warnings) = xasprintf("%llu %s%s %s", count, thing, plural(count), fate);
+}
+
+void list_hold_warnings(const struct hold_report *report, u64 types, struct string_list *warnings)
+{
+	u64 acquired = report->total.stats.sums[LOCKCTL_SUM_ACQUIRED];
+
+	list_unseen_holds(&report->recording->holds.source, types, warnings);
+	/* Each run of a whole machine begins with some locks held. */
+	for (size_t i = 0; i < NR_HOLD_LOSSES; i++)
+		if (i != LOCKCTL_HOLD_NO_ACQUIRE || report->lost[i] > acquired / RARE_LOSS)
+			add_loss(warnings, report->lost[i], "hold", hold_loss_term(i)->text);
+	add_loss(warnings, report->unfiltered, "hold", "left out: the data that the filter tests was not recorded");
+	for (size_t i = 0; i < report->unmatched.count; i++)
+		*append(warnings) = xasprintf("the recording has no hold for '%s'", report->unmatched.items[i]);
+	if (report->unheld_wait_ns > report->wait_ns / 10)
+		*append(warnings) = xasprintf("%s of the %s of waiting was for lock types whose holders cannot be seen; 'lockctl contention --class' shows them",
+					      time_in_prose(report->unheld_wait_ns).text,
+					      time_in_prose(report->wait_ns).text);
+}
+
 void list_other_delays(const struct recording *recording, struct string_list *warnings)
 {
 	const struct injection *others = &recording->other_delays;
@@ -152,6 +190,13 @@ static void check_rate(const struct sampling *sampling, struct string_list *warn
 
 static void check_holding(const struct holding *holding, struct string_list *warnings)
 {
+	if (holding->hooked && !holding->held_ns)
+		*append(warnings) = xasprintf("'%s' was never seen held", holding->lock);
+	if (holding->hooked && holding->crowded)
+		*append(warnings) = xasprintf("the samples are of all instances of '%s', but the time held is of the first %llu",
+					      holding->lock, holding->watched);
+	if (holding->hooked)
+		return;
 	if (!holding->watched)
 		*append(warnings) = xasprintf("no instance of '%s' was watched, since none was waited for",
 					      holding->lock);
@@ -164,12 +209,6 @@ static void check_holding(const struct holding *holding, struct string_list *war
 	if (holding->read_ns > holding->held_ns / 10)
 		*append(warnings) = xasprintf("the profile leaves out the readers of '%s', since an rwsem does not record its readers",
 					      holding->lock);
-}
-
-static void add_loss(struct string_list *warnings, u64 count, const char *thing, const char *fate)
-{
-	if (count)
-		*append(warnings) = xasprintf("%llu %s%s %s", count, thing, plural(count), fate);
 }
 
 void list_sampling_warnings(const struct sample_report *report, struct string_list *warnings)

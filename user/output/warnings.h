@@ -3,6 +3,7 @@
 #ifndef OUTPUT_WARNINGS_H
 #define OUTPUT_WARNINGS_H
 
+#include "query/holds.h"
 #include "query/query.h"
 #include "util/error.h"
 
@@ -20,6 +21,12 @@ void list_coverage_warnings(const struct recording *recording, u64 types,
 
 /* Appends a warning for each kind of wait that was lost, left out or may be wrong. */
 void list_report_warnings(const struct wait_report *report, struct string_list *warnings);
+
+/* Appends a warning if the kernel inlines some of the lock @types, which is 0 for all. */
+void list_unseen_holds(const struct hold_source *source, u64 types, struct string_list *warnings);
+
+/* The same, and one for each kind of hold that was lost or left out. */
+void list_hold_warnings(const struct hold_report *report, u64 types, struct string_list *warnings);
 
 /* Only the warning about other captures' delays, which also applies to samples and counts. */
 void list_other_delays(const struct recording *recording, struct string_list *warnings);

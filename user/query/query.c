@@ -3,11 +3,6 @@
 
 #include "query/query.h"
 
-struct row_list {
-	const struct row **items;
-	size_t count;
-};
-
 /* How to make lines of rows. */
 struct grouping {
 	const struct view *view;
@@ -16,6 +11,7 @@ struct grouping {
 	size_t limit;
 	u32 key;
 	u64 whole_ns;
+	const struct view *within;
 };
 
 const struct term *loss_term(size_t loss)
@@ -37,7 +33,7 @@ const struct term *loss_term(size_t loss)
 u32 query_key(const struct query *query)
 {
 	return query->view->key | (query->stacks ? query->view->stack_key : 0) |
-	       filter_key(&query->filter);
+	       (query->within ? query->within->key & ~LOCKCTL_KEY_STACK : 0) | filter_key(&query->filter);
 }
 
 /* Rows that compare equal belong to one line. */
@@ -45,6 +41,7 @@ static int compare_keys(const struct grouping *grouping, const struct row_key *a
 			const struct row_key *b)
 {
 	return view_compare(grouping->view, a, b) ?:
+	       (grouping->within ? view_compare(grouping->within, a, b) : 0) ?:
 	       grouping->stacks && !a->catch_all ? grouping->view->compare_stacks(a, b) : 0;
 }
 
@@ -208,6 +205,17 @@ static void select_rows(const struct query *query, struct wait_report *report, s
 	}
 }
 
+/* Holders do not know their waiters, so a filter on those leaves only whole waits. */
+static bool divides_waits(const struct query *query, const struct wait_report *report)
+{
+	const struct filter *filter = &query->filter;
+
+	return query->view->key & LOCKCTL_KEY_OWNER && report->recording->holds.source.types &&
+	       !query->whole_waits && !report->recording->origin.config.min_wait_ns &&
+	       !filter->functions.count && !filter->cgroups.count && !filter->tids.count &&
+	       !filter->min_wait_ns && !(report->interval && report->recording->slice_ns);
+}
+
 void query_run(const struct query *query, const struct recording *recording,
 	       const struct interval *interval, struct wait_report *report)
 {
@@ -223,6 +231,11 @@ void query_run(const struct query *query, const struct recording *recording,
 	report->total.lengths_unknown |= !(recording->key & LOCKCTL_KEY_LENGTH);
 	report->total.whole_ns = report->total.all.total_ns;
 	grouping.whole_ns = report->total.whole_ns;
+	grouping.within = query->within;
+	report->within = query->within;
+	if (divides_waits(query, report))
+		divide_among_holders(recording, interval ? interval->first_slice : ALL_SLICES, &rows,
+				     &report->shares);
 	make_lines(&grouping, rows, &report->lines);
 	free(rows.items);
 	if (query->spin && !interval)
@@ -236,4 +249,5 @@ void wait_report_deinit(struct wait_report *report)
 	wait_stats_deinit(&report->total);
 	string_list_deinit(&report->unmatched);
 	sample_report_deinit(&report->spin);
+	free(report->shares.items);
 }

@@ -5,6 +5,7 @@
 
 #include "query/fields.h"
 #include "query/filter.h"
+#include "query/owners.h"
 #include "query/samples.h"
 #include "query/views.h"
 #include "recording/vocabulary.h"
@@ -18,6 +19,8 @@ struct query {
 	u32 limit;			/* 0: all lines */
 	bool stacks;			/* split each line by stack; the view must allow that */
 	bool spin;
+	const struct view *within;	/* of an owner's view: also by lock or by class; or NULL */
+	bool whole_waits;		/* the capture left out some waits, so none can be divided */
 };
 
 /* Part of a run: the time slices from @first_slice up to, but not including, @end_slice. */
@@ -52,6 +55,8 @@ struct wait_report {
 	u64 borderline;			/* waits kept, though some of them are too short */
 	struct string_list unmatched;	/* the filter's names that the recording lacks */
 	struct sample_report spin;	/* of the whole run; zeroed without --spin */
+	const struct view *within;	/* as in the query */
+	struct owner_shares shares;	/* in an owner's view: the rows that the lines refer to */
 };
 
 /* What a capture must record for @query: a mask of enum lockctl_key. */

@@ -200,6 +200,37 @@ static void add_owner_json(struct json_object *object, const struct row_key *key
 		json_add_text(object, "caller", frame_name(subject->stack->frames[0], &scratch));
 }
 
+static const struct named_addr *owner_site(const struct row_key *key)
+{
+	return innermost(key->owner_site);
+}
+
+static int compare_owner_functions(const struct row_key *a, const struct row_key *b)
+{
+	return compare_functions(owner_site(a), owner_site(b));
+}
+
+static void describe_owner_function(const struct line *line, struct subject *subject)
+{
+	const struct row_key *key = &line->example->key;
+
+	subject->name = owner_terms[LOCKCTL_OWNER_UNKNOWN].text;
+	subject->stack = key->owner_stack;
+	if (!key->owner_site)
+		return;
+	snprintf(subject->function, sizeof(subject->function), "%s",
+		 frame_name(owner_site(key), &subject->scratch));
+	subject->function[label_function_length(subject->function)] = '\0';
+	subject->name = subject->function;
+}
+
+const struct view owner_function_view = {
+	.name = "owner function", .heading = "function", .json_key = "function",
+	.key = LOCKCTL_KEY_OWNER,
+	.compare = compare_owner_functions, .describe = describe_owner_function,
+	.compare_stacks = compare_owner_stacks, .stack_key = LOCKCTL_KEY_OWNER_STACK,
+};
+
 /* Scripts rely on the headings and JSON keys: add to them, but never change one. */
 const struct view views[NR_VIEWS] = {
 	[VIEW_CALLER] = {

@@ -32,7 +32,8 @@ struct subject {
 	const char *name;
 	long long id;			/* see enum id_kind */
 	const struct stack *stack;	/* of the waiter or the owner; may be NULL */
-	struct short_text scratch;	/* @name may point here */
+	struct short_text scratch;	/* @name may point to either of these */
+	char function[256];
 };
 
 /* What the column before a line's name holds. */
@@ -91,6 +92,9 @@ enum view_id {
 };
 
 extern const struct view views[NR_VIEWS];
+
+/* The function in which the owner took the lock, which only a recording with holds has. */
+extern const struct view owner_function_view;
 
 #define for_each_view(pos) \
 	for (const struct view *(pos) = views; (pos) < views + NR_VIEWS; (pos)++)

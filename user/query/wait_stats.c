@@ -57,6 +57,8 @@ u64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 void wait_stats_add_row(struct wait_stats *stats, const struct row *row, u32 key)
 {
 	sums_add(&stats->all, &row->sums);
+	if (!row->sums.count)
+		return;
 	if (row->key.open)
 		stats->open += row->sums.count;
 	if (row->key.context != LOCKCTL_CONTEXT_TASK)

@@ -24,7 +24,7 @@ void assembly_deinit(struct assembly *assembly)
 }
 
 /* If the sum of all counts fits in 64 bits, so does any partial sum in a view. */
-static int count_events(struct assembly *assembly, const u64 *counts, size_t nr, struct error *err)
+int count_events(struct assembly *assembly, const u64 *counts, size_t nr, struct error *err)
 {
 	for (size_t i = 0; i < nr; i++)
 		if (add_to(&assembly->events, counts[i], err))
@@ -85,6 +85,9 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 	/* These cover all runs so far. */
 	recording->sources = run->sources;
 	recording->blocked = run->blocked;
+	recording->holds.source = run->holds;
+	recording->holds.source.types = types_from_list(&run->hold_types);
+	recording->holds.source.needless = types_from_list(&run->needless_hold_types);
 	if (run->key != recording->key)
 		return fail(err, "the runs have different keys");
 	join_slices(assembly, run->slice_ns);
@@ -213,7 +216,7 @@ static int add_task(struct assembly *assembly, union saved_row *saved, struct er
 	return 0;
 }
 
-static int resolve_key(struct assembly *assembly, struct saved_wait *wait, struct error *err)
+int resolve_key(struct assembly *assembly, struct saved_wait *wait, struct error *err)
 {
 	const struct definition *run = resolve(assembly, ROW_RUN, wait->run, err);
 	const struct definition *lock = resolve(assembly, ROW_LOCK, wait->lock, err);
@@ -222,9 +225,10 @@ static int resolve_key(struct assembly *assembly, struct saved_wait *wait, struc
 	const struct definition *cgroup = resolve(assembly, ROW_CGROUP, wait->cgroup, err);
 	const struct definition *owner = resolve(assembly, ROW_TASK, wait->owner_task, err);
 	const struct definition *owner_stack = resolve(assembly, ROW_STACK, wait->owner_stack, err);
+	const struct definition *owner_site = resolve(assembly, ROW_STACK, wait->owner_site, err);
 	struct row_key *key = &wait->row.key;
 
-	if (!run || !lock || !stack || !task || !cgroup || !owner || !owner_stack)
+	if (!run || !lock || !stack || !task || !cgroup || !owner || !owner_stack || !owner_site)
 		return -1;
 	if (key->slice && !run->run.slice_ns)
 		return fail(err, "a wait has a \"slice\", but its run has no \"slice_ns\"");
@@ -235,16 +239,16 @@ static int resolve_key(struct assembly *assembly, struct saved_wait *wait, struc
 	key->cgroup = cgroup->named;
 	key->owner_task = owner->task;
 	key->owner_stack = owner_stack->stack;
+	key->owner_site = owner_site->stack;
 	return 0;
 }
 
-static int check_key(const struct assembly *assembly, const struct saved_wait *wait,
-		     struct error *err)
+int check_key(const struct assembly *assembly, const struct saved_wait *wait, struct error *err)
 {
 	const struct row_key *key = &wait->row.key;
 
 	if (key->catch_all && (key->lock || key->stack || key->cgroup || key->owner_stack ||
-			       key->type || key->owner || wait->task != ABSENT ||
+			       key->owner_site || key->type || key->owner || wait->task != ABSENT ||
 			       wait->owner_task != ABSENT))
 		return fail(err, "a catch-all row has a lock, stack, task, cgroup or owner");
 	if (!key->catch_all && !key->lock && assembly->recording->key & LOCKCTL_KEY_LOCK)
@@ -286,7 +290,7 @@ static int derive_floor(const struct recording *recording, struct row *row, stru
 	return 0;
 }
 
-static int derive_longest(struct longest *longest, u64 tid, struct error *err)
+int derive_longest(struct longest *longest, u64 tid, struct error *err)
 {
 	longest->in_task = tid != ABSENT;
 	if (longest->in_task)
@@ -335,7 +339,10 @@ static int add_up_run(struct assembly *assembly, const struct run *run, struct e
 	for (size_t i = 0; i < ARRAY_SIZE(run->untimed); i++)
 		recording->untimed[i] += run->untimed[i];
 	injection_add(&recording->other_delays, &run->other_delays);
+	hold_counts_add(&recording->holds.counts, &run->holds);
 	return add_to(&recording->elapsed_ns, run->elapsed_ns, err) ?:
+	       add_to(&assembly->held_ns, run->holds.cpu_ns, err) ?:
+	       count_events(assembly, run->holds.lost, ARRAY_SIZE(run->holds.lost), err) ?:
 	       count_injection(assembly, &run->other_delays, err) ?:
 	       count_events(assembly, run->untimed, ARRAY_SIZE(run->untimed), err);
 }
@@ -402,6 +409,9 @@ static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, s
 	[ROW_LEVEL] = add_level_row,
 	[ROW_EPOCH] = add_epoch_row,
 	[ROW_LATE_NAME] = add_late_name_row,
+	[ROW_HOLD] = add_hold_row,
+	[ROW_HOLD_USE] = add_hold_use_row,
+	[ROW_ACTIVITY] = add_activity_row,
 	[ROW_SEGMENT] = add_segment,
 	[ROW_END] = add_end,
 };

@@ -27,6 +27,7 @@ struct assembly {
 	struct set dsos;			/* finds a DSO that an earlier segment defined */
 	u64 events;				/* waits, losses and delays together */
 	u64 injected_ns;
+	u64 held_ns;				/* all times of holds together */
 	struct sample_sums sampled;
 	struct trial_assembly trials[MAX_TRIALS];
 	bool uneven_slices;			/* the runs differ in slice_ns */

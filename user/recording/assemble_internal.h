@@ -43,6 +43,13 @@ const struct definition *resolve_frame(struct assembly *assembly, u64 address, u
 
 int add_to(u64 *sum, u64 more, struct error *err);
 
+int count_events(struct assembly *assembly, const u64 *counts, size_t nr, struct error *err);
+
+/* For a wait and a hold: turn the IDs into the row's key, check that, and set its longest's task. */
+int resolve_key(struct assembly *assembly, struct saved_wait *wait, struct error *err);
+int check_key(const struct assembly *assembly, const struct saved_wait *wait, struct error *err);
+int derive_longest(struct longest *longest, u64 tid, struct error *err);
+
 static inline char *take(char **text)
 {
 	char *taken = *text;
@@ -51,7 +58,10 @@ static inline char *take(char **text)
 	return taken;
 }
 
-/* The rows of a profile and of an experiment. Each works like assembly_add(). */
+/* The rows of holds, a profile and an experiment. Each works like assembly_add(). */
+int add_hold_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_hold_use_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_activity_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_sampling_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_dso_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_function_row(struct assembly *assembly, union saved_row *saved, struct error *err);

@@ -119,7 +119,7 @@ int add_callchain_row(struct assembly *assembly, union saved_row *saved, struct 
 	return 0;
 }
 
-static int resolve_key(struct assembly *assembly, struct saved_sample *read, struct error *err)
+static int resolve_sample_key(struct assembly *assembly, struct saved_sample *read, struct error *err)
 {
 	const struct definition *run = resolve(assembly, ROW_RUN, read->run, err);
 	const struct definition *site = resolve(assembly, ROW_SITE, read->site, err);
@@ -150,7 +150,7 @@ int add_sample_row(struct assembly *assembly, union saved_row *saved, struct err
 		return fail(err, "a sample comes before the sampling row");
 	if (!sums->count)
 		return fail(err, "\"count\" is 0");
-	if (resolve_key(assembly, &saved->sample, err) ||
+	if (resolve_sample_key(assembly, &saved->sample, err) ||
 	    add_to(&assembly->seen.samples, sums->count, err) ||
 	    add_to(&assembly->sampled.events, sums->events, err) ||
 	    add_to(&assembly->sampled.ns, sums->ns, err))

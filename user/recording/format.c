@@ -22,6 +22,9 @@ const struct term format_row_names[NR_ROW_TYPES] = {
 	[ROW_LEVEL] = { "level" },
 	[ROW_EPOCH] = { "epoch" },
 	[ROW_LATE_NAME] = { "late_name" },
+	[ROW_HOLD] = { "hold" },
+	[ROW_HOLD_USE] = { "hold_use" },
+	[ROW_ACTIVITY] = { "activity" },
 	[ROW_SEGMENT] = { "segment" },
 	[ROW_END] = { "end" },
 };
@@ -122,6 +125,12 @@ static const struct member run_row[] = {
 	{ "left_running", MEMBER_FLAG, AT(saved_run, run.left_running) },
 	{ "progress", MEMBER_TEXT, AT(saved_run, progress) },
 	{ "operations", MEMBER_REAL, AT(saved_run, run.progress) },
+	{ "hold_types", MEMBER_NUMBERS, AT(saved_run, hold_types), .limit = LOCKCTL_NR_TYPES },
+	{ "needless_hold_types", MEMBER_NUMBERS, AT(saved_run, needless_hold_types), .limit = LOCKCTL_NR_TYPES },
+	{ "hold_key", MEMBER_BITS, AT(saved_run, holds.key), NAMES(key_terms) },
+	{ "hook_ns", MEMBER_NUMBER, AT(saved_run, holds.hook_ns) },
+	{ "cpu_ns", MEMBER_NUMBER, AT(saved_run, run.holds.cpu_ns) },
+	{ "lost_holds", MEMBER_COUNTS, AT(saved_run, run.holds.lost), NAMES(hold_loss_terms) },
 	{}
 };
 
@@ -192,6 +201,7 @@ static const struct member wait_row[] = {
 	{ "owner", MEMBER_ENUM, AT(saved_wait, row.key.owner), NAMES(owner_terms) },
 	{ "owner_task", MEMBER_OPTIONAL, AT(saved_wait, owner_task) },
 	{ "owner_stack", MEMBER_OPTIONAL, AT(saved_wait, owner_stack) },
+	{ "owner_site", MEMBER_OPTIONAL, AT(saved_wait, owner_site) },
 	{ "open", MEMBER_FLAG, AT(saved_wait, row.key.open) },
 	{ "catch_all", MEMBER_FLAG, AT(saved_wait, row.key.catch_all) },
 	{ "count", MEMBER_NUMBER, AT(saved_wait, row.sums.count), .required = true },
@@ -203,6 +213,50 @@ static const struct member wait_row[] = {
 	{ "max_at_ns", MEMBER_NUMBER, AT(saved_wait, row.sums.longest.start_ns) },
 	{ "max_tid", MEMBER_OPTIONAL, AT(saved_wait, longest_tid), .limit = BIT_ULL(32) },
 	{ "max_comm", MEMBER_CHARS, AT(saved_wait, row.sums.longest.comm) },
+	{}
+};
+
+static const struct member hold_row[] = {
+	{ "run", MEMBER_NUMBER, AT(saved_hold, wait.run) },
+	{ "lock", MEMBER_OPTIONAL, AT(saved_hold, wait.lock) },
+	{ "lock_type", MEMBER_NUMBER, AT(saved_hold, wait.row.key.type), .limit = LOCKCTL_NR_TYPES },
+	{ "stack", MEMBER_OPTIONAL, AT(saved_hold, wait.stack) },
+	{ "task", MEMBER_OPTIONAL, AT(saved_hold, wait.task) },
+	{ "cgroup", MEMBER_OPTIONAL, AT(saved_hold, wait.cgroup) },
+	{ "context", MEMBER_ENUM, AT(saved_hold, wait.row.key.context), NAMES(context_terms) },
+	{ "owner_stack", MEMBER_OPTIONAL, AT(saved_hold, wait.owner_stack) },
+	{ "open", MEMBER_FLAG, AT(saved_hold, wait.row.key.open) },
+	{ "catch_all", MEMBER_FLAG, AT(saved_hold, wait.row.key.catch_all) },
+	{ "sums", MEMBER_COUNTS, AT(saved_hold, sums), NAMES(hold_sum_terms), .nr_always = 2, .required = true },
+	{ "max_ns", MEMBER_NUMBER, AT(saved_hold, wait.row.sums.max_ns) },
+	{ "max_at_ns", MEMBER_NUMBER, AT(saved_hold, wait.row.sums.longest.start_ns) },
+	{ "max_tid", MEMBER_OPTIONAL, AT(saved_hold, wait.longest_tid), .limit = BIT_ULL(32) },
+	{ "max_comm", MEMBER_CHARS, AT(saved_hold, wait.row.sums.longest.comm) },
+	{ "max_release", MEMBER_OPTIONAL, AT(saved_hold, release_site) },
+	{ "lengths", MEMBER_NUMBERS, AT(saved_hold, lengths) },
+	{}
+};
+
+static const struct member hold_use_row[] = {
+	{ "run", MEMBER_NUMBER, AT(saved_hold_use, run) },
+	{ "lock", MEMBER_NUMBER, AT(saved_hold_use, lock), .required = true },
+	{ "cpu", MEMBER_NUMBER, AT(saved_hold_use, use.cpu), .limit = LOCKCTL_MAX_CPUS },
+	{ "tid", MEMBER_NUMBER, AT(saved_hold_use, use.tid) },
+	{ "acquired", MEMBER_NUMBER, AT(saved_hold_use, use.acquired) },
+	{ "contended", MEMBER_NUMBER, AT(saved_hold_use, use.contended) },
+	{ "hold_ns", MEMBER_NUMBER, AT(saved_hold_use, use.ns), .required = true },
+	{}
+};
+
+static const struct member activity_row[] = {
+	{ "kind", MEMBER_ENUM, AT(saved_activity, activity.kind), NAMES(activity_terms), .required = true },
+	{ "lock", MEMBER_NUMBER, AT(saved_activity, lock), .required = true },
+	{ "lock_type", MEMBER_NUMBER, AT(saved_activity, activity.type), .limit = LOCKCTL_NR_TYPES },
+	{ "site", MEMBER_NUMBER, AT(saved_activity, site), .required = true },
+	{ "inner", MEMBER_OPTIONAL, AT(saved_activity, inner) },
+	{ "stack", MEMBER_OPTIONAL, AT(saved_activity, stack) },
+	{ "count", MEMBER_NUMBER, AT(saved_activity, activity.count), .required = true },
+	{ "ns", MEMBER_NUMBER, AT(saved_activity, activity.ns) },
 	{}
 };
 
@@ -227,6 +281,7 @@ static const struct member sampling_row[] = {
 	{ "lost_mappings", MEMBER_NUMBER, AT(sampling, lost_mappings) },
 	{ "holding", MEMBER_TEXT, AT(sampling, holding.lock) },
 	{ "watched", MEMBER_NUMBER, AT(sampling, holding.watched) },
+	{ "holding_hooked", MEMBER_FLAG, AT(sampling, holding.hooked) },
 	{ "crowded", MEMBER_FLAG, AT(sampling, holding.crowded) },
 	{ "held_ns", MEMBER_NUMBER, AT(sampling, holding.held_ns) },
 	{ "read_ns", MEMBER_NUMBER, AT(sampling, holding.read_ns) },
@@ -368,6 +423,9 @@ const struct member *const format_rows[NR_ROW_TYPES] = {
 	[ROW_LEVEL] = level_row,
 	[ROW_EPOCH] = epoch_row,
 	[ROW_LATE_NAME] = late_name_row,
+	[ROW_HOLD] = hold_row,
+	[ROW_HOLD_USE] = hold_use_row,
+	[ROW_ACTIVITY] = activity_row,
 	[ROW_SEGMENT] = segment_row,
 	[ROW_END] = end_row,
 };

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+#include "recording/holds.h"
 #include "recording/vocabulary.h"
 #include "util/error.h"
 
@@ -38,6 +39,9 @@ enum row_type {
 	ROW_LEVEL,
 	ROW_EPOCH,
 	ROW_LATE_NAME,
+	ROW_HOLD,
+	ROW_HOLD_USE,
+	ROW_ACTIVITY,
 	ROW_SEGMENT,
 	ROW_END,
 	NR_ROW_TYPES,
@@ -59,6 +63,9 @@ struct saved_run {
 	u64 kernel_bytes;
 	struct sources sources;
 	struct blocked blocked;
+	struct hold_source holds;
+	struct u64_list hold_types;	/* these two are the saved forms of those in @holds */
+	struct u64_list needless_hold_types;
 };
 
 struct saved_delay {
@@ -95,7 +102,30 @@ struct saved_wait {
 	u64 cgroup;
 	u64 owner_task;
 	u64 owner_stack;
+	u64 owner_site;
 	u64 longest_tid;
+};
+
+/* @wait has the key and the longest hold. */
+struct saved_hold {
+	struct saved_wait wait;
+	u64 sums[__LOCKCTL_SUM_COUNT];
+	u64 release_site;
+	struct u64_list lengths;
+};
+
+struct saved_hold_use {
+	struct hold_use use;
+	u64 run;
+	u64 lock;
+};
+
+struct saved_activity {
+	struct activity activity;
+	u64 lock;
+	u64 site;
+	u64 inner;
+	u64 stack;
 };
 
 struct saved_dso {
@@ -165,6 +195,9 @@ union saved_row {
 	struct saved_lock lock;
 	struct saved_task task;
 	struct saved_wait wait;
+	struct saved_hold hold;
+	struct saved_hold_use hold_use;
+	struct saved_activity activity;
 	struct sampling sampling;
 	struct saved_dso dso;
 	struct saved_function function;

@@ -95,6 +95,7 @@ struct sample_list {
 struct holding {
 	char *lock;		/* as the user named it; NULL if all samples were kept */
 	u64 watched;		/* instances */
+	bool hooked;		/* the lock functions were hooked, so no holder was missed */
 	bool crowded;		/* there were more than could be watched */
 	u64 held_ns;
 	u64 read_ns;		/* the part of @held_ns in which readers held it */

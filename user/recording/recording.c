@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "recording/holds.h"
 #include "recording/recording.h"
 #include "util/memory.h"
 
@@ -63,6 +64,7 @@ void recording_deinit(struct recording *recording)
 		lock_names_reset(&((struct lock *)recording->locks.items[i])->names);
 	set_deinit(&recording->locks);
 	set_deinit(&recording->rows);
+	recording_free_holds(recording);
 	set_deinit(&recording->stacks);
 	set_deinit(&recording->caller_samples);
 	named_addrs_deinit(&recording->frames);
@@ -150,7 +152,7 @@ const struct stack *recording_stack(struct recording *recording, const struct na
 	return set_add(&recording->stacks, stack, size, stack_compare);
 }
 
-static int compare_rows(const void *left, const void *right)
+int row_key_compare(const void *left, const void *right)
 {
 	const struct row_key *a = left, *b = right;
 
@@ -164,6 +166,7 @@ static int compare_rows(const void *left, const void *right)
 	       compare_u64(a->owner, b->owner) ?:
 	       memcmp(&a->owner_task, &b->owner_task, sizeof(a->owner_task)) ?:
 	       compare_pointers(a->owner_stack, b->owner_stack) ?:
+	       compare_pointers(a->owner_site, b->owner_site) ?:
 	       compare_u64(a->type, b->type) ?:
 	       compare_u64(a->context, b->context) ?:
 	       compare_u64(a->open, b->open) ?:
@@ -180,13 +183,13 @@ static u64 hash_task(const struct task *task)
 	return hash;
 }
 
-static u64 hash_key(const struct row_key *key)
+u64 row_key_hash(const struct row_key *key)
 {
 	const u64 parts[] = {
 		(unsigned long)key->lock, (unsigned long)key->stack, (unsigned long)key->cgroup,
 		(unsigned long)key->owner_stack, hash_task(&key->task), hash_task(&key->owner_task),
 		key->owner, key->floor_ns, key->slice, key->type, key->context, key->open,
-		key->catch_all, key->run,
+		key->catch_all, key->run, (unsigned long)key->owner_site,
 	};
 	u64 hash = 0;
 
@@ -198,8 +201,8 @@ static u64 hash_key(const struct row_key *key)
 void recording_add(struct recording *recording, const struct row *row)
 {
 	const struct row empty = { .key = row->key };
-	struct row *kept = set_add_hashed(&recording->rows, hash_key(&row->key), &empty, sizeof(empty),
-					  compare_rows);
+	struct row *kept = set_add_hashed(&recording->rows, row_key_hash(&row->key), &empty, sizeof(empty),
+					  row_key_compare);
 
 	sums_add(&kept->sums, &row->sums);
 }
@@ -221,6 +224,7 @@ struct run recording_whole(const struct recording *recording)
 	struct run whole = {
 		.elapsed_ns = recording->elapsed_ns,
 		.other_delays = recording->other_delays,
+		.holds = recording->holds.counts,
 		.doubts = recording->doubts,
 	};
 	bool counted = true;
@@ -263,6 +267,7 @@ void recording_halve_slices(struct recording *recording)
 		row->key.slice /= 2;
 		recording_add(recording, row);
 	}
+	recording_join_hold_slices(recording);
 	recording->slice_ns *= 2;
 }
 
@@ -285,27 +290,26 @@ void recording_shorten_stacks(struct recording *recording, size_t depth)
 	}
 }
 
-/* A tie goes to the earlier wait, so that the order of adding does not matter. */
-static bool has_longer_wait(const struct sums *a, const struct sums *b)
+bool is_longer(u64 a_ns, const struct longest *a, u64 b_ns, const struct longest *b)
 {
-	return (compare_u64(a->max_ns, b->max_ns) ?:
-		compare_u64(b->longest.start_ns, a->longest.start_ns)) > 0;
+	return (compare_u64(a_ns, b_ns) ?: compare_u64(b->start_ns, a->start_ns)) > 0;
 }
 
+/* An owner's share of a wait is a time without a count. */
 void sums_add(struct sums *sums, const struct sums *more)
 {
+	sums->total_ns += more->total_ns;
+	sums->sleep_ns += more->sleep_ns;
 	if (!more->count)
 		return;
 	if (!sums->count || more->min_ns < sums->min_ns)
 		sums->min_ns = more->min_ns;
-	if (!sums->count || has_longer_wait(more, sums)) {
+	if (!sums->count || is_longer(more->max_ns, &more->longest, sums->max_ns, &sums->longest)) {
 		sums->max_ns = more->max_ns;
 		sums->longest = more->longest;
 	}
 	sums->count += more->count;
 	sums->failed += more->failed;
-	sums->total_ns += more->total_ns;
-	sums->sleep_ns += more->sleep_ns;
 }
 
 void injection_add(struct injection *sums, const struct injection *more)
@@ -331,6 +335,7 @@ void recording_free_rows(struct recording *recording)
 		lock_names_reset(&((struct lock *)recording->locks.items[i])->names);
 	set_clear(&recording->locks);
 	set_clear(&recording->rows);
+	recording_free_holds(recording);
 	set_clear(&recording->caller_samples);
 	named_addrs_deinit(&recording->cgroups);
 	recording->cgroups = (struct set){};

@@ -74,6 +74,7 @@ struct row_key {
 	const struct stack *stack;	/* NULL also if the kernel could not keep it */
 	const struct named_addr *cgroup;	/* NULL also outside task context */
 	const struct stack *owner_stack;	/* NULL also if none was caught */
+	const struct stack *owner_site;	/* one frame: where the owner took the lock; or NULL */
 	struct task task;
 	struct task owner_task;		/* with LOCKCTL_OWNER_TASK */
 	enum lockctl_owner owner;
@@ -109,6 +110,29 @@ struct row {
 	struct sums sums;
 };
 
+/* What the hooks of the lock functions could see. Zeroed if a recording has no holds. */
+struct hold_source {
+	u64 types;			/* bit N for type N */
+	u64 needless;			/* types that the kernel does not have */
+	u32 key;			/* a sum of enum lockctl_key */
+	bool only_caused;		/* the rows have only the waiting that was caused */
+	u64 hook_ns;			/* what they add to a lock and unlock */
+};
+
+struct hold_counts {
+	u64 cpu_ns;			/* as LOCKCTL_STATUS_CPU_NS */
+	u64 lost[__LOCKCTL_HOLD_LOSS_COUNT];
+};
+
+/* The structures are in recording/holds.h. */
+struct holds_data {
+	struct hold_source source;
+	struct hold_counts counts;	/* of all runs */
+	struct set rows;		/* of struct hold_row */
+	struct set uses;		/* of struct hold_use */
+	struct set activities;		/* of struct activity */
+};
+
 /* A sampled call site of a lock. It is used to name the lock, and is not saved. */
 struct caller_sample {
 	const struct lock *lock;
@@ -138,6 +162,7 @@ struct run {
 	double progress;		/* the operations that it did; 0 if that is not known */
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
 	struct injection other_delays;
+	struct hold_counts holds;
 	u32 doubts;
 	bool cut_short;			/* its command failed, or a signal came before its end */
 	bool left_running;		/* a descendant of its command outlived the run */
@@ -178,6 +203,7 @@ struct recording {
 	struct set frames;	/* of struct named_addr */
 	struct set cgroups;	/* of struct named_addr */
 	struct set caller_samples;	/* of struct caller_sample */
+	struct holds_data holds;
 	struct profile profile;
 	struct experiment_data experiment;
 	struct run_list runs;	/* at least one, once it is measured or loaded */
@@ -225,11 +251,18 @@ void recording_shorten_stacks(struct recording *recording, size_t depth);
 struct named_addr *named_addrs_add(struct set *addrs, u64 address);
 void named_addrs_deinit(struct set *addrs);
 
+/* Orders two struct row_key, or structures that start with one. Equal ones have the same hash. */
+int row_key_compare(const void *left, const void *right);
+u64 row_key_hash(const struct row_key *key);
+
 /* Orders two struct stack by their addresses and generations. */
 int stack_compare(const void *left, const void *right);
 
 /* Free the names, which leaves the lock unnamed. */
 void lock_names_reset(struct lock_names *names);
+
+/* Is the longest of @a longer than that of @b? A tie goes to the earlier, whatever the order of adding. */
+bool is_longer(u64 a_ns, const struct longest *a, u64 b_ns, const struct longest *b);
 
 void sums_add(struct sums *sums, const struct sums *more);
 void injection_add(struct injection *sums, const struct injection *more);
@@ -237,7 +270,7 @@ u64 injection_skipped(const struct injection *injection);
 void delay_list_deinit(struct delay_list *delays);
 
 /*
- * Free the waits and samples, and the locks, cgroups and callchains that they refer to, since a
+ * Free the waits, holds and samples, and the locks, cgroups and callchains that they refer to, since a
  * long run keeps producing new ones. Stacks, frames and symbols are kept.
  */
 void recording_free_rows(struct recording *recording);

@@ -61,6 +61,7 @@ const struct term owner_terms[] = {
 	[LOCKCTL_OWNER_UNKNOWN] = { "unknown", "(unknown)" },
 	[LOCKCTL_OWNER_TASK] = { "task" },
 	[LOCKCTL_OWNER_READERS] = { "readers", "(readers)" },
+	[LOCKCTL_OWNER_INTERRUPT] = { "interrupt", "(interrupt)" },
 };
 
 /* The text completes "N waits ...". */
@@ -69,6 +70,37 @@ const struct term untimed_terms[] = {
 	[LOCKCTL_UNTIMED_NO_SLOT] = { "no_slot", "not timed: too many tasks asleep on locks" },
 	[LOCKCTL_UNTIMED_TOO_DEEP] = { "too_deep", "not timed: nested too deeply" },
 	[LOCKCTL_UNTIMED_RECURSION] = { "recursion", "not timed: happened inside a probe" },
+};
+
+/* The text completes "N holds ...". */
+const struct term hold_loss_terms[] = {
+	[LOCKCTL_HOLD_NO_ACQUIRE] = { "no_acquire", "not timed: acquired before the run, or by another task" },
+	[LOCKCTL_HOLD_NO_RELEASE] = { "no_release", "not timed: released by another task" },
+	[LOCKCTL_HOLD_TOO_DEEP] = { "too_deep", "not timed: more than 32 locks were held at once" },
+	[LOCKCTL_HOLD_NO_SLOT] = { "no_slot", "not timed: too many locks were held by tasks off the CPU" },
+	[LOCKCTL_HOLD_RECURSION] = { "recursion", "not timed: happened inside a probe" },
+};
+
+_Static_assert(LOCKCTL_MAX_HELD == 32, "a message has the old limit");
+
+const struct term hold_sum_terms[] = {
+	[LOCKCTL_SUM_ACQUIRED] = { "acquired" },
+	[LOCKCTL_SUM_HOLD_NS] = { "hold_ns" },
+	[LOCKCTL_SUM_CONTENDED] = { "contended" },
+	[LOCKCTL_SUM_WAITED_NS] = { "waited_ns" },
+	[LOCKCTL_SUM_CAUSED_NS] = { "caused_ns" },
+	[LOCKCTL_SUM_INNER_NS] = { "inner_ns" },
+	[LOCKCTL_SUM_ASLEEP_NS] = { "asleep_ns" },
+	[LOCKCTL_SUM_PREEMPTED_NS] = { "preempted_ns" },
+	[LOCKCTL_SUM_RETAKEN] = { "retaken" },
+	[LOCKCTL_SUM_RETAKEN_CAUSED_NS] = { "retaken_caused_ns" },
+};
+
+const struct term activity_terms[] = {
+	[LOCKCTL_ACTIVITY_NONE] = { "none" },
+	[LOCKCTL_ACTIVITY_WAIT] = { "wait" },
+	[LOCKCTL_ACTIVITY_SLEEP] = { "sleep" },
+	[LOCKCTL_ACTIVITY_RUN] = { "run" },
 };
 
 /* The text follows a count of skipped delays. */

@@ -44,9 +44,14 @@ static void write_run(struct writer *writer, const struct recording *recording, 
 		.kernel_bytes = recording->kernel_bytes,
 		.sources = recording->sources,
 		.blocked = recording->blocked,
+		.holds = recording->holds.source,
+		.hold_types = types_to_list(recording->holds.source.types),
+		.needless_hold_types = types_to_list(recording->holds.source.needless),
 	};
 
 	write_row(writer, ROW_RUN, &saved);
+	free(saved.hold_types.items);
+	free(saved.needless_hold_types.items);
 }
 
 static void write_runs(struct writer *writer, const struct recording *recording)
@@ -109,31 +114,42 @@ static u64 task_id(struct writer *writer, const struct task *task)
 	return kept->id;
 }
 
-static void write_tasks(struct writer *writer, const struct set *rows)
+static void number_tasks(struct writer *writer, const struct set *rows)
 {
 	for (size_t i = 0; i < rows->count; i++) {
-		const struct row *row = rows->items[i];
+		const struct row_key *key = rows->items[i];
 
-		task_id(writer, &row->key.task);
-		task_id(writer, &row->key.owner_task);
+		task_id(writer, &key->task);
+		task_id(writer, &key->owner_task);
 	}
-	write_rows(writer, ROW_TASK, &writer->tasks);
+}
+
+static u64 stack_id(const struct stack *stack)
+{
+	return stack ? stack->index : ABSENT;
+}
+
+static struct saved_wait with_ids(struct writer *writer, const struct row *row)
+{
+	const struct row_key *key = &row->key;
+
+	return (struct saved_wait){
+		.row = *row,
+		.run = key->run,
+		.lock = key->lock ? key->lock->index : ABSENT,
+		.stack = stack_id(key->stack),
+		.task = task_id(writer, &key->task),
+		.cgroup = key->cgroup ? key->cgroup->address : ABSENT,
+		.owner_task = task_id(writer, &key->owner_task),
+		.owner_stack = stack_id(key->owner_stack),
+		.owner_site = stack_id(key->owner_site),
+		.longest_tid = row->sums.longest.in_task ? row->sums.longest.tid : ABSENT,
+	};
 }
 
 static void write_wait(struct writer *writer, const struct row *row)
 {
-	const struct row_key *key = &row->key;
-	const struct saved_wait saved = {
-		.row = *row,
-		.run = key->run,
-		.lock = key->lock ? key->lock->index : ABSENT,
-		.stack = key->stack ? key->stack->index : ABSENT,
-		.task = task_id(writer, &key->task),
-		.cgroup = key->cgroup ? key->cgroup->address : ABSENT,
-		.owner_task = task_id(writer, &key->owner_task),
-		.owner_stack = key->owner_stack ? key->owner_stack->index : ABSENT,
-		.longest_tid = row->sums.longest.in_task ? row->sums.longest.tid : ABSENT,
-	};
+	const struct saved_wait saved = with_ids(writer, row);
 
 	/* The reader rejects a row without waits. */
 	if (!row->sums.count)
@@ -141,6 +157,39 @@ static void write_wait(struct writer *writer, const struct row *row)
 	write_row(writer, ROW_WAIT, &saved);
 	writer->end.count += row->sums.count;
 	writer->end.total_ns += row->sums.total_ns;
+}
+
+static void write_hold(struct writer *writer, const struct hold_row *row)
+{
+	const struct hold_stats *stats = &row->stats;
+	const struct row longest = { row->key, { .max_ns = stats->max_ns, .longest = stats->longest } };
+	struct saved_hold saved = {
+		with_ids(writer, &longest), .release_site = stack_id(stats->release_site),
+		.lengths = stats->lengths,
+	};
+
+	memcpy(saved.sums, stats->sums, sizeof(saved.sums));
+	write_row(writer, ROW_HOLD, &saved);
+}
+
+static void write_holds(struct writer *writer, const struct holds_data *holds)
+{
+	for (size_t i = 0; i < holds->rows.count; i++)
+		write_hold(writer, holds->rows.items[i]);
+	for (size_t i = 0; i < holds->uses.count; i++) {
+		const struct hold_use *use = holds->uses.items[i];
+
+		write_row(writer, ROW_HOLD_USE, &(struct saved_hold_use){ *use, use->run, use->lock->index });
+	}
+	for (size_t i = 0; i < holds->activities.count; i++) {
+		const struct activity *activity = holds->activities.items[i];
+		const struct saved_activity saved = {
+			*activity, activity->lock->index, activity->site->index,
+			activity->inner ? activity->inner->index : ABSENT, stack_id(activity->stack),
+		};
+
+		write_row(writer, ROW_ACTIVITY, &saved);
+	}
 }
 
 /* A function has no code until it has samples of its own, and is then written again. */
@@ -264,10 +313,13 @@ void write_segment(struct writer *writer, FILE *out, const struct recording *rec
 	write_stacks(writer, recording);
 	for (size_t i = 0; i < recording->locks.count; i++)
 		write_lock(writer, recording->locks.items[i]);
-	write_tasks(writer, &recording->rows);
+	number_tasks(writer, &recording->rows);
+	number_tasks(writer, &recording->holds.rows);
+	write_rows(writer, ROW_TASK, &writer->tasks);
 	write_rows(writer, ROW_CGROUP, &recording->cgroups);
 	for (size_t i = 0; i < recording->rows.count; i++)
 		write_wait(writer, recording->rows.items[i]);
+	write_holds(writer, &recording->holds);
 	set_clear(&writer->tasks);
 	if (recording->profile.sampling.event)
 		write_profile(writer, &recording->profile);

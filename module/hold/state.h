@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a capture knows about held locks. Captures share none of it.
+ *
+ * Each CPU has a stack of the locks that its current task and interrupts hold (held.c). A context
+ * switch moves the task's part to a shared table and back (sched.c). A release adds the hold to an
+ * entry of the CPU's cache, which is flushed to a row when it is evicted or drained (totals.c). If
+ * the lock is contended, the release also takes its share of the waiting (waiters.c).
+ *
+ * All of that runs in probe context (see probe/probe.h) with interrupts off, so that a CPU's state
+ * has one user at a time. NMIs have a state of their own.
+ */
+#ifndef LOCKCTL_HOLD_STATE_H
+#define LOCKCTL_HOLD_STATE_H
+
+#include "core/capture.h"
+#include "hold/holds.h"
+#include "lib/clock.h"
+
+/* A hold's own part of a kind. */
+#define KIND_OF_HOLD	(KIND_TYPE | KIND_CONTEXT | KIND_OPEN | KIND_STACK)
+
+/* Flags of held_lock.kind. A hold that has any of them misses the cache, and so the fast path. */
+#define HELD_SPLIT	BIT_ULL(12)	/* the members from @waited on are valid */
+#define HELD_CONTENDED	BIT_ULL(13)
+#define HELD_ACQUIRING	BIT_ULL(14)	/* its wait has ended, but not its lock function */
+#define HELD_AGED	BIT_ULL(15)	/* likewise, and it has been checked once since */
+#define HELD_RELEASING	BIT_ULL(16)	/* it is in an unlock function that releases it later */
+#define HELD_DOWNGRADED	BIT_ULL(17)
+#define HELD_LOST	BIT_ULL(18)	/* counted as lost; it stays in case its release comes */
+
+struct held_lock {
+	unsigned long lock;
+	unsigned long site;
+	u64 kind;
+	u64 start;		/* on the CPU's hold clock; a stamp while the task is switched out */
+	u64 waited;		/* these four are in stamps */
+	u64 inner;
+	u64 asleep;
+	u64 preempted;
+};
+
+/* Flags of hold_key.kind. */
+#define HOLD_ACTIVITY	GENMASK_ULL(9, 8)
+#define HOLD_UNCOUNTED	BIT_ULL(12)	/* outside the target or the filters: only CAUSED_NS counts */
+#define HOLD_TRANSIENT	BIT_ULL(13)	/* its address may be left out of a row */
+#define HOLD_CATCH_ALL	BIT_ULL(14)
+#define HOLD_HANDOFF	BIT_ULL(15)	/* of a cache entry that a waiter made for a holder */
+
+/* Who holds what. In a row, @task and @cgroup are cut off unless the capture is keyed by them. */
+struct hold_key {
+	u64 lock;
+	u64 site;
+	u64 kind;		/* with ACTIVITY_WAIT, KIND_STACK is the inner lock's type and class */
+	u64 detail;		/* of a row: the inner lock's address, or else HOLD_MAIN_TID */
+	struct task_identity task;
+	u64 cgroup;
+};
+
+/* Times are in stamps. */
+struct hold_totals {
+	u64 sums[__LOCKCTL_SUM_COUNT];
+	u64 max;
+	u64 longest_start;
+	u64 release_site;
+	u64 first;		/* when the entry was made; 0 in an unused row */
+	u32 callers;		/* a stack ID: see LOCKCTL_HOLD_CALLERS */
+};
+
+struct hold_row {
+	struct hold_totals totals;
+	u32 longest_tid;
+	char longest_comm[LOCKCTL_COMM_LEN];
+	u32 lengths[];		/* with KEY_LENGTH */
+};
+
+/* The fast path touches only the first cache line. */
+struct hold_entry {
+	u64 tag;			/* see hold_tag(); 0 if the entry is unused */
+	u64 fast_max;			/* a hold at least this long takes the slow path */
+	const atomic_t *contended;	/* not 0 if the lock may have waiters */
+	u64 count;			/* holds that still have the hooks' own time in @total */
+	u64 total;
+	struct hold_key key;
+	struct hold_totals totals;
+	atomic64_t *watched_ns;		/* see lc_watch_add_held() */
+} __aligned(256);
+
+#define HOLD_CACHE_BITS		10
+#define HOLD_LOOKUP_BITS	8
+#define HOLD_RELEASE_BITS	3
+
+struct hold_buffer {
+	struct hold_entry *cache;
+	u32 (*lengths)[LOCKCTL_HOLD_LENGTHS];	/* by cache entry, with KEY_LENGTH */
+	struct table rows;
+	bool used;			/* @cache has an entry */
+};
+
+/* The most held of the locks that have been flushed lately, and who mostly holds them. */
+struct instance_weight {
+	unsigned long lock;
+	u64 weight;
+	u64 voter;			/* the start time of the task that leads a majority vote */
+	u64 votes;
+};
+
+struct instance_weights {
+	struct instance_weight *list;
+	unsigned int mask;
+};
+
+/* The latest release of a contended lock. */
+struct last_release {
+	unsigned long lock;
+	u64 task_tag;
+	u64 at;
+	unsigned long kernel_entry;	/* as hold_cpu.kernel_entries, or 0 */
+};
+
+struct hold_cpu {
+	struct held_lock *top;		/* the first unused element of @stack */
+	struct held_lock *fast_limit;	/* from this @top on, acquiring takes the slow path */
+	u64 skew;			/* the hooks' own time so far, which the hold clock omits */
+	u64 pair_cost;			/* their time for a lock and unlock on the fast path */
+	u64 task_tag;			/* of the current task */
+	struct hold_entry *cache;	/* of @filling */
+
+	struct holds *holds;
+	struct hold_cpu *next;		/* of another capture */
+	unsigned int id;		/* the CPU's number */
+	unsigned int cache_mask;
+	struct hold_buffer *filling;
+	struct hold_buffer *retired;
+	unsigned int too_deep;		/* locks that are held, but not on @stack */
+	u64 checked_skew;		/* @skew when @stack was last checked */
+	u64 interrupted_at[LOCKCTL_NR_CONTEXTS];	/* by the interrupting context, or 0 */
+	bool runs_target;
+	u64 target_since;
+	u64 target_time;
+	u64 spin_ns;
+	unsigned long kernel_entries;
+	u64 lost[__LOCKCTL_HOLD_LOSS_COUNT];
+
+	struct held_lock stack[1 + LOCKCTL_MAX_HELD];	/* the first matches no lock */
+	struct last_release releases[BIT(HOLD_RELEASE_BITS)];
+	struct hold_buffer buffers[2];
+	struct instance_weights weights;
+	struct slab_lookup lookups[BIT(HOLD_LOOKUP_BITS)];
+	struct backtrace trace;
+};
+
+#define ORPHAN_BITS	8
+
+struct holds {
+	struct capture *capture;
+	u32 key;			/* a mask of enum lockctl_key */
+	bool makes_rows;
+	bool counts;			/* those are not only of the waiting that holds cause */
+	u64 types;			/* that the hooks see */
+	pid_t client;
+	u64 empty_hold;			/* what a hold of no length reads as, in stamps */
+	u64 pair_cost;
+	u64 us;				/* stamps in a microsecond, at least 1 */
+
+	struct hold_cpu **cpus;		/* by 2 * CPU + in_nmi(); NULL for an impossible CPU */
+	struct table callers;		/* by site and class: a stack ID */
+	struct waiter_bucket *waiters;
+	unsigned int waiter_shift;
+	struct saved_bucket *saved;
+	unsigned int saved_shift;
+	u64 orphaned[BIT(ORPHAN_BITS)];	/* by a hash of the lock: its last release without a hold */
+
+	struct instance_weights drain_weights;
+	bool draining;			/* retired buffers have rows from the cursor on */
+	unsigned int cursor_cpu;	/* an index into @cpus */
+	unsigned int cursor_row;
+	u32 peak;
+	u64 drained_stamp;		/* these two are the same moment */
+	u64 drained_ns;
+};
+
+/* A CPU's running captures, and whether a slow path is using them; by in_nmi(). */
+struct hold_cpus {
+	struct hold_cpu *first[2];
+	bool busy[2];
+};
+
+DECLARE_PER_CPU(struct hold_cpus, lc_hold_cpus);
+
+/* The same as first[false] if there is just one capture, and the fast paths can read its clock. */
+DECLARE_PER_CPU(struct hold_cpu *, lc_hold_only);
+
+#define for_each_held(held, cpu) \
+	for ((held) = (cpu)->top - 1; (held) > (cpu)->stack; (held)--)
+
+static __always_inline unsigned int held_type(const struct held_lock *held)
+{
+	return FIELD_GET(KIND_TYPE, held->kind);
+}
+
+static __always_inline enum lockctl_context held_context(const struct held_lock *held)
+{
+	return FIELD_GET(KIND_CONTEXT, held->kind);
+}
+
+static inline u64 stamps_between(u64 start, u64 end)
+{
+	return max_t(s64, end - start, 0);
+}
+
+/* This CPU's state for this context, whether or not the hooks serve it. */
+static inline struct hold_cpu *this_hold_cpu(const struct holds *holds)
+{
+	return holds->cpus[2 * raw_smp_processor_id() + !!in_nmi()];
+}
+
+static inline u64 identity_tag(u64 start_time, u32 tid, u32 exec_id)
+{
+	return (start_time + ((u64)tid << 32) + exec_id) * GOLDEN_RATIO_64;
+}
+
+static inline u64 task_tag(const struct task_struct *task)
+{
+	return identity_tag(task->start_time, task->pid, task->self_exec_id) + KIND_CLASS;
+}
+
+/*
+ * With the lock and the site, this identifies a cache entry. The lock's class is not part of it:
+ * before the next drain, one task would have to take, at one site, locks of two slab caches at
+ * one address.
+ */
+static __always_inline u64 hold_tag(u64 task_tag, u64 kind)
+{
+	return task_tag + kind;
+}
+
+static __always_inline unsigned int hold_hash(unsigned long lock, unsigned long site, u64 tag)
+{
+	return (lock + site + tag) * GOLDEN_RATIO_64 >> (64 - HOLD_CACHE_BITS);
+}
+
+static __always_inline bool entry_is_for(const struct hold_entry *entry, unsigned long lock,
+					 unsigned long site, u64 tag)
+{
+	return likely(entry->tag == tag) && likely(entry->key.lock == lock) &&
+	       likely(entry->key.site == site);
+}
+
+/* The unwinder needs RCU, which lock functions do not. */
+static inline bool may_unwind(void)
+{
+	return rcu_is_watching() && cpu_online(raw_smp_processor_id());
+}
+
+/* One event in the slow paths, which serves each capture in turn. */
+struct hold_probe {
+	struct hold_cpu *first;
+	unsigned long flags;
+	u64 now;
+	bool nmi;
+};
+
+#define for_each_hold_cpu(cpu, probe) \
+	for ((cpu) = (probe)->first; (cpu); (cpu) = (cpu)->next)
+
+/* Returns false, with nothing to undo, if there is no capture or this interrupts a slow path. */
+static __always_inline bool hold_probe_enter(struct hold_probe *probe)
+{
+	struct hold_cpus *cpus;
+
+	raw_local_irq_save(probe->flags);
+	cpus = raw_cpu_ptr(&lc_hold_cpus);
+	probe->nmi = in_nmi();
+	probe->first = READ_ONCE(cpus->first[probe->nmi]);
+	if (!probe->first || cpus->busy[probe->nmi]) {
+		raw_local_irq_restore(probe->flags);
+		return false;
+	}
+	cpus->busy[probe->nmi] = true;
+	probe->now = stamp_now();
+	return true;
+}
+
+static __always_inline void hold_probe_exit(struct hold_probe *probe)
+{
+	u64 cost = stamps_between(probe->now, stamp_now());
+	struct hold_cpu *cpu;
+
+	for_each_hold_cpu(cpu, probe)
+		cpu->skew += cost;
+	barrier();
+	raw_cpu_ptr(&lc_hold_cpus)->busy[probe->nmi] = false;
+	raw_local_irq_restore(probe->flags);
+}
+
+#endif

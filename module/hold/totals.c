@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/sched/task_stack.h>
+
+#include "hold/totals.h"
+#include "hold/waiters.h"
+
+/*
+ * Most locks in slab objects are taken a few times and freed, and rows for all would swamp the
+ * client. One gets rows of its own once it has been held this long, or as often as if each hold
+ * took a microsecond.
+ */
+#define HEAVY_US	100
+
+/* Room for a catch-all row of each context, ended or open. */
+#define RESERVED_ROWS	(2 * LOCKCTL_NR_CONTEXTS)
+
+static const struct slab_lookup *look_up(struct hold_cpu *cpu, unsigned long lock)
+{
+	struct slab_lookup *lookup = &cpu->lookups[hash_long(lock, HOLD_LOOKUP_BITS)];
+
+	if (!slab_lookup_is_valid(lookup, lock, 0))
+		lc_slab_lookup_fill(lookup, lock, 0);
+	return lookup;
+}
+
+u32 lc_hold_class(struct hold_cpu *cpu, unsigned long lock)
+{
+	return look_up(cpu, lock)->kind;
+}
+
+static bool is_in_struct_page(unsigned long lock)
+{
+#ifdef CONFIG_SPARSEMEM_VMEMMAP
+	return pfn_valid((lock - (unsigned long)vmemmap) / sizeof(struct page));
+#else
+	return false;
+#endif
+}
+
+/*
+ * Unwinding each acquisition would cost too much, so one stack stands for all of a site and class.
+ * It is taken at a release, whose callers are nearly always those of the acquisition.
+ */
+static u32 find_callers(struct hold_cpu *cpu, const struct hold_info *info, u32 class)
+{
+	const u64 key[] = { info->held->site, class };
+	struct holds *holds = cpu->holds;
+	u64 *entry = key[0] ? lc_table_insert(&holds->callers, key) : NULL;
+	u64 *stack;
+
+	if (!entry)
+		return NO_STACK;
+	stack = entry + ARRAY_SIZE(key);
+	if (!READ_ONCE(*stack) && info->release_site && may_unwind())
+		WRITE_ONCE(*stack, lc_stacks_intern_from(&holds->capture->stacks, &cpu->trace,
+							 info->release_site, key[0]));
+	return READ_ONCE(*stack);
+}
+
+static bool is_in_target(const struct hold_cpu *cpu, const struct hold_info *info)
+{
+	const struct target *target = &cpu->holds->capture->target;
+
+	if (!target_has_cpu(target, cpu->id))
+		return false;
+	return !target_filters_tasks(target) ||
+	       (held_context(info->held) == LOCKCTL_CONTEXT_TASK && info->task &&
+		lc_target_has_task(target, info->task));
+}
+
+/* The parts of an entry besides its key that depend on the lock. */
+struct key_extras {
+	u32 callers;
+	bool is_watched;
+	atomic64_t *watched_ns;
+};
+
+static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *info,
+				  struct hold_key *key)
+{
+	const struct held_lock *held = info->held;
+	const struct slab_lookup *lookup = look_up(cpu, held->lock);
+	struct capture *capture = cpu->holds->capture;
+	struct wait_info match = {
+		held->lock, held_type(held), .callers = &key->site, .nr_callers = 1,
+	};
+	struct key_extras extras = {};
+
+	*key = (struct hold_key){ held->lock, held->site, (held->kind & KIND_OF_HOLD) | lookup->kind };
+	if (lookup->kind || is_in_struct_page(held->lock) || object_is_on_stack((void *)held->lock))
+		key->kind |= HOLD_TRANSIENT;
+	if (info->task && held_context(held) == LOCKCTL_CONTEXT_TASK) {
+		get_task_identity(&key->task, info->task, capture->pid_ns);
+		if (cpu->holds->key & LOCKCTL_KEY_CGROUP)
+			key->cgroup = cgroup_id_of(info->task);
+	}
+	if (lookup->needs_caller_sample)
+		extras.callers = find_callers(cpu, info, lookup->kind);
+	if (extras.callers)
+		match.nr_callers = lc_stacks_frames(&capture->stacks, extras.callers, &match.callers);
+	if (!cpu->holds->counts || !is_in_target(cpu, info) || !lc_capture_matches(capture, &match))
+		key->kind |= HOLD_UNCOUNTED;
+	if (capture->watch)
+		extras.is_watched = lc_watch_add_held(capture->watch, &match, &extras.watched_ns);
+	return extras;
+}
+
+bool lc_hold_make_key(struct hold_cpu *cpu, const struct hold_info *info, struct hold_key *key)
+{
+	return make_key(cpu, info, key).is_watched;
+}
+
+void lc_hold_count_lost(struct hold_cpu *cpu, const struct hold_info *info,
+			enum lockctl_hold_loss reason)
+{
+	struct hold_key key;
+
+	make_key(cpu, info, &key);
+	if (!(key.kind & HOLD_UNCOUNTED))
+		WRITE_ONCE(cpu->lost[reason], cpu->lost[reason] + 1);
+}
+
+/* Returns NULL only if the table is too small for its catch-all rows. */
+static struct hold_row *find_row(struct table *rows, const struct hold_key *key)
+{
+	u64 *entry;
+
+	if (table_used(rows) + RESERVED_ROWS < rows->capacity) {
+		entry = lc_table_insert(rows, (const u64 *)key);
+	} else {
+		const struct hold_key catch_all = {
+			.kind = HOLD_CATCH_ALL | (key->kind & (KIND_CONTEXT | KIND_OPEN)),
+		};
+
+		entry = lc_table_find(rows, (const u64 *)key);
+		if (!entry && !(key->kind & HOLD_ACTIVITY))
+			entry = lc_table_insert(rows, (const u64 *)&catch_all);
+	}
+	return entry ? (struct hold_row *)(entry + rows->key_words) : NULL;
+}
+
+/* Two ways. The other one ages, so that a lock that is gone leaves in the end. */
+static struct instance_weight *find_weight(struct instance_weights *weights, unsigned long lock)
+{
+	unsigned int index = hash_long(lock, 32) >> 8 & weights->mask;
+	struct instance_weight *light = &weights->list[index], *heavy = &weights->list[index ^ 1];
+
+	if (light->lock == lock)
+		return light;
+	if (heavy->lock == lock)
+		return heavy;
+	if (light->weight > heavy->weight)
+		swap(light, heavy);
+	heavy->weight -= heavy->weight / 64;
+	*light = (struct instance_weight){ lock };
+	return light;
+}
+
+/* Returns whether the task has a clear majority, by Boyer and Moore's algorithm. */
+static bool vote(struct instance_weight *instance, u64 voter, u64 weight, u64 heavy)
+{
+	instance->weight += weight;
+	if (instance->voter == voter) {
+		instance->votes += weight;
+	} else if (instance->votes >= weight) {
+		instance->votes -= weight;
+		return false;
+	} else {
+		instance->voter = voter;
+		instance->votes = weight - instance->votes;
+	}
+	return instance->votes >= min(heavy, instance->weight);
+}
+
+/* Turns an entry's key into that of its row. */
+static void key_for_row(const struct holds *holds, struct hold_entry *entry,
+			struct instance_weights *weights)
+{
+	const u64 *sums = entry->totals.sums, heavy = HEAVY_US * holds->us;
+	struct hold_key *key = &entry->key;
+	struct instance_weight *instance = find_weight(weights, key->lock);
+	u64 weight = max(sums[LOCKCTL_SUM_HOLD_NS], sums[LOCKCTL_SUM_ACQUIRED] * holds->us);
+
+	if (vote(instance, key->task.start_time, weight, heavy))
+		key->detail = key->task.tid;
+	if (sums[LOCKCTL_SUM_CONTENDED] || sums[LOCKCTL_SUM_CAUSED_NS])
+		instance->weight = max(instance->weight, heavy);
+	if (key->kind & HOLD_TRANSIENT && instance->weight < heavy && !(holds->key & LOCKCTL_KEY_LOCK)) {
+		key->lock = 0;
+		key->detail = 0;
+	}
+	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF);
+	if (!(holds->key & LOCKCTL_KEY_TASK))
+		key->task = (struct task_identity){};
+}
+
+static void add_to_row(struct hold_row *row, const struct hold_totals *totals,
+		       const struct task_identity *task)
+{
+	struct hold_totals *to = &row->totals;
+	unsigned int i;
+
+	if (totals->max > to->max || (totals->longest_start && !to->longest_start)) {
+		to->max = totals->max;
+		to->longest_start = totals->longest_start;
+		to->release_site = totals->release_site;
+		row->longest_tid = task->tid;
+		memcpy(row->longest_comm, task->comm, sizeof(row->longest_comm));
+	}
+	for (i = 0; i < ARRAY_SIZE(to->sums); i++)
+		to->sums[i] += totals->sums[i];
+	to->first = to->first ?: totals->first;
+	to->callers = to->callers ?: totals->callers;
+}
+
+/* The fast path leaves the hooks' time in, so that it never sees a negative length. */
+static void finish_totals(const struct holds *holds, struct hold_entry *entry)
+{
+	struct hold_totals *totals = &entry->totals;
+	u64 *sums = totals->sums;
+
+	sums[LOCKCTL_SUM_ACQUIRED] += entry->count;
+	sums[LOCKCTL_SUM_HOLD_NS] += stamps_between(entry->count * holds->empty_hold, entry->total);
+	if (entry->watched_ns)
+		atomic64_add(stamp_to_ns(sums[LOCKCTL_SUM_HOLD_NS]), entry->watched_ns);
+	if (entry->key.kind & HOLD_UNCOUNTED)
+		*totals = (struct hold_totals){
+			.sums[LOCKCTL_SUM_CAUSED_NS] = sums[LOCKCTL_SUM_CAUSED_NS],
+			.first = totals->first,
+			.callers = totals->callers,
+		};
+}
+
+void lc_hold_flush(const struct holds *holds, struct hold_buffer *buffer, struct hold_entry *entry,
+		   struct instance_weights *weights)
+{
+	u32 *lengths = buffer->lengths ? buffer->lengths[entry - buffer->cache] : NULL;
+	const struct task_identity task = entry->key.task;
+	bool is_counted = !(entry->key.kind & HOLD_UNCOUNTED);
+	struct hold_row *row = NULL;
+	unsigned int i;
+
+	entry->tag = 0;
+	finish_totals(holds, entry);
+	if (entry->totals.longest_start || entry->totals.sums[LOCKCTL_SUM_CAUSED_NS]) {
+		key_for_row(holds, entry, weights);
+		row = find_row(&buffer->rows, &entry->key);
+	}
+	if (row)
+		add_to_row(row, &entry->totals, &task);
+	if (!lengths)
+		return;
+	for (i = 0; row && is_counted && i < LOCKCTL_HOLD_LENGTHS; i++)
+		row->lengths[i] += lengths[i];
+	memset(lengths, 0, sizeof(*buffer->lengths));
+}
+
+/* Two ways, of which the fast path looks only at the first. Returns the entry, or an unused one. */
+static struct hold_entry *find_entry(struct hold_cpu *cpu, unsigned long lock, unsigned long site,
+				     u64 tag)
+{
+	unsigned int index = hold_hash(lock, site, tag) & cpu->cache_mask;
+	struct hold_entry *first = &cpu->cache[index], *second = &cpu->cache[index ^ 1], *victim;
+
+	if (entry_is_for(first, lock, site, tag))
+		return first;
+	if (entry_is_for(second, lock, site, tag))
+		return second;
+	/* An entry that has been used a lot has aged, if it is that of another task. */
+	victim = first->tag && (!second->tag || first->count > second->count + 8) &&
+		 first->tag - (first->key.kind & KIND_OF_HOLD) == cpu->task_tag ? second : first;
+	if (victim->tag)
+		lc_hold_flush(cpu->holds, cpu->filling, victim, &cpu->weights);
+	return victim;
+}
+
+static void init_entry(struct hold_cpu *cpu, struct hold_entry *entry, u64 tag, u64 now)
+{
+	entry->fast_max = 0;
+	entry->contended = lc_waiters_hint(cpu->holds, entry->key.lock);
+	entry->count = 0;
+	entry->total = 0;
+	entry->totals = (struct hold_totals){ .first = now };
+	entry->watched_ns = NULL;
+	entry->tag = tag;
+	cpu->filling->used = true;
+}
+
+struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now)
+{
+	const struct held_lock *held = info->held;
+	u64 tag = hold_tag(info->task ? task_tag(info->task) : KIND_CLASS, held->kind & KIND_OF_HOLD);
+	struct hold_entry *entry = find_entry(cpu, held->lock, held->site, tag);
+	struct key_extras extras;
+
+	if (entry->tag)
+		return entry;
+	extras = make_key(cpu, info, &entry->key);
+	init_entry(cpu, entry, tag, now);
+	entry->totals.callers = extras.callers;
+	entry->watched_ns = extras.watched_ns;
+	return entry;
+}
+
+struct hold_entry *lc_hold_handoff_entry(struct hold_cpu *cpu, const struct hold_key *key, u64 now)
+{
+	u64 tag = hold_tag(identity_tag(key->task.start_time, key->task.tid, key->task.exec_id),
+			   key->kind | HOLD_HANDOFF);
+	struct hold_entry *entry = find_entry(cpu, key->lock, key->site, tag);
+	const u64 *callers;
+
+	if (entry->tag)
+		return entry;
+	entry->key = *key;
+	entry->key.kind |= HOLD_HANDOFF;
+	init_entry(cpu, entry, tag, now);
+	callers = lc_table_find(&cpu->holds->callers, (const u64[]){ key->site, key->kind & KIND_CLASS });
+	entry->totals.callers = callers ? READ_ONCE(callers[2]) : NO_STACK;
+	return entry;
+}
+
+struct hold_totals *lc_hold_activity(struct hold_cpu *cpu, const struct hold_key *key,
+				     enum lockctl_activity activity, u32 what, unsigned long inner)
+{
+	const struct hold_key row_key = {
+		.lock = key->kind & HOLD_TRANSIENT ? 0 : key->lock,
+		.site = key->site,
+		.kind = (key->kind & (KIND_TYPE | KIND_CLASS)) | FIELD_PREP(HOLD_ACTIVITY, activity) |
+			FIELD_PREP(KIND_STACK, what),
+		.detail = inner,
+	};
+	struct hold_row *row;
+
+	/* Whole holds come first. */
+	if (key->kind & HOLD_UNCOUNTED || table_is_half_full(&cpu->filling->rows))
+		return NULL;
+	row = find_row(&cpu->filling->rows, &row_key);
+	if (!row)
+		return NULL;
+	row->totals.first = row->totals.first ?: stamp_now();
+	return &row->totals;
+}

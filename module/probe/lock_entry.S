@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * x86: the ftrace site of each lock function calls this directly, which takes a fifth of the
+ * instructions of ftrace's own trampoline. It does what lock_handler() does on other architectures.
+ *
+ * On the stack are the function's resume address and its return address. The functions have at most
+ * three arguments.
+ */
+#include <linux/linkage.h>
+#include <asm/frame.h>
+#include <asm/ibt.h>
+
+#include "probe/lock_wrappers.h"
+
+	.text
+SYM_FUNC_START(lc_lock_entry)
+	mov	(%rsp), %rcx
+	mov	%ecx, %eax
+	and	$LOCK_SITE_MASK, %eax
+	mov	lc_lock_sites(%rax), %rax
+	cmp	LOCK_FUNCTION_RESUME(%rax), %rcx
+	jne	.Lmiss
+.Lfound:
+	mov	LOCK_FUNCTION_REDIRECT(%rax), %rcx
+	jrcxz	.Lno_wrapper
+	mov	%rcx, (%rsp)
+	RET
+
+.Lno_wrapper:
+	FRAME_BEGIN
+	push	%rdi
+	push	%rsi
+	push	%rdx
+	mov	FRAME_OFFSET + 4 * 8(%rsp), %rsi
+	mov	%rax, %rdx
+	call	lc_lock_function_entered
+	pop	%rdx
+	pop	%rsi
+	pop	%rdi
+	FRAME_END
+	RET
+
+.Lmiss:
+	FRAME_BEGIN
+	push	%rdi
+	push	%rsi
+	push	%rdx
+	mov	%rcx, %rdi
+	call	lc_lock_function_at
+	pop	%rdx
+	pop	%rsi
+	pop	%rdi
+	FRAME_END
+	jmp	.Lfound
+SYM_FUNC_END(lc_lock_entry)

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ftrace.h>
+#include <linux/slab.h>
+#ifdef CONFIG_X86
+#include <asm/ibt.h>
+#endif
+
+#include "hold/holds.h"
+#include "lib/symbol.h"
+#include "probe/lock_hooks.h"
+
+/* How far into a function its resume address can be. */
+#ifdef CONFIG_X86
+#define FIRST_RESUME	(ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE)
+#define LAST_RESUME	FIRST_RESUME
+#else
+#define FIRST_RESUME	8
+#define LAST_RESUME	20
+#endif
+
+#define for_each_function(function) \
+	for ((function) = lc_lock_functions; (function)->name; (function)++)
+
+/* No call resumes here, and at its entry there is nothing to do. */
+static struct lock_function no_function = { .wrapper = &no_function };
+
+struct lock_function *lc_lock_sites[LOCK_SITE_MASK / sizeof(void *) + 1] __read_mostly = {
+	[0 ... LOCK_SITE_MASK / sizeof(void *)] = &no_function,
+};
+
+/* The caller of the functions below serializes them. */
+static struct ftrace_ops ops;
+static bool registered;
+
+static __always_inline struct lock_function **site_of(unsigned long resume)
+{
+	return &lc_lock_sites[(resume & LOCK_SITE_MASK) / sizeof(void *)];
+}
+
+struct lock_function *lc_lock_function_at(unsigned long resume)
+{
+	struct lock_function *function;
+
+	for_each_function(function) {
+		if (resume - function->start >= function->size)
+			continue;
+		if (READ_ONCE(function->resume) != resume)
+			WRITE_ONCE(function->resume, resume);
+		return function;
+	}
+	return &no_function;
+}
+
+#ifdef CONFIG_X86
+/* Any other tracer that changes where the function goes on, as BPF does, is refused meanwhile. */
+static int register_ops(void)
+{
+	return compat_register_direct(&ops, (unsigned long)lc_lock_entry);
+}
+
+static int unregister_ops(void)
+{
+	return compat_unregister_direct(&ops, (unsigned long)lc_lock_entry);
+}
+#else
+/* Runs in probe context, but preemption may be on: see probe/probe.h. */
+static void lock_handler(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
+			 struct ftrace_regs *fregs)
+{
+	unsigned long resume = ip + MCOUNT_INSN_SIZE;
+	const struct lock_function *function = READ_ONCE(*site_of(resume));
+	const void *wrapper;
+
+	if (unlikely(READ_ONCE(function->resume) != resume))
+		function = lc_lock_function_at(resume);
+	wrapper = READ_ONCE(function->redirect);
+	if (wrapper) {
+		compat_ftrace_pass_parent(fregs, parent_ip);
+		compat_ftrace_redirect(fregs, (unsigned long)wrapper);
+	} else {
+		lc_lock_function_entered(compat_ftrace_argument(fregs, 0), parent_ip, function);
+	}
+}
+
+static int register_ops(void)
+{
+	ops.func = lock_handler;
+	ops.flags |= FTRACE_OPS_FL_PERMANENT | COMPAT_IPMODIFY | COMPAT_FTRACE_FLAGS;
+	return register_ftrace_function(&ops);
+}
+
+static int unregister_ops(void)
+{
+	return unregister_ftrace_function(&ops);
+}
+#endif
+
+const char *lc_lock_hooks_name(unsigned int n)
+{
+	return lc_lock_functions[n].name;
+}
+
+u64 lc_lock_hooks_types(void)
+{
+	const struct lock_function *function;
+	u64 types = 0;
+
+	/* The compiler can then inline a lock function anywhere. */
+	if (IS_ENABLED(CONFIG_LTO_CLANG))
+		return 0;
+	for_each_function(function)
+		types |= BIT_ULL(function->type);
+	/* A wait for a mutex has either of two types. */
+	if (types & BIT_ULL(LOCKCTL_TYPE_MUTEX))
+		types |= BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN);
+	return types & ~BIT_ULL(NO_LOCK_TYPE);
+}
+
+static void identify(unsigned long address)
+{
+	struct lock_function *function;
+	struct symbol symbol;
+
+	if (!symbol_starts_at(&symbol, address))
+		return;
+	for_each_function(function) {
+		if (!function->start && symbol_is_named(&symbol, function->name)) {
+			function->start = address;
+			function->size = symbol.size;
+		}
+	}
+}
+
+/* Which functions exist depends on the kernel, but each type needs a lock and an unlock function. */
+static bool has_all_functions(void)
+{
+	u64 wanted[2] = {}, found[2] = {};
+	const struct lock_function *function;
+
+	for_each_function(function) {
+		wanted[!function->wrapper] |= BIT_ULL(function->type);
+		if (function->start)
+			found[!function->wrapper] |= BIT_ULL(function->type);
+	}
+	return !memcmp(wanted, found, sizeof(found));
+}
+
+static void fill_sites(struct lock_function *function)
+{
+	unsigned long offset;
+
+	for (offset = FIRST_RESUME; offset <= LAST_RESUME; offset += 4)
+		if (*site_of(function->start + offset) == &no_function)
+			*site_of(function->start + offset) = function;
+}
+
+static void clear_ops(void)
+{
+	ftrace_free_filter(&ops);
+	memset(&ops, 0, sizeof(ops));
+}
+
+static int register_all(const struct capture *capture)
+{
+	unsigned long *addresses = kcalloc(LOCKCTL_MAX_LOCK_FUNCTIONS, sizeof(long), GFP_KERNEL);
+	struct lock_function *function;
+	unsigned int nr = 0, i;
+	int err = -ENXIO;
+
+	if (!addresses)
+		return -ENOMEM;
+	for (i = 0; i < capture->nr_lock_functions; i++)
+		identify(capture->lock_functions[i]);
+	for_each_function(function) {
+		if (function->start) {
+			fill_sites(function);
+			addresses[nr++] = function->start;
+		}
+	}
+	if (lc_lock_hooks_types() && has_all_functions())
+		err = ftrace_set_filter_ips(&ops, addresses, nr, 0, 1) ?: register_ops();
+	kfree(addresses);
+	registered = !err;
+	if (!err)
+		return 0;
+	clear_ops();
+	return err == -ENOMEM ? err : err == -EBUSY ? -EADDRINUSE : -ENXIO;
+}
+
+static void set_redirects(bool on)
+{
+	struct lock_function *function;
+
+	for_each_function(function)
+		WRITE_ONCE(function->redirect, on ? function->wrapper : NULL);
+}
+
+int lc_lock_hooks_enable(struct capture *capture)
+{
+	int err = registered ? 0 : register_all(capture);
+
+	if (err)
+		return err;
+	set_redirects(true);
+	lc_take_free_lock(true);
+	/* With kernel.ftrace_enabled at 0, a direct call is registered but never made. */
+	return lc_holds_calibrate(capture->holds, lc_take_free_lock) ? 0 : -EADDRINUSE;
+}
+
+void lc_lock_hooks_disable(void)
+{
+	set_redirects(false);
+}
+
+bool lc_lock_hooks_unregister(void)
+{
+	if (registered && !WARN_ON_ONCE(unregister_ops())) {
+		registered = false;
+		clear_ops();
+	}
+	return !registered;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Hooks the lock functions with the function tracer. Only probe/hooks.c calls the last three. */
+#ifndef LOCKCTL_PROBE_LOCK_HOOKS_H
+#define LOCKCTL_PROBE_LOCK_HOOKS_H
+
+#include "core/capture.h"
+#include "lib/compat.h"
+
+#ifdef COMPAT_HOOKS
+#include "probe/lock_wrappers.h"
+
+/* For probe/lock_entry.S: a cache of lc_lock_function_at(), which never returns NULL. Any context. */
+extern struct lock_function *lc_lock_sites[];
+struct lock_function *lc_lock_function_at(unsigned long resume);
+void lc_lock_entry(void);
+
+/* As LOCKCTL_INFO_HOLD_TYPES. */
+u64 lc_lock_hooks_types(void);
+
+/* The name of lock function number @n, or NULL after the last. */
+const char *lc_lock_hooks_name(unsigned int n);
+
+/* Registers the hooks unless they are, and turns the wrappers on. Returns an errno of START. Sleeps. */
+int lc_lock_hooks_enable(struct capture *capture);
+
+/* Turns the wrappers off. */
+void lc_lock_hooks_disable(void);
+
+/* Returns false if the kernel goes on calling the hooks. Waits for RCU Tasks. */
+bool lc_lock_hooks_unregister(void);
+#else
+static inline u64 lc_lock_hooks_types(void) { return 0; }
+static inline const char *lc_lock_hooks_name(unsigned int n) { return NULL; }
+#endif
+
+#endif

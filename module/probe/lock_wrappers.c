@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A hold begins when its lock function has returned, so that function needs a wrapper, which works
+ * like those of probe/wrappers.c. It ends at the entry of the unlock function, which needs none.
+ */
+#include <linux/rwsem.h>
+#include <net/sock.h>
+
+#include "hold/held.h"
+#include "hold/sched.h"
+#include "lock/owner.h"
+#include "probe/lock_wrappers.h"
+#include "probe/resume.h"
+#include "probe/wrappers.h"
+
+/* The types are those of the locks' waits. */
+#define TYPE_SPINLOCK		LOCKCTL_TYPE_SPIN
+#define TYPE_RWLOCK_READER	(LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_READ)
+#define TYPE_RWLOCK_WRITER	(LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_WRITE)
+#define TYPE_MUTEX		MUTEX_TYPE
+#define TYPE_READER		RWSEM_TYPE
+#define TYPE_WRITER		(RWSEM_TYPE ^ (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE))
+#define TYPE_RT_MUTEX		LOCKCTL_TYPE_RT
+#define TYPE_SOCKET		LOCKCTL_TYPE_SOCKET
+#define TYPE_NO_LOCK		NO_LOCK_TYPE
+
+static_assert(offsetof(struct lock_function, resume) == LOCK_FUNCTION_RESUME &&
+	      offsetof(struct lock_function, redirect) == LOCK_FUNCTION_REDIRECT);
+
+enum lock_function_id {
+#define WRAPPED(name, type, body)	LOCK_FN_##name,
+#define UNLOCKS(name, type)		LOCK_FN_##name,
+#include "probe/lock_list.h"
+};
+
+struct lock_call {
+	enum lock_function_id id;
+	unsigned int type;
+	unsigned long args[4];
+	unsigned long site;
+};
+
+/* The count keeps the module loaded, as in probe/wrappers.c. */
+static __always_inline long resume(const struct lock_call *call)
+{
+	bool may_sleep = !type_is_spinning(call->type) && call->type != NO_LOCK_TYPE;
+	long ret;
+
+	if (may_sleep)
+		this_cpu_inc(lc_call_counts.sleepers);
+	ret = lc_resume(call->args[0], call->args[1], call->args[2], call->args[3],
+			READ_ONCE(lc_lock_functions[call->id].resume));
+	if (may_sleep)
+		this_cpu_dec(lc_call_counts.sleepers);
+	return ret;
+}
+
+static __always_inline void push(const struct lock_call *call)
+{
+	if (unlikely(!held_push_fast(call->args[0], call->site, call->type)))
+		lc_held_acquired(call->args[0], call->site, call->type);
+}
+
+static __always_inline long acquires(const struct lock_call *call)
+{
+	long ret = resume(call);
+
+	push(call);
+	return ret;
+}
+
+static __always_inline long acquires_if_true(const struct lock_call *call)
+{
+	long ret = resume(call);
+
+	if ((int)ret)
+		push(call);
+	return ret;
+}
+
+static __always_inline long acquires_if_zero(const struct lock_call *call)
+{
+	long ret = resume(call);
+
+	if (!(int)ret)
+		push(call);
+	return ret;
+}
+
+/* These call another function of the list, unless the compiler has inlined that. */
+static __always_inline long acquires_through(const struct lock_call *call)
+{
+	u64 since = stamp_now();
+	long ret = resume(call);
+
+	lc_held_acquired_outer(call->args[0], call->site, call->type, since);
+	return ret;
+}
+
+static __always_inline long acquires_through_if_true(const struct lock_call *call)
+{
+	u64 since = stamp_now();
+	long ret = resume(call);
+
+	if ((int)ret)
+		lc_held_acquired_outer(call->args[0], call->site, call->type, since);
+	return ret;
+}
+
+static __always_inline long release_around(const struct lock_call *call, unsigned long lock)
+{
+	long ret;
+
+	lc_held_begin_release(lock, call->type);
+	ret = resume(call);
+	lc_held_end_release(lock, call->site, call->type);
+	return ret;
+}
+
+static __always_inline long releases_through(const struct lock_call *call)
+{
+	return release_around(call, call->args[0]);
+}
+
+static __always_inline long downgrades(const struct lock_call *call)
+{
+	long ret;
+
+	lc_held_release(call->args[0], call->site, TYPE_WRITER);
+	ret = resume(call);
+	lc_held_acquired(call->args[0], call->site, TYPE_READER | HELD_DOWNGRADED);
+	return ret;
+}
+
+static __always_inline unsigned long socket_lock(const struct lock_call *call)
+{
+	return call->args[0] + offsetof(struct sock, sk_lock);
+}
+
+static __always_inline long locks_socket(const struct lock_call *call)
+{
+	long ret = resume(call);
+
+	lc_held_acquired(socket_lock(call), call->site, call->type);
+	return ret;
+}
+
+/* Otherwise it has taken only the socket's spinlock. */
+static __always_inline long locks_socket_if_slow(const struct lock_call *call)
+{
+	long ret = resume(call);
+
+	if ((u8)ret)
+		lc_held_acquired(socket_lock(call), call->site, call->type);
+	return ret;
+}
+
+/* The owner first processes the packets that arrived during its hold. */
+static __always_inline long releases_socket(const struct lock_call *call)
+{
+	if (READ_ONCE(((struct sock *)call->args[0])->sk_backlog.tail))
+		return release_around(call, socket_lock(call));
+	lc_held_release(socket_lock(call), call->site, call->type);
+	return resume(call);
+}
+
+static __always_inline long enters_irq(const struct lock_call *call)
+{
+	lc_hold_irq_enter();
+	return resume(call);
+}
+
+static __always_inline long exits_irq(const struct lock_call *call)
+{
+	lc_hold_irq_exit();
+	return resume(call);
+}
+
+static __always_inline long ticks(const struct lock_call *call)
+{
+	lc_hold_tick();
+	return resume(call);
+}
+
+/* Defines wrap_@name(), which shows in stack dumps. */
+#define WRAPPED(name, type, body)							\
+static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
+			       unsigned long arg2, unsigned long arg3,			\
+			       unsigned long parent)					\
+{											\
+	const struct lock_call call = {							\
+		LOCK_FN_##name, TYPE_##type, { arg0, arg1, arg2, arg3 },		\
+		IS_ENABLED(CONFIG_PPC64) ? parent : _RET_IP_,				\
+	};										\
+											\
+	return body(&call);								\
+}											\
+DEFINE_ENTRY(wrap_##name);
+#define UNLOCKS(name, type)
+#include "probe/lock_list.h"
+
+struct lock_function lc_lock_functions[] __read_mostly = {
+#define WRAPPED(function, of, body) \
+	{ .name = #function, .type = TYPE_##of, .wrapper = ENTRY_OF(wrap_##function) },
+#define UNLOCKS(function, of) \
+	{ .name = #function, .type = TYPE_##of },
+#include "probe/lock_list.h"
+	{}
+};
+
+void lc_lock_function_entered(unsigned long lock, unsigned long site,
+			      const struct lock_function *function)
+{
+	if (unlikely(!held_pop_fast(lock)) && !function->wrapper)
+		lc_held_release(lock, site, function->type);
+}
+
+/* Every kernel has these two as functions, and they work with interrupts off. */
+void lc_take_free_lock(bool hooked)
+{
+	static DECLARE_RWSEM(free_lock);
+	unsigned long lock = (unsigned long)&free_lock;
+	unsigned long take = READ_ONCE(lc_lock_functions[LOCK_FN_down_read_trylock].resume);
+	unsigned long release = READ_ONCE(lc_lock_functions[LOCK_FN_up_read].resume);
+
+	if (hooked) {
+		if (down_read_trylock(&free_lock))
+			up_read(&free_lock);
+	} else if (take && release && (int)lc_resume(lock, 0, 0, 0, take)) {
+		lc_resume(lock, 0, 0, 0, release);
+	}
+}
