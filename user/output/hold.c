@@ -219,7 +219,7 @@ static void print_sites(FILE *out, const struct hold_line *line, const struct ho
 	}
 }
 
-static void print_lengths(FILE *out, const struct u64_list *lengths)
+void print_hold_lengths(FILE *out, const struct u64_list *lengths)
 {
 	struct histogram histogram = {};
 
@@ -267,7 +267,7 @@ static void print_line(FILE *out, const struct hold_report *report, const struct
 	if (shows_split(line, report, style))
 		print_note(out, BARS_INDENT, "held: ", describe_split(line));
 	if (style->histograms)
-		print_lengths(out, &line->stats.lengths);
+		print_hold_lengths(out, &line->stats.lengths);
 	if (style->histograms || (style->verbose && !style->quiet)) {
 		print_longest_hold(out, &line->stats, BARS_INDENT);
 		fputc('\n', out);

@@ -142,25 +142,30 @@ static void add_types(struct json_object *root, const char *key, u64 types)
 			json_add_text(list, NULL, locktype_family(type));
 }
 
+void add_hold_coverage(struct json_object *parent, const struct hold_report *report)
+{
+	const struct holds_data *holds = &report->recording->holds;
+	struct json_object *lost = json_add(parent, "lost", json_object_new_object());
+
+	for (size_t i = 0; i < NR_HOLD_LOSSES; i++)
+		json_add_number(lost, hold_loss_term(i)->name, report->lost[i]);
+	json_add_number(parent, "cpu_ns", holds->counts.cpu_ns);
+	json_add_number(parent, "hook_ns", holds->source.hook_ns);
+	add_types(parent, "types", holds->source.types);
+	add_types(parent, "unseen_types", INLINABLE_TYPES & ~holds->source.types & ~holds->source.needless);
+}
+
 static void print_run(const struct printer *printer, const struct hold_report *report)
 {
-	const struct recording *recording = report->recording;
-	const struct hold_source *source = &recording->holds.source;
-	struct json_object *root = json_object_new_object(), *lost;
+	struct json_object *root = json_object_new_object();
 
 	add_hold_lines(root, report, printer->style);
 	if (printer->json_intervals)
 		json_add(root, "intervals", json_object_get(printer->json_intervals));
 	add_hints(root, report);
-	add_run_info(root, &(struct wait_report){ recording });
-	/* This replaces the one of waits. */
-	lost = json_add(root, "lost", json_object_new_object());
-	for (size_t i = 0; i < NR_HOLD_LOSSES; i++)
-		json_add_number(lost, hold_loss_term(i)->name, report->lost[i]);
-	json_add_number(root, "cpu_ns", recording->holds.counts.cpu_ns);
-	json_add_number(root, "hook_ns", source->hook_ns);
-	add_types(root, "types", source->types);
-	add_types(root, "unseen_types", INLINABLE_TYPES & ~source->types & ~source->needless);
+	add_run_info(root, &(struct wait_report){ report->recording });
+	/* Its "lost" replaces the one of waits. */
+	add_hold_coverage(root, report);
 	json_print(printer->out, root);
 }
 

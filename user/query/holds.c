@@ -47,8 +47,7 @@ void hold_subject_of(const struct hold_line *line, enum view_id view, struct sub
 		subject->id = -1;
 }
 
-/* Rows that compare equal belong to one line. */
-static int compare_keys(const struct hold_query *query, const struct row_key *a, const struct row_key *b)
+int hold_compare_keys(const struct hold_query *query, const struct row_key *a, const struct row_key *b)
 {
 	int order = query->view == VIEW_CALLER ? view_compare(&views[VIEW_CLASS], a, b) : 0;
 
@@ -71,7 +70,7 @@ static int compare_rows(const void *left, const void *right, void *query)
 	const struct hold_row *a = *(const struct hold_row *const *)left;
 	const struct hold_row *b = *(const struct hold_row *const *)right;
 
-	return compare_keys(query, &a->key, &b->key) ?: compare_u64(address_of(a), address_of(b));
+	return hold_compare_keys(query, &a->key, &b->key) ?: compare_u64(address_of(a), address_of(b));
 }
 
 static int compare_values(const struct hold_field *field, const struct hold_line *a,
@@ -90,7 +89,7 @@ static int compare_rank(const void *left, const void *right, void *data)
 
 	return compare_values(query->sort ?: &hold_fields[HOLD_WAIT_CAUSED], a, b) ?:
 	       compare_values(&hold_fields[HOLD_TOTAL], a, b) ?:
-	       compare_keys(query, &a->example->key, &b->example->key);
+	       hold_compare_keys(query, &a->example->key, &b->example->key);
 }
 
 static void add_row(struct hold_line *line, const struct hold_row *row)
@@ -134,7 +133,7 @@ static void make_lines(const struct hold_query *query, struct hold_row_list rows
 		qsort_r(rows.items, rows.count, sizeof(const struct hold_row *), compare_rows, (void *)query);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct hold_row *row = rows.items[i];
-		bool is_first = !line || compare_keys(query, &line->example->key, &row->key);
+		bool is_first = !line || hold_compare_keys(query, &line->example->key, &row->key);
 
 		if (is_first)
 			line = append(lines);

@@ -93,6 +93,9 @@ struct hold_query {
 /* What the rows of holds must be keyed by for @query: a mask of enum lockctl_key. */
 u32 hold_query_key(const struct hold_query *query);
 
+/* Rows that compare equal belong to one line. */
+int hold_compare_keys(const struct hold_query *query, const struct row_key *a, const struct row_key *b);
+
 enum hold_loss {
 	/* The first values are those of enum lockctl_hold_loss: holds that are in no row. */
 	HOLD_LOSS_TABLE_FULL = __LOCKCTL_HOLD_LOSS_COUNT,
