@@ -114,7 +114,7 @@ static const char *config_verdict(struct measure_config *measure, size_t cpus)
 	symtab_finish(&symbols.table);
 	for (size_t cpu = 1; cpu <= cpus; cpu++)
 		*append(&symbols.percpu_offsets) = cpu << 20;
-	ret = measure_config_resolve(measure, &catalog, NULL, &err);
+	ret = measure_config_resolve(measure, &catalog, NULL, 0, &err);
 	measure_config_deinit(measure);
 	return ret ? err.message : TAKEN;
 }
