@@ -73,6 +73,17 @@ static int check_contents(const struct cmd_context *context, struct error *err)
 	return 0;
 }
 
+static int load(struct cmd_context *context, struct error *err)
+{
+	u32 depth = context->config.measure.capture.stack_depth;
+
+	if (cmd_load(context, check_contents, err))
+		return -1;
+	if (depth)
+		recording_shorten_stacks(&context->recording, depth);
+	return 0;
+}
+
 static int on_interval(void *data, u64 from_ns, u64 to_ns, struct error *err)
 {
 	const struct interval latest = { INTERVAL_SLICE, INTERVAL_SLICE + 1, from_ns, to_ns };
@@ -121,8 +132,7 @@ int hold_main(int argc, char **argv)
 	};
 	struct error err;
 	int status = parse(argc, argv, &context.config, &err) ?:
-		     (context.config.input ? cmd_load(&context, check_contents, &err) :
-					     cmd_measure(&context, &err)) ?:
+		     (context.config.input ? load(&context, &err) : cmd_measure(&context, &err)) ?:
 		     print_whole_run(&context, &err) ?:
 		     cmd_finish(&context, &err);
 

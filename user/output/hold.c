@@ -345,7 +345,11 @@ static void print_csv_line(FILE *out, const struct hold_report *report, const st
 	for (size_t i = 0; i < style->hold_columns.count; i++)
 		fprintf(out, "%s%s ", hold_field_number(style->hold_columns.items[i], line).text, separator);
 	for (int i = !views[report->view].has_type; i < 1 + !!names.first; i++) {
-		print_csv_text(out, i ? names.first : subject.type, separator);
+		/* As text, the sign of a pid of -1 would be escaped. */
+		if (i && report->view == VIEW_TASK)
+			fputs(names.first, out);
+		else
+			print_csv_text(out, i ? names.first : subject.type, separator);
 		fprintf(out, "%s ", separator);
 	}
 	print_csv_text(out, names.second, separator);

@@ -87,7 +87,7 @@ static struct json_object *add_line(struct json_object *rows, const struct hold_
 		json_add_text(row, "class", class_name(key->lock));
 	if (view->id.kind == ID_ADDRESS)
 		json_add_address(row, view->id.name, subject.id);
-	if (view->id.kind == ID_NUMBER)
+	if (view->id.kind == ID_NUMBER || view->id.kind == ID_COUNT)
 		json_add(row, view->id.name, json_object_new_int64(subject.id));
 	json_add_text(row, view->json_key, subject.name);
 	if (view->add_json)

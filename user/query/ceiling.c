@@ -93,17 +93,33 @@ static int compare_to_class(const void *key, const void *line)
 	return view_compare(&views[VIEW_CLASS], key, &((const struct hold_line *)line)->example->key);
 }
 
+static void select_uses(const struct recording *recording, const struct filter *filter, struct use_list *uses)
+{
+	struct row_filter row_filter __cleanup(row_filter_deinit) = {};
+	struct string_list unmatched __cleanup(string_list_deinit) = {};
+	const struct filter by_lock = { .locks = filter->locks };
+
+	row_filter_init(&row_filter, &by_lock, recording, &unmatched);
+	for (size_t i = 0; i < recording->holds.uses.count; i++) {
+		const struct hold_use *use = recording->holds.uses.items[i];
+
+		if (row_filter_match(&row_filter, &(struct row){ { use->lock } }) == MATCH_ALL)
+			*append(uses) = use;
+	}
+}
+
 /* @classes are in the order of the view. */
-void find_ceilings(const struct recording *recording, struct hold_line_list *classes)
+void find_ceilings(const struct recording *recording, const struct filter *filter,
+		   struct hold_line_list *classes)
 {
 	u64 *in_run __autofree = xzalloc(classes->count * sizeof(u64));
 	u64 *busiest __autofree = xzalloc(classes->count * sizeof(u64));
 	struct use_list all = {}, uses;
 
-	if (!classes->count || !recording->holds.uses.count)
+	if (classes->count)
+		select_uses(recording, filter, &all);
+	if (!all.count)
 		return;
-	for (size_t i = 0; i < recording->holds.uses.count; i++)
-		*append(&all) = recording->holds.uses.items[i];
 	qsort(all.items, all.count, sizeof(const struct hold_use *), compare_by_cpu);
 	for (size_t first = 0; first < all.count; first += uses.count) {
 		const struct hold_use *use = all.items[first];

@@ -270,7 +270,7 @@ void hold_query_run(const struct hold_query *query, const struct recording *reco
 		make_lines(query, rows, &report->lines, NULL);
 	report->nr_lines = report->lines.count;
 	if (is_whole && query->view == VIEW_CLASS)
-		find_ceilings(recording, &report->lines);
+		find_ceilings(recording, filter, &report->lines);
 	rank_lines(query, &report->lines);
 	for (size_t i = 0; is_whole && i < report->lines.count; i++) {
 		struct hold_line *line = &report->lines.items[i];

@@ -166,8 +166,9 @@ bool activity_is_of(const struct activity *activity, const struct row_key *key, 
 void find_parts(const struct recording *recording, const struct row_key *key, enum view_id view,
 		enum lockctl_activity kind, struct hold_part_list *parts);
 
-/* Sets the ceilings of @classes. */
-void find_ceilings(const struct recording *recording, struct hold_line_list *classes);
+/* Sets the ceilings of @classes, from the instances that @filter names. */
+void find_ceilings(const struct recording *recording, const struct filter *filter,
+		   struct hold_line_list *classes);
 
 /* Finds the hints for @report from all of its lines by class and site. */
 void find_hints(struct hold_report *report, const struct hold_line_list *sites);

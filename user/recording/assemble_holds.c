@@ -66,6 +66,8 @@ int add_hold_use_row(struct assembly *assembly, union saved_row *saved, struct e
 	if (!run || !lock || check_has_holds(assembly, err) || add_to(&assembly->held_ns, use->ns, err) ||
 	    count_events(assembly, (const u64[]){ use->acquired, use->contended }, 2, err))
 		return -1;
+	if (use->contended > use->acquired)
+		return fail(err, "\"contended\" is above \"acquired\"");
 	use->run = run->run.index;
 	use->lock = lock->lock;
 	recording_add_use(assembly->recording, use);
@@ -85,6 +87,8 @@ int add_activity_row(struct assembly *assembly, union saved_row *saved, struct e
 		return -1;
 	if (!inner->lock != (activity->kind != LOCKCTL_ACTIVITY_WAIT))
 		return fail(err, "an activity has \"inner\" if and only if its kind is \"wait\"");
+	if (lock->lock->identity.family != assembly->families[activity->type])
+		return fail(err, "\"lock_type\" is not of its lock's family");
 	activity->lock = lock->lock;
 	activity->site = site->stack;
 	activity->inner = inner->lock;

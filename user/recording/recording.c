@@ -280,6 +280,7 @@ static const struct stack *shorten(struct recording *recording, const struct sta
 void recording_shorten_stacks(struct recording *recording, size_t depth)
 {
 	struct set rows __cleanup(set_deinit) = take_rows(recording);
+	struct set holds __cleanup(set_deinit) = recording->holds.rows;
 
 	for (size_t i = 0; i < rows.count; i++) {
 		struct row *row = rows.items[i];
@@ -287,6 +288,15 @@ void recording_shorten_stacks(struct recording *recording, size_t depth)
 		row->key.stack = shorten(recording, row->key.stack, depth);
 		row->key.owner_stack = shorten(recording, row->key.owner_stack, depth);
 		recording_add(recording, row);
+	}
+	recording->holds.rows = (struct set){};
+	for (size_t i = 0; i < holds.count; i++) {
+		struct hold_row *row = holds.items[i];
+
+		row->key.stack = shorten(recording, row->key.stack, depth);
+		row->key.owner_stack = shorten(recording, row->key.owner_stack, depth);
+		recording_add_hold(recording, row);
+		hold_stats_deinit(&row->stats);
 	}
 }
 
