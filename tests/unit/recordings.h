@@ -48,8 +48,8 @@ static inline void count_operations(struct recording *recording, const char *cou
 }
 
 /* Every call has a lock and a frame at new addresses. */
-static struct lock *add_typed_waits(struct recording *recording, u32 run, u32 type, const char *class,
-				    const char *caller, u64 count, u64 ns)
+static inline struct lock *add_typed_waits(struct recording *recording, u32 run, u32 type,
+					   const char *class, const char *caller, u64 count, u64 ns)
 {
 	static u64 address = 0xffffffff81000000;
 	struct lock *lock = recording_lock(recording, &(struct lock_identity){
@@ -75,8 +75,8 @@ static inline void add_overflow(struct recording *recording, u64 count)
 }
 
 /* Each stands for a millisecond. */
-static void add_samples(struct recording *recording, u32 run, const char *dso_name,
-			const char *function, u64 count)
+static inline void add_samples(struct recording *recording, u32 run, const char *dso_name,
+			       const char *function, u64 count)
 {
 	struct profile *profile = &recording->profile;
 	struct dso *dso = profile_add_dso(profile, strcmp(dso_name, KERNEL_DSO) ? DSO_FILE : DSO_KERNEL,

@@ -170,7 +170,9 @@ static u64 waits_within(const char *text, size_t length)
 
 UNIT(every_prefix_gives_what_it_holds_and_says_that_it_is_cut)
 {
-	static const char *const paths[] = { SAMPLE, "tests/data/version1.data", EXPERIMENT };
+	static const char *const paths[] = {
+		SAMPLE, "tests/data/version1.data", EXPERIMENT, "tests/data/version2-holds.data",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		size_t size;
