@@ -33,6 +33,10 @@ enum real_call {
 	QUEUED_WAITER,		/* likewise, but it also fires the tracepoints */
 	BIT_WAITER,		/* in the slow path of a sleeping bit lock */
 	UNCONTENDED,		/* the fast paths of four locks */
+	FREE_SPINLOCK,		/* and of each alone */
+	FREE_RWLOCK,
+	FREE_MUTEX,
+	FREE_RWSEM,
 };
 
 static u32 bench_locks[MAX_LOCKS];
@@ -54,21 +58,29 @@ static struct {
 
 static struct dentry *control_file, *busy_file;
 
-static noinline void take_free_locks(void)
+static noinline void take_free_locks(enum real_call call)
 {
 	static DEFINE_SPINLOCK(spinlock);
 	static DEFINE_RWLOCK(rwlock);
 	static DEFINE_MUTEX(mutex);
 	static DECLARE_RWSEM(rwsem);
 
-	spin_lock(&spinlock);
-	spin_unlock(&spinlock);
-	read_lock(&rwlock);
-	read_unlock(&rwlock);
-	mutex_lock(&mutex);
-	mutex_unlock(&mutex);
-	down_write(&rwsem);
-	up_write(&rwsem);
+	if (call == UNCONTENDED || call == FREE_SPINLOCK) {
+		spin_lock(&spinlock);
+		spin_unlock(&spinlock);
+	}
+	if (call == UNCONTENDED || call == FREE_RWLOCK) {
+		read_lock(&rwlock);
+		read_unlock(&rwlock);
+	}
+	if (call == UNCONTENDED || call == FREE_MUTEX) {
+		mutex_lock(&mutex);
+		mutex_unlock(&mutex);
+	}
+	if (call == UNCONTENDED || call == FREE_RWSEM) {
+		down_write(&rwsem);
+		up_write(&rwsem);
+	}
 }
 
 static noinline void call_once(enum real_call call)
@@ -76,8 +88,8 @@ static noinline void call_once(enum real_call call)
 	static arch_spinlock_t spinlock = __ARCH_SPIN_LOCK_UNLOCKED;
 	static unsigned long word;
 
-	if (call == UNCONTENDED) {
-		take_free_locks();
+	if (call >= UNCONTENDED) {
+		take_free_locks(call);
 	} else if (call == BIT_WAITER) {
 		out_of_line_wait_on_bit_lock(&word, 0, bit_wait, TASK_UNINTERRUPTIBLE);
 		word = 0;

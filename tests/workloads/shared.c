@@ -3,11 +3,14 @@
  * usage: shared OPERATION THREADS SECONDS
  *
  * Each thread repeats one system call, or a pair, on an object that all of them share. It needs a
- * current directory to write to, and "tcp" needs the loopback interface.
+ * current directory to write to, and "tcp" needs the loopback interface. Prints the nanoseconds
+ * that a thread took for each repetition.
  */
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -18,9 +21,17 @@
 
 #define FILE_NAME	"shared.data"
 #define MAPPED_BYTES	(1 << 20)
+#define MAX_THREADS	1000
+#define FILE_MAPPINGS	32
 
 static char block[4096];
-static int file, sender;
+static int file, sender, ends[2];
+
+/* By thread, each in a cache line of its own. */
+static struct counter {
+	const struct operation *operation;
+	_Atomic long done;
+} __attribute__((aligned(128))) counters[MAX_THREADS];
 
 #define must(call) ({				\
 	long result_ = (long)(call);		\
@@ -38,6 +49,59 @@ static void do_chown(void)
 static void do_open(void)
 {
 	close(must(open(FILE_NAME, O_RDWR)));
+}
+
+static void do_creat(void)
+{
+	close(must(open(FILE_NAME, O_RDWR | O_CREAT, 0600)));
+}
+
+static void do_rename(void)
+{
+	static __thread char names[2][32];
+	static __thread int from;
+
+	if (!*names[0]) {
+		snprintf(names[0], sizeof(names[0]), "shared.%d.a", gettid());
+		snprintf(names[1], sizeof(names[1]), "shared.%d.b", gettid());
+		close(must(creat(names[0], 0600)));
+	}
+	must(rename(names[from], names[!from]));
+	from = !from;
+}
+
+static void through_pipe(size_t size)
+{
+	static __thread char bytes[4 * sizeof(block)];
+
+	must(write(ends[1], bytes, size));
+	for (size_t got = 0; got < size;)
+		got += must(read(ends[0], bytes, size - got));
+}
+
+static void do_pipe(void)
+{
+	through_pipe(1);
+}
+
+static void do_pages(void)
+{
+	through_pipe(4 * sizeof(block));
+}
+
+static void do_mmap(void)
+{
+	munmap((void *)must(mmap(NULL, sizeof(block), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+	       sizeof(block));
+}
+
+static void do_flock(void)
+{
+	struct flock range = { .l_type = F_RDLCK, .l_start = gettid(), .l_len = 1 };
+
+	must(fcntl(file, F_SETLK, &range));
+	range.l_type = F_UNLCK;
+	must(fcntl(file, F_SETLK, &range));
 }
 
 static void do_dup(void)
@@ -81,6 +145,16 @@ static void do_fork(void)
 	waitpid(child, NULL, 0);
 }
 
+/* A process that exits with many mappings of one file, as most do with those of a library. */
+static void do_exit(void)
+{
+	static __thread int mapped;
+
+	for (; mapped < FILE_MAPPINGS; mapped++)
+		must(mmap(NULL, sizeof(block), PROT_READ, MAP_PRIVATE, file, 0));
+	do_fork();
+}
+
 static void do_tcp(void)
 {
 	must(write(sender, block, sizeof(block)));
@@ -92,15 +166,18 @@ static const struct operation {
 } operations[] = {
 	{ "chown", do_chown }, { "open", do_open }, { "dup", do_dup }, { "pwrite", do_pwrite },
 	{ "futex", do_futex }, { "signal", do_signal }, { "fault", do_fault }, { "fork", do_fork },
-	{ "tcp", do_tcp }, {}
+	{ "tcp", do_tcp }, { "creat", do_creat }, { "rename", do_rename }, { "pipe", do_pipe },
+	{ "pages", do_pages }, { "mmap", do_mmap }, { "flock", do_flock }, { "exit", do_exit }, {}
 };
 
 static void *repeat(void *data)
 {
-	const struct operation *operation = data;
+	struct counter *counter = data;
 
-	for (;;)
-		operation->run();
+	for (long done = 1;; done++) {
+		counter->operation->run();
+		atomic_store_explicit(&counter->done, done, memory_order_relaxed);
+	}
 	return NULL;
 }
 
@@ -144,17 +221,29 @@ int main(int argc, char **argv)
 {
 	const struct operation *operation = operations;
 	const sigset_t signals = block_end_signals();
+	struct timespec start, end;
+	long threads, done = 0;
 
 	while (argc == 4 && operation->name && strcmp(operation->name, argv[1]))
 		operation++;
 	if (argc != 4 || !operation->name)
-		errx(2, "usage: shared chown|open|dup|pwrite|futex|signal|fault|fork|tcp THREADS SECONDS");
+		errx(2, "usage: shared chown|open|creat|rename|dup|pwrite|flock|pipe|pages|futex|signal|mmap|fault|fork|exit|tcp THREADS SECONDS");
 	signal(SIGUSR1, ignore);
 	file = must(open(FILE_NAME, O_RDWR | O_CREAT, 0600));
 	if (operation->run == do_tcp)
 		connect_to_self();
-	for (int threads = parse_number(argv[2], 1, 1000); threads; threads--)
-		spawn(repeat, operation);
+	must(pipe(ends));
+	must(fcntl(ends[1], F_SETPIPE_SZ, 1 << 20));
+	threads = parse_number(argv[2], 1, MAX_THREADS);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long i = 0; i < threads; i++) {
+		counters[i].operation = operation;
+		spawn(repeat, &counters[i]);
+	}
 	wait_for_end(&signals, parse_number(argv[3], 0, 1e6));
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	for (long i = 0; i < threads; i++)
+		done += counters[i].done;
+	printf("%.0f\n", ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) * threads / (done ?: 1));
 	return unlink(FILE_NAME) ? 1 : 0;
 }
