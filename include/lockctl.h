@@ -493,8 +493,8 @@ enum lockctl_row_attr {
 
 /*
  * A row of holds has the attributes of its key, FIRST_NS, and MAX_NS with the three LONGEST. With
- * OPEN, the locks were still held at STOP. Without KEY_LOCK in HOLDS_KEY, locks in slab objects,
- * struct pages and stacks have a LOCK of 0, except those that are contended or often held. With
+ * OPEN, the locks were still held at STOP. Without KEY_LOCK in HOLDS_KEY, locks in slab objects
+ * and struct pages have a LOCK of 0, except those that are contended or much held. With
  * KEY_OWNER_STACK but not KEY_STACK in HOLDS_KEY, CAUSED_NS is in rows that have the owner's STACK.
  */
 enum lockctl_hold_attr {

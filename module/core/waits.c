@@ -284,7 +284,8 @@ bool lc_waits_has_other(const struct probe_context *context, const struct open_w
 	if (context->id != LOCKCTL_CONTEXT_TASK || sleeper_bucket_is_empty(bucket))
 		return false;
 	for (way = 0; way < BUCKET_WAYS; way++)
-		if (way_is_of(bucket, way, current) && &bucket->wait[way] != except)
+		if (way_is_of(bucket, way, current) && &bucket->wait[way] != except &&
+		    !wait_may_be_none(&bucket->wait[way]))
 			return true;
 	return false;
 }

@@ -280,7 +280,7 @@ void lc_watch_read_stats(const struct watch *watch, u64 *stats)
 		u64 read_ns = atomic64_read(&instance->hooked_ns[true]);
 		u64 held_ns = atomic64_read(&instance->hooked_ns[false]) + read_ns;
 
-		if (READ_ONCE(instance->held_ns)) {
+		if (!held_ns) {
 			read_ns = READ_ONCE(instance->read_ns);
 			held_ns = READ_ONCE(instance->held_ns);
 		}

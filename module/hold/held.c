@@ -8,12 +8,21 @@
 /* How long a hold that was counted as lost stays on the stack. */
 #define LOST_US			USEC_PER_SEC
 
+/* How long a spinlock's hold waits for its lock function to return, which may inject a delay. */
+#define ACQUIRING_US		(4 * LOCKCTL_MAX_DELAY_NS / NSEC_PER_USEC)
+
 /* A lock is retaken if the gap is under this part of the hold, or this many empty holds. */
 #define RETAKE_PART		8
 #define RETAKE_EMPTY_HOLDS	40
 
 DEFINE_PER_CPU(struct hold_cpus, lc_hold_cpus);
-DEFINE_PER_CPU(struct hold_cpu *, lc_hold_only);
+DEFINE_PER_CPU(struct hold_cpu *, lc_hold_only) = &lc_hold_none;
+
+struct hold_cpu lc_hold_none __read_mostly = {
+	.top = lc_hold_none.stack + 1,
+	.fast_limit = lc_hold_none.stack,
+	.stack = { { .lock = (unsigned long)&lc_hold_none } },
+};
 
 static u64 kind_here(unsigned int type)
 {
@@ -27,14 +36,14 @@ static u64 kind_here(unsigned int type)
 static void set_fast_limit(struct hold_cpu *cpu)
 {
 	bool is_slow = cpu->holds->key & LOCKCTL_KEY_STACK;
-	const struct held_lock *held;
+	const struct open_hold *held;
 
 	for_each_held(held, cpu)
 		is_slow |= held->kind & HELD_ACQUIRING;
 	cpu->fast_limit = is_slow ? cpu->stack : cpu->stack + ARRAY_SIZE(cpu->stack);
 }
 
-void lc_held_remove(struct hold_cpu *cpu, struct held_lock *held)
+void lc_held_remove(struct hold_cpu *cpu, struct open_hold *held)
 {
 	bool was_acquiring = held->kind & HELD_ACQUIRING;
 
@@ -50,13 +59,13 @@ static bool is_full(const struct hold_cpu *cpu)
 	return cpu->top == cpu->stack + ARRAY_SIZE(cpu->stack);
 }
 
-struct held_lock *lc_held_push(struct hold_cpu *cpu, const struct held_lock *held,
+struct open_hold *lc_held_push(struct hold_cpu *cpu, const struct open_hold *held,
 			       struct task_struct *task)
 {
-	struct held_lock *other;
+	struct open_hold *other;
 
 	for (other = cpu->top - 1; is_full(cpu) && other > cpu->stack; other--)
-		if (other->kind & (HELD_LOST | HELD_AGED))
+		if (other->kind & HELD_LOST)
 			lc_held_remove(cpu, other);
 	if (is_full(cpu)) {
 		if (held_is_whole(held)) {
@@ -74,9 +83,9 @@ struct held_lock *lc_held_push(struct hold_cpu *cpu, const struct held_lock *hel
 }
 
 /* Finds the latest hold of a lock that has all of @flags. */
-static struct held_lock *find(struct hold_cpu *cpu, unsigned long lock, unsigned int type, u64 flags)
+static struct open_hold *find(struct hold_cpu *cpu, unsigned long lock, unsigned int type, u64 flags)
 {
-	struct held_lock *held;
+	struct open_hold *held;
 
 	for_each_held(held, cpu)
 		if (held->lock == lock && (held->kind & (KIND_TYPE | flags)) == (type | flags))
@@ -84,39 +93,57 @@ static struct held_lock *find(struct hold_cpu *cpu, unsigned long lock, unsigned
 	return NULL;
 }
 
-static u64 *orphan_stamp(const struct holds *holds, unsigned long lock)
+/* An owner field settles who holds a lock of any other sleeping type. */
+static bool has_unknown_owner(unsigned int type)
 {
-	return (u64 *)&holds->orphaned[hash_long(lock, ORPHAN_BITS)];
+	return type == RWSEM_TYPE || type == LOCKCTL_TYPE_SOCKET;
 }
 
-/* An owner field settles it. A reader or a socket's owner is known only by what was seen. */
-bool lc_held_is_stale(const struct holds *holds, const struct held_lock *held,
+static void note_orphan(struct holds *holds, unsigned long lock, u64 now)
+{
+	struct orphan *orphan = &holds->orphans[hash_long(lock, ORPHAN_BITS)];
+
+	if (READ_ONCE(orphan->lock) != lock) {
+		WRITE_ONCE(orphan->others, READ_ONCE(orphan->stamp));
+		WRITE_ONCE(orphan->lock, lock);
+	}
+	WRITE_ONCE(orphan->stamp, now);
+}
+
+static bool may_be_orphaned(const struct holds *holds, unsigned long lock, u64 since)
+{
+	const struct orphan *orphan = &holds->orphans[hash_long(lock, ORPHAN_BITS)];
+	u64 stamp = READ_ONCE(orphan->lock) == lock ? READ_ONCE(orphan->stamp) : READ_ONCE(orphan->others);
+
+	return stamp && (s64)(stamp - since) > 0;
+}
+
+bool lc_held_is_stale(const struct holds *holds, const struct open_hold *held,
 		      const struct task_struct *task, u64 since)
 {
 	unsigned int type = held_type(held);
-	u64 orphaned = READ_ONCE(*orphan_stamp(holds, held->lock));
 
 	if (type_is_spinning(type))
 		return false;
 	return !lc_may_hold(task, held->lock, type) ||
-	       ((type == RWSEM_TYPE || type == LOCKCTL_TYPE_SOCKET) && orphaned &&
-		(s64)(orphaned - since) > 0);
+	       (has_unknown_owner(type) && may_be_orphaned(holds, held->lock, since));
 }
 
 /* Returns whether @held is to stay on the stack. */
-static bool check(struct hold_cpu *cpu, struct held_lock *held, u64 now)
+static bool check(struct hold_cpu *cpu, struct open_hold *held, u64 now)
 {
-	if (held->kind & HELD_ACQUIRING) {
-		/* The second time, its lock function is taken to be one without a hook. */
-		held->kind ^= HELD_AGED;
-		return held->kind & HELD_AGED;
-	}
+	u64 age = stamps_between(held->start, now - cpu->skew);
+
+	/* Some waits are of lock functions that have no hook. */
+	if (held->kind & HELD_ACQUIRING)
+		return type_is_spinning(held_type(held)) ? age < ACQUIRING_US * cpu->holds->us :
+		       lc_may_hold(current, held->lock, held_type(held));
 	if (held->kind & HELD_LOST)
-		return stamps_between(held->start, now - cpu->skew) < LOST_US * cpu->holds->us;
+		return age < LOST_US * cpu->holds->us;
 	if (!lc_held_is_stale(cpu->holds, held, current, held->start + cpu->checked_skew))
 		return true;
 	if (held->kind & HELD_RELEASING) {
-		lc_held_end(cpu, held, current, 0, now);
+		lc_held_end(cpu, held, current, held->release_site, now);
 		return false;
 	}
 	lc_hold_count_lost(cpu, &(struct hold_info){ held, current }, LOCKCTL_HOLD_NO_RELEASE);
@@ -127,7 +154,7 @@ static bool check(struct hold_cpu *cpu, struct held_lock *held, u64 now)
 
 void lc_held_check(struct hold_cpu *cpu, u64 now)
 {
-	struct held_lock *held;
+	struct open_hold *held;
 
 	for_each_held(held, cpu)
 		if (!check(cpu, held, now))
@@ -135,9 +162,9 @@ void lc_held_check(struct hold_cpu *cpu, u64 now)
 	cpu->checked_skew = cpu->skew;
 }
 
-static void acquire(struct hold_cpu *cpu, struct held_lock *new, u64 now)
+static void acquire(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 {
-	struct held_lock *held = cpu->fast_limit == cpu->stack ?
+	struct open_hold *held = cpu->fast_limit == cpu->stack ?
 				 find(cpu, new->lock, held_type(new), HELD_ACQUIRING) : NULL;
 	u64 stack = 0;
 
@@ -153,7 +180,7 @@ static void acquire(struct hold_cpu *cpu, struct held_lock *new, u64 now)
 	}
 	if (held) {
 		held->site = new->site;
-		held->kind &= ~(HELD_ACQUIRING | HELD_AGED);
+		held->kind &= ~HELD_ACQUIRING;
 		set_fast_limit(cpu);
 	} else {
 		if (is_full(cpu))
@@ -161,8 +188,12 @@ static void acquire(struct hold_cpu *cpu, struct held_lock *new, u64 now)
 		new->start = now - cpu->skew;
 		held = lc_held_push(cpu, new, current);
 	}
-	if (held)
-		held->kind |= FIELD_PREP(KIND_STACK, stack);
+	if (!held)
+		return;
+	held->kind |= FIELD_PREP(KIND_STACK, stack);
+	/* A socket and its spinlock have one address, and each is released on the slow path. */
+	if (held_type(held) == LOCKCTL_TYPE_SOCKET || find(cpu, held->lock, LOCKCTL_TYPE_SOCKET, 0))
+		held_split(held);
 }
 
 static void count_recursion(void)
@@ -179,13 +210,13 @@ static void count_recursion(void)
 
 void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind)
 {
-	struct held_lock new = { lock, site, kind_here(0) | kind };
+	struct open_hold new = { lock, site, kind_here(0) | kind };
 	struct hold_probe probe;
 	struct hold_cpu *cpu;
 
-	/* This keeps the release of the socket's spinlock from ending it on the fast path. */
-	if (held_type(&new) == LOCKCTL_TYPE_SOCKET)
-		new.kind |= HELD_SPLIT;
+	if (held_context(&new) != LOCKCTL_CONTEXT_TASK && !in_nmi() && !(kind & ~KIND_TYPE) &&
+	    held_push_fast(lock, site, new.kind, false))
+		return;
 	if (!hold_probe_enter(&probe)) {
 		count_recursion();
 		return;
@@ -197,7 +228,7 @@ void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind)
 
 void lc_held_acquired_outer(unsigned long lock, unsigned long site, unsigned int type, u64 since)
 {
-	struct held_lock new = { lock, site, kind_here(type) }, *inner;
+	struct open_hold new = { lock, site, kind_here(type) }, *inner;
 	struct hold_probe probe;
 	struct hold_cpu *cpu;
 
@@ -226,7 +257,7 @@ static unsigned long this_kernel_entry(struct hold_cpu *cpu)
 	return cpu->kernel_entries + 1;
 }
 
-static bool is_retaken(struct hold_cpu *cpu, const struct held_lock *held, u64 length)
+static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 length)
 {
 	struct last_release *last = &cpu->releases[hash_long(held->lock, HOLD_RELEASE_BITS)];
 	u64 asked = held->start - (held->kind & HELD_SPLIT ? held->waited : 0);
@@ -245,7 +276,7 @@ static bool is_retaken(struct hold_cpu *cpu, const struct held_lock *held, u64 l
 static u32 find_owner_stack(struct hold_cpu *cpu, const struct hold_info *info)
 {
 	struct capture *capture = cpu->holds->capture;
-	const struct held_lock *held = info->held;
+	const struct open_hold *held = info->held;
 	u32 stack = owner_stack_find(capture->owner_stacks, owner_hash(held->lock, info->task->pid),
 				     held->start + cpu->checked_skew);
 
@@ -284,7 +315,7 @@ static bool charge_waiting(struct hold_cpu *cpu, struct hold_entry *entry, const
 }
 
 /* The parts are measured separately, and must not add up to more than the whole. */
-static void add_split(u64 *sums, const struct held_lock *held, u64 left)
+static void add_split(u64 *sums, const struct open_hold *held, u64 left)
 {
 	u64 inner = min(held->inner, left), asleep = min(held->asleep, left - inner);
 
@@ -295,14 +326,19 @@ static void add_split(u64 *sums, const struct held_lock *held, u64 left)
 	sums[LOCKCTL_SUM_PREEMPTED_NS] += min(held->preempted, left - inner - asleep);
 }
 
-void lc_held_end(struct hold_cpu *cpu, const struct held_lock *held, struct task_struct *task,
+static void count_length(struct hold_cpu *cpu, const struct hold_entry *entry, u64 length)
+{
+	cpu->filling->lengths[entry - cpu->cache][min(fls64(stamp_to_ns(length)), LOCKCTL_HOLD_LENGTHS - 1)]++;
+}
+
+void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task_struct *task,
 		 unsigned long release_site, u64 now)
 {
 	const struct hold_info info = { held, task, release_site };
-	struct hold_entry *entry = lc_hold_entry(cpu, &info, now);
-	struct hold_totals *totals = &entry->totals;
 	u64 read = stamps_between(held->start, now - cpu->skew);
 	u64 length = stamps_between(cpu->holds->empty_hold, read);
+	struct hold_entry *entry = lc_hold_entry_for(cpu, &info, length, now);
+	struct hold_totals *totals = &entry->totals;
 
 	totals->sums[LOCKCTL_SUM_ACQUIRED] += !(held->kind & HELD_DOWNGRADED);
 	totals->sums[LOCKCTL_SUM_HOLD_NS] += length;
@@ -312,18 +348,20 @@ void lc_held_end(struct hold_cpu *cpu, const struct held_lock *held, struct task
 		totals->max = length;
 		totals->longest_start = now - read;
 		totals->release_site = release_site;
+		if (entry->key.kind & HOLD_MEMBER && task && held_context(held) == LOCKCTL_CONTEXT_TASK)
+			get_task_identity(&entry->key.task, task, cpu->holds->capture->pid_ns);
 	}
+	entry->quick_max = totals->max + cpu->holds->empty_hold + 1;
 	if (cpu->filling->lengths)
-		cpu->filling->lengths[entry - cpu->cache][min(fls64(stamp_to_ns(length)),
-							      LOCKCTL_HOLD_LENGTHS - 1)]++;
+		count_length(cpu, entry, length);
 	else
-		entry->fast_max = totals->max + cpu->holds->empty_hold + 1;
-	if (atomic_read(entry->contended))
+		entry->fast_max = entry->quick_max;
+	if (!(entry->key.kind & HOLD_MEMBER) && atomic_read(entry->contended))
 		charge_waiting(cpu, entry, &info, &(struct ended_hold){ .length = read, .now = now });
 }
 
 /* The releaser is known, though its site is not. Whoever acquired the lock may still list it. */
-static void release_unmatched(struct hold_cpu *cpu, const struct held_lock *held, unsigned long site,
+static void release_unmatched(struct hold_cpu *cpu, const struct open_hold *held, unsigned long site,
 			      u64 now)
 {
 	const struct hold_info info = { held, current, site };
@@ -332,15 +370,15 @@ static void release_unmatched(struct hold_cpu *cpu, const struct held_lock *held
 		cpu->too_deep--;
 	} else {
 		lc_hold_count_lost(cpu, &info, LOCKCTL_HOLD_NO_ACQUIRE);
-		if (!type_is_spinning(held_type(held)))
-			WRITE_ONCE(*orphan_stamp(cpu->holds, held->lock), now);
+		if (has_unknown_owner(held_type(held)))
+			note_orphan(cpu->holds, held->lock, now);
 	}
 	if (lc_waiters_is_contended(cpu->holds, held->lock, held_type(held)))
 		charge_waiting(cpu, lc_hold_entry(cpu, &info, now), &info,
 			       &(struct ended_hold){ .length = UNKNOWN_LENGTH, .now = now });
 }
 
-static void release(struct hold_cpu *cpu, struct held_lock *held, unsigned long site, u64 now)
+static void release(struct hold_cpu *cpu, struct open_hold *held, unsigned long site, u64 now)
 {
 	if (!(held->kind & HELD_LOST))
 		lc_held_end(cpu, held, current, site, now);
@@ -352,33 +390,88 @@ static void release(struct hold_cpu *cpu, struct held_lock *held, unsigned long 
 	cpu->skew += cpu->pair_cost;
 }
 
+/*
+ * A socket is released under its spinlock. That is seen even where release_sock() is inlined, and
+ * comes before the softirqs that run when it enables them.
+ */
+static void release_socket(struct hold_cpu *cpu, unsigned long lock, unsigned long site, u64 now)
+{
+	struct open_hold *held = find(cpu, lock, LOCKCTL_TYPE_SOCKET, 0);
+
+	if (held && held_is_whole(held) && !lc_may_hold(current, lock, LOCKCTL_TYPE_SOCKET))
+		release(cpu, held, held->kind & HELD_RELEASING ? held->release_site : site, now);
+}
+
+static void release_for_all(struct hold_probe *probe, unsigned long lock, unsigned long site,
+			    unsigned int type)
+{
+	struct open_hold *held;
+	struct hold_cpu *cpu;
+
+	for_each_hold_cpu(cpu, probe) {
+		/* An exec changes it, and makes the task miss the cache for its new locks. */
+		if (cpu->task_tag != task_tag(current))
+			lc_hold_set_tags(cpu, current);
+		held = find(cpu, lock, type, 0);
+		if (held)
+			release(cpu, held, site, probe->now);
+		else
+			release_unmatched(cpu,
+					  &(struct open_hold){ lock, 0, kind_here(type), -cpu->checked_skew },
+					  site, probe->now);
+		if (type != LOCKCTL_TYPE_SOCKET)
+			release_socket(cpu, lock, site, probe->now);
+	}
+	hold_probe_exit(probe);
+}
+
 void lc_held_release(unsigned long lock, unsigned long site, unsigned int type)
 {
 	struct hold_probe probe;
-	struct held_lock *held;
-	struct hold_cpu *cpu;
 
-	if (!hold_probe_enter(&probe))
+	if (hold_probe_enter(&probe))
+		release_for_all(&probe, lock, site, type);
+}
+
+static noinline void release_slow(unsigned long lock, unsigned long site, unsigned int type,
+				  unsigned long flags, u64 now)
+{
+	struct hold_probe probe = { .flags = flags, .now = now };
+
+	if (type == NO_LOCK_TYPE)
+		compat_irq_restore(flags);
+	else if (hold_probe_take_over(&probe))
+		release_for_all(&probe, lock, site, type);
+}
+
+/* Between the two paths: a light lock's entry, the second way of the cache, or a histogram. */
+void lc_held_release_rest(unsigned long lock, unsigned long site, const unsigned int *type,
+			 unsigned long flags, u64 read)
+{
+	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
+	struct open_hold *held = cpu->top - 1;
+	struct hold_entry *entry = held->lock == lock && !in_nmi() ? hold_find_quickly(cpu, held, read) : NULL;
+
+	if (unlikely(!entry)) {
+		release_slow(lock, site, *type, flags,
+			       cpu == &lc_hold_none ? stamp_now() : read + held->start + cpu->skew);
 		return;
-	for_each_hold_cpu(cpu, &probe) {
-		/* An exec changes it, and makes the task miss the cache for its new locks. */
-		cpu->task_tag = task_tag(current);
-		held = find(cpu, lock, type, 0);
-		if (held)
-			release(cpu, held, site, probe.now);
-		else
-			release_unmatched(cpu,
-					  &(struct held_lock){ lock, 0, kind_here(type), -cpu->checked_skew },
-					  site, probe.now);
 	}
-	hold_probe_exit(&probe);
+	entry->count++;
+	entry->total += read;
+	if (unlikely(!entry->fast_max))
+		count_length(cpu, entry, stamps_between(cpu->holds->empty_hold, read));
+	/* The hold clock is set back to when this hold ended. */
+	cpu->skew = fast_stamp() - read - held->start + cpu->pair_cost;
+	cpu->top = held;
+	compat_irq_restore(flags);
 }
 
 /* A waiter can get the lock before lc_held_end_release() runs, so leave the holder's name now. */
-void lc_held_begin_release(unsigned long lock, unsigned int type)
+void lc_held_begin_release(unsigned long lock, unsigned long site, unsigned int type)
 {
 	struct hold_probe probe;
-	struct held_lock *held;
+	struct open_hold *held;
 	struct hold_cpu *cpu;
 
 	if (!hold_probe_enter(&probe))
@@ -388,6 +481,7 @@ void lc_held_begin_release(unsigned long lock, unsigned int type)
 		if (!held)
 			continue;
 		held->kind |= HELD_RELEASING;
+		held->release_site = site;
 		if (lc_waiters_is_contended(cpu->holds, lock, type)) {
 			const struct hold_info info = { held, current };
 			struct ended_hold hold = {
@@ -401,10 +495,10 @@ void lc_held_begin_release(unsigned long lock, unsigned int type)
 	hold_probe_exit(&probe);
 }
 
-void lc_held_end_release(unsigned long lock, unsigned long site, unsigned int type)
+void lc_held_end_release(unsigned long lock, unsigned int type)
 {
 	struct hold_probe probe;
-	struct held_lock *held;
+	struct open_hold *held;
 	struct hold_cpu *cpu;
 
 	if (!hold_probe_enter(&probe))
@@ -412,7 +506,7 @@ void lc_held_end_release(unsigned long lock, unsigned long site, unsigned int ty
 	for_each_hold_cpu(cpu, &probe) {
 		held = find(cpu, lock, type, HELD_RELEASING);
 		if (held)
-			release(cpu, held, site, probe.now);
+			release(cpu, held, held->release_site, probe.now);
 	}
 	hold_probe_exit(&probe);
 }
@@ -422,8 +516,8 @@ static void begin_contended(struct hold_cpu *cpu, const struct open_wait *wait, 
 			    u64 now)
 {
 	unsigned int type = wait_type(wait) & LOCKCTL_TYPE_MUTEX ? LOCKCTL_TYPE_MUTEX : wait_type(wait);
-	struct held_lock *earlier = find(cpu, wait->lock, type, HELD_ACQUIRING);
-	struct held_lock new = {
+	struct open_hold *earlier = find(cpu, wait->lock, type, HELD_ACQUIRING);
+	struct open_hold new = {
 		.lock = wait->lock,
 		.kind = kind_here(type) | HELD_SPLIT | HELD_CONTENDED | HELD_ACQUIRING,
 		.start = now - cpu->skew,
@@ -440,7 +534,7 @@ static void begin_contended(struct hold_cpu *cpu, const struct open_wait *wait, 
 	*earlier = new;
 }
 
-static void add_inner_wait(struct hold_cpu *cpu, struct held_lock *held, const struct open_wait *wait,
+static void add_inner_wait(struct hold_cpu *cpu, struct open_hold *held, const struct open_wait *wait,
 			   u64 length)
 {
 	struct hold_totals *totals;
@@ -464,7 +558,7 @@ static void add_inner_wait(struct hold_cpu *cpu, struct held_lock *held, const s
 static void add_to_outer_holds(struct hold_cpu *cpu, const struct open_wait *wait, u64 length,
 			       u64 now)
 {
-	struct held_lock *held;
+	struct open_hold *held;
 
 	for_each_held(held, cpu)
 		if (held_is_whole(held) && held_context(held) == wait_context(wait) &&
@@ -502,7 +596,7 @@ void lc_held_wait_end(const struct probe_context *context, const struct open_wai
 bool lc_held_is_watched(struct holds *holds)
 {
 	const struct hold_cpu *interrupted = holds->cpus[2 * raw_smp_processor_id()];
-	const struct held_lock *held;
+	const struct open_hold *held;
 	struct hold_probe probe;
 	struct hold_key key;
 	bool found = false;

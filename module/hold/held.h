@@ -9,6 +9,9 @@
 
 #include "hold/state.h"
 
+/* The type of a function that takes or releases no lock. No lock has it. */
+#define NO_LOCK_TYPE	(LOCKCTL_NR_TYPES - 1)
+
 /* @kind is the lock's type, and may have HELD_DOWNGRADED. @site is where the function returns to. */
 void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind);
 
@@ -19,8 +22,8 @@ void lc_held_acquired_outer(unsigned long lock, unsigned long site, unsigned int
 void lc_held_release(unsigned long lock, unsigned long site, unsigned int type);
 
 /* Around an unlock function that does more work under the lock first, or may call another. */
-void lc_held_begin_release(unsigned long lock, unsigned int type);
-void lc_held_end_release(unsigned long lock, unsigned long site, unsigned int type);
+void lc_held_begin_release(unsigned long lock, unsigned long site, unsigned int type);
+void lc_held_end_release(unsigned long lock, unsigned int type);
 
 /* From the lock probes, for each wait that ends. @counted are the captures that count it. */
 void lc_held_wait_end(const struct probe_context *context, const struct open_wait *wait,
@@ -29,83 +32,87 @@ void lc_held_wait_end(const struct probe_context *context, const struct open_wai
 /* From the sampler: does this CPU's task, or an interrupt of it, hold a lock of the capture's watch? */
 bool lc_held_is_watched(struct holds *holds);
 
-/* A wrapper of a type with no other lock at its address can use this in place of lc_held_acquired(). */
-static __always_inline bool held_push_fast(unsigned long lock, unsigned long site, unsigned int type)
-{
-	struct held_lock *held;
-	struct hold_cpu *cpu;
-	unsigned long flags;
-	bool done = false;
+/* The rest of held_release(), with interrupts off. @read is the length of the CPU's latest hold. */
+void lc_held_release_rest(unsigned long lock, unsigned long site, const unsigned int *type,
+			 unsigned long flags, u64 read);
 
-	if (unlikely(preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)))
-		return false;
-	raw_local_irq_save(flags);
-	cpu = raw_cpu_read(lc_hold_only);
-	if (likely(cpu && cpu->top < cpu->fast_limit)) {
-		held = cpu->top;
-		held->lock = lock;
-		held->site = site;
-		held->kind = type;
-		held->start = (IS_ENABLED(CONFIG_X86) ? stamp_cycles() : stamp_now()) - cpu->skew;
-		/* A sampler's NMI reads the stack. */
-		barrier();
-		cpu->top = held + 1;
-		done = true;
-	}
-	raw_local_irq_restore(flags);
-	return done;
+static __always_inline u64 fast_stamp(void)
+{
+	return IS_ENABLED(CONFIG_X86) ? stamp_cycles() : stamp_now();
 }
 
-/* The same for lc_held_release(). It needs no type, since it ends only the latest hold. */
-static __always_inline bool held_pop_fast(unsigned long lock)
+/* Not in an NMI. With @may_be_inner, fails if the latest hold has the same address. */
+static __always_inline bool held_push_fast(unsigned long lock, unsigned long site, u64 kind,
+					   bool may_be_inner)
 {
-	struct hold_entry *entry;
-	struct held_lock *held;
-	struct hold_cpu *cpu;
-	unsigned long flags;
-	bool done = false;
-	u64 length, tag;
+	unsigned long flags = compat_irq_save();
+	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
+	struct open_hold *held = cpu->top;
 
-	raw_local_irq_save(flags);
-	cpu = raw_cpu_read(lc_hold_only);
-	if (unlikely(!cpu))
-		goto out;
-	held = cpu->top - 1;
-	length = (IS_ENABLED(CONFIG_X86) ? stamp_cycles() : stamp_now()) - cpu->skew - held->start;
-	tag = hold_tag(cpu->task_tag, held->kind);
-	entry = &cpu->cache[hold_hash(lock, held->site, tag)];
-	if (likely(held->lock == lock && entry_is_for(entry, lock, held->site, tag) &&
-		   length < entry->fast_max && !atomic_read(entry->contended))) {
-		entry->count++;
-		entry->total += length;
-		cpu->skew += cpu->pair_cost;
-		cpu->top = held;
-		done = true;
+	if (unlikely(held >= cpu->fast_limit || (may_be_inner && held[-1].lock == lock))) {
+		compat_irq_restore(flags);
+		return false;
 	}
-out:
-	raw_local_irq_restore(flags);
-	return done;
+	held->lock = lock;
+	held->site = site;
+	held->kind = kind;
+	held->start = fast_stamp() - cpu->skew;
+	/* A sampler's NMI reads the stack. */
+	barrier();
+	cpu->top = held + 1;
+	compat_irq_restore(flags);
+	return true;
+}
+
+/* As lc_held_acquired(), for any type but a socket's. @may_be_inner: it may be a socket's spinlock. */
+static __always_inline void held_acquire(unsigned long lock, unsigned long site, unsigned int type,
+				      bool may_be_inner)
+{
+	if (unlikely(preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET) ||
+		     !held_push_fast(lock, site, type, may_be_inner)))
+		lc_held_acquired(lock, site, type);
+}
+
+/* As lc_held_release(), which is not called if *@type is NO_LOCK_TYPE. */
+static __always_inline void held_release(unsigned long lock, unsigned long site, const unsigned int *type)
+{
+	unsigned long flags = compat_irq_save();
+	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
+	u64 read = fast_stamp() - cpu->skew - cpu->top[-1].start;
+	u64 tag = hold_tag(cpu->task_tag, cpu->top[-1].kind);
+	struct hold_entry *entry = &cpu->cache[hold_hash(lock, cpu->top[-1].site, tag)];
+
+	if (unlikely(cpu->top[-1].lock != lock || !entry_is_for(entry, lock, cpu->top[-1].site, tag) ||
+		     read >= entry->fast_max || atomic_read(entry->contended))) {
+		lc_held_release_rest(lock, site, type, flags, read);
+		return;
+	}
+	entry->count++;
+	entry->total += read;
+	cpu->skew += cpu->pair_cost;
+	cpu->top--;
+	compat_irq_restore(flags);
 }
 
 /* The rest is for hold/sched.c and hold/holds.c, with interrupts off. */
 
 /* Returns the new element, or NULL after counting the loss. */
-struct held_lock *lc_held_push(struct hold_cpu *cpu, const struct held_lock *held,
+struct open_hold *lc_held_push(struct hold_cpu *cpu, const struct open_hold *held,
 			       struct task_struct *task);
-void lc_held_remove(struct hold_cpu *cpu, struct held_lock *held);
+void lc_held_remove(struct hold_cpu *cpu, struct open_hold *held);
 
 /* Adds @held, which is on no stack any more, to the totals. @now is a stamp. */
-void lc_held_end(struct hold_cpu *cpu, const struct held_lock *held, struct task_struct *task,
+void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task_struct *task,
 		 unsigned long release_site, u64 now);
 
 /* Ends or drops those of the current task's sleeping locks that it does not hold any more. */
 void lc_held_check(struct hold_cpu *cpu, u64 now);
 
 /* Has another task released the lock since the stamp @since, or does the lock show that it is free? */
-bool lc_held_is_stale(const struct holds *holds, const struct held_lock *held,
+bool lc_held_is_stale(const struct holds *holds, const struct open_hold *held,
 		      const struct task_struct *task, u64 since);
 
-static inline void held_split(struct held_lock *held)
+static inline void held_split(struct open_hold *held)
 {
 	if (held->kind & HELD_SPLIT)
 		return;
@@ -117,7 +124,7 @@ static inline void held_split(struct held_lock *held)
 }
 
 /* Is this known to be a hold that will be counted when it ends? */
-static inline bool held_is_whole(const struct held_lock *held)
+static inline bool held_is_whole(const struct open_hold *held)
 {
 	return !(held->kind & (HELD_ACQUIRING | HELD_LOST));
 }

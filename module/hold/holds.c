@@ -132,6 +132,7 @@ static int alloc_state(struct holds *holds, unsigned int index, unsigned int cac
 	holds->cpus[index] = cpu;
 	cpu->holds = holds;
 	cpu->id = index / 2;
+	cpu->stack->lock = (unsigned long)cpu;
 	cpu->top = cpu->stack + 1;
 	cpu->fast_limit = cpu->stack + (holds->key & LOCKCTL_KEY_STACK ? 0 : ARRAY_SIZE(cpu->stack));
 	cpu->cache_mask = cache_entries - 1;
@@ -153,6 +154,8 @@ int lc_holds_alloc_tables(struct holds *holds, u32 entries)
 	if (!holds)
 		return 0;
 	entries = rows_per_cpu(holds, entries);
+	holds->by_address = holds->key & LOCKCTL_KEY_LOCK || holds->capture->watch ||
+			    !lc_slab_layout_is_known();
 	holds->cpus = kvcalloc(2 * nr_cpu_ids, sizeof(*holds->cpus), GFP_KERNEL);
 	if (!holds->cpus)
 		return -ENOMEM;
@@ -236,7 +239,7 @@ static void choose_fast_path(unsigned int cpu)
 
 	WRITE_ONCE(per_cpu(lc_hold_only, cpu),
 		   first && !first->next && (!IS_ENABLED(CONFIG_X86) || stamps_are_cycles()) ?
-		   first : NULL);
+		   first : &lc_hold_none);
 }
 
 static void link_state(struct holds *holds, unsigned int cpu, bool online, const void *unused)
@@ -260,7 +263,7 @@ static void link_state(struct holds *holds, unsigned int cpu, bool online, const
 static void end_open_holds(struct hold_cpu *cpu)
 {
 	u64 now = stamp_now();
-	struct held_lock *held;
+	struct open_hold *held;
 
 	lc_hold_set_task(cpu, current, now);
 	cpu->runs_target = false;
@@ -330,6 +333,7 @@ bool lc_holds_calibrate(struct holds *holds, void (*take)(bool hooked))
 	cpu = this_hold_cpu(holds);
 	for (i = 0; i < CALIBRATION_BATCHES; i++) {
 		local_irq_disable();
+		lc_hold_set_tags(cpu, current);
 		others = this_cpu_xchg(lc_hold_cpus.first[false], cpu);
 		choose_fast_path(cpu->id);
 		bare = min(bare, time_batch(cpu, take, false));

@@ -32,7 +32,7 @@ enum off_cpu_reason {
 };
 
 struct saved_hold {
-	struct held_lock held;
+	struct open_hold held;
 	u64 since;
 	u64 key_kind;		/* with OFF_CPU_ASLEEP, like the next */
 	u32 stack;
@@ -87,7 +87,7 @@ static struct saved_hold *claim(struct saved_bucket *bucket)
 	return &bucket->holds[ffz(used)];
 }
 
-static void drop(struct hold_cpu *cpu, struct held_lock *held, enum lockctl_hold_loss reason)
+static void drop(struct hold_cpu *cpu, struct open_hold *held, enum lockctl_hold_loss reason)
 {
 	if (held_is_whole(held))
 		lc_hold_count_lost(cpu, &(struct hold_info){ held, current }, reason);
@@ -117,7 +117,7 @@ static void switch_out(struct hold_cpu *cpu, bool sleeps, bool exits, u64 now)
 {
 	enum off_cpu_reason reason = is_in_wait(LOCKCTL_CONTEXT_TASK) ? OFF_CPU_WAITING :
 				     sleeps ? OFF_CPU_ASLEEP : OFF_CPU_PREEMPTED;
-	struct held_lock *held = cpu->stack + 1;
+	struct open_hold *held = cpu->stack + 1;
 	struct saved_hold *saved;
 	u32 stack = NO_STACK;
 
@@ -165,7 +165,7 @@ static void wake(struct hold_cpu *cpu, struct saved_hold *saved, u64 now)
 
 static void restore(struct hold_cpu *cpu, struct saved_hold *saved, struct task_struct *next, u64 now)
 {
-	struct held_lock *held = &saved->held;
+	struct open_hold *held = &saved->held;
 
 	if (held_is_whole(held) && lc_held_is_stale(cpu->holds, held, next, saved->since)) {
 		lc_hold_count_lost(cpu, &(struct hold_info){ held, next }, LOCKCTL_HOLD_NO_RELEASE);
@@ -204,7 +204,7 @@ void lc_hold_set_task(struct hold_cpu *cpu, struct task_struct *task, u64 now)
 		WRITE_ONCE(cpu->target_time,
 			   cpu->target_time + stamps_between(cpu->target_since, now - cpu->skew));
 	cpu->target_since = now - cpu->skew;
-	cpu->task_tag = task_tag(task);
+	lc_hold_set_tags(cpu, task);
 	cpu->runs_target = !is_idle_task(task) && task->tgid != cpu->holds->client &&
 			   target_has_cpu(target, cpu->id) && lc_target_has_task(target, task);
 }
@@ -218,7 +218,7 @@ static void probe_switch(void *unused, bool preempt, struct task_struct *prev,
 	if (!hold_probe_enter(&probe))
 		return;
 	for_each_hold_cpu(cpu, &probe) {
-		const struct held_lock *first = cpu->stack + 1;
+		const struct open_hold *first = cpu->stack + 1;
 
 		if (cpu->top > first + 1 || (cpu->top > first && !type_is_spinning(held_type(first))))
 			switch_out(cpu, !preempt && prev_state, !preempt && prev_state & TASK_DEAD,
@@ -233,7 +233,7 @@ static void probe_switch(void *unused, bool preempt, struct task_struct *prev,
 
 static void end_saved(struct holds *holds, struct saved_hold *saved, u64 now)
 {
-	struct held_lock *held = &saved->held;
+	struct open_hold *held = &saved->held;
 	struct task_struct *task;
 	struct hold_cpu *cpu;
 
@@ -280,7 +280,7 @@ static void begin_interrupt(enum lockctl_context context)
 static void add_interrupt(struct hold_cpu *cpu, enum lockctl_context interrupted, u64 length)
 {
 	const struct target *target = &cpu->holds->capture->target;
-	struct held_lock *held;
+	struct open_hold *held;
 
 	/* The holds of such interrupts count, so their time is part of the load. */
 	if (interrupted == LOCKCTL_CONTEXT_TASK && is_idle_task(current) &&
@@ -364,7 +364,7 @@ static u32 find_callee(struct hold_cpu *cpu, unsigned long site, struct pt_regs 
 	return lc_stacks_store_sample(stacks, trace, nr - min(nr, stacks->depth));
 }
 
-static void sample(struct hold_cpu *cpu, const struct held_lock *held, struct pt_regs *regs)
+static void sample(struct hold_cpu *cpu, const struct open_hold *held, struct pt_regs *regs)
 {
 	struct hold_totals *totals;
 	struct hold_key key;
@@ -382,7 +382,7 @@ static void sample(struct hold_cpu *cpu, const struct held_lock *held, struct pt
 static void tick(struct hold_cpu *cpu, struct pt_regs *regs, u64 now)
 {
 	enum lockctl_context interrupted = context_below_hardirq();
-	struct held_lock *held;
+	struct open_hold *held;
 
 	lc_held_check(cpu, now);
 	for_each_held(held, cpu) {

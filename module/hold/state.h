@@ -20,16 +20,15 @@
 /* A hold's own part of a kind. */
 #define KIND_OF_HOLD	(KIND_TYPE | KIND_CONTEXT | KIND_OPEN | KIND_STACK)
 
-/* Flags of held_lock.kind. A hold that has any of them misses the cache, and so the fast path. */
+/* Flags of open_hold.kind. A hold that has any of them misses the cache, and so the fast path. */
 #define HELD_SPLIT	BIT_ULL(12)	/* the members from @waited on are valid */
 #define HELD_CONTENDED	BIT_ULL(13)
 #define HELD_ACQUIRING	BIT_ULL(14)	/* its wait has ended, but not its lock function */
-#define HELD_AGED	BIT_ULL(15)	/* likewise, and it has been checked once since */
-#define HELD_RELEASING	BIT_ULL(16)	/* it is in an unlock function that releases it later */
-#define HELD_DOWNGRADED	BIT_ULL(17)
-#define HELD_LOST	BIT_ULL(18)	/* counted as lost; it stays in case its release comes */
+#define HELD_RELEASING	BIT_ULL(15)	/* it is in an unlock function that releases it later */
+#define HELD_DOWNGRADED	BIT_ULL(16)
+#define HELD_LOST	BIT_ULL(17)	/* counted as lost; it stays in case its release comes */
 
-struct held_lock {
+struct open_hold {
 	unsigned long lock;
 	unsigned long site;
 	u64 kind;
@@ -38,6 +37,7 @@ struct held_lock {
 	u64 inner;
 	u64 asleep;
 	u64 preempted;
+	unsigned long release_site;	/* with HELD_RELEASING */
 };
 
 /* Flags of hold_key.kind. */
@@ -46,10 +46,11 @@ struct held_lock {
 #define HOLD_TRANSIENT	BIT_ULL(13)	/* its address may be left out of a row */
 #define HOLD_CATCH_ALL	BIT_ULL(14)
 #define HOLD_HANDOFF	BIT_ULL(15)	/* of a cache entry that a waiter made for a holder */
+#define HOLD_MEMBER	BIT_ULL(16)	/* of one that serves all light locks of a class */
 
 /* Who holds what. In a row, @task and @cgroup are cut off unless the capture is keyed by them. */
 struct hold_key {
-	u64 lock;
+	u64 lock;		/* with HOLD_MEMBER: a member_id() in the cache, and 0 in a row */
 	u64 site;
 	u64 kind;		/* with ACTIVITY_WAIT, KIND_STACK is the inner lock's type and class */
 	u64 detail;		/* of a row: the inner lock's address, or else HOLD_MAIN_TID */
@@ -77,11 +78,12 @@ struct hold_row {
 /* The fast path touches only the first cache line. */
 struct hold_entry {
 	u64 tag;			/* see hold_tag(); 0 if the entry is unused */
-	u64 fast_max;			/* a hold at least this long takes the slow path */
+	u64 fast_max;			/* as @quick_max, or 0 if the fast path would miss a histogram */
 	const atomic_t *contended;	/* not 0 if the lock may have waiters */
 	u64 count;			/* holds that still have the hooks' own time in @total */
 	u64 total;
 	struct hold_key key;
+	u64 quick_max;			/* a hold at least this long takes the slow path */
 	struct hold_totals totals;
 	atomic64_t *watched_ns;		/* see lc_watch_add_held() */
 } __aligned(256);
@@ -97,10 +99,12 @@ struct hold_buffer {
 	bool used;			/* @cache has an entry */
 };
 
-/* The most held of the locks that have been flushed lately, and who mostly holds them. */
+/* The most held of the locks that a CPU has seen lately, and who mostly holds them. */
 struct instance_weight {
 	unsigned long lock;
+	bool is_heavy;
 	u64 weight;
+	u64 weighed_at;
 	u64 voter;			/* the start time of the task that leads a majority vote */
 	u64 votes;
 };
@@ -119,8 +123,8 @@ struct last_release {
 };
 
 struct hold_cpu {
-	struct held_lock *top;		/* the first unused element of @stack */
-	struct held_lock *fast_limit;	/* from this @top on, acquiring takes the slow path */
+	struct open_hold *top;		/* the first unused element of @stack */
+	struct open_hold *fast_limit;	/* from this @top on, acquiring takes the slow path */
 	u64 skew;			/* the hooks' own time so far, which the hold clock omits */
 	u64 pair_cost;			/* their time for a lock and unlock on the fast path */
 	u64 task_tag;			/* of the current task */
@@ -133,6 +137,8 @@ struct hold_cpu {
 	struct hold_buffer *filling;
 	struct hold_buffer *retired;
 	unsigned int too_deep;		/* locks that are held, but not on @stack */
+	u64 member_tag;			/* as @task_tag, but tasks that are counted alike share it */
+	s64 until_weighing;		/* of the hold time of light locks */
 	u64 checked_skew;		/* @skew when @stack was last checked */
 	u64 interrupted_at[LOCKCTL_NR_CONTEXTS];	/* by the interrupting context, or 0 */
 	bool runs_target;
@@ -142,12 +148,19 @@ struct hold_cpu {
 	unsigned long kernel_entries;
 	u64 lost[__LOCKCTL_HOLD_LOSS_COUNT];
 
-	struct held_lock stack[1 + LOCKCTL_MAX_HELD];	/* the first matches no lock */
+	struct open_hold stack[1 + LOCKCTL_MAX_HELD];	/* the first matches no lock */
 	struct last_release releases[BIT(HOLD_RELEASE_BITS)];
 	struct hold_buffer buffers[2];
 	struct instance_weights weights;
 	struct slab_lookup lookups[BIT(HOLD_LOOKUP_BITS)];
 	struct backtrace trace;
+};
+
+/* The latest release without a hold of a reader's or socket lock. */
+struct orphan {
+	unsigned long lock;
+	u64 stamp;
+	u64 others;			/* the stamp of the latest that this has replaced */
 };
 
 #define ORPHAN_BITS	8
@@ -157,6 +170,7 @@ struct holds {
 	u32 key;			/* a mask of enum lockctl_key */
 	bool makes_rows;
 	bool counts;			/* those are not only of the waiting that holds cause */
+	bool by_address;		/* light locks have entries of their own too */
 	u64 types;			/* that the hooks see */
 	pid_t client;
 	u64 empty_hold;			/* what a hold of no length reads as, in stamps */
@@ -169,7 +183,7 @@ struct holds {
 	unsigned int waiter_shift;
 	struct saved_bucket *saved;
 	unsigned int saved_shift;
-	u64 orphaned[BIT(ORPHAN_BITS)];	/* by a hash of the lock: its last release without a hold */
+	struct orphan orphans[BIT(ORPHAN_BITS)];
 
 	struct instance_weights drain_weights;
 	bool draining;			/* retired buffers have rows from the cursor on */
@@ -188,18 +202,22 @@ struct hold_cpus {
 
 DECLARE_PER_CPU(struct hold_cpus, lc_hold_cpus);
 
-/* The same as first[false] if there is just one capture, and the fast paths can read its clock. */
+/*
+ * The same as first[false] if there is just one capture, and the fast paths can read its clock.
+ * Otherwise it is lc_hold_none, with which they always fail.
+ */
 DECLARE_PER_CPU(struct hold_cpu *, lc_hold_only);
+extern struct hold_cpu lc_hold_none;
 
 #define for_each_held(held, cpu) \
 	for ((held) = (cpu)->top - 1; (held) > (cpu)->stack; (held)--)
 
-static __always_inline unsigned int held_type(const struct held_lock *held)
+static __always_inline unsigned int held_type(const struct open_hold *held)
 {
 	return FIELD_GET(KIND_TYPE, held->kind);
 }
 
-static __always_inline enum lockctl_context held_context(const struct held_lock *held)
+static __always_inline enum lockctl_context held_context(const struct open_hold *held)
 {
 	return FIELD_GET(KIND_CONTEXT, held->kind);
 }
@@ -217,7 +235,7 @@ static inline struct hold_cpu *this_hold_cpu(const struct holds *holds)
 
 static inline u64 identity_tag(u64 start_time, u32 tid, u32 exec_id)
 {
-	return (start_time + ((u64)tid << 32) + exec_id) * GOLDEN_RATIO_64;
+	return (start_time + ((u64)tid << 32) + tid + exec_id) * GOLDEN_RATIO_64;
 }
 
 static inline u64 task_tag(const struct task_struct *task)
@@ -237,7 +255,7 @@ static __always_inline u64 hold_tag(u64 task_tag, u64 kind)
 
 static __always_inline unsigned int hold_hash(unsigned long lock, unsigned long site, u64 tag)
 {
-	return (lock + site + tag) * GOLDEN_RATIO_64 >> (64 - HOLD_CACHE_BITS);
+	return (u32)(lock + site + tag) * GOLDEN_RATIO_32 >> (32 - HOLD_CACHE_BITS);
 }
 
 static __always_inline bool entry_is_for(const struct hold_entry *entry, unsigned long lock,
@@ -264,13 +282,11 @@ struct hold_probe {
 #define for_each_hold_cpu(cpu, probe) \
 	for ((cpu) = (probe)->first; (cpu); (cpu) = (cpu)->next)
 
-/* Returns false, with nothing to undo, if there is no capture or this interrupts a slow path. */
-static __always_inline bool hold_probe_enter(struct hold_probe *probe)
+/* As hold_probe_enter(), after compat_irq_save() and with @flags and @now set. */
+static __always_inline bool hold_probe_take_over(struct hold_probe *probe)
 {
-	struct hold_cpus *cpus;
+	struct hold_cpus *cpus = raw_cpu_ptr(&lc_hold_cpus);
 
-	raw_local_irq_save(probe->flags);
-	cpus = raw_cpu_ptr(&lc_hold_cpus);
 	probe->nmi = in_nmi();
 	probe->first = READ_ONCE(cpus->first[probe->nmi]);
 	if (!probe->first || cpus->busy[probe->nmi]) {
@@ -278,8 +294,18 @@ static __always_inline bool hold_probe_enter(struct hold_probe *probe)
 		return false;
 	}
 	cpus->busy[probe->nmi] = true;
-	probe->now = stamp_now();
+	/* Unlike the fast paths, the slow ones call code that lockdep checks. */
+	if (!raw_irqs_disabled_flags(probe->flags))
+		trace_hardirqs_off();
 	return true;
+}
+
+/* Returns false, with nothing to undo, if there is no capture or this interrupts a slow path. */
+static __always_inline bool hold_probe_enter(struct hold_probe *probe)
+{
+	raw_local_irq_save(probe->flags);
+	probe->now = stamp_now();
+	return hold_probe_take_over(probe);
 }
 
 static __always_inline void hold_probe_exit(struct hold_probe *probe)
@@ -291,7 +317,7 @@ static __always_inline void hold_probe_exit(struct hold_probe *probe)
 		cpu->skew += cost;
 	barrier();
 	raw_cpu_ptr(&lc_hold_cpus)->busy[probe->nmi] = false;
-	raw_local_irq_restore(probe->flags);
+	local_irq_restore(probe->flags);
 }
 
 #endif

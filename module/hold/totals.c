@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kfence.h>
 #include <linux/mm.h>
-#include <linux/sched/task_stack.h>
 
 #include "hold/totals.h"
-#include "hold/waiters.h"
 
 /*
- * Most locks in slab objects are taken a few times and freed, and rows for all would swamp the
- * client. One gets rows of its own once it has been held this long, or as often as if each hold
- * took a microsecond.
+ * Most locks in slab objects are taken a few times and freed. Each would miss the cache, and rows
+ * for all would swamp the client. So they are light, and share an entry, until one is contended or
+ * has been held for HEAVY_US within a few half-lives. Their hold time is sampled to find that out.
  */
 #define HEAVY_US	100
+#define HALF_LIFE_US	64000
+#define WEIGHING_US	25
 
 /* Room for a catch-all row of each context, ended or open. */
 #define RESERVED_ROWS	(2 * LOCKCTL_NR_CONTEXTS)
@@ -27,15 +28,6 @@ static const struct slab_lookup *look_up(struct hold_cpu *cpu, unsigned long loc
 u32 lc_hold_class(struct hold_cpu *cpu, unsigned long lock)
 {
 	return look_up(cpu, lock)->kind;
-}
-
-static bool is_in_struct_page(unsigned long lock)
-{
-#ifdef CONFIG_SPARSEMEM_VMEMMAP
-	return pfn_valid((lock - (unsigned long)vmemmap) / sizeof(struct page));
-#else
-	return false;
-#endif
 }
 
 /*
@@ -79,7 +71,7 @@ struct key_extras {
 static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *info,
 				  struct hold_key *key)
 {
-	const struct held_lock *held = info->held;
+	const struct open_hold *held = info->held;
 	const struct slab_lookup *lookup = look_up(cpu, held->lock);
 	struct capture *capture = cpu->holds->capture;
 	struct wait_info match = {
@@ -88,7 +80,7 @@ static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *
 	struct key_extras extras = {};
 
 	*key = (struct hold_key){ held->lock, held->site, (held->kind & KIND_OF_HOLD) | lookup->kind };
-	if (lookup->kind || is_in_struct_page(held->lock) || object_is_on_stack((void *)held->lock))
+	if (lookup->kind || is_in_struct_page(held->lock))
 		key->kind |= HOLD_TRANSIENT;
 	if (info->task && held_context(held) == LOCKCTL_CONTEXT_TASK) {
 		get_task_identity(&key->task, info->task, capture->pid_ns);
@@ -141,9 +133,10 @@ static struct hold_row *find_row(struct table *rows, const struct hold_key *key)
 }
 
 /* Two ways. The other one ages, so that a lock that is gone leaves in the end. */
-static struct instance_weight *find_weight(struct instance_weights *weights, unsigned long lock)
+static struct instance_weight *find_weight(struct instance_weights *weights, unsigned long lock,
+					   u64 min_heavy)
 {
-	unsigned int index = hash_long(lock, 32) >> 8 & weights->mask;
+	unsigned int index = weight_index(weights, lock);
 	struct instance_weight *light = &weights->list[index], *heavy = &weights->list[index ^ 1];
 
 	if (light->lock == lock)
@@ -153,6 +146,7 @@ static struct instance_weight *find_weight(struct instance_weights *weights, uns
 	if (light->weight > heavy->weight)
 		swap(light, heavy);
 	heavy->weight -= heavy->weight / 64;
+	heavy->is_heavy &= heavy->weight >= min_heavy;
 	*light = (struct instance_weight){ lock };
 	return light;
 }
@@ -173,24 +167,24 @@ static bool vote(struct instance_weight *instance, u64 voter, u64 weight, u64 he
 	return instance->votes >= min(heavy, instance->weight);
 }
 
+static struct instance_weight *weight_of(const struct holds *holds, struct instance_weights *weights,
+					 unsigned long lock)
+{
+	return find_weight(weights, lock, HEAVY_US * holds->us / 4);
+}
+
 /* Turns an entry's key into that of its row. */
 static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 			struct instance_weights *weights)
 {
-	const u64 *sums = entry->totals.sums, heavy = HEAVY_US * holds->us;
 	struct hold_key *key = &entry->key;
-	struct instance_weight *instance = find_weight(weights, key->lock);
-	u64 weight = max(sums[LOCKCTL_SUM_HOLD_NS], sums[LOCKCTL_SUM_ACQUIRED] * holds->us);
 
-	if (vote(instance, key->task.start_time, weight, heavy))
-		key->detail = key->task.tid;
-	if (sums[LOCKCTL_SUM_CONTENDED] || sums[LOCKCTL_SUM_CAUSED_NS])
-		instance->weight = max(instance->weight, heavy);
-	if (key->kind & HOLD_TRANSIENT && instance->weight < heavy && !(holds->key & LOCKCTL_KEY_LOCK)) {
+	if (key->kind & HOLD_MEMBER)
 		key->lock = 0;
-		key->detail = 0;
-	}
-	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF);
+	else if (vote(weight_of(holds, weights, key->lock), key->task.start_time,
+		      entry->totals.sums[LOCKCTL_SUM_HOLD_NS], HEAVY_US * holds->us))
+		key->detail = key->task.tid;
+	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER);
 	if (!(holds->key & LOCKCTL_KEY_TASK))
 		key->task = (struct task_identity){};
 }
@@ -256,20 +250,20 @@ void lc_hold_flush(const struct holds *holds, struct hold_buffer *buffer, struct
 	memset(lengths, 0, sizeof(*buffer->lengths));
 }
 
-/* Two ways, of which the fast path looks only at the first. Returns the entry, or an unused one. */
+/* Returns the entry, or an unused one. */
 static struct hold_entry *find_entry(struct hold_cpu *cpu, unsigned long lock, unsigned long site,
 				     u64 tag)
 {
 	unsigned int index = hold_hash(lock, site, tag) & cpu->cache_mask;
-	struct hold_entry *first = &cpu->cache[index], *second = &cpu->cache[index ^ 1], *victim;
+	struct hold_entry *first = &cpu->cache[index], *second = &cpu->cache[index ^ 1];
+	struct hold_entry *victim = hold_find(cpu, lock, site, tag);
 
-	if (entry_is_for(first, lock, site, tag))
-		return first;
-	if (entry_is_for(second, lock, site, tag))
-		return second;
-	/* An entry that has been used a lot has aged, if it is that of another task. */
+	if (victim)
+		return victim;
+	/* Keep an entry that is used a lot, unless it is of a task that may be gone. */
 	victim = first->tag && (!second->tag || first->count > second->count + 8) &&
-		 first->tag - (first->key.kind & KIND_OF_HOLD) == cpu->task_tag ? second : first;
+		 (first->key.kind & HOLD_MEMBER ||
+		  first->tag == hold_tag(cpu->task_tag, first->key.kind & KIND_OF_HOLD)) ? second : first;
 	if (victim->tag)
 		lc_hold_flush(cpu->holds, cpu->filling, victim, &cpu->weights);
 	return victim;
@@ -278,7 +272,8 @@ static struct hold_entry *find_entry(struct hold_cpu *cpu, unsigned long lock, u
 static void init_entry(struct hold_cpu *cpu, struct hold_entry *entry, u64 tag, u64 now)
 {
 	entry->fast_max = 0;
-	entry->contended = lc_waiters_hint(cpu->holds, entry->key.lock);
+	entry->quick_max = 0;
+	entry->contended = waiters_hint(cpu->holds, entry->key.lock);
 	entry->count = 0;
 	entry->total = 0;
 	entry->totals = (struct hold_totals){ .first = now };
@@ -287,20 +282,78 @@ static void init_entry(struct hold_cpu *cpu, struct hold_entry *entry, u64 tag, 
 	cpu->filling->used = true;
 }
 
-struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now)
+static struct hold_entry *get_entry(struct hold_cpu *cpu, const struct hold_info *info,
+				    unsigned long member, u64 tag, u64 now)
 {
-	const struct held_lock *held = info->held;
-	u64 tag = hold_tag(info->task ? task_tag(info->task) : KIND_CLASS, held->kind & KIND_OF_HOLD);
-	struct hold_entry *entry = find_entry(cpu, held->lock, held->site, tag);
+	const struct open_hold *held = info->held;
+	struct hold_entry *entry = find_entry(cpu, member ?: held->lock, held->site, tag);
 	struct key_extras extras;
 
 	if (entry->tag)
 		return entry;
 	extras = make_key(cpu, info, &entry->key);
+	if (member) {
+		entry->key.lock = member;
+		entry->key.kind |= HOLD_MEMBER;
+	}
 	init_entry(cpu, entry, tag, now);
 	entry->totals.callers = extras.callers;
 	entry->watched_ns = extras.watched_ns;
 	return entry;
+}
+
+struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now)
+{
+	u64 tag = info->task ? task_tag(info->task) : KIND_CLASS;
+
+	return get_entry(cpu, info, 0, hold_tag(tag, info->held->kind & KIND_OF_HOLD), now);
+}
+
+void lc_hold_set_tags(struct hold_cpu *cpu, struct task_struct *task)
+{
+	cpu->task_tag = task_tag(task);
+	if (cpu->holds->counts && cpu->holds->key & (LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP))
+		cpu->member_tag = cpu->task_tag;
+	else
+		cpu->member_tag = (1 + lc_target_has_task(&cpu->holds->capture->target, task)) * GOLDEN_RATIO_64;
+}
+
+/* Returns whether the lock is still light. */
+static bool weigh(struct hold_cpu *cpu, unsigned long lock, u64 length, bool is_contended, u64 now)
+{
+	u64 interval = WEIGHING_US * cpu->holds->us, heavy = HEAVY_US * cpu->holds->us;
+	struct instance_weight *instance;
+
+	cpu->until_weighing -= length + cpu->holds->empty_hold + 1;
+	if (cpu->until_weighing > 0 && !is_contended)
+		return true;
+	/* At random, so as not to run in lockstep with a workload. */
+	cpu->until_weighing = interval / 2 + reciprocal_scale(hash_64(now, 32), interval);
+	instance = weight_of(cpu->holds, &cpu->weights, lock);
+	instance->weight >>= min_t(u64, div64_u64(now - instance->weighed_at, HALF_LIFE_US * cpu->holds->us), 63);
+	if (!instance->weight || now - instance->weighed_at >= HALF_LIFE_US * cpu->holds->us)
+		instance->weighed_at = now;
+	instance->weight += is_contended ? heavy : max(length, interval);
+	instance->is_heavy = instance->weight >= heavy;
+	return !instance->is_heavy;
+}
+
+struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_info *info, u64 length,
+				     u64 now)
+{
+	const struct open_hold *held = info->held;
+	/* In any other case the lock may have been freed, or the task be another. */
+	bool is_plain = info->release_site && info->task == current && !(held->kind & HELD_RELEASING);
+	unsigned long member = is_plain && !needs_address(cpu, held->lock) ? member_id(held->lock) : 0;
+
+	if (!member || is_kfence_address((void *)held->lock) ||
+	    !weigh(cpu, held->lock, length,
+		   held->kind & HELD_CONTENDED ||
+		   lc_waiters_is_contended(cpu->holds, held->lock, held_type(held)), now))
+		return lc_hold_entry(cpu, info, now);
+	/* The entry must agree with its tag, even if the task has just joined the target. */
+	lc_hold_set_tags(cpu, current);
+	return get_entry(cpu, info, member, hold_tag(cpu->member_tag, held->kind & KIND_OF_HOLD), now);
 }
 
 struct hold_entry *lc_hold_handoff_entry(struct hold_cpu *cpu, const struct hold_key *key, u64 now)

@@ -3,11 +3,12 @@
 #ifndef LOCKCTL_HOLD_TOTALS_H
 #define LOCKCTL_HOLD_TOTALS_H
 
-#include "hold/state.h"
+#include "hold/waiters.h"
+#include "lock/slab.h"
 
 /* A hold, with what it takes to find its key. */
 struct hold_info {
-	const struct held_lock *held;
+	const struct open_hold *held;
 	struct task_struct *task;	/* its holder; NULL if that is unknown */
 	unsigned long release_site;	/* 0 unless this runs in its unlock function */
 };
@@ -18,7 +19,14 @@ bool lc_hold_make_key(struct hold_cpu *cpu, const struct hold_info *info, struct
 /* Finds or makes the entry for a hold. It is valid until the next call of either function. */
 struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now);
 
-/* The same for a holder that may be running elsewhere. Only the waiting that it caused counts. */
+/* The same for one that has ended after @length. If its lock is light, the entry is of many. */
+struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_info *info, u64 length,
+				     u64 now);
+
+/* Sets the tags of @cpu to those of @task. */
+void lc_hold_set_tags(struct hold_cpu *cpu, struct task_struct *task);
+
+/* As lc_hold_entry(), for a holder that may be running elsewhere. Only the waiting that it caused counts. */
 struct hold_entry *lc_hold_handoff_entry(struct hold_cpu *cpu, const struct hold_key *key, u64 now);
 
 /* Returns the row of an activity under the hold with @key, or NULL. */
@@ -34,5 +42,69 @@ void lc_hold_count_lost(struct hold_cpu *cpu, const struct hold_info *info,
 /* Adds @entry to the rows of @buffer, which has it, and frees it. Nothing else may be using those. */
 void lc_hold_flush(const struct holds *holds, struct hold_buffer *buffer, struct hold_entry *entry,
 		   struct instance_weights *weights);
+
+#define STRUCT_PAGE_MEMBER	1
+
+static __always_inline bool is_in_struct_page(unsigned long lock)
+{
+	return IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) &&
+	       lock - (unsigned long)virt_to_page((void *)PAGE_OFFSET) <
+	       ((unsigned long)high_memory - PAGE_OFFSET) / PAGE_SIZE * sizeof(struct page);
+}
+
+/* Identifies the class of a lock in a slab object or struct page, which is alive. Otherwise 0. */
+static __always_inline unsigned long member_id(unsigned long lock)
+{
+	return slab_member_id(lock) ?: is_in_struct_page(lock) ? STRUCT_PAGE_MEMBER : 0;
+}
+
+static __always_inline unsigned int weight_index(const struct instance_weights *weights, unsigned long lock)
+{
+	return (u32)lock * GOLDEN_RATIO_32 >> 16 & weights->mask;
+}
+
+static __always_inline bool is_heavy(const struct instance_weights *weights, unsigned long lock)
+{
+	const struct instance_weight *pair = &weights->list[weight_index(weights, lock) & ~1];
+
+	return (pair[0].lock == lock && pair[0].is_heavy) || (pair[1].lock == lock && pair[1].is_heavy);
+}
+
+static __always_inline bool needs_address(const struct hold_cpu *cpu, unsigned long lock)
+{
+	const struct table *selected = &cpu->holds->capture->locks;
+
+	return cpu->holds->by_address || is_heavy(&cpu->weights, lock) ||
+	       (unlikely(table_exists(selected)) && table_find_inline(selected, (const u64 *)&lock, 1));
+}
+
+/* Two ways, of which the fast path looks only at the first. */
+static __always_inline struct hold_entry *hold_find(const struct hold_cpu *cpu, unsigned long lock,
+						    unsigned long site, u64 tag)
+{
+	unsigned int index = hold_hash(lock, site, tag) & cpu->cache_mask;
+
+	if (entry_is_for(&cpu->cache[index], lock, site, tag))
+		return &cpu->cache[index];
+	return entry_is_for(&cpu->cache[index ^ 1], lock, site, tag) ? &cpu->cache[index ^ 1] : NULL;
+}
+
+/* Returns the entry of a hold of length @read, if it has one and has only to be added to that. */
+static __always_inline struct hold_entry *hold_find_quickly(struct hold_cpu *cpu,
+							    const struct open_hold *held, u64 read)
+{
+	unsigned long member = needs_address(cpu, held->lock) ? 0 : member_id(held->lock);
+	struct hold_entry *entry =
+		hold_find(cpu, member ?: held->lock, held->site,
+			  hold_tag(member ? cpu->member_tag : cpu->task_tag, held->kind));
+
+	if (!entry || read >= entry->quick_max || atomic_read(waiters_hint(cpu->holds, held->lock)))
+		return NULL;
+	if (member && (s64)read >= cpu->until_weighing)
+		return NULL;
+	if (member)
+		cpu->until_weighing -= read;
+	return entry;
+}
 
 #endif

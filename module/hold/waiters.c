@@ -49,7 +49,9 @@ struct waiter_bucket {
 	atomic_t used;
 	unsigned long id[WAYS];		/* as lock_id(), or 0 if the record is unused */
 	struct waiter_record records[WAYS] ____cacheline_aligned;
-};
+} __aligned(BIT(WAITER_BUCKET_BITS));
+
+static_assert(sizeof(struct waiter_bucket) == BIT(WAITER_BUCKET_BITS) && !offsetof(struct waiter_bucket, used));
 
 static unsigned int nr_buckets(void)
 {
@@ -76,7 +78,7 @@ void lc_waiters_deinit(struct holds *holds)
 
 static struct waiter_bucket *bucket_of(const struct holds *holds, unsigned long lock)
 {
-	return &holds->waiters[lock * GOLDEN_RATIO_64 >> holds->waiter_shift];
+	return (struct waiter_bucket *)waiters_hint(holds, lock);
 }
 
 /* A socket lock or an rt_mutex has the same address as the spinlock in it. */
@@ -88,11 +90,6 @@ static unsigned long lock_id(unsigned long lock, unsigned int type)
 static unsigned long id_of(const struct hold_key *key)
 {
 	return lock_id(key->lock, FIELD_GET(KIND_TYPE, key->kind));
-}
-
-const atomic_t *lc_waiters_hint(const struct holds *holds, unsigned long lock)
-{
-	return &bucket_of(holds, lock)->used;
 }
 
 bool lc_waiters_is_contended(const struct holds *holds, unsigned long lock, unsigned int type)
@@ -335,7 +332,7 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 				    result->failed && nr_waiters(state) > 1 ? left : UNKNOWN_LENGTH);
 		atomic64_add((now << COUNT_BITS) - 1, &record->state);
 	}
-	raw_local_irq_save(flags);
+	local_irq_save(flags);
 	/* If this wait was inside a slow path, that is using the cache. */
 	if (left && !raw_cpu_read(lc_hold_cpus.busy[!!in_nmi()])) {
 		struct hold_cpu *cpu = this_hold_cpu(holds);
@@ -344,6 +341,6 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 			key_first_owner(cpu, wait, &last);
 		lc_hold_handoff_entry(cpu, &last, now)->totals.sums[LOCKCTL_SUM_CAUSED_NS] += left;
 	}
-	raw_local_irq_restore(flags);
+	local_irq_restore(flags);
 	return is_known;
 }

@@ -5,13 +5,18 @@
 
 #include "hold/state.h"
 
+#define WAITER_BUCKET_BITS	10
+
 /* These three sleep. */
 size_t lc_waiters_bytes(void);
 int lc_waiters_init(struct holds *holds);
 void lc_waiters_deinit(struct holds *holds);
 
 /* Returns a word that is not 0 while @lock is contended. */
-const atomic_t *lc_waiters_hint(const struct holds *holds, unsigned long lock);
+static __always_inline const atomic_t *waiters_hint(const struct holds *holds, unsigned long lock)
+{
+	return (void *)holds->waiters + (lock * GOLDEN_RATIO_64 >> holds->waiter_shift << WAITER_BUCKET_BITS);
+}
 
 /* Has a wait that the capture counts begun on this lock lately? */
 bool lc_waiters_is_contended(const struct holds *holds, unsigned long lock, unsigned int type);

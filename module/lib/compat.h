@@ -40,6 +40,41 @@ static inline void compat_wait_for_spinlock(arch_spinlock_t *lock, bool first)
 }
 #endif
 
+/*
+ * As raw_local_irq_save() and raw_local_irq_restore(), without the paravirt calls, for which the
+ * compiler has to save registers. Only if compat_has_native_irqs().
+ */
+static __always_inline unsigned long compat_irq_save(void)
+{
+#ifdef CONFIG_X86
+	unsigned long flags = native_save_fl();
+
+	native_irq_disable();
+	return flags;
+#else
+	return arch_local_irq_save();
+#endif
+}
+
+static __always_inline void compat_irq_restore(unsigned long flags)
+{
+#ifdef CONFIG_X86
+	if (flags & X86_EFLAGS_IF)
+		native_irq_enable();
+#else
+	arch_local_irq_restore(flags);
+#endif
+}
+
+static inline bool compat_has_native_irqs(void)
+{
+#ifdef CONFIG_X86
+	return !cpu_feature_enabled(X86_FEATURE_XENPV);
+#else
+	return true;
+#endif
+}
+
 /* By anyone. Under PREEMPT_RT, a spinlock_t is an rt_mutex. */
 static inline bool compat_spinlock_is_held(spinlock_t *lock)
 {

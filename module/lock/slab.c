@@ -19,16 +19,7 @@
 #define SEARCHED_BYTES		256
 #define NOT_FOUND		(-1)
 
-/* Byte offsets: the first in a slab's head page, the others in its cache. */
-static struct slab_layout {
-	int cache;
-	int size;
-	int object_size;
-	int left_pad;
-	int name;
-	bool known;
-	const void *cache_of_caches;
-} layout __read_mostly;
+struct slab_layout lc_slab_layout __read_mostly;
 
 struct test_cache {
 	const char *name;
@@ -40,12 +31,7 @@ struct test_cache {
 
 bool lc_slab_layout_is_known(void)
 {
-	return layout.known;
-}
-
-static u32 field_of(const void *cache, int offset)
-{
-	return *(const u32 *)(cache + offset);
+	return lc_slab_layout.known;
 }
 
 /* Returns NULL unless @object is in a slab. */
@@ -53,7 +39,7 @@ static const void *cache_of(const void *object)
 {
 	const struct page *head = virt_addr_valid(object) ? virt_to_head_page(object) : NULL;
 
-	return head && PageSlab(head) ? READ_ONCE(*(void *const *)((void *)head + layout.cache)) : NULL;
+	return head && PageSlab(head) ? READ_ONCE(*(void *const *)((void *)head + lc_slab_layout.cache)) : NULL;
 }
 
 struct slab_location lc_slab_locate(unsigned long address)
@@ -64,23 +50,23 @@ struct slab_location lc_slab_locate(unsigned long address)
 	struct page *head;
 
 	/* KFENCE pages look like slabs, but their single object can be at any offset. */
-	if (!layout.known || !virt_addr_valid(pointer) || is_kfence_address(pointer))
+	if (!lc_slab_layout.known || !virt_addr_valid(pointer) || is_kfence_address(pointer))
 		return loc;
 	head = virt_to_head_page(pointer);
-	loc.tag_ptr = (void *)head + layout.cache;
+	loc.tag_ptr = (void *)head + lc_slab_layout.cache;
 	if (!PageSlab(head))
 		return loc;
 
 	/* If the object has been freed, the page may be changing hands right now. */
 	cache = (const void *)READ_ONCE(*loc.tag_ptr);
-	if (cache_of(cache) != layout.cache_of_caches)
+	if (cache_of(cache) != lc_slab_layout.cache_of_caches)
 		return loc;
 	from_first = pointer - kasan_reset_tag(page_address(head)) -
-		     field_of(cache, layout.left_pad);
-	loc.offset = (u32)from_first % field_of(cache, layout.size);
-	loc.object_size = field_of(cache, layout.object_size);
+		     slab_cache_field(cache, lc_slab_layout.left_pad);
+	loc.offset = (u32)from_first % slab_cache_field(cache, lc_slab_layout.size);
+	loc.object_size = slab_cache_field(cache, lc_slab_layout.object_size);
 	if (from_first < page_size(head) && loc.offset < loc.object_size)
-		loc.cache = *(const char *const *)(cache + layout.name);
+		loc.cache = *(const char *const *)(cache + lc_slab_layout.name);
 	return loc;
 }
 
@@ -180,17 +166,17 @@ static bool __init find_layout(const struct test_cache *tests)
 {
 	int align;
 
-	layout.cache = search(tests, 0, sizeof(void *), is_cache_pointer);
-	layout.object_size = search(tests, sizeof(u32), sizeof(u32), is_object_size);
-	align = search(tests, layout.object_size, sizeof(u32), is_align);
-	layout.name = search(tests, align, sizeof(void *), is_name);
+	lc_slab_layout.cache = search(tests, 0, sizeof(void *), is_cache_pointer);
+	lc_slab_layout.object_size = search(tests, sizeof(u32), sizeof(u32), is_object_size);
+	align = search(tests, lc_slab_layout.object_size, sizeof(u32), is_align);
+	lc_slab_layout.name = search(tests, align, sizeof(void *), is_name);
 	/* We cannot predict the values of these two, but they have always had these neighbours. */
-	layout.size = layout.object_size - sizeof(u32);
-	layout.left_pad = align + sizeof(u32);
-	if (layout.cache == NOT_FOUND || layout.name == NOT_FOUND)
+	lc_slab_layout.size = lc_slab_layout.object_size - sizeof(u32);
+	lc_slab_layout.left_pad = align + sizeof(u32);
+	if (lc_slab_layout.cache == NOT_FOUND || lc_slab_layout.name == NOT_FOUND)
 		return false;
-	layout.cache_of_caches = cache_of(tests[0].cache);
-	return layout.cache_of_caches;
+	lc_slab_layout.cache_of_caches = cache_of(tests[0].cache);
+	return lc_slab_layout.cache_of_caches;
 }
 
 static bool __init locates_objects(const struct test_cache *test)
@@ -198,7 +184,7 @@ static bool __init locates_objects(const struct test_cache *test)
 	u32 last = test->object_size - 1;
 	unsigned int i;
 
-	if (field_of(test->cache, layout.size) < test->object_size)
+	if (slab_cache_field(test->cache, lc_slab_layout.size) < test->object_size)
 		return false;
 	for (i = 0; i < OBJECTS_PER_CACHE; i++) {
 		struct slab_location loc = lc_slab_locate((unsigned long)test->objects[i] + last);
@@ -218,13 +204,13 @@ int __init lc_slab_probe_layout(void)
 	bool created = test_cache_init(&tests[0]) && test_cache_init(&tests[1]);
 
 	/* No probe runs yet, so nobody sees a layout that is known but not yet checked. */
-	layout.known = IS_ENABLED(CONFIG_SLUB) && created && find_layout(tests);
-	layout.known = layout.known && locates_objects(&tests[0]) && locates_objects(&tests[1]);
+	lc_slab_layout.known = IS_ENABLED(CONFIG_SLUB) && created && find_layout(tests);
+	lc_slab_layout.known = lc_slab_layout.known && locates_objects(&tests[0]) && locates_objects(&tests[1]);
 	test_cache_deinit(&tests[1]);
 	test_cache_deinit(&tests[0]);
 	if (!created)
 		return -ENOMEM;
-	if (!layout.known)
+	if (!lc_slab_layout.known)
 		pr_notice("unknown slab allocator; locks in slab objects will have no names\n");
 	return 0;
 }

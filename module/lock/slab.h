@@ -3,9 +3,49 @@
 #ifndef LOCKCTL_LOCK_SLAB_H
 #define LOCKCTL_LOCK_SLAB_H
 
+#include <linux/mm.h>
 #include <linux/string.h>
 
 #include "lockctl.h"
+
+/* Byte offsets: the first in a slab's head page, the others in its cache. */
+struct slab_layout {
+	int cache;
+	int size;
+	int object_size;
+	int left_pad;
+	int name;
+	bool known;
+	const void *cache_of_caches;
+};
+
+extern struct slab_layout lc_slab_layout;
+
+static __always_inline u32 slab_cache_field(const void *cache, int offset)
+{
+	return *(const u32 *)(cache + offset);
+}
+
+/*
+ * Returns a number that is the same for the same offset in all objects of a slab cache, and that is
+ * no kernel address, or 0 outside slabs. The layout must be known, and @address allocated.
+ */
+static __always_inline unsigned long slab_member_id(unsigned long address)
+{
+	const struct page *page, *head;
+	const void *cache;
+	u32 in_slab;
+
+	if (address - PAGE_OFFSET >= (unsigned long)high_memory - PAGE_OFFSET)
+		return 0;
+	page = virt_to_page((void *)address);
+	head = compound_head(page);
+	if (!PageSlab(head))
+		return 0;
+	cache = *(void *const *)((void *)head + lc_slab_layout.cache);
+	in_slab = (page - head) * PAGE_SIZE + offset_in_page(address);
+	return ((unsigned long)cache << 16 >> 1) + in_slab % slab_cache_field(cache, lc_slab_layout.size);
+}
 
 struct slab_location {
 	const char *cache;		/* NULL outside slab objects; valid as long as the object */

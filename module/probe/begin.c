@@ -241,6 +241,17 @@ static __always_inline bool is_repeated_begin(const struct open_wait *wait, unsi
 				      (wait && wait->tid == current->pid));
 }
 
+static noinline void abandon(struct open_wait *wait)
+{
+	const struct wait_result none = { .end = wait->start, .failed = true };
+	struct hold_key holder;
+	unsigned int i;
+
+	for_each_capture_index(i, xchg(&wait->captures, 0) & WAIT_COUNTED_MASK &
+				  READ_ONCE(lc_dispatch.by_hold_rows))
+		lc_waiters_end(lc_dispatch.captures[i]->holds, wait, &none, &holder);
+}
+
 static struct wait_slot find_sleeper_slot(const struct probe_context *context, unsigned long lock,
 					  unsigned int type)
 {
@@ -266,7 +277,7 @@ static struct wait_slot find_sleeper_slot(const struct probe_context *context, u
 	}
 	/* Any other slot for this lock belongs to a wait that never reported its end. */
 	if (unlikely(wait))
-		xchg(&wait->captures, 0);
+		abandon(wait);
 	/* Under PREEMPT_RT, the lock of a wait queue is an rt_mutex. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && type == LCB_F_RT)
 		covered = covered_by_outer_lock(context, lock);

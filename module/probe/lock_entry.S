@@ -3,14 +3,36 @@
  * x86: the ftrace site of each lock function calls this directly, which takes a fifth of the
  * instructions of ftrace's own trampoline. It does what lock_handler() does on other architectures.
  *
- * On the stack are the function's resume address and its return address. The functions have at most
- * three arguments.
+ * On the stack are the function's resume address and its return address.
  */
 #include <linux/linkage.h>
 #include <asm/frame.h>
 #include <asm/ibt.h>
 
 #include "probe/lock_wrappers.h"
+
+/* The most that any of the functions has. */
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+#define NR_ARGUMENTS	3
+#else
+#define NR_ARGUMENTS	2
+#endif
+
+.macro SAVE_ARGUMENTS
+	push	%rdi
+	push	%rsi
+.if NR_ARGUMENTS > 2
+	push	%rdx
+.endif
+.endm
+
+.macro RESTORE_ARGUMENTS
+.if NR_ARGUMENTS > 2
+	pop	%rdx
+.endif
+	pop	%rsi
+	pop	%rdi
+.endm
 
 	.text
 SYM_FUNC_START(lc_lock_entry)
@@ -28,28 +50,20 @@ SYM_FUNC_START(lc_lock_entry)
 
 .Lno_wrapper:
 	FRAME_BEGIN
-	push	%rdi
-	push	%rsi
-	push	%rdx
-	mov	FRAME_OFFSET + 4 * 8(%rsp), %rsi
+	SAVE_ARGUMENTS
+	mov	FRAME_OFFSET + (NR_ARGUMENTS + 1) * 8(%rsp), %rsi
 	mov	%rax, %rdx
 	call	lc_lock_function_entered
-	pop	%rdx
-	pop	%rsi
-	pop	%rdi
+	RESTORE_ARGUMENTS
 	FRAME_END
 	RET
 
 .Lmiss:
 	FRAME_BEGIN
-	push	%rdi
-	push	%rsi
-	push	%rdx
+	SAVE_ARGUMENTS
 	mov	%rcx, %rdi
 	call	lc_lock_function_at
-	pop	%rdx
-	pop	%rsi
-	pop	%rdi
+	RESTORE_ARGUMENTS
 	FRAME_END
 	jmp	.Lfound
 SYM_FUNC_END(lc_lock_entry)

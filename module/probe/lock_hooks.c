@@ -22,7 +22,7 @@
 	for ((function) = lc_lock_functions; (function)->name; (function)++)
 
 /* No call resumes here, and at its entry there is nothing to do. */
-static struct lock_function no_function = { .wrapper = &no_function };
+static struct lock_function no_function = { .releases = NO_LOCK_TYPE };
 
 struct lock_function *lc_lock_sites[LOCK_SITE_MASK / sizeof(void *) + 1] __read_mostly = {
 	[0 ... LOCK_SITE_MASK / sizeof(void *)] = &no_function,
@@ -177,12 +177,14 @@ static int register_all(const struct capture *capture)
 			addresses[nr++] = function->start;
 		}
 	}
-	if (lc_lock_hooks_types() && has_all_functions())
+	if (lc_lock_hooks_types() && compat_has_native_irqs() && has_all_functions())
 		err = ftrace_set_filter_ips(&ops, addresses, nr, 0, 1) ?: register_ops();
 	kfree(addresses);
 	registered = !err;
 	if (!err)
 		return 0;
+	/* The ops was on ftrace's list for a moment. */
+	synchronize_rcu();
 	clear_ops();
 	return err == -ENOMEM ? err : err == -EBUSY ? -EADDRINUSE : -ENXIO;
 }

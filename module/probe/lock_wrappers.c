@@ -6,7 +6,6 @@
 #include <linux/rwsem.h>
 #include <net/sock.h>
 
-#include "hold/held.h"
 #include "hold/sched.h"
 #include "lock/owner.h"
 #include "probe/lock_wrappers.h"
@@ -31,14 +30,28 @@ enum lock_function_id {
 #define WRAPPED(name, type, body)	LOCK_FN_##name,
 #define UNLOCKS(name, type)		LOCK_FN_##name,
 #include "probe/lock_list.h"
+#if defined(CONFIG_PREEMPT_RT)
+	LOCK_FN_OF_SOCKETS = LOCK_FN_rt_spin_lock,
+#elif defined(SEES_SPINLOCKS)
+	LOCK_FN_OF_SOCKETS = LOCK_FN__raw_spin_lock_bh,
+#else
+	LOCK_FN_OF_SOCKETS,
+#endif
 };
 
 struct lock_call {
 	enum lock_function_id id;
 	unsigned int type;
 	unsigned long args[4];
-	unsigned long site;
+	unsigned long parent;		/* see compat_ftrace_pass_parent() */
+	bool may_be_inner;		/* the owner of a socket takes its spinlock this way */
 };
+
+/* These are inlined, so the return address is the wrapper's. */
+static __always_inline unsigned long site_of(const struct lock_call *call)
+{
+	return IS_ENABLED(CONFIG_PPC64) ? call->parent : _RET_IP_;
+}
 
 /* The count keeps the module loaded, as in probe/wrappers.c. */
 static __always_inline long resume(const struct lock_call *call)
@@ -57,16 +70,23 @@ static __always_inline long resume(const struct lock_call *call)
 
 static __always_inline void push(const struct lock_call *call)
 {
-	if (unlikely(!held_push_fast(call->args[0], call->site, call->type)))
-		lc_held_acquired(call->args[0], call->site, call->type);
+	held_acquire(call->args[0], site_of(call), call->type, call->may_be_inner);
 }
 
+/* The result is 0, in place of one that the function does not have. */
 static __always_inline long acquires(const struct lock_call *call)
 {
-	long ret = resume(call);
+	resume(call);
+	push(call);
+	return 0;
+}
+
+static __always_inline long acquires_irqsave(const struct lock_call *call)
+{
+	long flags = resume(call);
 
 	push(call);
-	return ret;
+	return flags;
 }
 
 static __always_inline long acquires_if_true(const struct lock_call *call)
@@ -93,7 +113,7 @@ static __always_inline long acquires_through(const struct lock_call *call)
 	u64 since = stamp_now();
 	long ret = resume(call);
 
-	lc_held_acquired_outer(call->args[0], call->site, call->type, since);
+	lc_held_acquired_outer(call->args[0], site_of(call), call->type, since);
 	return ret;
 }
 
@@ -103,7 +123,17 @@ static __always_inline long acquires_through_if_true(const struct lock_call *cal
 	long ret = resume(call);
 
 	if ((int)ret)
-		lc_held_acquired_outer(call->args[0], call->site, call->type, since);
+		lc_held_acquired_outer(call->args[0], site_of(call), call->type, since);
+	return ret;
+}
+
+static __always_inline long acquires_second_if_true(const struct lock_call *call)
+{
+	u64 since = stamp_now();
+	long ret = resume(call);
+
+	if ((int)ret)
+		lc_held_acquired_outer(call->args[1], site_of(call), call->type, since);
 	return ret;
 }
 
@@ -111,9 +141,9 @@ static __always_inline long release_around(const struct lock_call *call, unsigne
 {
 	long ret;
 
-	lc_held_begin_release(lock, call->type);
+	lc_held_begin_release(lock, site_of(call), call->type);
 	ret = resume(call);
-	lc_held_end_release(lock, call->site, call->type);
+	lc_held_end_release(lock, call->type);
 	return ret;
 }
 
@@ -126,9 +156,9 @@ static __always_inline long downgrades(const struct lock_call *call)
 {
 	long ret;
 
-	lc_held_release(call->args[0], call->site, TYPE_WRITER);
+	lc_held_release(call->args[0], site_of(call), TYPE_WRITER);
 	ret = resume(call);
-	lc_held_acquired(call->args[0], call->site, TYPE_READER | HELD_DOWNGRADED);
+	lc_held_acquired(call->args[0], site_of(call), TYPE_READER | HELD_DOWNGRADED);
 	return ret;
 }
 
@@ -141,7 +171,7 @@ static __always_inline long locks_socket(const struct lock_call *call)
 {
 	long ret = resume(call);
 
-	lc_held_acquired(socket_lock(call), call->site, call->type);
+	lc_held_acquired(socket_lock(call), site_of(call), call->type);
 	return ret;
 }
 
@@ -151,7 +181,7 @@ static __always_inline long locks_socket_if_slow(const struct lock_call *call)
 	long ret = resume(call);
 
 	if ((u8)ret)
-		lc_held_acquired(socket_lock(call), call->site, call->type);
+		lc_held_acquired(socket_lock(call), site_of(call), call->type);
 	return ret;
 }
 
@@ -160,7 +190,7 @@ static __always_inline long releases_socket(const struct lock_call *call)
 {
 	if (READ_ONCE(((struct sock *)call->args[0])->sk_backlog.tail))
 		return release_around(call, socket_lock(call));
-	lc_held_release(socket_lock(call), call->site, call->type);
+	lc_held_release(socket_lock(call), site_of(call), call->type);
 	return resume(call);
 }
 
@@ -189,8 +219,8 @@ static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
 			       unsigned long parent)					\
 {											\
 	const struct lock_call call = {							\
-		LOCK_FN_##name, TYPE_##type, { arg0, arg1, arg2, arg3 },		\
-		IS_ENABLED(CONFIG_PPC64) ? parent : _RET_IP_,				\
+		LOCK_FN_##name, TYPE_##type, { arg0, arg1, arg2, arg3 }, parent,	\
+		LOCK_FN_##name == LOCK_FN_OF_SOCKETS,					\
 	};										\
 											\
 	return body(&call);								\
@@ -201,9 +231,9 @@ DEFINE_ENTRY(wrap_##name);
 
 struct lock_function lc_lock_functions[] __read_mostly = {
 #define WRAPPED(function, of, body) \
-	{ .name = #function, .type = TYPE_##of, .wrapper = ENTRY_OF(wrap_##function) },
+	{ .name = #function, .type = TYPE_##of, .releases = NO_LOCK_TYPE, .wrapper = ENTRY_OF(wrap_##function) },
 #define UNLOCKS(function, of) \
-	{ .name = #function, .type = TYPE_##of },
+	{ .name = #function, .type = TYPE_##of, .releases = TYPE_##of },
 #include "probe/lock_list.h"
 	{}
 };
@@ -211,8 +241,7 @@ struct lock_function lc_lock_functions[] __read_mostly = {
 void lc_lock_function_entered(unsigned long lock, unsigned long site,
 			      const struct lock_function *function)
 {
-	if (unlikely(!held_pop_fast(lock)) && !function->wrapper)
-		lc_held_release(lock, site, function->type);
+	held_release(lock, site, &function->releases);
 }
 
 /* Every kernel has these two as functions, and they work with interrupts off. */

@@ -9,6 +9,7 @@
 #define LOCK_FUNCTION_REDIRECT	8
 
 #ifndef __ASSEMBLY__
+#include "hold/held.h"
 #include "lib/compat.h"
 
 #if defined(CONFIG_SMP) && defined(CONFIG_UNINLINE_SPIN_UNLOCK) && \
@@ -21,17 +22,15 @@
 #define SEES_RWLOCKS
 #endif
 
-/* The type of a function that takes no lock. No lock has it. */
-#define NO_LOCK_TYPE	(LOCKCTL_NR_TYPES - 1)
-
 struct lock_function {
 	unsigned long resume;		/* just after its ftrace site; known from the first call */
 	const void *redirect;		/* @wrapper while a capture has holds, and else NULL */
+	unsigned int releases;		/* @type if it needs no wrapper, and else NO_LOCK_TYPE */
+	unsigned int type;
 	unsigned long start;		/* 0 until a client has passed its address */
 	unsigned long size;
 	const void *wrapper;		/* NULL for an unlock function that needs none */
 	const char *name;
-	unsigned int type;
 };
 
 /* Ends with a NULL name. */
