@@ -70,7 +70,7 @@ struct json_object *capture_end(struct job job);
 
 void fixture(const char *format, ...) __printf(1, 2);
 
-/* What the fixture has timed in its fights since the last call. */
+/* What the fixture has timed in its fights and at its sites since the last call. */
 struct json_object *fixture_account(void);
 
 void write_file(const char *path, const char *text);

@@ -51,11 +51,19 @@ static inline bool version_has(const char *word)
 
 static inline bool kallsyms_has(const char *text)
 {
-	return strstr(read_file("/proc/kallsyms", NULL) ?: "", text);
+	static const char *symbols;
+
+	/* Reading it takes an emulator a second. */
+	symbols = symbols ?: read_file("/proc/kallsyms", NULL);
+	return strstr(symbols ?: "", text);
 }
 
 #define HAS_FTRACE	kallsyms_has(" ftrace_set_filter_ips\n")
 #define NO_FTRACE	"this kernel has no dynamic ftrace"
+
+#define HAS_SPIN_UNLOCK	(kallsyms_has(" _raw_spin_unlock\n") && kallsyms_has(" _raw_spin_unlock_irq\n"))
+#define NO_SPIN_UNLOCK	"this kernel inlines spin_unlock()"
+#define HAS_RW_UNLOCK	(IS_RT || kallsyms_has(" _raw_read_unlock\n"))
 
 /* Why the fixture has no lock of this type on this kernel, or NULL. */
 static inline const char *lack_of_type(const char *type)
