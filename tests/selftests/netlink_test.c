@@ -192,6 +192,58 @@ ABI_TEST(bad_values_are_refused_with_a_reason)
 	}
 }
 
+ABI_TEST(bad_holds_are_refused_with_a_reason)
+{
+	static const u64 addresses[LOCKCTL_MAX_LOCK_FUNCTIONS + 1] = { 1, 4096, ~0ULL };
+	const struct {
+		size_t size;		/* of FUNCTIONS */
+		int type;		/* of one more attribute, a u32 */
+		u32 value;
+		int error;
+		bool no_waits;
+	} cases[] = {
+		{ 0, LOCKCTL_HOLDS_KEY, LOCKCTL_KEY_CLASS, EINVAL },
+		{ 12, LOCKCTL_HOLDS_KEY, LOCKCTL_KEY_CLASS, EINVAL },
+		{ sizeof(addresses), LOCKCTL_HOLDS_KEY, LOCKCTL_KEY_CLASS, ERANGE },
+		{ 24, LOCKCTL_HOLDS_KEY, LOCKCTL_KEY_OWNER, EINVAL },
+		{ 24, LOCKCTL_HOLDS_KEY, 1 << 30, EINVAL },
+		{ 24, LOCKCTL_HOLDS_ONLY_CAUSED, 1, ERANGE },
+		{ 24, __LOCKCTL_HOLDS_COUNT, 1, EINVAL },
+		{ 24, LOCKCTL_HOLDS_KEY, LOCKCTL_KEY_CLASS, EINVAL, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct nlmsghdr *request = request_for(&self->client, LOCKCTL_CMD_START);
+		struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_HOLDS);
+
+		if (cases[i].size)
+			mnl_attr_put(request, LOCKCTL_HOLDS_FUNCTIONS, cases[i].size, addresses);
+		mnl_attr_put_u32(request, cases[i].type, cases[i].value);
+		mnl_attr_nest_end(request, nest);
+		if (cases[i].no_waits)
+			mnl_attr_put(request, LOCKCTL_START_NO_WAITS, 0, "");
+		EXPECT_EQ(-cases[i].error, client_send(&self->client, request, NULL, NULL))
+			TH_LOG("case %zu", i);
+		EXPECT_STRNE(strerror(cases[i].error), self->client.error_text);
+	}
+	EXPECT_EQ(0, running_captures(&self->client));
+}
+
+/* The module remembers the lock functions, so this needs one that has never been given them. */
+TEST(holds_need_the_true_lock_functions)
+{
+	u64 addresses[] = { 1, 4096, ~0ULL };
+	const struct capture_config config = { .holds = { { addresses, ARRAY_SIZE(addresses) } } };
+	struct client client;
+
+	wait_until(!run("rmmod lockctl").status);
+	ASSERT_EQ(0, run("insmod lockctl.ko").status);
+	ASSERT_EQ(0, client_open(&client));
+	EXPECT_EQ(-ENXIO, capture_start(&client, &config));
+	EXPECT_STRNE(strerror(ENXIO), client.error_text);
+	EXPECT_EQ(0, running_captures(&client));
+}
+
 ABI_TEST(kernel_enforces_the_limits_of_delays)
 {
 	u64 lock = 4096;

@@ -7,6 +7,9 @@
 #include "helpers.h"
 #include "lockctl.h"
 
+/* Without the hooks, a wait is charged to the owner that the lock named when it began. */
+#define FIRST_OWNER	"--source tracepoints"
+
 static const char *stack_of(struct json_object *row)
 {
 	return json_object_get_string(at(row, "stack"));
@@ -33,9 +36,14 @@ TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
 	const char *filter = IS_RT ? variant->rt_filter :
 				     xasprintf("-Y %s -L %s", variant->type, variant->lock);
 	struct job plain = capture_begin("-aot %s", filter), stacks = capture_begin("-aov %s", filter);
+	struct job traced = capture_begin("-aov %s " FIRST_OWNER, filter);
 	struct json_object *report;
 
 	hand_over(holder, in_child(fixture("hammer %s 1 0", variant->type)));
+	report = capture_end(traced);
+	EXPECT_EQ(holder, number(report, "rows.0.pid"));
+	EXPECT_HAS(stack_of(at(report, "rows.0")), "write_command");
+
 	report = capture_end(plain);
 	ASSERT_EQ(1, length(report, "rows"));
 	EXPECT_EQ(1, number(report, "rows.0.contended"));
@@ -90,14 +98,19 @@ TEST(owner_of_a_wait_that_is_also_delayed)
 
 TEST(readers)
 {
+	const char *options = xasprintf("-o -Y %s:W -p %d -S filename_create", IS_RT ? "rwlock-rt" : "rwsem",
+					getpid());
+	struct job hooked, traced;
 	pid_t holder;
-	struct job job;
 
 	ASSERT_EQ(0, mkdir("/tmp/read", 0700));
 	holder = start_holder("grab i_rwsem %d %u", open("/tmp/read", O_RDONLY), LOCKCTL_TYPE_READ);
-	job = capture_begin("-o -Y %s:W -p %d -S filename_create", IS_RT ? "rwlock-rt" : "rwsem", getpid());
+	hooked = capture_begin("%s", options);
+	traced = capture_begin("%s " FIRST_OWNER, options);
 	hand_over(holder, in_child(mkdir("/tmp/read/new", 0700)));
-	EXPECT_STREQ("(readers)", text(row_with(capture_end(job), "owner", "readers"), "comm"));
+	EXPECT_STREQ("(readers)", text(row_with(capture_end(traced), "owner", "readers"), "comm"));
+	/* The lock does not name its readers, but their releases do. */
+	EXPECT_STREQ(HAS_FTRACE ? "holder" : "(readers)", text(capture_end(hooked), "rows.0.comm"));
 }
 
 TEST(locks_that_keep_no_owner)

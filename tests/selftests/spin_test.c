@@ -140,7 +140,7 @@ FIXTURE_SETUP(holding)
 FIXTURE_VARIANT(holding) {
 	const char *lock;
 	const char *command;
-	bool runs;		/* is the owner on a CPU, and named by the lock? */
+	bool runs;		/* is the owner on a CPU? */
 };
 
 VARIANT(holding, mutex, "fixture_mutex", RUN("fight mutex 4000 300 700"), true);
@@ -148,7 +148,8 @@ VARIANT(holding, contended_mutex, "fixture_mutex", TWO("fight mutex 4000 300 700
 VARIANT(holding, rwsem, "fixture_rwsem", RUN("fight rwsem:W 4000 700 300"), true);
 VARIANT(holding, mmap_lock, "mmap_lock", RUN("fight mmap_lock 4000 500 500"), true);
 VARIANT(holding, asleep, "fixture_mutex", RUN("doze mutex 4000 5000 5000"));
-VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 4000 500 500"));
+VARIANT(holding, readers, "mmap_lock", RUN("fight mmap_lock:R 2000 500 500"), true);
+VARIANT(holding, spinlock, "fixture_spinlock", RUN("fight spinlock 2000 500 500"), true);
 
 /* Their order says little: an emulator delivers interrupts most readily as the clock is read. */
 static const char *rows_of(struct json_object *report)
@@ -170,12 +171,30 @@ static void expect_held_share(struct __test_metadata *_metadata, struct json_obj
 
 TEST_F_TIMEOUT(holding, profiles_the_critical_section, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *report =
-		json_of("lockctl profile --json --holding %s %s", variant->lock, variant->command);
+	struct json_object *report;
 
+	if (!HAS_SPIN_UNLOCK && !strcmp(variant->lock, "fixture_spinlock"))
+		SKIP(return, NO_SPIN_UNLOCK);
+	fixture_account();
+	report = json_of("lockctl profile --json --holding %s %s", variant->lock, variant->command);
 	expect_held_share(_metadata, report);
 	EXPECT_LE(1, number(report, "watched"));
 	EXPECT_PRESENCE(variant->runs, rows_of(report), "work_inside");
+}
+
+TEST(holding_a_class_that_nobody_waits_for)
+{
+	struct json_object *report;
+
+	if (!type_options())
+		SKIP(return, NO_TYPES);
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	fixture_account();
+	report = json_of("lockctl profile --json %s --holding inode.i_rwsem " RUN("fight directory 2000 500 500"),
+			 type_options());
+	expect_held_share(_metadata, report);
+	EXPECT_HAS(rows_of(report), "work_inside");
 }
 
 TEST(holding_a_class)
@@ -196,16 +215,16 @@ TEST(holding_a_class)
 	EXPECT_HAS(rows_of(report), "work_inside");
 }
 
-TEST(holding_what_has_no_owner)
+TEST(holding_what_cannot_be_seen)
 {
-	struct result result =
-		run("lockctl profile --holding fixture_spinlock " RUN("fight spinlock 300 300 300"));
+	struct result result = run("lockctl profile --holding fixture_semaphore " RUN("fight semaphore 300 300 300"));
 
 	EXPECT_HAS(result.out, "0 samples");
-	EXPECT_HAS(result.out, "fixture_spinlock was not seen held\n");
-	EXPECT_HAS(result.err, "only a mutex or an rwsem records its owner");
-	/* Under PREEMPT_RT a spinlock_t has an owner too. */
-	EXPECT_PRESENCE(!IS_RT, run("lockctl profile --holding siglock true").err, "is not a mutex or rwsem");
+	EXPECT_HAS(result.out, "fixture_semaphore was not seen held\n");
+	EXPECT_HAS(result.err, "was never seen held");
+	/* Under PREEMPT_RT a spinlock_t is an rt-mutex. */
+	EXPECT_PRESENCE(!IS_RT && !HAS_SPIN_UNLOCK, run("lockctl profile --holding siglock true").err,
+			"CONFIG_UNINLINE_SPIN_UNLOCK");
 }
 
 TEST(holding_is_recorded)
