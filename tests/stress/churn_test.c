@@ -98,6 +98,33 @@ STRESS(churn, of_cpus)
 	EXPECT_LT(0, brief);
 }
 
+/* A CPU takes locks on its way up and down, and tasks move off it with theirs held. */
+STRESS(churn, of_cpus_under_holds)
+{
+	struct capture_config config = config_for_holds(), of_all_locks = { .key = ALL_KEYS };
+	struct stress_client client, wide;
+	struct workers holders;
+	u64 departures, made;
+
+	config_add_delay(&config, config.locks.addresses.items[0], DELAY_NS);
+	config.trial = true;
+	client_start(&client, &config);
+	config_add_hooks(&of_all_locks);
+	config_add_holds(&of_all_locks);
+	client_start(&wide, &of_all_locks);
+	holders = workers_start(3, take_holds);
+	departures = juggle_cpus(&client);
+	made = workers_stop(&holders) * TAKEN_HOLDS;
+	client_finish(&wide);
+	client_finish(&client);
+
+	report("%llu times offline during %llu holds, and %llu of all locks", departures, made,
+	       wide.totals.holds);
+	EXPECT_LT(0, made);
+	EXPECT_EQ(made, client.totals.holds);
+	EXPECT_LT(made, wide.totals.holds);
+}
+
 static bool is_mapped(struct client *netlink, u64 address)
 {
 	struct byte_list bytes = {};
@@ -161,9 +188,12 @@ STRESS(churn, of_the_module_with_the_lock)
 
 	for (unloads = 0; unloads < scaled(UNLOADS); unloads++) {
 		u64 lock = fixture_symbol("fixture_mutex"), waits;
-		const struct capture_config config = full_config(lock);
+		struct capture_config config = full_config(lock);
 		struct stress_client client;
 
+		/* Without holds, the watch reads the lock's owner; with them, rows have the module's sites. */
+		if (unloads % 2)
+			config_add_holds(&config);
 		client_start(&client, &config);
 		use_mutex(&client);
 		client_drain(&client);

@@ -62,6 +62,24 @@ static void add_waits(struct stress_client *client, const struct nlattr **attrs)
 	totals->open += attrs[LOCKCTL_ROW_OPEN] ? sums.count : 0;
 }
 
+static void add_holds(struct stress_client *client, const struct nlattr **attrs)
+{
+	const struct nlattr *hold[__LOCKCTL_HOLD_COUNT];
+	u64 sums[__LOCKCTL_SUM_COUNT] = {}, max_ns = attr_number(attrs[LOCKCTL_ROW_MAX_NS]);
+
+	attrs_of_nest(attrs[LOCKCTL_ROW_HOLD], hold, ARRAY_SIZE(hold));
+	if (hold[LOCKCTL_HOLD_ACTIVITY])
+		return;
+	attr_copy(hold[LOCKCTL_HOLD_SUMS], sums, sizeof(sums));
+	if (sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS] > sums[LOCKCTL_SUM_CAUSED_NS] ||
+	    sums[LOCKCTL_SUM_INNER_NS] + sums[LOCKCTL_SUM_ASLEEP_NS] + sums[LOCKCTL_SUM_PREEMPTED_NS] >
+	    sums[LOCKCTL_SUM_HOLD_NS] || max_ns > STRESS_TIMEOUT * NSEC_PER_SEC)
+		give_up("a row does not add up: %llu holds of up to %llu ns, %llu in all",
+			sums[LOCKCTL_SUM_ACQUIRED], max_ns, sums[LOCKCTL_SUM_HOLD_NS]);
+	if (!client->lock || client->lock == attr_number(attrs[LOCKCTL_ROW_LOCK]))
+		client->totals.holds += sums[LOCKCTL_SUM_ACQUIRED];
+}
+
 int client_add_row(const struct nlmsghdr *message, void *data)
 {
 	const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
@@ -70,6 +88,8 @@ int client_add_row(const struct nlmsghdr *message, void *data)
 	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
 	if (attrs[LOCKCTL_ROW_SAMPLE])
 		add_samples(&client->totals, attrs[LOCKCTL_ROW_SAMPLE]);
+	else if (attrs[LOCKCTL_ROW_HOLD])
+		add_holds(client, attrs);
 	else if (!attrs[LOCKCTL_ROW_SIGHTING])
 		add_waits(client, attrs);
 	return MNL_CB_OK;
@@ -144,21 +164,46 @@ void config_add_counters(struct capture_config *config)
 		(struct lockctl_event){ PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_TYPE_SOFTWARE };
 }
 
-void config_add_hooks(struct capture_config *config)
+static struct u64_list slow_paths, lock_functions;
+
+static void find_functions(void)
 {
-	static struct u64_list functions;
 	struct module_info info;
 	struct client netlink;
+	u64 start, end;
 
-	if (!functions.count) {
-		must(client_open(&netlink));
-		must(module_get_info(&netlink, &info));
-		client_close(&netlink);
-		for (size_t i = 0; i < info.functions.count; i++)
-			*append(&functions) = kernel_symbol(info.functions.items[i]);
-	}
-	config->functions = functions;
+	if (slow_paths.count)
+		return;
+	must(client_open(&netlink));
+	must(module_get_info(&netlink, &info));
+	client_close(&netlink);
+	for (size_t i = 0; i < info.functions.count; i++)
+		*append(&slow_paths) = kernel_symbol(info.functions.items[i]);
+	for (size_t i = 0; i < info.lock_functions.count; i++)
+		if (find_kernel_function(info.lock_functions.items[i], &start, &end))
+			*append(&lock_functions) = start;
+}
+
+void config_add_hooks(struct capture_config *config)
+{
+	find_functions();
+	config->functions = slow_paths;
 	config->blocked = !config->locks.addresses.count;
+}
+
+void config_add_holds(struct capture_config *config)
+{
+	find_functions();
+	config->holds.functions = lock_functions;
+	config->holds.key = (config->key & HOLD_KEYS) | LOCKCTL_KEY_CLASS;
+}
+
+struct capture_config config_for_holds(void)
+{
+	struct capture_config config = config_for(fixture_symbol("sites_mutex"), LOCKCTL_KEY_LOCK);
+
+	config_add_holds(&config);
+	return config;
 }
 
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns)
@@ -238,6 +283,9 @@ struct capture_config random_config(u64 lock)
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		if (one_in(4))
 			features[i](&config);
+	/* Seldom, since hooking the lock functions takes long. */
+	if (one_in(8))
+		config_add_holds(&config);
 	return config;
 }
 

@@ -218,6 +218,26 @@ STRESS(failure, of_a_start_beside_another)
 	EXPECT_EQ(made + FIRED_WAITS, other.totals.waits);
 }
 
+static void try_start_with_holds(struct attempt *attempt)
+{
+	const struct capture_config config = config_for_holds();
+	struct stress_client client = {};
+
+	must(client_open(&client.netlink));
+	if (!injured(attempt, capture_start(&client.netlink, &config))) {
+		take_holds();
+		client_drain(&client);
+		if (client.totals.holds != TAKEN_HOLDS)
+			give_up("a capture started, but counted %llu holds", client.totals.holds);
+	}
+	client_close(&client.netlink);
+}
+
+STRESS(failure, of_a_start_with_holds)
+{
+	EXPECT_LT(0, sweep("START", try_start_with_holds).refused);
+}
+
 static void try_load(struct attempt *attempt)
 {
 	struct module_info info;

@@ -52,6 +52,13 @@ static const struct field trial_fields[] = {
 	{}
 };
 
+static const struct field holds_fields[] = {
+	{ LOCKCTL_HOLDS_FUNCTIONS, ADDRESSES, 90, 8, LOCKCTL_MAX_LOCK_FUNCTIONS },
+	{ LOCKCTL_HOLDS_KEY, U32, 70, HOLD_KEYS, HOLD_KEYS },
+	{ LOCKCTL_HOLDS_ONLY_CAUSED, FLAG, 20 },
+	{}
+};
+
 static const struct field start_fields[] = {
 	{ LOCKCTL_START_KEY, U32, 70, ALL_KEYS, ALL_KEYS },
 	{ LOCKCTL_START_ENTRIES, U32, 90, 64, LOCKCTL_MAX_ENTRIES },
@@ -73,6 +80,7 @@ static const struct field start_fields[] = {
 	{ LOCKCTL_START_TRIAL, NEST, 40, .members = trial_fields },
 	{ LOCKCTL_START_FUNCTIONS, ADDRESSES, 20, 8, LOCKCTL_MAX_FUNCTIONS },
 	{ LOCKCTL_START_BLOCKED, FLAG, 10 },
+	{ LOCKCTL_START_HOLDS, NEST, 15, .members = holds_fields },
 	{}
 };
 

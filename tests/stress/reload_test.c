@@ -53,6 +53,7 @@ static void wait_in_slow_paths(void)
 
 	fixture("doze %s 30 2000 0", pick(kinds));
 	fixture("fight spinlock 10 200 0");
+	take_holds();
 }
 
 /* Tasks sleep and spin in the wrappers as each capture ends, and as rmmod tries again and again. */
@@ -68,6 +69,10 @@ STRESS(module, unload_with_tasks_in_wrappers)
 	for (cycle = 0; cycle < scaled(HOOKED_CYCLES) || !open; cycle++) {
 		struct stress_client client;
 
+		/* Every other cycle, they are in the wrappers of the lock functions too. */
+		config.holds = (struct capture_holds){};
+		if (cycle % 2)
+			config_add_holds(&config);
 		client_start(&client, &config);
 		usleep(random_below(200000));
 		client_finish(&client);

@@ -17,7 +17,7 @@
 /* The errors that the ABI has. netlink itself says EOPNOTSUPP to a wrong command. */
 static const int refusals[] = {
 	EINVAL, ERANGE, E2BIG, ENOENT, EEXIST, EALREADY, EBUSY, ESRCH, ENODEV, ENODATA, EFAULT,
-	EOPNOTSUPP, EPROTONOSUPPORT,
+	EOPNOTSUPP, EPROTONOSUPPORT, ENXIO, EADDRINUSE,
 };
 
 struct score {
@@ -193,14 +193,17 @@ FIXTURE_TEARDOWN(requests) { guard_end(); }
 STRESS(requests, of_any_form)
 {
 	const struct capture_config config = config_for(fixture_symbol("fixture_cells"), ALL_KEYS);
+	const struct capture_config of_holds = config_for_holds();
 	struct client links[NR_SOCKETS] = {};
-	struct stress_client bystander;
+	struct stress_client bystander, holds;
 	struct score score = {};
 	struct workers workers;
 	u64 sent, made;
 
 	addresses_init();
 	client_start(&bystander, &config);
+	/* With the lock functions hooked, a START_HOLDS with any addresses is served. */
+	client_start(&holds, &of_holds);
 	workers = workers_start(1, fire_waits);
 	for (sent = 0; sent < scaled(REQUESTS) || !is_thorough(&score); sent++) {
 		struct client *netlink = &pick(links);
@@ -212,6 +215,8 @@ STRESS(requests, of_any_form)
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
 		client_close(&links[i]);
 	made = workers_stop(&workers) * FIRED_WAITS;
+	take_holds();
+	client_finish(&holds);
 	client_finish(&bystander);
 
 	report("%llu requests: %llu mangled, %llu misframed, %llu repeated, %llu of over 32 KiB", sent,
@@ -220,6 +225,7 @@ STRESS(requests, of_any_form)
 	       sum(score.accepted), score.accepted[LOCKCTL_CMD_START]);
 	EXPECT_LT(0, made);
 	EXPECT_EQ(made, bystander.totals.waits);
+	EXPECT_EQ(TAKEN_HOLDS, holds.totals.holds);
 }
 
 /* Any of the processes can get the answer. Returns how many this one has read. */

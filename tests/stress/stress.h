@@ -70,6 +70,10 @@ u64 workers_stop(struct workers *workers);
 #define FIRED_WAITS	10
 void fire_waits(void);
 
+/* Another: TAKEN_HOLDS holds of sites_mutex, some of them asleep. */
+#define TAKEN_HOLDS	12
+void take_holds(void);
+
 /* The status that a child exits with. Fails the test if it is killed. */
 int exit_status(pid_t pid);
 
@@ -99,6 +103,7 @@ bool find_kernel_function(const char *name, u64 *start, u64 *end);
 /* client.c: captures, and their sums. */
 
 #define ALL_KEYS	(2 * LOCKCTL_KEY_LENGTH - 1)
+#define HOLD_KEYS	(ALL_KEYS & ~(LOCKCTL_KEY_OWNER | LOCKCTL_KEY_OWNER_STACK))
 #define MAX_CPUS	4
 
 struct totals {
@@ -107,6 +112,7 @@ struct totals {
 	u64 failed;
 	u64 open;
 	u64 overflowed;		/* waits that found the table full, and may be of any lock */
+	u64 holds;
 	u64 samples;
 	u64 samples_on[MAX_CPUS];
 };
@@ -136,16 +142,20 @@ struct status client_finish(struct stress_client *client);
 
 /* Counts the waits for @lock alone, in small tables. */
 struct capture_config config_for(u64 lock, u32 key);
+/* Counts the holds of sites_mutex alone. */
+struct capture_config config_for_holds(void);
 void config_add_sampling(struct capture_config *config);
 void config_add_counters(struct capture_config *config);
 void config_add_hooks(struct capture_config *config);
+/* Rows of holds, with as much of the capture's key as those can have. */
+void config_add_holds(struct capture_config *config);
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns);
 struct slab_matcher class_of(const char *cache);
 
-/* config_for() this process and its descendants, with every feature that the module has. */
+/* config_for() this process and its descendants, with every feature that needs no function tracer. */
 struct capture_config full_config(u64 lock);
 
-/* The same with some of the features. */
+/* The same with some of the features, and at times with holds. */
 struct capture_config random_config(u64 lock);
 
 /* Fails the test unless a new capture with @config, of fixture_cells, counts one fire_waits(). */

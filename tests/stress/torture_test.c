@@ -63,6 +63,7 @@ static void start_early_captures(struct stress_client *clients, pid_t load)
 	client_start(&clients[BY_ALL], &config);
 	config.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_STACK;
 	config_add_hooks(&config);
+	config_add_holds(&config);
 	client_start(&clients[HOOKED], &config);
 	config.key = LOCKCTL_KEY_TASK;
 	*append(&config.pids) = load;
@@ -238,6 +239,9 @@ STRESS(lock, adds_up)
 	EXPECT_LE(variant->starts_with_spinlock ? 1 : ends, bench.clients[HOOKED].totals.waits +
 		  bench.clients[HOOKED].totals.overflowed + bench.status[HOOKED].untimed);
 	EXPECT_EQ(0, bench.clients[HOOKED].totals.open);
+	/* A percpu_rw_semaphore has no lock functions. */
+	if (strcmp(variant->symbol, "pcpu_rwsem"))
+		EXPECT_LT(0, bench.clients[HOOKED].totals.holds);
 	expect_delays(_metadata, &bench, !variant->starts_with_spinlock);
 }
 

@@ -68,3 +68,8 @@ void fire_waits(void)
 	/* Emulated CPUs that never rest starve each other on the host. */
 	usleep(5000);
 }
+
+void take_holds(void)
+{
+	fixture("sites mutex %d 20 2 200 0 sleep", TAKEN_HOLDS - 2);
+}
