@@ -15,6 +15,17 @@
  * @property {number} [slice]
  */
 
+/**
+ * @typedef {object} Holds Of one length. They are taken at `stack[0]` and released at `stack[1]`.
+ * @property {string} lock
+ * @property {string} comm
+ * @property {string[]} stack
+ * @property {number} count
+ * @property {number} ns
+ * @property {Record<string, number>} [sums] Beyond the acquisitions and the hold time.
+ * @property {string} [inner] The lock that they waited for.
+ */
+
 /** @typedef {{comm: string, stack: string[], count: number, spinning?: boolean}} Samples A millisecond each. */
 
 const HOOKS = ['spinlock', 'rwlock', 'rwsem', 'percpu-rwsem', 'socket', 'folio', 'bitlock', 'vma'];
@@ -57,19 +68,49 @@ class Builder {
 		return id;
 	}
 
-	/** @param {Waits} waits */
-	addWaits({ lock, comm, stack, count, ns, run, slice }) {
+	/** @param {string[]} stack */
+	stack(stack) {
 		const frames = stack.map(name => addressOf(this.define('frame', name,
 			id => ({ address: addressOf(id), label: `${name}+0x10` }))));
 
+		return this.define('stack', stack, () => ({ frames }));
+	}
+
+	/** @param {string} name */
+	lock(name) {
+		return this.define('lock', name,
+			id => ({ address: addressOf(id), family: 32, label: name, class: name }));
+	}
+
+	/** @param {string} comm */
+	task(comm) {
+		return this.define('task', comm, id => ({ tid: id, comm }));
+	}
+
+	/** @param {Waits} waits */
+	addWaits({ lock, comm, stack, count, ns, run, slice }) {
 		this.rows.push({
 			type: 'wait', run, slice, count, lock_type: 32, min_ns: ns, max_ns: ns,
 			total_ns: BigInt(count) * BigInt(ns), max_tid: 1, max_comm: comm,
-			lock: this.define('lock', lock,
-				id => ({ address: addressOf(id), family: 32, label: lock, class: lock })),
-			stack: this.define('stack', stack, () => ({ frames })),
-			task: this.define('task', comm, id => ({ tid: id, comm })),
+			lock: this.lock(lock), stack: this.stack(stack), task: this.task(comm),
 		});
+	}
+
+	/** @param {Holds} holds */
+	addHolds({ lock: name, comm, stack: [taken, released], count, ns, sums = {}, inner }) {
+		const lock = this.lock(name), site = this.stack([taken]), task = this.task(comm);
+
+		this.rows.push({
+			type: 'hold', lock, lock_type: 32, stack: site, task, max_ns: ns, max_tid: 1, max_comm: comm,
+			sums: { acquired: count, hold_ns: count * ns, ...sums }, max_release: this.stack([released]),
+			lengths: [...Array(ns.toString(2).length).fill(0), count],
+		}, { type: 'hold_use', lock, acquired: count, hold_ns: count * ns });
+		if (inner) {
+			this.rows.push({
+				type: 'activity', kind: 'wait', lock, lock_type: 32, site, inner: this.lock(inner),
+				count, ns: sums.inner_ns,
+			});
+		}
 	}
 
 	/** @param {Samples} samples */
@@ -119,11 +160,12 @@ class Builder {
 /**
  * @param {object} contents
  * @param {Waits[]} [contents.waits]
+ * @param {Holds[]} [contents.holds]
  * @param {Samples[]} [contents.samples]
  * @param {object[]} [contents.runs] Each lasts a second, in four slices.
  * @param {object} [contents.header]
  */
-function recordingOf({ waits = [], samples, runs = [{}], header = {} }) {
+function recordingOf({ waits = [], holds = [], samples, runs = [{}], header = {} }) {
 	const builder = new Builder();
 
 	runs.forEach((more, run) => builder.rows.push({
@@ -131,6 +173,7 @@ function recordingOf({ waits = [], samples, runs = [{}], header = {} }) {
 		spinlocks: 'traced', hooks: HOOKS, ...more,
 	}));
 	waits.forEach(each => builder.addWaits(each));
+	holds.forEach(each => builder.addHolds(each));
 	if (samples) {
 		builder.rows.push({
 			type: 'sampling', event: 'cycles', machine: 'x86_64', frequency: 1000, stack_depth: 32,
@@ -157,6 +200,27 @@ const ORDINARY = recordingOf({
 	],
 });
 
+// The kernel inlines its spinlocks. Of the 1 s of waiting for alpha, the few long holds caused 900 ms.
+const HELD = recordingOf({
+	header: { version: 2 },
+	runs: [{
+		key: ['lock', 'class', 'stack', 'task', 'length', 'owner'], hold_types: [32], cpu_ns: 4e9,
+		hold_key: ['class', 'task', 'length'], lost_holds: { too_deep: 7 },
+	}],
+	waits: [{ lock: 'alpha', comm: 'cc1', stack: ['lookup'], count: 100, ns: 1e7 }],
+	holds: [
+		{
+			lock: 'alpha', comm: '<b>ld', stack: ['flush', '<i>done'], count: 4, ns: 1e8, inner: '<u>beta',
+			sums: { caused_ns: 9e8, inner_ns: 1e8, asleep_ns: 2e8, preempted_ns: 2e7 },
+		},
+		{
+			lock: 'alpha', comm: 'cc1', stack: ['lookup', 'put'], count: 1000, ns: 1e5,
+			sums: { caused_ns: 1e8, contended: 100, waited_ns: 1e9 },
+		},
+		{ lock: '<u>beta', comm: 'cc1', stack: ['scan', 'put'], count: 800, ns: 1e6 },
+	],
+});
+
 const HOSTILE = recordingOf({
 	header: { kernel: '</title><b>', command: HOSTILE_NAMES.map(name => name.stored) },
 	waits: HOSTILE_NAMES.map(({ stored }, index) =>
@@ -165,4 +229,4 @@ const HOSTILE = recordingOf({
 		({ comm: stored, stack: [stored, stored], count: 100 - index, spinning: true })),
 });
 
-module.exports = { HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf };
+module.exports = { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf };

@@ -4,7 +4,7 @@
 const { deepStrictEqual: equal, match, ok } = require('assert');
 const { existsSync, statSync } = require('fs');
 const { report, run } = require('./programs.js');
-const { HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf } = require('./recordings.js');
+const { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf } = require('./recordings.js');
 
 const FLAMEGRAPH = process.env.FLAMEGRAPH || '/usr/share/perl5/Devel/NYTProf/flamegraph.pl';
 const NAMES = '#waits tbody td:first-child';
@@ -102,6 +102,41 @@ const tests = {
 		ok((await browser.texts('#lengths p')).includes('66.7% from rename+0x10'));
 		await browser.click(NAMES, 'beta');
 		equal((await counts()).length, 4);
+	},
+
+	async holds_have_ceilings_splits_and_owners(browser, show) {
+		const names = '#holds tbody td:first-child';
+
+		await show(HELD);
+		equal(await browser.texts('#holds tbody tr:first-child td'), [
+			'alpha', '1.00 s', '8.00', '1,004', '10.0%', '500.00 ms', '498.01 us', '100.00 ms',
+			'36.0%', 'mutex',
+		]);
+		match((await browser.texts('#holds .hint')).join(), /It is an upper bound/);
+		match((await browser.texts('header .warnings li')).join(), /inlines the unlock.*7 holds not timed/);
+		match((await browser.texts('#holds .hints li')).join(), /flush\+0x10/);
+		match(report(HELD), /^hint: .*flush\+0x10/m);
+		await browser.click('#holds th button', 'ceiling');
+		equal(await browser.texts(names), ['<u>beta', 'alpha']);
+
+		await browser.click('#holds button', 'By site');
+		equal(await browser.texts(names), ['flush+0x10', 'lookup+0x10', 'scan+0x10']);
+		await browser.click(names, 'flush+0x10');
+		equal(await browser.texts('#held .legend > span'), [
+			'20.0% running (80.00 ms)', '25.0% waiting for <u>beta (100.00 ms)', '50.0% asleep (200.00 ms)',
+			'5.0% preempted or interrupted (20.00 ms)',
+		]);
+		equal(await browser.texts('#held .bar'), ['4 from 67.11 ms to 134.22 ms']);
+		equal(await browser.texts('#held p'),
+			['Longest: 100.00 ms, starting 0 ns into its run, by pid 1 <b>ld, released at <i>done+0x10']);
+		equal(await browser.texts('b, i, u'), []);
+
+		// This owner has most of the waiting, but none of the waits is counted for it.
+		await browser.click('#waits button', 'By owner');
+		equal((await browser.texts('#waits tbody tr:first-child td')).slice(0, 8),
+			['<b>ld', '900.00 ms', '90.0%', '0', '-', '-', '-', '-']);
+		await browser.click(NAMES, '<b>ld');
+		match((await browser.texts('#lengths p')).join(), /only parts of waits/);
 	},
 
 	async flames_zoom_in_and_out(browser, show) {
@@ -216,6 +251,7 @@ const tests = {
 		for (const [recording, ...sections] of [
 			[recordingOf({}), 'Waits'],
 			[recordingOf({ samples: [] }), 'Waits', 'Samples'],
+			[HELD, 'Waits', 'Holds', 'Wait stacks'],
 			['version1.data', 'Delays', 'Waits', 'Wait stacks'],
 			['version1-samples.data', 'Waits', 'Untimed spinning', 'Samples', 'CPU stacks'],
 			['version1-experiment.data', 'Experiment'],
@@ -262,7 +298,7 @@ const tests = {
 	async narrow_window_does_not_scroll_sideways(browser, show) {
 		const long = 'x'.repeat(500);
 
-		for (const recording of [ORDINARY, 'report-experiment.data', recordingOf({
+		for (const recording of [ORDINARY, HELD, 'report-experiment.data', recordingOf({
 			header: { command: [long] }, waits: [{ lock: long, comm: 'a', stack: [long], count: 1, ns: 1 }],
 		})]) {
 			await show(recording, { width: 360 });

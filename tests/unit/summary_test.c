@@ -7,6 +7,7 @@
 #include "run_command.h"
 #include "output/report_folded.h"
 #include "output/report_html.h"
+#include "output/report_json.h"
 #include "output/report_text.h"
 #include "query/timeline.h"
 #include "recording/read.h"
@@ -134,6 +135,50 @@ UNIT(summary_has_waits_delays_and_every_loss)
 		     "Warning: under lockdep each mutex acquisition counts as a wait,\n"
 		     "    contended or not; build the kernel without CONFIG_DEBUG_LOCK_ALLOC\n", plain.out);
 	EXPECT_STREQ("", plain.err);
+}
+
+/* Ten holds of the lock of the latest wait, taken at its caller. They sleep for a quarter of @ns. */
+static void add_holds(struct recording *recording, u64 ns)
+{
+	const struct row *wait = recording->rows.items[recording->rows.count - 1];
+	const struct hold_row row = {
+		wait->key,
+		{
+			{ [LOCKCTL_SUM_ACQUIRED] = 10, [LOCKCTL_SUM_HOLD_NS] = ns, [LOCKCTL_SUM_ASLEEP_NS] = ns / 4,
+			  [LOCKCTL_SUM_CAUSED_NS] = wait->sums.total_ns },
+			ns / 10, .release_site = wait->key.stack,
+		},
+	};
+
+	((struct lock *)row.key.lock)->names.label = xstrdup(row.key.lock->names.class);
+	recording->holds.source = (struct hold_source){ INLINABLE_TYPES, .key = LOCKCTL_KEY_TASK };
+	recording->holds.counts.cpu_ns = NSEC_PER_SEC;
+	recording_add_hold(recording, &row);
+	recording_add_hold_use(recording, &row, 0, 0);
+}
+
+UNIT(summary_has_holds_with_ceilings_and_losses)
+{
+	struct recording recording __recording = one_second();
+	char *text __autofree = NULL, *verbose __autofree = NULL;
+
+	add_wait(&recording, "minor", 10, 0, 0);
+	add_holds(&recording, 4 * NSEC_PER_MSEC);
+	add_wait(&recording, "major\033", 900, 0, 0);
+	add_holds(&recording, 20 * NSEC_PER_MSEC);
+	recording.holds.counts.lost[LOCKCTL_HOLD_TOO_DEEP] = 3;
+	text = summary_of(&recording, (struct summary_style){ .entries = 1 });
+	verbose = summary_of(&recording, (struct summary_style){ .verbose = true });
+	EXPECT_HAS(text, "\nHolds: 20, for 24.00 ms in all\n"
+		   "acquired total hold wait caused ceiling  class, and its top sites\n"
+		   "      10   20.00 ms      900 ns    50.0  major\\x1b (spinlock)\n"
+		   "      10   20.00 ms      900 ns            major\\x1b+0x10\n"
+		   "    held: 75% running, 25% asleep\n"
+		   "      10    4.00 ms       10 ns          and 1 more\n"
+		   "The ceiling is ");
+	EXPECT_HAS(text, "Warning: 3 holds not timed: more than 32 locks");
+	EXPECT_HAS(verbose, "longest: 2.00 ms, starting 0 ns into the run, in an interrupt, released\n");
+	expect_fit_for_mail(_metadata, verbose);
 }
 
 UNIT(summary_has_samples_runs_and_verdicts)
@@ -352,6 +397,37 @@ UNIT(json_has_the_keys_of_the_other_commands)
 	EXPECT_STREQ("absent", json_at(root, "/views/class"));
 	EXPECT_STREQ("0.2500", json_at(root, "/profile/held_share"));
 	EXPECT_STREQ("31000000", json_at(root, "/spin/0/spin_ns"));
+	json_object_put(root);
+}
+
+static struct json_object *json_of(const struct recording *recording)
+{
+	struct overview overview __cleanup(overview_deinit) = {};
+
+	overview_init(&overview, recording);
+	return report_as_json(&overview, 1);
+}
+
+UNIT(json_has_holds_only_if_the_recording_does)
+{
+	struct recording recording __recording = one_second();
+	struct json_object *root;
+
+	add_wait(&recording, "minor", 10, 0, 0);
+	root = json_of(&recording);
+	EXPECT_STREQ("absent", json_at(root, "/holds"));
+	json_object_put(root);
+	add_holds(&recording, 4 * NSEC_PER_MSEC);
+	add_wait(&recording, "major", 900, 0, 0);
+	add_holds(&recording, 20 * NSEC_PER_MSEC);
+	root = json_of(&recording);
+	EXPECT_STREQ("50.00", json_at(root, "/holds/views/class/rows/0/ceiling"));
+	EXPECT_STREQ("\"major+0x10\"", json_at(root, "/holds/views/caller/rows/0/caller"));
+	EXPECT_STREQ("absent", json_at(root, "/holds/views/caller/rows/1"));
+	EXPECT_STREQ("2", json_at(root, "/holds/views/lock/lines"));
+	EXPECT_STREQ("20", json_at(root, "/holds/views/task/total/acquired"));
+	EXPECT_STREQ("absent", json_at(root, "/holds/views/cgroup"));
+	EXPECT_STREQ("0", json_at(root, "/holds/lost/too_deep"));
 	json_object_put(root);
 }
 

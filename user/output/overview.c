@@ -59,6 +59,8 @@ void overview_init(struct overview *overview, const struct recording *recording)
 	*overview = (struct overview){ .recording = recording };
 	rank_waits(recording, best_view(recording), &overview->waits);
 	complete_losses(&overview->waits);
+	if (recording->holds.source.types)
+		hold_query_run(&(struct hold_query){ VIEW_CLASS }, recording, NULL, &overview->holds);
 	if (recording->profile.sampling.spin)
 		sample_report_of_spinning(&everything, 0, recording, &overview->waits.spin);
 	sample_report_of_profile(&overview_samples, &everything, 0, recording, &overview->samples);
@@ -72,6 +74,8 @@ void overview_init(struct overview *overview, const struct recording *recording)
 		*append(&overview->warnings) = xstrdup("a run ended while a process that its command had started was still running");
 	list_report_warnings(&overview->waits, &overview->warnings);
 	list_coverage_warnings(recording, relevant_types(recording), &overview->warnings);
+	if (overview->holds.recording)
+		list_hold_warnings(&overview->holds, recording->origin.config.types, &overview->warnings);
 	list_sampling_warnings(&overview->samples, &overview->warnings);
 	for (size_t i = 0; i < overview->findings.count; i++)
 		list_finding_warnings(&overview->findings.items[i], &overview->warnings);
@@ -80,6 +84,7 @@ void overview_init(struct overview *overview, const struct recording *recording)
 void overview_deinit(struct overview *overview)
 {
 	wait_report_deinit(&overview->waits);
+	hold_report_deinit(&overview->holds);
 	sample_report_deinit(&overview->samples);
 	findings_deinit(&overview->findings);
 	string_list_deinit(&overview->warnings);

@@ -4,12 +4,14 @@
 #define OUTPUT_OVERVIEW_H
 
 #include "estimate/finding.h"
+#include "query/holds.h"
 #include "query/query.h"
 
 /* Each list has all its lines, so that a format can count those that it leaves out. */
 struct overview {
 	const struct recording *recording;
 	struct wait_report waits;	/* in the most informative view that the recording supports */
+	struct hold_report holds;	/* by class; zeroed if the recording has none */
 	struct sample_report samples;	/* as overview_samples groups them */
 	struct finding_list findings;
 	struct string_list warnings;	/* not escaped */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/experiment.h"
+#include "output/hold.h"
 #include "output/overview.h"
 #include "output/report_folded.h"
 #include "output/report_html.h"
@@ -28,7 +29,7 @@ EMBED(page_style, FROM("page.css"));
 EMBED(page_script, FROM("data.js") FROM("format.js") FROM("dom.js") FROM("table.js")
 		   FROM("chart.js") FROM("histogram.js") FROM("timeline.js") FROM("curve.js")
 		   FROM("tree.js") FROM("flame.js") FROM("overview.js") FROM("experiment.js")
-		   FROM("waits.js") FROM("samples.js") FROM("main.js"));
+		   FROM("waits.js") FROM("holds.js") FROM("samples.js") FROM("main.js"));
 
 /* JavaScript's numbers are exact up to here. */
 #define MAX_SAFE_INTEGER	(BIT_ULL(53) - 1)
@@ -100,6 +101,8 @@ static void add_sentences(struct json_object *texts, const struct overview *over
 	json_add_text(texts, "command", command);
 	json_add_text(texts, "environment", environment);
 	json_add_text(texts, "experiment", overview->findings.count ? metric_kind : NO_FINDINGS);
+	if (overview->holds.recording)
+		json_add_text(texts, "ceiling", CEILING_NOTE);
 	add_conclusions(texts, &overview->findings);
 }
 
@@ -116,11 +119,10 @@ static struct json_object *add_column(struct json_object *columns, const char *t
 	return column;
 }
 
+static const char *const kinds[] = { [UNIT_COUNT] = "count", [UNIT_NS] = "time", [UNIT_SHARE] = "share" };
+
 static void add_field_column(struct json_object *columns, const struct field *field)
 {
-	static const char *const kinds[] = {
-		[UNIT_COUNT] = "count", [UNIT_NS] = "time", [UNIT_SHARE] = "share",
-	};
 	struct json_object *column =
 		add_column(columns, field->page_heading ?: field->heading, kinds[field->unit],
 			   field->name);
@@ -147,6 +149,32 @@ static void add_view_columns(struct json_object *columns, const struct view *vie
 	if (id_kinds[view->id.kind])
 		add_column(columns, view->id.page_heading ?: view->id.name, id_kinds[view->id.kind],
 			   view->id.name);
+}
+
+/* With @whole, the column shows the field's share of that one. */
+static void add_hold_column(struct json_object *columns, enum hold_field_id id, const struct hold_field *whole)
+{
+	const struct hold_field *field = &hold_fields[id];
+	const char *kind = !field->value ? "decimal" : kinds[whole ? UNIT_SHARE : field->unit];
+	struct json_object *column = add_column(columns, field->heading, kind, field->name);
+
+	if (whole)
+		json_add_text(column, "whole", whole->name);
+	json_add_flag(column, "sorted", id == HOLD_WAIT_CAUSED);
+	json_add_flag(column, "ascends", id == HOLD_CEILING);
+}
+
+/* The figures are the same in every view. A table leaves out the ceiling if no row has one. */
+static void add_hold_columns(struct json_object *columns)
+{
+	add_hold_column(columns, HOLD_WAIT_CAUSED, NULL);
+	add_hold_column(columns, HOLD_CEILING, NULL);
+	add_hold_column(columns, HOLD_ACQUIRED, NULL);
+	add_hold_column(columns, HOLD_CONTENDED, &hold_fields[HOLD_ACQUIRED]);
+	add_hold_column(columns, HOLD_TOTAL, NULL);
+	add_hold_column(columns, HOLD_AVG, NULL);
+	add_hold_column(columns, HOLD_MAX, NULL);
+	add_hold_column(columns, HOLD_RUNNING, &hold_fields[HOLD_TOTAL]);
 }
 
 static int print_as_string(struct json_object *number, struct printbuf *buffer, int level, int flags)
@@ -179,6 +207,10 @@ static void print_data(FILE *out, const struct overview *overview, size_t entrie
 
 	for_each_view(view)
 		add_view_columns(json_add(columns, view->name, json_object_new_array()), view);
+	if (overview->holds.recording) {
+		add_hold_columns(json_add(root, "hold_columns", json_object_new_array()));
+		json_add_flag(root, "waits_divided", !overview->recording->origin.config.min_wait_ns);
+	}
 	add_sentences(json_add(root, "texts", json_object_new_object()), overview);
 	add_flames(root, "wait_stacks", overview->recording, STACKS_OF_WAITS);
 	add_flames(root, "cpu_stacks", overview->recording, STACKS_OF_CPU);

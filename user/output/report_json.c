@@ -3,6 +3,7 @@
 #include "output/contention.h"
 #include "output/experiment.h"
 #include "output/format.h"
+#include "output/hold.h"
 #include "output/profile.h"
 #include "output/report_json.h"
 #include "query/timeline.h"
@@ -39,13 +40,13 @@ static void add_runs(struct json_object *root, const struct recording *recording
 	}
 }
 
+static const struct style with_histograms = { .histograms = true };
+
 static void add_table(struct json_object *table, struct wait_report top, size_t entries)
 {
-	static const struct style style = { .histograms = true };
-
 	json_add_number(table, "lines", top.lines.count);
 	top.lines.count = min_u64(top.lines.count, entries);
-	add_lines(table, &top, &style);
+	add_lines(table, &top, &with_histograms);
 }
 
 /* The total is taken from a table without rows, because the recording may support no view. */
@@ -79,6 +80,33 @@ static void add_views(struct json_object *root, const struct wait_report *waits,
 			if ((view->report_rank ?: NR_VIEWS) == rank &&
 			    recording_has_view(waits->recording, view))
 				add_view(tables, view, waits, entries);
+}
+
+static void add_hold_view(struct json_object *tables, enum view_id id, const struct hold_report *classes,
+			  size_t entries)
+{
+	struct hold_report report __cleanup(hold_report_deinit) = {};
+	struct hold_report top;
+
+	if (id != classes->view)
+		hold_query_run(&(struct hold_query){ id }, classes->recording, NULL, &report);
+	top = report.recording ? report : *classes;
+	top.lines.count = min_u64(top.lines.count, entries);
+	add_hold_lines(json_add(tables, views[id].name, json_object_new_object()), &top, &with_histograms);
+}
+
+static void add_holds(struct json_object *holds, const struct hold_report *classes, size_t entries)
+{
+	static const enum view_id order[] = { VIEW_CLASS, VIEW_CALLER, VIEW_LOCK, VIEW_TASK, VIEW_CGROUP };
+	struct json_object *tables = json_add(holds, "views", json_object_new_object());
+	u32 key = classes->recording->holds.source.key | LOCKCTL_KEY_LOCK;
+
+	/* Without LOCKCTL_KEY_LOCK, the locks that are often held still have their addresses. */
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (!(hold_query_key(&(struct hold_query){ order[i] }) & ~key))
+			add_hold_view(tables, order[i], classes, entries);
+	add_hints(holds, classes);
+	add_hold_coverage(holds, classes);
 }
 
 static void add_period(struct json_object *object, const struct period *period, size_t nr_series)
@@ -143,6 +171,8 @@ struct json_object *report_as_json(const struct overview *overview, size_t entri
 	add_views(root, &overview->waits, entries);
 	add_timeline(json_add(root, "timeline", json_object_new_object()), &overview->waits);
 	add_capped_run_info(root, overview->waits, entries);
+	if (overview->holds.recording)
+		add_holds(json_add(root, "holds", json_object_new_object()), &overview->holds, entries);
 	if (recording->profile.sampling.event)
 		add_profile(root, overview->samples, entries);
 	if (recording->experiment.present)

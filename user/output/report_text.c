@@ -5,6 +5,7 @@
 #include "output/contention.h"
 #include "output/experiment.h"
 #include "output/format.h"
+#include "output/hold.h"
 #include "output/overview.h"
 #include "output/profile.h"
 #include "output/report_text.h"
@@ -96,6 +97,7 @@ void mail_paragraph(FILE *out, const char *format, ...)
 
 /* After the figures, a name has the rest of the line. */
 #define WAIT_ROW	"%8s %10s %10s  "
+#define HOLD_ROW	"%8s %10s %11s %7s  "
 #define SAMPLE_ROW	"%8s %10s  "
 
 /* How many lines each table may have. */
@@ -104,12 +106,13 @@ struct table_sizes {
 	size_t callers;		/* of each class */
 	size_t spinners;
 	size_t symbols;
+	size_t hints;
 };
 
 /* The first of these that fits the screen is used, or else the last. */
 static const struct table_sizes screen_sizes[] = {
-	{ 8, 2, 3, 8 }, { 6, 1, 3, 6 }, { 5, 1, 2, 5 }, { 4, 1, 2, 4 }, { 3, 1, 2, 3 },
-	{ 2, 1, 1, 3 }, { 2, 1, 1, 2 },
+	{ 8, 2, 3, 8, 3 }, { 6, 1, 3, 6, 3 }, { 5, 1, 2, 5, 2 }, { 4, 1, 2, 4, 2 }, { 3, 1, 2, 3, 1 },
+	{ 2, 1, 1, 3, 1 }, { 2, 1, 1, 2, 1 },
 };
 
 struct summary {
@@ -189,16 +192,22 @@ static char *format_sums(const struct sums *sums)
 }
 
 /* The type is left out if the name is too long. */
+static void print_subject(const struct summary *summary, const char *figures, const struct subject *subject)
+{
+	char *typed __autofree = xasprintf("%s (%s)", subject->name, subject->type);
+
+	mail_line(summary->out, "%s%s", figures,
+		  strlen(figures) + strlen(typed) <= MAIL_WIDTH ? typed : subject->name);
+}
+
 static void print_waiting(const struct summary *summary, const struct line *line,
 			  const struct view *view)
 {
-	char *figures __autofree = format_sums(&line->stats.all), *typed __autofree = NULL;
+	char *figures __autofree = format_sums(&line->stats.all);
 	struct subject subject;
 
 	subject_of(line, view, &subject);
-	typed = xasprintf("%s (%s)", subject.name, subject.type);
-	mail_line(summary->out, "%s%s", figures,
-		  strlen(figures) + strlen(typed) <= MAIL_WIDTH ? typed : subject.name);
+	print_subject(summary, figures, &subject);
 }
 
 static void print_callers(const struct summary *summary, const struct line *class)
@@ -262,6 +271,93 @@ static void print_waits(const struct summary *summary)
 		print_longest(wrapper.out, total, "");
 	print_delays(wrapper.out, waits, "");
 	wrapper_end(&wrapper, summary->out);
+}
+
+/* A new string. */
+static char *format_holds(const struct hold_line *line, bool with_ceiling)
+{
+	return xasprintf(HOLD_ROW, hold_field_text(&hold_fields[HOLD_ACQUIRED], line).text,
+			 hold_field_text(&hold_fields[HOLD_TOTAL], line).text,
+			 hold_field_text(&hold_fields[HOLD_WAIT_CAUSED], line).text,
+			 with_ceiling ? hold_field_text(&hold_fields[HOLD_CEILING], line).text : "");
+}
+
+static void print_held_class(const struct summary *summary, const struct hold_line *class, bool with_split)
+{
+	char *figures __autofree = format_holds(class, true), *split __autofree = describe_split(class);
+	struct subject subject;
+
+	hold_subject_of(class, VIEW_CLASS, &subject);
+	print_subject(summary, figures, &subject);
+	for (size_t i = 0; i < min_u64(class->sites.count, summary->sizes.callers); i++) {
+		char *of_site __autofree = format_holds(&class->sites.items[i], false);
+
+		hold_subject_of(&class->sites.items[i], VIEW_CALLER, &subject);
+		mail_line(summary->out, "%s  %s", of_site, subject.name);
+	}
+	if (with_split && *split)
+		mail_paragraph(summary->out, HANGING "held: %s", split);
+}
+
+static void print_other_holds(const struct summary *summary, const struct hold_line_list *lines, size_t shown)
+{
+	char *figures __autofree = NULL;
+	struct hold_line rest = {};
+
+	for (size_t i = shown; i < lines->count; i++)
+		hold_stats_add(&rest.stats, &lines->items[i].stats);
+	figures = format_holds(&rest, false);
+	if (lines->count > shown)
+		mail_line(summary->out, "%sand %zu more", figures, lines->count - shown);
+	hold_stats_deinit(&rest.stats);
+}
+
+static void print_hold_table(const struct summary *summary, const struct hold_line_list *classes)
+{
+	size_t shown = min_u64(classes->count, summary->sizes.classes);
+	bool has_ceiling = false;
+
+	if (!summary->style->quiet)
+		mail_line(summary->out, HOLD_ROW "class, and its top sites", hold_fields[HOLD_ACQUIRED].heading,
+			  hold_fields[HOLD_TOTAL].heading, hold_fields[HOLD_WAIT_CAUSED].heading,
+			  hold_fields[HOLD_CEILING].heading);
+	for (size_t i = 0; i < shown; i++) {
+		print_held_class(summary, &classes->items[i], !i || summary->style->verbose);
+		has_ceiling |= classes->items[i].ceiling > 0;
+	}
+	print_other_holds(summary, classes, shown);
+	if (has_ceiling)
+		mail_paragraph(summary->out, CEILING_NOTE);
+}
+
+static void print_top_hints(const struct summary *summary, struct hold_report top)
+{
+	size_t count = top.hints.count;
+	struct wrapper wrapper;
+
+	top.hints.count = min_u64(count, summary->sizes.hints);
+	print_hints(wrapper_begin(&wrapper), &top, "");
+	wrapper_end(&wrapper, summary->out);
+	if (count > top.hints.count)
+		mail_line(summary->out, "and %zu more hint%s", count - top.hints.count,
+			  plural(count - top.hints.count));
+}
+
+static void print_holds(const struct summary *summary)
+{
+	const struct hold_report *holds = &summary->overview->holds;
+	const struct hold_stats *total = &holds->total.stats;
+	char *longest __autofree = describe_longest_hold(total);
+	char *open __autofree = holds->total.open ? xasprintf(" (%llu open)", holds->total.open) : NULL;
+
+	begin_part(summary);
+	mail_paragraph(summary->out, "Holds: %llu%s, for %s in all", hold_value(HOLD_ACQUIRED, total),
+		       open ?: "", time_in_prose(hold_value(HOLD_TOTAL, total)).text);
+	if (holds->lines.count)
+		print_hold_table(summary, &holds->lines);
+	if (summary->style->verbose && has_holds(total))
+		mail_paragraph(summary->out, "longest: %s", longest);
+	print_top_hints(summary, *holds);
 }
 
 static void print_share(const struct summary *summary, const struct sample_sums *sums,
@@ -380,6 +476,8 @@ static char *summarize_in(const struct overview *overview, const struct summary_
 		print_origin(&summary);
 	if (recording->key || recording->rows.count || recording->delays.count)
 		print_waits(&summary);
+	if (overview->holds.recording)
+		print_holds(&summary);
 	if (recording->profile.sampling.event)
 		print_samples(&summary);
 	if (recording->experiment.present)
@@ -402,13 +500,13 @@ char *summarize_overview(const struct overview *overview, const struct summary_s
 {
 	size_t entries = style->entries ?: style->verbose ? VERBOSE_ENTRIES : 0;
 	size_t callers = style->verbose ? MAX_CALLERS_SHOWN : 1;
+	size_t room = SCREEN_LINES + (overview->holds.recording ? HOLD_LINES : 0);
 	char *text = NULL;
 
 	if (entries)
 		return summarize_in(overview, style,
-				    (struct table_sizes){ entries, callers, entries, entries });
-	for (size_t i = 0; i < ARRAY_SIZE(screen_sizes) &&
-	     (!text || count_lines(text) > SCREEN_LINES); i++) {
+				    (struct table_sizes){ entries, callers, entries, entries, entries });
+	for (size_t i = 0; i < ARRAY_SIZE(screen_sizes) && (!text || count_lines(text) > room); i++) {
 		free(text);
 		text = summarize_in(overview, style, screen_sizes[i]);
 	}

@@ -10,6 +10,9 @@
 
 #define SCREEN_LINES	24
 
+/* A recording with holds gets so many more, or its other tables would always be the shortest. */
+#define HOLD_LINES	16
+
 struct summary_style {
 	u32 entries;	/* lines per table; 0: as many as fit the screen, or ten with @verbose */
 	bool quiet;	/* without the origin and the table headings */

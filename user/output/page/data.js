@@ -23,7 +23,32 @@
  * @property {Kind} kind
  * @property {string} key Of its value in a row.
  * @property {string} [fallback] The key to use if that value is empty.
+ * @property {string} [whole] The key of the value that it is a share of. Without it, a share is a percentage.
  * @property {boolean} [sorted] The rows come in descending order of this column.
+ * @property {boolean} [ascends] Its lowest values matter most.
+ */
+
+/**
+ * @typedef {object} HoldRow Or the total, which has no names.
+ * @property {U64} acquired
+ * @property {U64} hold_total
+ * @property {U64} wait_caused
+ * @property {U64} running
+ * @property {U64} inner_wait
+ * @property {U64} asleep
+ * @property {U64} preempted
+ * @property {U64} open
+ * @property {{class: string, wait_total: U64}[]} [inner_locks] The longest first.
+ * @property {{from_ns: U64, count: U64}[]} [hist]
+ * @property {{hold_ns: U64, start_ns: U64, pid: number, comm: string, released_at?: string}} [longest]
+ * @property {string} [caller]
+ * @property {HoldRow[]} [callers]
+ */
+
+/**
+ * @typedef {object} Holds
+ * @property {Record<string, {rows: HoldRow[], total: HoldRow, lines: number}>} views
+ * @property {{share: number, message: string}[]} hints
  */
 
 /** @typedef {WaitStats & {caller?: string, callers?: WaitRow[]}} WaitRow */
@@ -88,6 +113,7 @@
  * @property {string} command
  * @property {string} environment
  * @property {string} experiment
+ * @property {string} [ceiling]
  * @property {string[]} summary
  * @property {string[][]} conclusions
  */
@@ -102,6 +128,9 @@
  * @property {Record<string, {rows: WaitRow[], lines: number}>} views
  * @property {Record<string, ColumnSpec[]>} columns Of each view. The first column names the rows.
  * @property {{series: string[], periods: Period[]}} timeline
+ * @property {boolean} [waits_divided] Among the holders, in the view by owner.
+ * @property {Holds} [holds]
+ * @property {ColumnSpec[]} [hold_columns] The figures of each view of holds.
  * @property {Delay[]} delays
  * @property {SpinRow[]} [spin]
  * @property {number} spin_lines

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The lengths of waits, on a logarithmic axis.
+// The lengths of waits or holds, on a logarithmic axis.
 'use strict';
 
 const HISTOGRAM_HEIGHT = 170;
+
+/** @typedef {{p50?: U64, p99?: U64}} Percentiles */
 
 /**
  * A recording's buckets differ in width on this axis, which would draw spurious spikes.
@@ -42,13 +44,13 @@ function decadeTicks(area, x) {
 /**
  * @param {Area} area
  * @param {Scale} x
- * @param {WaitStats} stats
+ * @param {Percentiles} stats
  */
 function percentileMarks(area, x, stats) {
 	/** @type {['p50' | 'p99', number][]} Their labels lean apart. */
 	const marks = [['p50', -13], ['p99', 13]];
 
-	return marks.map(([name, lean]) => {
+	return marks.filter(([name]) => stats[name] !== undefined).map(([name, lean]) => {
 		const at = x(Math.log2(Number(stats[name]) || 1));
 
 		return svg('g', {}, verticalMark(area, at), chartText(at + lean, area.top - 4, 'middle', name));
@@ -56,18 +58,19 @@ function percentileMarks(area, x, stats) {
 }
 
 /**
- * @param {WaitStats} stats
+ * @param {'waits' | 'holds'} things
  * @param {{from_ns: U64, count: U64}[]} buckets Not empty.
+ * @param {Percentiles} [stats]
  */
-function histogramChart(stats, buckets) {
+function histogramChart(things, buckets, stats = {}) {
 	const counts = countByOctave(buckets);
 	const first = Math.max(Math.min(...counts.keys()) - 2, 0);
 	const last = Math.max(...counts.keys(), first + 5) + 2;
 	const most = Math.max(...[...counts.values()].map(Number));
 
-	return chart('Histogram of the lengths of waits', HISTOGRAM_HEIGHT, area => {
+	return chart(`Histogram of the lengths of ${things}`, HISTOGRAM_HEIGHT, area => {
 		const x = linearScale(first, last, area.left, area.right);
-		const { y, node } = verticalAxis(area, 'waits', ticksAround(0, most, 4, 1), formatCompactly);
+		const { y, node } = verticalAxis(area, things, ticksAround(0, most, 4, 1), formatCompactly);
 		const bars = [...counts].map(([octave, count]) => {
 			const top = Math.min(y(Number(count)), area.bottom - 1);
 			const lengths = `${formatTime(octave && 2 ** octave)} to ${formatTime(2 ** (octave + 1))}`;

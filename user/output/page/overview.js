@@ -3,7 +3,7 @@
 'use strict';
 
 /** @param {Recording} recording */
-function overviewTiles({ total, profile, spin_sampling: spin, elapsed_ns: elapsed }) {
+function overviewTiles({ total, holds, profile, spin_sampling: spin, elapsed_ns: elapsed }) {
 	const waited = total.contended !== 0;
 	/** @type {[string, Child][]} */
 	const tiles = [
@@ -13,6 +13,7 @@ function overviewTiles({ total, profile, spin_sampling: spin, elapsed_ns: elapse
 		['Mean waiters', waited && shareOf(total.wait_total, elapsed).toFixed(2)],
 		['Failed waits', total.failed !== 0 && formatCount(total.failed)],
 		['Unfinished waits', total.open !== 0 && formatCount(total.open)],
+		['Holds', holds && formatCount(holds.views.class.total.acquired)],
 		['Untimed spinning', spin && spin.cpu_ns !== undefined && formatTime(spin.cpu_ns)],
 		['Samples', profile && formatCount(profile.samples)],
 	];

@@ -13,6 +13,7 @@ const MOST_UNFOLDED_ROWS = 10;
  * @property {string} title
  * @property {Kind} kind
  * @property {(row: Row) => U64 | undefined} value
+ * @property {boolean} [ascends] On the first click, as text does.
  */
 
 /**
@@ -49,6 +50,22 @@ function tableCell(kind, value) {
 	if (kind === 'share')
 		cell.style.setProperty('--share', formatShare(Number(value || 0)));
 	return cell;
+}
+
+/**
+ * @param {ColumnSpec} spec
+ * @returns {Column<Record<string, any>>}
+ */
+function columnOf({ title, kind, key, fallback, whole, ascends }) {
+	/** @param {Record<string, any>} row */
+	function value(row) {
+		if (row[key] === undefined || (kind === 'id' && row[key] === -1) || (whole && row[whole] === 0))
+			return undefined;
+		if (kind === 'share')
+			return whole ? shareOf(row[key], row[whole]) : row[key] / 100;
+		return fallback ? row[key] || row[fallback] : row[key];
+	}
+	return { title, kind, value, ascends };
 }
 
 /**
@@ -104,7 +121,7 @@ class Table {
 		const isText = KINDS[column.kind].key === String;
 		const head = html('th', { class: isText ? 'text' : '' }, button(column.title, () => {
 			const before = head.getAttribute('aria-sort');
-			const descending = before ? before === 'ascending' : !isText;
+			const descending = before ? before === 'ascending' : !isText && !column.ascends;
 
 			this.heads.forEach(other => other.removeAttribute('aria-sort'));
 			head.setAttribute('aria-sort', descending ? 'descending' : 'ascending');

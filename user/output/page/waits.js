@@ -14,27 +14,37 @@ const DELAY_COLUMNS = [
 	{ title: 'lock', kind: 'name', value: delay => delay.lock },
 ];
 
+const DIVIDED_NOTE = 'Each wait is divided among those who held the lock while it lasted, ' +
+	'and counted once, for the one that it waited for most.';
+
 /**
+ * An owner can have a share of the waiting and no wait of its own, and then no lengths.
+ *
  * @param {ColumnSpec} spec
  * @returns {Column<WaitRow>}
  */
-function waitColumn({ title, kind, key, fallback }) {
-	/** @param {Record<string, any>} row */
-	function value(row) {
-		if (row[key] === undefined || (kind === 'id' && row[key] === -1))
-			return undefined;
-		if (kind === 'share')
-			return row[key] / 100;
-		return fallback ? row[key] || row[fallback] : row[key];
-	}
-	return { title, kind, value };
+function waitColumn(spec) {
+	const column = columnOf(spec), isLength = spec.kind === 'time' && spec.key !== 'wait_total';
+
+	return { ...column, value: row => isLength && row.contended === 0 ? undefined : column.value(row) };
+}
+
+/**
+ * @param {U64} ns
+ * @param {{start_ns: U64, pid: number, comm: string, released_at?: string}} longest
+ */
+function describeLongest(ns, { start_ns: start, pid, comm, released_at: site }) {
+	return hint(`Longest: ${formatTime(ns)}, starting ${formatTime(start)} into its run, `,
+		...pid === -1 ? ['in an interrupt'] : [`by pid ${pid} `, nameOf(comm)],
+		...site ? [', released at ', nameOf(site)] : []);
 }
 
 /** @param {WaitStats} stats */
-function describeLongest({ longest }) {
-	return longest && hint(
-		`Longest: ${formatTime(longest.wait_ns)}, starting ${formatTime(longest.start_ns)} into its run, `,
-		...longest.pid === -1 ? ['in an interrupt'] : [`by pid ${longest.pid} `, nameOf(longest.comm)]);
+function waitHistogram(stats) {
+	if (stats.contended === 0)
+		return hint('This owner has only parts of waits, each of which counts for another owner.');
+	return stats.hist ? histogramChart('waits', stats.hist, stats) :
+		hint('The recording has no histogram for some of these waits.');
 }
 
 /**
@@ -45,9 +55,8 @@ function describeLongest({ longest }) {
 function lengthsFigure(stats, subject, callers = []) {
 	return html('div', {},
 		html('h3', {}, 'Lengths of ', subject),
-		stats.hist ? histogramChart(stats, stats.hist) :
-		hint('The recording has no histogram for some of these waits.'),
-		describeLongest(stats),
+		waitHistogram(stats),
+		stats.longest && describeLongest(stats.longest.wait_ns, stats.longest),
 		...callers.map(({ wait_total: ns, caller = '' }) =>
 			hint(`${formatShare(shareOf(ns, stats.wait_total))} from `, nameOf(caller))));
 }
@@ -68,6 +77,8 @@ function waitsSection(recording) {
 			select: row => !row ? showAll() : lengths.replaceChildren(
 				lengthsFigure(row, nameOf(String(subject.value(row))), views.caller && row.callers)),
 		}).node);
+		if (name === 'owner' && recording.waits_divided)
+			table.append(hint(DIVIDED_NOTE));
 		showAll();
 	}
 
