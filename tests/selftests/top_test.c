@@ -161,6 +161,28 @@ TEST(opens_a_line_for_its_callers_and_histogram)
 	quit(top);
 }
 
+TEST(shows_holds_and_the_owner_of_a_spinlock)
+{
+	struct emulator *top = watch("--holds --class -L fixture_mutex,fixture_spinlock");
+
+	fixture("hammer mutex 25 100");
+	see(top, "lockctl top: holds by class, sorted by wait caused");
+	see(top, "^ +25 .* fixture_mutex \\(mutex\\)$");
+	type(top, DOWN);
+	see(top, xasprintf("^held: [0-9]+%% running.*\nlongest: .* by pid %d ", getpid()));
+	type(top, "\r");
+	see(top, "sites\n +25 .* take_mutex");
+	see(top, "length of hold +holds\n.* - .* [0-9]+  #+$");
+	type(top, "t");
+	see(top, xasprintf("^ +25 .* %d  top_test$", getpid()));
+
+	fixture("contend spinlock 3 1000");
+	type(top, "Ho");
+	see(top, TITLE "owner, sorted by total wait");
+	see(top, "^3 waits, .*\n.*\n +3 .*s +[0-9]+  [^(].*$");
+	quit(top);
+}
+
 TEST(pause_freezes_the_screen_but_not_the_measuring)
 {
 	struct emulator *top = watch("-l -J 1us@fixture_cells " ON_CELLS);
@@ -194,6 +216,8 @@ TEST(keys_answer_before_any_interval_ends)
 	see(top, "Measuring the first interval");
 	type(top, DOWN END "\r" F5_SHIFTED LINUX_F1 "t");
 	see(top, TITLE "task, sorted by total wait, latest interval");
+	type(top, "H");
+	see(top, "run 'lockctl top --holds'");
 	type(top, "?");
 	see(top, "group by cgroup");
 	see(top, "q, Ctrl-C +quit");
@@ -496,6 +520,10 @@ TEST(refusals_are_printed_as_usual)
 		{ "env TERM=dumb " TOP, 1, "cannot move its cursor" },
 		{ TOP "-L no_such_lock", 1, "no_such_lock" },
 		{ TOP "-lt", 2, "different views" },
+		{ TOP "-k hold_max", 2, "add --holds" },
+		{ TOP "-k nothing", 2, "no field 'nothing'" },
+		{ TOP "--holds -k ceiling", 2, "top has no ceiling" },
+		{ TOP "--holds --min-wait 1us", 2, "cannot apply to holds" },
 		{ TOP "/tmp/broken", 1, "interpreter is missing" },
 	};
 

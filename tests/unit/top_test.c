@@ -32,8 +32,14 @@ static void bench_deinit(struct bench *bench)
 		.state = { &name.snapshots.shown, &views[view], &fields[FIELD_WAIT_TOTAL], .since_start = true }, \
 	}
 
+#define HOLDS_BENCH(name, view)							\
+	BENCH(name, view);							\
+	name.recording.holds.source.types = BIT_ULL(LOCKCTL_TYPE_SPIN);		\
+	name.state.hold_sort = &hold_fields[HOLD_WAIT_CAUSED];			\
+	name.state.of_holds = true
+
 /* Each task has a lock and a cgroup of its own. */
-static void add_waits(struct bench *bench, u32 tid, u64 caller, u64 count, u64 ns)
+static struct row_key key_of(struct bench *bench, u32 tid, u64 caller)
 {
 	struct recording *recording = &bench->recording;
 	struct lock *lock = recording_lock(recording, &(struct lock_identity){ .address = tid });
@@ -44,10 +50,51 @@ static void add_waits(struct bench *bench, u32 tid, u64 caller, u64 count, u64 n
 	lock->names.class = lock->names.class ?: xstrdup("mmap_lock");
 	cgroup->label = cgroup->label ?: xasprintf("/job%u", tid);
 	frame->label = frame->label ?: xasprintf("caller%llu+0x1", caller);
-	recording_add(recording, &(struct row){
-		{ lock, stack_at(recording, &caller, 1), cgroup,
-		  .task = { .tid = tid, .comm = "worker" }, .floor_ns = ns, .type = LOCKCTL_TYPE_SPIN },
-		{ count, 0, count * ns, ns, ns },
+	return (struct row_key){
+		lock, stack_at(recording, &caller, 1), cgroup,
+		.task = { .tid = tid, .comm = "worker" }, .type = LOCKCTL_TYPE_SPIN,
+	};
+}
+
+static void add_waits(struct bench *bench, u32 tid, u64 caller, u64 count, u64 ns)
+{
+	struct row row = { key_of(bench, tid, caller), { count, 0, count * ns, ns, ns } };
+
+	row.key.floor_ns = ns;
+	recording_add(&bench->recording, &row);
+}
+
+/* Each lasts 1 us, and is released at caller9. */
+static struct hold_row holds_of(struct bench *bench, u32 tid, u64 site, u64 count, u64 caused_ns)
+{
+	return (struct hold_row){
+		key_of(bench, tid, site),
+		{
+			{ [LOCKCTL_SUM_ACQUIRED] = count, [LOCKCTL_SUM_HOLD_NS] = 1000 * count,
+			  [LOCKCTL_SUM_CAUSED_NS] = caused_ns },
+			1000, { 5, tid, true, "worker" }, key_of(bench, tid, 9).stack,
+		},
+	};
+}
+
+static void add_holds(struct bench *bench, u32 tid, u64 site, u64 count, u64 caused_ns)
+{
+	const struct hold_row row = holds_of(bench, tid, site, count, caused_ns);
+
+	recording_add_hold(&bench->recording, &row);
+}
+
+/* One hold, which spends @ns waiting for a lock of the class innerN. */
+static void add_nested_hold(struct bench *bench, u32 n, u64 ns)
+{
+	struct lock *inner = recording_lock(&bench->recording, &(struct lock_identity){ .address = 1000 + n });
+	struct hold_row row = holds_of(bench, 7, 1, 1, 0);
+
+	inner->names.class = xasprintf("inner%u", n);
+	row.stats.sums[LOCKCTL_SUM_INNER_NS] = ns;
+	recording_add_hold(&bench->recording, &row);
+	recording_add_activity(&bench->recording, &(struct activity){
+		LOCKCTL_ACTIVITY_WAIT, row.key.type, row.key.lock, row.key.stack, inner, .count = 1, .ns = ns,
 	});
 }
 
@@ -81,7 +128,7 @@ static char *screen_of(struct bench *bench, size_t width, size_t height)
 	EXPECT_HAS(screen_, part);				\
 } while (0)
 
-static u64 waits_of(const struct view_totals *view_totals, bool catch_all)
+static u64 count_of(const struct view_totals *view_totals, bool catch_all)
 {
 	u64 count = 0;
 
@@ -89,7 +136,7 @@ static u64 waits_of(const struct view_totals *view_totals, bool catch_all)
 		const struct entry *entry = view_totals->entries.items[i];
 
 		if (entry->example.key.catch_all == catch_all)
-			count += entry->stats.all.count;
+			count += entry_sums(entry).count;
 	}
 	return count;
 }
@@ -119,8 +166,8 @@ UNIT(churn_is_folded_and_every_total_stays_exact)
 		const struct view_totals *view_totals = &bench.snapshots.shown.sum.by_view[i];
 
 		EXPECT_GE(MAX_LINES, view_totals->entries.count);
-		EXPECT_EQ(all - view_totals->folded, waits_of(view_totals, false));
-		EXPECT_EQ(view_totals->folded, waits_of(view_totals, true));
+		EXPECT_EQ(all - view_totals->folded, count_of(view_totals, false));
+		EXPECT_EQ(view_totals->folded, count_of(view_totals, true));
 		EXPECT_EQ(i == VIEW_LOCK || i == VIEW_TASK || i == VIEW_CGROUP, view_totals->folded > 0);
 	}
 	/* In each interval it was the least, and yet it has lost nothing. */
@@ -201,6 +248,110 @@ UNIT(figures_of_days_widen_their_columns)
 	EXPECT_SHOWS(&bench, "\n            1       64 ns      64 ns      64 ns  caller2+0x1 (spinlock)\n");
 }
 
+UNIT(holds_are_sorted_and_summed_like_waits)
+{
+	HOLDS_BENCH(bench, VIEW_CALLER);
+
+	add_holds(&bench, 7, 1, 100, 10);
+	end_interval(&bench);
+	add_holds(&bench, 7, 1, 50, 10);
+	add_holds(&bench, 8, 2, 2, 900);
+	add_waits(&bench, 7, 1, 1, 896);
+	end_interval(&bench);
+	EXPECT_SHOWS(&bench, "holds by site, sorted by wait caused, since the start\n"
+		     "152 holds for 152.00 us, 896 ns of waiting in 2.00 s\n"
+		     " acquired  total hold   max hold  wait caused  site\n"
+		     "        2     2.00 us    1.00 us       900 ns  caller2+0x1  mmap_lock (spinloc~\n"
+		     "      150   150.00 us    1.00 us        20 ns  caller1+0x1 ");
+	/* The field after the waiting caused is the ceiling. */
+	state_act(&bench.state, ACTION_NEXT_SORT);
+	state_act(&bench.state, ACTION_PERIOD);
+	EXPECT_SHOWS(&bench, "sorted by total wait, latest interval\n52 holds for ");
+	EXPECT_EQ(50, entry_sums(bench.state.lines.items[0]).count);
+	state_act(&bench.state, (enum action)VIEW_CGROUP);
+	state_act(&bench.state, ACTION_NEXT_VIEW);
+	EXPECT_SHOWS(&bench, "holds by site");
+	state_act(&bench.state, ACTION_HOLDS);
+	EXPECT_SHOWS(&bench, "top: by caller, sorted by total wait, latest interval\n1 wait, ");
+}
+
+UNIT(a_selected_hold_names_its_longest_inner_locks)
+{
+	HOLDS_BENCH(bench, VIEW_CLASS);
+
+	for (u32 n = 0; n < 20; n++) {
+		add_nested_hold(&bench, n < 18 ? n : 99, n == 3 ? 1000 : n < 18 ? 100 : 900);
+		end_interval(&bench);
+	}
+	EXPECT_EQ(MAX_INNER_LOCKS, bench.state.lines.items[0]->holds.inner.count);
+	state_act(&bench.state, ACTION_DOWN);
+	EXPECT_SHOWS(&bench, "\nheld: 78% running, 9% waiting for inner99, 5% waiting for inner3, 8% waiting ");
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "by pid 7 (worker), released at\n");
+	EXPECT_SHOWS(&bench, "sites\n        20    20.00 us    1.00 us         0 ns  caller1+0x1 (spinlock)\n");
+}
+
+static void hold_for_a_while(struct bench *bench, u32 *tid)
+{
+	for (int interval = 0; interval < 10; interval++) {
+		for (int i = 0; i < 700; i++)
+			add_holds(bench, ++*tid, i % 3, 2, 0);
+		end_interval(bench);
+	}
+}
+
+UNIT(churn_of_holds_keeps_the_line_that_caused_waiting)
+{
+	const struct view_totals *tasks;
+	size_t halfway;
+	u32 tid = 1;
+	HOLDS_BENCH(bench, VIEW_TASK);
+
+	add_holds(&bench, 1, 1, 1, 5);
+	hold_for_a_while(&bench, &tid);
+	halfway = __sanitizer_get_current_allocated_bytes();
+	hold_for_a_while(&bench, &tid);
+	EXPECT_GT(halfway + halfway / 10, __sanitizer_get_current_allocated_bytes());
+	tasks = state_view_totals(&bench.state);
+	EXPECT_GE(MAX_LINES, tasks->entries.count);
+	EXPECT_EQ(tasks->folded, count_of(tasks, true));
+	EXPECT_EQ(20 * 700 * 2 + 1, tasks->folded + count_of(tasks, false));
+	EXPECT_EQ(1, bench.state.lines.items[0]->example.key.task.tid);
+	EXPECT_SHOWS(&bench, " holds of minor lines folded");
+}
+
+UNIT(owners_share_the_waiting)
+{
+	HOLDS_BENCH(bench, VIEW_TASK);
+
+	for (int interval = 0; interval < 2; interval++) {
+		struct hold_row in_interrupt = holds_of(&bench, 7, 2, 1, 10);
+
+		in_interrupt.key.context = LOCKCTL_CONTEXT_HARDIRQ;
+		recording_add_hold(&bench.recording, &in_interrupt);
+		add_holds(&bench, 7, 1, 1, 30);
+		add_waits(&bench, 7, 3, 1, 64);
+		end_interval(&bench);
+	}
+	state_act(&bench.state, ACTION_HOLDS);
+	state_act(&bench.state, (enum action)VIEW_OWNER);
+	EXPECT_SHOWS(&bench, "\n2 waits, 128 ns of waiting");
+	EXPECT_SHOWS(&bench, "\n         0       96 ns          -          -        7  worker\n"
+		     "         0       32 ns          -          -           (interrupt)\n"
+		     "         2        0 ns ");
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "sites of the owner\n         0       96 ns          -  caller1+0x1 (spinlock)\n");
+}
+
+UNIT(without_holds_their_key_says_how_to_get_them)
+{
+	BENCH(bench, VIEW_TASK);
+
+	state_act(&bench.state, action_of_key('H'));
+	EXPECT_SHOWS(&bench, "'lockctl top --holds'");
+	EXPECT_FALSE(bench.state.of_holds);
+}
+
 static bool fits(struct bench *bench, size_t width, size_t height)
 {
 	struct textbuf buf __cleanup(textbuf_deinit) = { width };
@@ -214,11 +365,15 @@ static bool fits(struct bench *bench, size_t width, size_t height)
 
 UNIT(every_screen_fits_every_size)
 {
-	static const enum action tour[] = { ACTION_LAST, ACTION_OPEN, ACTION_MESSAGES, ACTION_HELP };
-	BENCH(bench, VIEW_LOCK);
+	static const enum action tour[] = {
+		ACTION_LAST, ACTION_OPEN, ACTION_HOLDS, ACTION_LAST, ACTION_OPEN, ACTION_MESSAGES, ACTION_HELP,
+	};
+	HOLDS_BENCH(bench, VIEW_LOCK);
 
-	for (u32 tid = 1; tid <= 30; tid++)
+	for (u32 tid = 1; tid <= 30; tid++) {
 		add_waits(&bench, tid, tid, 1, 64);
+		add_holds(&bench, tid, tid, 1, 64);
+	}
 	end_interval(&bench);
 	for (int i = 0; i < 6; i++)
 		*append(&bench.snapshots.shown.messages) = xstrdup("warning: a few words \033 and a_rather_long_one");

@@ -145,6 +145,21 @@ static int set_hold_sort_key(void *data, const char *text, struct error *err)
 	return hold_field_find(text, &config->hold_query.sort, err);
 }
 
+/* Some names are fields of both waits and holds. */
+static int set_top_sort_key(void *data, const char *text, struct error *err)
+{
+	struct cmd_config *config = data;
+	struct error of_waits, of_holds;
+
+	if (set_sort_key(data, text, &of_waits))
+		config->query.sort = NULL;
+	if (set_hold_sort_key(data, text, &of_holds))
+		config->hold_query.sort = NULL;
+	if (config->query.sort || config->hold_query.sort)
+		return 0;
+	return fail_usage(err, "%s; with --holds, also those in 'lockctl hold --help'", of_waits.message);
+}
+
 static int add_hold_column(void *data, const char *text, struct error *err)
 {
 	struct cmd_config *config = data;
@@ -335,6 +350,7 @@ static const struct option_spec options[] = {
 	  FLAG(owner_stacks), FOR(RECORD) },
 	{ 0, "holds", NULL, "also save holds, as 'lockctl hold' measures them; with -g, their stacks",
 	  FLAG(holds), FOR(RECORD) },
+	{ 0, "holds", NULL, "also show holds, as 'lockctl hold' measures them; H switches", FLAG(holds), FOR(TOP) },
 	{ 'r', "repeat", "N", "measure N times, keeping the runs separate",
 	  COUNT(measure.repeats, MAX_REPEATS), FOR(RECORD | CHECK) },
 	{ 0, "progress", "COUNTER", "count the operations with an EVENT or file:PATH",
@@ -411,7 +427,9 @@ static const struct option_spec options[] = {
 	  EACH(add_sort_key), FOR(PROFILE) },
 	{ 0, "per-cpu", NULL, "show each CPU separately", FLAG(per_cpu), FOR(STAT) },
 
-	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), FOR(CONTENTION | TOP) },
+	{ 'k', "key", "FIELD", "sort by this field (wait_total)", CALL(set_sort_key), FOR(CONTENTION) },
+	{ 'k', "key", "FIELD", "sort by this field (wait_total; for holds, wait_caused)", CALL(set_top_sort_key),
+	  FOR(TOP) },
 	{ 'k', "key", "FIELD", "sort by this field (wait_caused)", CALL(set_hold_sort_key), FOR(HOLD) },
 	{ 'F', "field", "FIELDS", "show these fields", EACH(add_column), FOR(CONTENTION) },
 	{ 'F', "field", "FIELDS", "show these fields", EACH(add_hold_column), FOR(HOLD) },

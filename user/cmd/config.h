@@ -52,6 +52,7 @@ struct cmd_config {
 	bool owner_functions;
 	bool owner_stacks;
 	bool holds;
+	bool starts_with_holds;	/* of top */
 	bool call_graph;
 	bool no_samples;
 	bool per_cpu;

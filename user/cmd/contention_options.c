@@ -120,11 +120,31 @@ int contention_parse(int argc, char **argv, struct cmd_config *config, struct er
 	return 0;
 }
 
+static int configure_top_holds(struct cmd_config *config, struct error *err)
+{
+	struct hold_query *query = &config->hold_query;
+
+	if (!config->holds)
+		return query->sort && !config->query.sort ?
+		       fail_usage(err, "-k: %s is a field of holds; add --holds", query->sort->name) : 0;
+	if (query->sort && !query->sort->value)
+		return fail_usage(err, "-k: top has no ceiling; 'lockctl hold --class' shows it");
+	if (config->measure.capture.min_wait_ns)
+		return fail_usage(err, "--min-wait cannot apply to holds, which are charged before a wait's length is known; leave out one of them");
+	query->filter = &config->query.filter;
+	cmd_config_add_holds(config, hold_query_key(query) | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP |
+				     LOCKCTL_KEY_LENGTH);
+	/* With -o, or a -k that only waits have, the user has asked for waits. */
+	config->starts_with_holds = config->query.view != &views[VIEW_OWNER] && (query->sort || !config->query.sort);
+	query->sort = query->sort ?: &hold_fields[HOLD_WAIT_CAUSED];
+	return 0;
+}
+
 int top_parse(int argc, char **argv, struct cmd_config *config, struct error *err)
 {
 	struct measure_config *measure = &config->measure;
 
-	if (cmd_config_parse(&top_syntax, argc, argv, config, err))
+	if (cmd_config_parse(&top_syntax, argc, argv, config, err) || configure_top_holds(config, err))
 		return -1;
 	choose_columns(config);
 	measure->capture.key = FULL_KEY;

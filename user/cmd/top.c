@@ -64,6 +64,8 @@ static struct string_list list_messages(struct top *top)
 	printout_end(&printout, &messages);
 	list_report_warnings(&losses, &warnings);
 	list_coverage_warnings(&top->recording, top->config.measure.capture.types, &warnings);
+	if (top->config.holds)
+		list_hold_warnings(&top->snapshots.hold_losses, top->config.measure.capture.types, &warnings);
 	list_measurement_warnings(&top->measurement, &warnings);
 	for (size_t i = 0; i < warnings.count; i++)
 		*append(&messages) = xasprintf("warning: %s", warnings.items[i]);
@@ -128,7 +130,8 @@ static int on_idle(void *data, int signals, u64 until_ns, struct error *err)
 static void print_summary(struct top *top)
 {
 	struct state state __cleanup(state_deinit) = {
-		&top->snapshots.shown, top->state.view, top->state.sort, .since_start = true,
+		&top->snapshots.shown, top->state.view, top->state.sort, top->state.hold_sort, top->state.of_holds,
+		.since_start = true,
 	};
 	struct textbuf buf __cleanup(textbuf_deinit) = { top->terminal.width ?: ~0UL };
 
@@ -145,6 +148,8 @@ static void print_messages(struct top *top)
 
 	print_delays(stdout, &losses, "");
 	warn_of_report(&losses, top->config.measure.capture.types);
+	if (top->config.holds)
+		warn_of_holds(&top->snapshots.hold_losses, top->config.measure.capture.types);
 	warn_of_measurement(&top->measurement);
 }
 
@@ -155,13 +160,17 @@ static int watch(struct top *top, struct error *err)
 	struct cmd_config *config = &top->config;
 	int ret;
 
-	if (!kernel_has_cgroups() && !(config->query.view->key & LOCKCTL_KEY_CGROUP))
+	if (!kernel_has_cgroups() && !(config->query.view->key & LOCKCTL_KEY_CGROUP)) {
 		config->measure.capture.key &= ~LOCKCTL_KEY_CGROUP;
+		config->measure.capture.holds.key &= ~LOCKCTL_KEY_CGROUP;
+	}
 	if (terminal_check(err) || measure_prepare(measurement, &config->measure, err))
 		return -1;
 	top->state = (struct state){
 		&top->snapshots.shown, config->query.view, config->query.sort,
+		config->holds ? config->hold_query.sort : NULL, config->starts_with_holds,
 	};
+	top->snapshots.hold_losses.recording = &top->recording;
 	ret = measure_run(measurement, &top->recording, err);
 	terminal_close(&top->terminal);
 	if (ret)

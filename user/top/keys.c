@@ -7,6 +7,7 @@
 
 const struct binding bindings[NR_ACTIONS] = {
 	[ACTION_NEXT_VIEW] = { { '\t' }, "Tab", "switch to the next view" },
+	[ACTION_HOLDS] = { { 'H' }, "H", "switch between waits and holds; needs --holds" },
 	[ACTION_NEXT_SORT] = { { 's', '>' }, "s S, > <", "sort by the next or the previous field" },
 	[ACTION_PREVIOUS_SORT] = { { 'S', '<' } },
 	[ACTION_PERIOD] = { { 'a' }, "a", "show totals since the start, or the latest interval" },

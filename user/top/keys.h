@@ -24,6 +24,7 @@ enum special_key {
 enum action {
 	/* The first values are those of enum view_id, whose keys are in views[]. */
 	ACTION_NEXT_VIEW = NR_VIEWS,
+	ACTION_HOLDS,
 	ACTION_NEXT_SORT,
 	ACTION_PREVIOUS_SORT,
 	ACTION_PERIOD,

@@ -17,7 +17,9 @@ const struct totals *state_totals(const struct state *state)
 
 const struct view_totals *state_view_totals(const struct state *state)
 {
-	return &state_totals(state)->by_view[state->view - views];
+	const struct totals *totals = state_totals(state);
+
+	return &(state->of_holds ? totals->holds_by_view : totals->by_view)[state->view - views];
 }
 
 /* Lines whose shares round to the same percentage are still ordered by size. */
@@ -33,6 +35,13 @@ static int compare_field(const struct state *state, struct wait_stats a, struct 
 	return (of_a > of_b) - (of_a < of_b) ?: compare_u64(sort->value(&a), sort->value(&b));
 }
 
+/* Most holds cause no waiting, so their hold time orders those. */
+static int compare_holds(const struct state *state, const struct hold_stats *a, const struct hold_stats *b)
+{
+	return compare_u64(state->hold_sort->value(a), state->hold_sort->value(b)) ?:
+	       compare_u64(hold_value(HOLD_TOTAL, a), hold_value(HOLD_TOTAL, b));
+}
+
 /* (other) comes last: after a long run it would outweigh every line that can be acted on. */
 static int compare_rank(const void *left, const void *right, void *state)
 {
@@ -40,10 +49,12 @@ static int compare_rank(const void *left, const void *right, void *state)
 	const struct entry *b = *(const struct entry *const *)right;
 
 	return compare_u64(a->example.key.catch_all, b->example.key.catch_all) ?:
-	       compare_field(state, b->stats, a->stats) ?: entry_compare(a, b);
+	       (a->of_holds ? compare_holds(state, &b->holds.stats, &a->holds.stats) :
+			      compare_field(state, b->stats, a->stats)) ?:
+	       entry_compare(a, b);
 }
 
-/* A line without waits keeps its place for as long as it is selected. */
+/* An empty line keeps its place for as long as it is selected. */
 static void find_selection(struct state *state)
 {
 	struct entry_list *lines = &state->lines;
@@ -92,7 +103,7 @@ static void select_line(struct state *state, size_t index)
 	if (line == &state->selection)
 		return;
 	entry_deinit(&state->selection);
-	entry_init(&state->selection, line->view, &line->example.key);
+	entry_init(&state->selection, line->view, line->of_holds, &line->example.key);
 	state->selection.types = line->types;
 	state->has_selection = true;
 }
@@ -139,15 +150,41 @@ static void go_back(struct state *state)
 
 static void group_by(struct state *state, const struct view *view)
 {
+	if (state->of_holds && view == &views[VIEW_OWNER])
+		view = &views[VIEW_TASK];
 	if (view != state->view)
 		drop_selection(state);
 	state->view = view;
 	state->screen = SCREEN_LINES;
 }
 
-static void shift_sort(struct state *state, size_t by)
+static void next_view(struct state *state)
 {
-	state->sort = &fields[(state->sort - fields + by) % nr_fields];
+	group_by(state, &views[(state->view - views + 1) % (state->of_holds ? NR_HOLD_VIEWS : NR_VIEWS)]);
+}
+
+static void toggle_holds(struct state *state)
+{
+	if (!state->hold_sort) {
+		toggle_screen(state, SCREEN_NO_HOLDS);
+		return;
+	}
+	state->of_holds = !state->of_holds;
+	drop_selection(state);
+	group_by(state, state->view);
+}
+
+/* @by is 1 or -1. The ceiling is skipped: it needs the holds of each lock, task and CPU of the whole run. */
+static void shift_sort(struct state *state, int by)
+{
+	if (!state->of_holds) {
+		state->sort = &fields[(state->sort - fields + nr_fields + by) % nr_fields];
+		return;
+	}
+	do {
+		state->hold_sort = &hold_fields[(state->hold_sort - hold_fields + NR_HOLD_FIELDS + by) %
+						NR_HOLD_FIELDS];
+	} while (!state->hold_sort->value);
 }
 
 static long distance_of(const struct state *state, enum action action)
@@ -165,13 +202,16 @@ void state_act(struct state *state, enum action action)
 {
 	switch (action) {
 	case ACTION_NEXT_VIEW:
-		group_by(state, &views[(state->view - views + 1) % NR_VIEWS]);
+		next_view(state);
+		break;
+	case ACTION_HOLDS:
+		toggle_holds(state);
 		break;
 	case ACTION_NEXT_SORT:
 		shift_sort(state, 1);
 		break;
 	case ACTION_PREVIOUS_SORT:
-		shift_sort(state, nr_fields - 1);
+		shift_sort(state, -1);
 		break;
 	case ACTION_PERIOD:
 		state->since_start = !state->since_start;

@@ -11,6 +11,7 @@ enum screen {
 	SCREEN_DETAILS,		/* of the selected line */
 	SCREEN_MESSAGES,
 	SCREEN_HELP,
+	SCREEN_NO_HOLDS,	/* says how to get them */
 };
 
 struct entry_list {
@@ -18,18 +19,20 @@ struct entry_list {
 	size_t count;
 };
 
-/* The caller sets the first three, leaves the rest zeroed, and calls state_refresh(). */
+/* The caller sets the first five, leaves the rest zeroed, and calls state_refresh(). */
 struct state {
 	const struct snapshot *snapshot;
 	const struct view *view;
 	const struct field *sort;
+	const struct hold_field *hold_sort;	/* NULL if holds are not measured */
+	bool of_holds;			/* the lines are holds, and not waits */
 
 	enum screen screen;
 	bool since_start;
 	bool paused;
 	struct entry_list lines;	/* in order */
 	bool has_selection;
-	struct entry selection;		/* has no waits; shown if the selected line has disappeared */
+	struct entry selection;		/* is empty; shown if the selected line has disappeared */
 	size_t cursor;			/* where the selected line is */
 
 	/* Only the layout knows what fits, so it corrects these. */

@@ -2,133 +2,6 @@
 #include <string.h>
 
 #include "top/totals.h"
-#include "util/locktype.h"
-
-static char *copy_name(const char *name)
-{
-	return name ? xstrdup(name) : NULL;
-}
-
-static const struct lock *copy_lock(const struct lock *lock)
-{
-	struct lock *copy = xzalloc(sizeof(*copy));
-
-	copy->identity = lock->identity;
-	copy->names.label = copy_name(lock->names.label);
-	copy->names.class = copy_name(lock->names.class);
-	return copy;
-}
-
-static const struct named_addr *copy_named_addr(const struct named_addr *addr)
-{
-	struct named_addr *copy = xzalloc(sizeof(*copy));
-
-	*copy = (struct named_addr){ addr->address, copy_name(addr->label) };
-	return copy;
-}
-
-void entry_init(struct entry *entry, const struct view *view, const struct row_key *key)
-{
-	struct row_key own = *key;
-
-	own.lock = key->lock && view->key & LOCKCTL_KEY_LOCK ? copy_lock(key->lock) : NULL;
-	own.cgroup = key->cgroup && view->key & LOCKCTL_KEY_CGROUP ? copy_named_addr(key->cgroup) : NULL;
-	*entry = (struct entry){ .view = view, .example.key = own };
-}
-
-void entry_deinit(struct entry *entry)
-{
-	struct named_addr *cgroup __autofree = (struct named_addr *)entry->example.key.cgroup;
-	struct lock *lock __autofree = (struct lock *)entry->example.key.lock;
-
-	if (lock)
-		lock_names_reset(&lock->names);
-	if (cgroup)
-		free(cgroup->label);
-	wait_stats_deinit(&entry->stats);
-	free(entry->callers.items);
-	*entry = (struct entry){};
-}
-
-int entry_compare(const void *left, const void *right)
-{
-	const struct entry *a = left, *b = right;
-
-	return view_compare(a->view, &a->example.key, &b->example.key);
-}
-
-static bool is_same_caller(const struct view *view, const struct caller *a, const struct caller *b)
-{
-	bool by_frame = !view->has_one_caller && a->stack && b->stack;
-
-	return (by_frame ? a->stack->frames[0] == b->stack->frames[0] : a->stack == b->stack) &&
-	       !strcmp(a->type, b->type);
-}
-
-/* A new caller replaces the smallest one, or a caller that has just become hot would never be seen. */
-static void add_caller(struct entry *entry, const struct caller *more)
-{
-	struct caller *least = entry->callers.items;
-
-	for (size_t i = 0; i < entry->callers.count; i++) {
-		struct caller *caller = &entry->callers.items[i];
-
-		if (is_same_caller(entry->view, caller, more)) {
-			sums_add(&caller->sums, &more->sums);
-			return;
-		}
-		if (caller->sums.total_ns < least->sums.total_ns)
-			least = caller;
-	}
-	if (entry->callers.count < MAX_CALLERS) {
-		*append(&entry->callers) = *more;
-		return;
-	}
-	sums_add(&entry->other_callers, &least->sums);
-	*least = *more;
-}
-
-/* A task that renames itself is shown with its latest name. */
-static void note_activity(struct entry *entry, const struct row_key *key, u64 first, u64 last)
-{
-	if (!entry->stats.all.count)
-		entry->first_interval = first;
-	entry->last_interval = last;
-	entry->example.key.task = key->task;
-	entry->example.key.owner_task = key->owner_task;
-}
-
-static void entry_add_row(struct entry *entry, const struct row *row, u64 interval)
-{
-	const struct row_key *key = &row->key;
-
-	note_activity(entry, key, interval, interval);
-	wait_stats_add_row(&entry->stats, row, LOCKCTL_KEY_LENGTH);
-	if (key->catch_all) {
-		sums_add(&entry->other_callers, &row->sums);
-		return;
-	}
-	entry->types |= BIT_ULL(key->type);
-	add_caller(entry, &(struct caller){ key->stack, locktype_name(key->type), row->sums });
-}
-
-/* @more is from the same time or later. */
-static void entry_add(struct entry *entry, const struct entry *more)
-{
-	note_activity(entry, &more->example.key, more->first_interval, more->last_interval);
-	wait_stats_add(&entry->stats, &more->stats);
-	entry->types |= more->types;
-	sums_add(&entry->other_callers, &more->other_callers);
-	for (size_t i = 0; i < more->callers.count; i++)
-		add_caller(entry, &more->callers.items[i]);
-}
-
-void entry_subject(const struct entry *entry, struct subject *subject)
-{
-	const struct line line = { .example = &entry->example, .types = entry->types };
-
-	subject_of(&line, entry->view, subject);
-}
 
 static void entries_deinit(struct set *entries)
 {
@@ -141,34 +14,42 @@ static void totals_deinit(struct totals *totals)
 {
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		entries_deinit(&totals->by_view[i].entries);
+	for (size_t i = 0; i < NR_HOLD_VIEWS; i++)
+		entries_deinit(&totals->holds_by_view[i].entries);
 	*totals = (struct totals){};
 }
 
 static struct entry *find_or_add_entry(struct view_totals *view_totals, const struct view *view,
-				       const struct row_key *key)
+				       bool of_holds, const struct row_key *key)
 {
-	const struct entry wanted = { .view = view, .example.key = *key };
+	const struct entry wanted = { .view = view, .of_holds = of_holds, .example.key = *key };
 	size_t before = view_totals->entries.count;
 	struct entry *entry = set_add(&view_totals->entries, &wanted, sizeof(wanted), entry_compare);
 
 	if (view_totals->entries.count > before)
-		entry_init(entry, view, key);
+		entry_init(entry, view, of_holds, key);
 	return entry;
 }
 
 static int by_total(const struct entry *a, const struct entry *b)
 {
-	return compare_u64(b->stats.all.total_ns, a->stats.all.total_ns);
+	return compare_u64(entry_sums(b).total_ns, entry_sums(a).total_ns);
 }
 
 static int by_count(const struct entry *a, const struct entry *b)
 {
-	return compare_u64(b->stats.all.count, a->stats.all.count);
+	return compare_u64(entry_sums(b).count, entry_sums(a).count);
 }
 
 static int by_longest(const struct entry *a, const struct entry *b)
 {
-	return compare_u64(b->stats.all.max_ns, a->stats.all.max_ns);
+	return compare_u64(entry_sums(b).max_ns, entry_sums(a).max_ns);
+}
+
+static int by_wait_caused(const struct entry *a, const struct entry *b)
+{
+	return compare_u64(hold_value(HOLD_WAIT_CAUSED, &b->holds.stats),
+			   hold_value(HOLD_WAIT_CAUSED, &a->holds.stats));
 }
 
 /* Without this, a line that grows slowly would be folded again and again, and never reach the top. */
@@ -178,12 +59,10 @@ static int by_persistence(const struct entry *a, const struct entry *b)
 	       compare_u64(a->first_interval, b->first_interval);
 }
 
-/* The first lines in each of these orders are not folded. */
+/* The first lines in each of these orders are not folded. The last is only for holds. */
 static const struct keep_order {
 	int (*compare)(const struct entry *a, const struct entry *b);
-} keep_orders[] = { { by_total }, { by_count }, { by_longest }, { by_persistence } };
-
-#define KEPT_PER_ORDER		(MAX_LINES / 2 / ARRAY_SIZE(keep_orders))
+} keep_orders[] = { { by_total }, { by_count }, { by_longest }, { by_persistence }, { by_wait_caused } };
 
 static int compare_in_order(const void *left, const void *right, void *data)
 {
@@ -193,14 +72,14 @@ static int compare_in_order(const void *left, const void *right, void *data)
 	return order->compare(a, b) ?: by_total(a, b);
 }
 
-static void fold_minor_lines(struct view_totals *view_totals, const struct view *view)
+static void fold_minor_lines(struct view_totals *view_totals, bool of_holds)
 {
 	struct set old __cleanup(entries_deinit) = view_totals->entries;
 	const struct row_key other = { .catch_all = true };
-	size_t kept = 0;
+	size_t nr_orders = ARRAY_SIZE(keep_orders) - !of_holds, kept = 0;
 
 	view_totals->entries = (struct set){};
-	for (size_t i = 0; i < ARRAY_SIZE(keep_orders); i++, kept += KEPT_PER_ORDER)
+	for (size_t i = 0; i < nr_orders; i++, kept += MAX_LINES / 2 / nr_orders)
 		qsort_r(old.items + kept, old.count - kept, sizeof(void *), compare_in_order,
 			(void *)&keep_orders[i]);
 	for (size_t i = 0; i < old.count; i++) {
@@ -208,10 +87,10 @@ static void fold_minor_lines(struct view_totals *view_totals, const struct view 
 		const struct row_key *key = &entry->example.key;
 
 		if (i >= kept && !key->catch_all) {
-			view_totals->folded += entry->stats.all.count;
+			view_totals->folded += entry_sums(entry).count;
 			key = &other;
 		}
-		entry_add(find_or_add_entry(view_totals, view, key), entry);
+		entry_add(find_or_add_entry(view_totals, entry->view, of_holds, key), entry);
 	}
 }
 
@@ -219,29 +98,84 @@ static void limit_lines(struct totals *totals)
 {
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (totals->by_view[i].entries.count > MAX_LINES)
-			fold_minor_lines(&totals->by_view[i], &views[i]);
+			fold_minor_lines(&totals->by_view[i], false);
+	for (size_t i = 0; i < NR_HOLD_VIEWS; i++)
+		if (totals->holds_by_view[i].entries.count > MAX_LINES)
+			fold_minor_lines(&totals->holds_by_view[i], true);
 }
 
-static void add_row(struct totals *totals, const struct row *row, u64 interval)
+static void add_to_view(struct snapshots *snapshots, enum view_id id, const struct row *row, bool divided)
 {
-	sums_add(&totals->total, &row->sums);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		entry_add_row(find_or_add_entry(&totals->by_view[i], &views[i], &row->key), row,
-			      interval);
+	entry_add_row(find_or_add_entry(&snapshots->current.by_view[id], &views[id], false, &row->key), row,
+		      snapshots->intervals, divided);
 }
 
-/* @interval is the number of the interval that the rows are from. */
-static void totals_add_rows(struct totals *totals, const struct recording *recording,
-			    const struct filter *filter, u64 interval)
+/* Returns false if the waits cannot be divided among their holders. */
+static bool add_owner_shares(struct snapshots *snapshots, const struct recording *recording,
+			     const struct filter *filter)
 {
-	struct string_list unmatched __cleanup(string_list_deinit) = {};
-	struct row_filter row_filter __cleanup(row_filter_deinit) = {};
+	const struct query query = { &views[VIEW_OWNER], *filter, &fields[FIELD_WAIT_TOTAL] };
+	struct wait_report report __cleanup(wait_report_deinit) = {};
 
-	row_filter_init(&row_filter, filter, recording, &unmatched);
-	for (size_t i = 0; i < recording->rows.count; i++)
-		if (row_filter_match(&row_filter, recording->rows.items[i]) < MATCH_UNKNOWN)
-			add_row(totals, recording->rows.items[i], interval);
-	limit_lines(totals);
+	if (recording->holds.source.types)
+		query_run(&query, recording, NULL, &report);
+	for (size_t i = 0; i < report.shares.count; i++)
+		add_to_view(snapshots, VIEW_OWNER, &report.shares.items[i], true);
+	return report.shares.count;
+}
+
+static void add_waits(struct snapshots *snapshots, const struct row_filter *row_filter,
+		      const struct recording *recording)
+{
+	bool divided = add_owner_shares(snapshots, recording, row_filter->filter);
+
+	for (size_t i = 0; i < recording->rows.count; i++) {
+		const struct row *row = recording->rows.items[i];
+
+		if (row_filter_match(row_filter, row) >= MATCH_UNKNOWN)
+			continue;
+		sums_add(&snapshots->current.total, &row->sums);
+		for (enum view_id id = 0; id < NR_VIEWS; id++)
+			if (id != VIEW_OWNER || !divided)
+				add_to_view(snapshots, id, row, false);
+	}
+}
+
+static void add_hold(struct totals *totals, const struct hold_row *row, u64 interval)
+{
+	totals->held.count += hold_value(HOLD_ACQUIRED, &row->stats);
+	totals->held.total_ns += hold_value(HOLD_TOTAL, &row->stats);
+	for (size_t i = 0; i < NR_HOLD_VIEWS; i++)
+		entry_add_hold(find_or_add_entry(&totals->holds_by_view[i], &views[i], true, &row->key), row,
+			       interval);
+}
+
+static void add_inner_locks(const struct set *entries, const struct recording *recording)
+{
+	for (size_t i = 0; i < entries->count; i++)
+		entry_add_inner_locks(entries->items[i], recording);
+}
+
+static void add_holds(struct snapshots *snapshots, const struct row_filter *row_filter,
+		      const struct recording *recording)
+{
+	struct totals *totals = &snapshots->current;
+
+	hold_report_add_totals(&snapshots->hold_losses, recording);
+	for (size_t i = 0; i < recording->holds.rows.count; i++) {
+		const struct hold_row *row = recording->holds.rows.items[i];
+		enum match match = row_filter_match(row_filter, &(struct row){ row->key });
+
+		if (match < MATCH_UNKNOWN)
+			add_hold(totals, row, snapshots->intervals);
+		else if (match == MATCH_UNKNOWN)
+			snapshots->hold_losses.unfiltered += hold_value(HOLD_ACQUIRED, &row->stats);
+	}
+	/* The waits for inner locks do not have the stacks of the holds, which -S tests. */
+	if (row_filter->filter->functions.count)
+		return;
+	add_inner_locks(&totals->holds_by_view[VIEW_CALLER].entries, recording);
+	add_inner_locks(&totals->holds_by_view[VIEW_CLASS].entries, recording);
 }
 
 static void add_view_totals(struct view_totals *view_totals, const struct view_totals *more)
@@ -250,7 +184,7 @@ static void add_view_totals(struct view_totals *view_totals, const struct view_t
 	for (size_t i = 0; i < more->entries.count; i++) {
 		const struct entry *entry = more->entries.items[i];
 
-		entry_add(find_or_add_entry(view_totals, entry->view, &entry->example.key), entry);
+		entry_add(find_or_add_entry(view_totals, entry->view, entry->of_holds, &entry->example.key), entry);
 	}
 }
 
@@ -260,6 +194,9 @@ static void totals_add(struct totals *totals, const struct totals *more)
 	sums_add(&totals->total, &more->total);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		add_view_totals(&totals->by_view[i], &more->by_view[i]);
+	sums_add(&totals->held, &more->held);
+	for (size_t i = 0; i < NR_HOLD_VIEWS; i++)
+		add_view_totals(&totals->holds_by_view[i], &more->holds_by_view[i]);
 	limit_lines(totals);
 }
 
@@ -294,8 +231,14 @@ static void count_losses(struct snapshots *snapshots, const struct recording *re
 void snapshots_add_rows(struct snapshots *snapshots, const struct recording *recording,
 			const struct filter *filter)
 {
+	struct string_list unmatched __cleanup(string_list_deinit) = {};
+	struct row_filter row_filter __cleanup(row_filter_deinit) = {};
+
 	count_losses(snapshots, recording, filter);
-	totals_add_rows(&snapshots->current, recording, filter, snapshots->intervals);
+	row_filter_init(&row_filter, filter, recording, &unmatched);
+	add_waits(snapshots, &row_filter, recording);
+	add_holds(snapshots, &row_filter, recording);
+	limit_lines(&snapshots->current);
 }
 
 struct wait_report snapshots_losses(const struct snapshots *snapshots, const struct recording *recording)

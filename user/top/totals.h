@@ -1,61 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The waits that top has seen, summed for every view at once. Each view has its own limit on
- * lines, so short-lived tasks do not push callers or lock classes out.
+ * The waits and holds that top has seen, summed for every view at once. Each view has its own limit
+ * on lines, so short-lived tasks do not push callers or lock classes out.
  */
 #ifndef TOP_TOTALS_H
 #define TOP_TOTALS_H
 
-#include "query/query.h"
+#include "top/entry.h"
 
 #define MAX_LINES	1024	/* of each view */
-#define MAX_CALLERS	32	/* of each line */
 
-/* If a line has only one caller, these are its stacks. */
-struct caller {
-	const struct stack *stack;	/* NULL if the kernel could not keep it */
-	const char *type;
-	struct sums sums;
-};
-
-struct caller_list {
-	struct caller *items;
-	size_t count;
-};
-
-/*
- * One line of top. It outlives the rows that it sums, so it has its own copy of their lock or
- * cgroup. Its stacks belong to the recording, which keeps them.
- */
-struct entry {
-	const struct view *view;
-	struct row example;		/* only its key is used */
-	u64 types;			/* bit N for type N */
-	struct wait_stats stats;
-	struct caller_list callers;
-	struct sums other_callers;	/* the sum of those beyond MAX_CALLERS */
-	u64 first_interval;		/* the first and last intervals in which it had waits */
-	u64 last_interval;
-};
-
-/* The new entry has no waits. */
-void entry_init(struct entry *entry, const struct view *view, const struct row_key *key);
-void entry_deinit(struct entry *entry);
-
-/* Equal if they are one line. Both must be of one view. */
-int entry_compare(const void *left, const void *right);
-
-void entry_subject(const struct entry *entry, struct subject *subject);
+/* The view by owner has no holds, since the owner of a hold is its task. */
+#define NR_HOLD_VIEWS	VIEW_OWNER
 
 struct view_totals {
 	struct set entries;	/* of struct entry */
-	u64 folded;		/* waits that were moved from their lines to (other) */
+	u64 folded;		/* waits or holds that were moved from their lines to (other) */
 };
 
 /* Empty when zeroed. */
 struct totals {
 	struct view_totals by_view[NR_VIEWS];
 	struct sums total;
+	struct view_totals holds_by_view[NR_HOLD_VIEWS];
+	struct sums held;	/* the acquisitions and the hold time */
 };
 
 /* The run, as it was at the end of an interval. */
@@ -75,6 +43,7 @@ struct snapshots {
 	u64 intervals;
 	u64 lost[NR_LOSSES];
 	u64 unfiltered;
+	struct hold_report hold_losses;	/* since the start; it has no lines */
 };
 
 void snapshots_deinit(struct snapshots *snapshots);
