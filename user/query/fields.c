@@ -25,9 +25,10 @@ static u64 wait_min(const struct wait_stats *stats)
 	return stats->all.min_ns;
 }
 
+/* An owner can have a share of the waiting and no wait of its own. */
 static u64 avg_wait(const struct wait_stats *stats)
 {
-	return wait_total(stats) / (contended(stats) ?: 1);
+	return contended(stats) ? wait_total(stats) / contended(stats) : 0;
 }
 
 static u64 p50(const struct wait_stats *stats)
