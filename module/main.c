@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
+#include "hold/holds.h"
 #include "lib/compat.h"
 #include "lib/tracepoints.h"
 #include "lock/rwbase.h"
@@ -21,6 +22,7 @@ static int __init lockctl_init(void)
 	if (err)
 		return err;
 	lc_rwbase_find_writers();
+	lc_holds_init();
 	err = lc_unwinder_init();
 	if (err)
 		goto forget_hotplug;

@@ -16,7 +16,7 @@
 #define RETAKE_EMPTY_HOLDS	40
 
 DEFINE_PER_CPU(struct hold_cpus, lc_hold_cpus);
-DEFINE_PER_CPU(struct hold_cpu *, lc_hold_only) = &lc_hold_none;
+DEFINE_PER_CPU(struct hold_cpu *, lc_hold_only);
 
 struct hold_cpu lc_hold_none __read_mostly = {
 	.top = lc_hold_none.stack + 1,

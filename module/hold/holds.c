@@ -33,6 +33,15 @@
 	for ((i) = 0; (i) < 2 * nr_cpu_ids; (i)++) \
 		if (!(holds)->cpus[i]) {} else
 
+/* Some kernels do not relocate the initial value of a module's per-CPU pointer. */
+void __init lc_holds_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(lc_hold_only, cpu) = &lc_hold_none;
+}
+
 struct holds *lc_holds_alloc(struct capture *capture, bool makes_rows, u32 key)
 {
 	struct holds *holds = kzalloc(sizeof(*holds), GFP_KERNEL);
@@ -186,8 +195,8 @@ void lc_holds_free(struct holds *holds)
 
 	if (!holds)
 		return;
-	if (holds->cpus)
-		for_each_state(i, holds)
+	for (i = 0; holds->cpus && i < 2 * nr_cpu_ids; i++)
+		if (holds->cpus[i])
 			free_state(holds->cpus[i]);
 	kvfree(holds->cpus);
 	lc_table_deinit(&holds->callers);

@@ -12,6 +12,9 @@ struct hold_key;
 struct hold_row;
 struct module_map;
 
+/* Called once, at module load. */
+void lc_holds_init(void);
+
 /* @key is a mask of enum lockctl_key. It has no tables yet. The current process is no load. */
 struct holds *lc_holds_alloc(struct capture *capture, bool makes_rows, u32 key);
 

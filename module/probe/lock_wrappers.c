@@ -212,11 +212,11 @@ static __always_inline long ticks(const struct lock_call *call)
 	return resume(call);
 }
 
-/* Defines wrap_@name(), which shows in stack dumps. */
+/* Defines wrap_@name(), which shows in stack dumps. Without noinline, GCC splits off parts of it. */
 #define WRAPPED(name, type, body)							\
-static __used long wrap_##name(unsigned long arg0, unsigned long arg1,			\
-			       unsigned long arg2, unsigned long arg3,			\
-			       unsigned long parent)					\
+static noinline __used long wrap_##name(unsigned long arg0, unsigned long arg1,		\
+					unsigned long arg2, unsigned long arg3,		\
+					unsigned long parent)				\
 {											\
 	const struct lock_call call = {							\
 		LOCK_FN_##name, TYPE_##type, { arg0, arg1, arg2, arg3 }, parent,	\
