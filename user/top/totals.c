@@ -243,7 +243,9 @@ void snapshots_add_rows(struct snapshots *snapshots, const struct recording *rec
 
 struct wait_report snapshots_losses(const struct snapshots *snapshots, const struct recording *recording)
 {
-	struct wait_report report = { .recording = recording, .unfiltered = snapshots->unfiltered };
+	struct wait_report report = {
+		.recording = recording, .view = &views[VIEW_CLASS], .unfiltered = snapshots->unfiltered,
+	};
 
 	memcpy(report.lost, snapshots->lost, sizeof(snapshots->lost));
 	memcpy(report.lost, recording->untimed, sizeof(recording->untimed));
