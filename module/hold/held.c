@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
 #include "hold/held.h"
 #include "hold/totals.h"
 #include "hold/waiters.h"
@@ -35,7 +37,7 @@ static u64 kind_here(unsigned int type)
 /* An acquisition needs the slow path to be unwound, or to meet the hold that its wait has begun. */
 static void set_fast_limit(struct hold_cpu *cpu)
 {
-	bool is_slow = cpu->holds->key & LOCKCTL_KEY_STACK;
+	bool is_slow = cpu->holds->key & LOCKCTL_KEY_STACK || READ_ONCE(cpu->holds->unwinds_sites);
 	const struct open_hold *held;
 
 	for_each_held(held, cpu)
@@ -162,12 +164,33 @@ void lc_held_check(struct hold_cpu *cpu, u64 now)
 	cpu->checked_skew = cpu->skew;
 }
 
+/* The unwinder sees through a return trampoline. Returns 0 if it cannot. */
+static unsigned long unwind_site(struct hold_cpu *cpu)
+{
+	struct backtrace *trace = &cpu->trace;
+	bool was_ours = false, is_ours;
+	unsigned int i;
+
+	trace->wanted = 0;
+	trace->found = 0;
+	if (may_unwind())
+		unwind_at_least(trace, HOOK_FRAMES);
+	for (i = 0; i < trace->found; i++, was_ours = is_ours) {
+		is_ours = within_module_core(trace->frames[i], THIS_MODULE);
+		if (was_ours && !is_ours)
+			return is_trampoline(cpu->holds, trace->frames[i]) ? 0 : trace->frames[i];
+	}
+	return 0;
+}
+
 static void acquire(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 {
 	struct open_hold *held = cpu->fast_limit == cpu->stack ?
 				 find(cpu, new->lock, held_type(new), HELD_ACQUIRING) : NULL;
 	u64 stack = 0;
 
+	if (is_trampoline(cpu->holds, new->site))
+		new->site = unwind_site(cpu);
 	if (cpu->holds->key & LOCKCTL_KEY_STACK && may_unwind()) {
 		struct hold_key key;
 
@@ -347,7 +370,7 @@ void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task
 	if (length > totals->max || !totals->longest_start) {
 		totals->max = length;
 		totals->longest_start = now - read;
-		totals->release_site = release_site;
+		totals->release_site = is_trampoline(cpu->holds, release_site) ? 0 : release_site;
 		if (entry->key.kind & HOLD_MEMBER && task && held_context(held) == LOCKCTL_CONTEXT_TASK)
 			get_task_identity(&entry->key.task, task, cpu->holds->capture->pid_ns);
 	}
@@ -380,6 +403,12 @@ static void release_unmatched(struct hold_cpu *cpu, const struct open_hold *held
 
 static void release(struct hold_cpu *cpu, struct open_hold *held, unsigned long site, u64 now)
 {
+	/* The fast path does not look for these, so a CPU's first such hold has no site. */
+	if (unlikely(is_trampoline(cpu->holds, held->site))) {
+		held->site = 0;
+		WRITE_ONCE(cpu->holds->unwinds_sites, true);
+		cpu->fast_limit = cpu->stack;
+	}
 	if (!(held->kind & HELD_LOST))
 		lc_held_end(cpu, held, current, site, now);
 	else if (lc_waiters_is_contended(cpu->holds, held->lock, held_type(held)))

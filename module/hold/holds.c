@@ -65,6 +65,11 @@ u32 lc_holds_key(const struct holds *holds)
 	return holds->key;
 }
 
+void lc_holds_set_trampoline(struct holds *holds, unsigned int n, unsigned long start, unsigned long size)
+{
+	holds->trampolines[n] = (struct lockctl_range){ start, start + size };
+}
+
 static struct table_shape rows_shape(const struct holds *holds)
 {
 	size_t key_size = holds->key & (LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP) ?

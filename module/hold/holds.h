@@ -27,6 +27,11 @@ void lc_holds_free(struct holds *holds);
 bool lc_holds_make_rows(const struct holds *holds);
 u32 lc_holds_key(const struct holds *holds);
 
+#define MAX_TRAMPOLINES	3
+
+/* Sets return trampoline number @n. */
+void lc_holds_set_trampoline(struct holds *holds, unsigned int n, unsigned long start, unsigned long size);
+
 /*
  * Measures the hooks' own time. @take locks and unlocks a free lock, with or without the hooks.
  * Returns false if the hooks do not run.

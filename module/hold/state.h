@@ -177,6 +177,9 @@ struct holds {
 	u64 pair_cost;
 	u64 us;				/* stamps in a microsecond, at least 1 */
 
+	struct lockctl_range trampolines[MAX_TRAMPOLINES];
+	bool unwinds_sites;		/* a site has been one of those */
+
 	struct hold_cpu **cpus;		/* by 2 * CPU + in_nmi(); NULL for an impossible CPU */
 	struct table callers;		/* by site and class: a stack ID */
 	struct waiter_bucket *waiters;
@@ -263,6 +266,17 @@ static __always_inline bool entry_is_for(const struct hold_entry *entry, unsigne
 {
 	return likely(entry->tag == tag) && likely(entry->key.lock == lock) &&
 	       likely(entry->key.site == site);
+}
+
+/* A tracer that wants to see a function return has put this in place of its return address. */
+static inline bool is_trampoline(const struct holds *holds, unsigned long site)
+{
+	unsigned int i;
+
+	for (i = 0; i < MAX_TRAMPOLINES; i++)
+		if (site >= holds->trampolines[i].start && site < holds->trampolines[i].end)
+			return true;
+	return false;
 }
 
 /* The unwinder needs RCU, which lock functions do not. */

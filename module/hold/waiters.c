@@ -38,6 +38,7 @@ struct holder {
 struct waiter_record {
 	atomic64_t state;
 	atomic64_t charged;		/* of waiting_until() */
+	atomic64_t owed;		/* by the present holder, for waiters that gave up */
 	u64 last_begin;
 	unsigned long busy;		/* the members below are in use; others then do without */
 	struct holder last;		/* the longest since a wait ended, or else the latest */
@@ -115,7 +116,8 @@ bool lc_waiters_exist(const struct holds *holds, const struct hold_key *key)
 
 	for (way = 0; way < WAYS; way++)
 		if (READ_ONCE(bucket->id[way]) == id_of(key) &&
-		    nr_waiters(atomic64_read(&bucket->records[way].state)))
+		    (nr_waiters(atomic64_read(&bucket->records[way].state)) ||
+		     atomic64_read(&bucket->records[way].owed)))
 			return true;
 	return false;
 }
@@ -152,6 +154,7 @@ static bool reassign(struct waiter_bucket *bucket, unsigned int way, u64 state, 
 		atomic_add(id ? 1 : -1, &bucket->used);
 	WRITE_ONCE(bucket->id[way], id);
 	atomic64_set(&record->charged, next);
+	atomic64_set(&record->owed, 0);
 	/* Pairs with join(). */
 	atomic64_set_release(&record->state, next);
 	return true;
@@ -243,8 +246,11 @@ bool lc_waiters_release(struct holds *holds, const struct ended_hold *hold, u64 
 
 		if (!id)
 			continue;
+		if (id == id_of(hold->key) && atomic64_read(&record->owed))
+			*caused += atomic64_xchg(&record->owed, 0);
 		state = atomic64_read(&record->state);
 		if (stamps_between(READ_ONCE(record->last_begin), hold->now) > LINGER_US * holds->us &&
+		    !atomic64_read(&record->owed) && !*caused &&
 		    reassign(bucket, way, state, 0))
 			continue;
 		if (id != id_of(hold->key))
@@ -330,6 +336,10 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 		state = atomic64_read(&record->state);
 		left = take_waiting(record, state, now,
 				    result->failed && nr_waiters(state) > 1 ? left : UNKNOWN_LENGTH);
+		if (result->failed) {
+			atomic64_add(left, &record->owed);
+			left = 0;
+		}
 		atomic64_add((now << COUNT_BITS) - 1, &record->state);
 	}
 	local_irq_save(flags);

@@ -36,7 +36,7 @@ struct ended_hold {
 
 #define UNKNOWN_LENGTH	(U64_MAX >> 17)
 
-/* Does a task wait for the lock now? */
+/* Is there waiting to be charged to the holder? */
 bool lc_waiters_exist(const struct holds *holds, const struct hold_key *key);
 
 /* Returns whether the lock is contended, and adds the waiting that @hold has caused to *@caused. */

@@ -28,6 +28,14 @@ struct lock_function *lc_lock_sites[LOCK_SITE_MASK / sizeof(void *) + 1] __read_
 	[0 ... LOCK_SITE_MASK / sizeof(void *)] = &no_function,
 };
 
+static struct trampoline {
+	const char *name;
+	unsigned long start;
+	unsigned long size;
+} trampolines[MAX_TRAMPOLINES] = {
+	{ "return_to_handler" }, { "arch_rethook_trampoline" }, { "__kretprobe_trampoline" },
+};
+
 /* The caller of the functions below serializes them. */
 static struct ftrace_ops ops;
 static bool registered;
@@ -97,7 +105,7 @@ static int unregister_ops(void)
 
 const char *lc_lock_hooks_name(unsigned int n)
 {
-	return lc_lock_functions[n].name;
+	return n < MAX_TRAMPOLINES ? trampolines[n].name : lc_lock_functions[n - MAX_TRAMPOLINES].name;
 }
 
 u64 lc_lock_hooks_types(void)
@@ -120,9 +128,13 @@ static void identify(unsigned long address)
 {
 	struct lock_function *function;
 	struct symbol symbol;
+	unsigned int i;
 
 	if (!symbol_starts_at(&symbol, address))
 		return;
+	for (i = 0; i < MAX_TRAMPOLINES; i++)
+		if (symbol_is_named(&symbol, trampolines[i].name))
+			trampolines[i] = (struct trampoline){ trampolines[i].name, address, symbol.size };
 	for_each_function(function) {
 		if (!function->start && symbol_is_named(&symbol, function->name)) {
 			function->start = address;
@@ -200,9 +212,12 @@ static void set_redirects(bool on)
 int lc_lock_hooks_enable(struct capture *capture)
 {
 	int err = registered ? 0 : register_all(capture);
+	unsigned int i;
 
 	if (err)
 		return err;
+	for (i = 0; i < MAX_TRAMPOLINES; i++)
+		lc_holds_set_trampoline(capture->holds, i, trampolines[i].start, trampolines[i].size);
 	set_redirects(true);
 	lc_take_free_lock(true);
 	/* With kernel.ftrace_enabled at 0, a direct call is registered but never made. */

@@ -17,7 +17,7 @@ void lc_lock_entry(void);
 /* As LOCKCTL_INFO_HOLD_TYPES. */
 u64 lc_lock_hooks_types(void);
 
-/* The name of lock function number @n, or NULL after the last. */
+/* The name of function number @n whose address the hooks need, or NULL after the last. */
 const char *lc_lock_hooks_name(unsigned int n);
 
 /* Registers the hooks unless they are, and turns the wrappers on. Returns an errno of START. Sleeps. */

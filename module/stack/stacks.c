@@ -6,9 +6,6 @@
 
 #define SKIP_CACHE_ENTRIES	1024
 
-/* The most frames that lie between the unwinder and the caller of a hooked lock function. */
-#define HOOK_FRAMES		16U
-
 enum skip_state {
 	SKIP_UNKNOWN,
 	SKIP_YES,

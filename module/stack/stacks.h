@@ -14,6 +14,9 @@
 #define NO_STACK		0
 #define DEFAULT_STACK_DEPTH	8
 
+/* The most frames that lie between the unwinder and the caller of a hooked lock function. */
+#define HOOK_FRAMES		16U
+
 struct stacks {
 	struct table table;
 	unsigned int depth;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the holders at a site did under the lock, and the hints that follow from that. */
+#include <math.h>
 #include <string.h>
 
 #include "query/holds.h"
@@ -130,7 +131,9 @@ static const char *innermost_name(const struct stack *stack, struct short_text *
 static void find_batch(const struct hot_site *hot)
 {
 	const u64 *sums = hot->stats->sums;
-	double part = part_of(sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS], sums[LOCKCTL_SUM_CAUSED_NS]);
+	/* The first misses the handoffs, and the second the times without contention. */
+	double part = fmax(part_of(sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS], sums[LOCKCTL_SUM_CAUSED_NS]),
+			   part_of(sums[LOCKCTL_SUM_RETAKEN], sums[LOCKCTL_SUM_ACQUIRED]));
 
 	if (part >= MIN_RETAKEN)
 		add_hint(hot, HINT_BATCH, part,
