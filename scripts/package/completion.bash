@@ -92,7 +92,9 @@ _lockctl_value() {
 	LOCK | LOCKS) _lockctl_list locks "$head" ;;
 	TIME@LOCK) [[ ${current:${#head}} != *@* ]] || _lockctl_list locks "${current%@*}@" ;;
 	TYPES) _lockctl_list types "$head" ;;
-	FIELD | FIELDS) _lockctl_list fields "$head" ;;
+	FIELD | FIELDS)
+		if [ "$command" = hold ]; then _lockctl_list hold-fields "$head"; else _lockctl_list fields "$head"; fi
+		;;
 	EVENT | EVENTS | COUNTER) _lockctl_list events "$head" ;;
 	KEYS) _lockctl_offer "$head" < <(printf '%s\n' dso symbol comm pid cpu) ;;
 	KIND) _lockctl_offer "$head" < <(printf '%s\n' wait cpu) ;;
@@ -111,7 +113,7 @@ _lockctl_program() {
 # _lockctl_operand NUMBER: from 0.
 _lockctl_operand() {
 	case $command:$1 in
-	list:0) _lockctl_offer '' < <(printf '%s\n' locks types fields events) ;;
+	list:0) _lockctl_offer '' < <(printf '%s\n' locks types fields hold-fields events) ;;
 	check:* | diff:*) _lockctl_files ;;
 	annotate:* | doctor:* | list:* | report:*) ;;
 	*) _lockctl_program ;;

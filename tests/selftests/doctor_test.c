@@ -78,6 +78,9 @@ TEST(each_gap_of_this_kernel_is_explained)
 	expect_gap(_metadata, &doctor, "config", !HAS_VARIABLES, "CONFIG_KALLSYMS_ALL");
 	expect_gap(_metadata, &doctor, "ftrace", !HAS_FTRACE, "CONFIG_DYNAMIC_FTRACE");
 	expect_gap(_metadata, &doctor, "spinlocks", !HAS_FTRACE && !spinlocks_are_traced(), "no tracepoints");
+	expect_gap(_metadata, &doctor, "holds", !HAS_FTRACE || (IS_SMP && !kallsyms_has(" _raw_spin_unlock\n")),
+		   HAS_FTRACE ? "CONFIG_UNINLINE_SPIN_UNLOCK" : "CONFIG_DYNAMIC_FTRACE");
+	EXPECT_PRESENCE(HAS_FTRACE, text(finding(&doctor, "holds"), "message"), "socket");
 	expect_gap(_metadata, &doctor, "realtime", IS_RT, "rt-mutex");
 	expect_gap(_metadata, &doctor, "cgroups", !HAS_CGROUPS, "CONFIG_CGROUPS");
 	expect_gap(_metadata, &doctor, "architecture", IS_POWERPC, "annotate");

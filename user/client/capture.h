@@ -94,9 +94,9 @@ int capture_stop(struct client *client);
 void find_hook_functions(const struct module_info *info, const struct symtab *symtab,
 			 struct u64_list *functions, struct sources *sources);
 
-/* Likewise for the lock functions. */
-void find_lock_functions(const struct module_info *info, const struct symtab *symtab,
-			 struct u64_list *functions);
+/* Likewise for the lock functions. If there are none, @err completes "because ...". */
+int find_lock_functions(const struct module_info *info, const struct symtab *symtab,
+			struct u64_list *functions, struct error *err);
 
 /* Add the hooks that the capture has to @sources, and say why any other is missing. */
 int capture_get_hooks(struct client *client, const struct module_info *info, struct sources *sources);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/capture.h"
+#include "recording/vocabulary.h"
 #include "util/file.h"
 
 /*
@@ -40,15 +41,20 @@ void find_hook_functions(const struct module_info *info, const struct symtab *sy
 	functions->count = min_u64(functions->count, LOCKCTL_MAX_FUNCTIONS);
 }
 
-void find_lock_functions(const struct module_info *info, const struct symtab *symtab,
-			 struct u64_list *functions)
+int find_lock_functions(const struct module_info *info, const struct symtab *symtab,
+			struct u64_list *functions, struct error *err)
 {
 	const char **prefixes __autofree = xzalloc((info->lock_functions.count + 1) * sizeof(char *));
 
+	if (!info->functions.count)
+		return fail(err, "%s", hook_failure_terms[HOOKS_NO_FTRACE].text);
+	if (!info->hold_types)
+		return fail(err, "the lock functions may be inlined; build the kernel without LTO");
 	for (size_t i = 0; i < info->lock_functions.count; i++)
 		prefixes[i] = info->lock_functions.items[i];
 	function_addresses(symtab, prefixes, functions);
 	functions->count = min_u64(functions->count, LOCKCTL_MAX_LOCK_FUNCTIONS);
+	return functions->count ? 0 : fail(err, "%s", hook_failure_terms[HOOKS_NO_SYMBOLS].text);
 }
 
 static int read_hook_errors(const struct nlmsghdr *message, void *errors)

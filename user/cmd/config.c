@@ -421,7 +421,7 @@ static const struct option_spec options[] = {
 	{ 'c', "count", "N", "take a sample every N events instead", CALL(set_period), WITH_SAMPLES },
 	{ 'g', "stacks", NULL, "record the callchain of each sample", FLAG(call_graph),
 	  FOR(RECORD | PROFILE | CHECK) },
-	{ 0, "holding", "LOCK", "only samples of the owner of this mutex or rwsem",
+	{ 0, "holding", "LOCK", "only samples of whoever holds this lock",
 	  TEXT(measure.sampling.holding), WITH_PROFILE },
 	{ 's', "sort", "KEYS", "group by any of dso, symbol, comm, pid and cpu (dso,symbol)",
 	  EACH(add_sort_key), FOR(PROFILE) },

@@ -10,8 +10,10 @@
 #include "ksym/kallsyms.h"
 #include "measure/cgroups.h"
 #include "output/warnings.h"
+#include "recording/holds.h"
 #include "util/escape.h"
 #include "util/jsonout.h"
+#include "util/locktype.h"
 
 enum check_status {
 	CHECK_OK,
@@ -133,6 +135,45 @@ static enum check_status doctor_ftrace(struct doctor *doctor, struct error *resu
 	       set_result(result, CHECK_OK, "the waits that have no tracepoint are timed too");
 }
 
+/* A socket can start only one capture, so this needs its own. */
+static int try_lock_functions(const struct doctor *doctor, struct error *err)
+{
+	struct capture_config config __cleanup(capture_config_deinit) = { .entries = 1 };
+	struct module_info info __cleanup(module_info_deinit) = {};
+	struct client client __cleanup(client_close) = {};
+
+	if (find_lock_functions(&doctor->info, &doctor->kallsyms, &config.holds.functions, err) ||
+	    connect_to_module(&client, &info, err))
+		return -1;
+	return capture_start(&client, &config) || capture_stop(&client) ?
+	       fail(err, "%s", client.error_text) : 0;
+}
+
+static enum check_status doctor_holds(struct doctor *doctor, struct error *result)
+{
+	u64 types = doctor->info.hold_types;
+	u64 unseen = INLINABLE_TYPES & ~types & ~needless_hold_types(&doctor->info.sources);
+	const char *separator = " ";
+	struct error reason;
+
+	if (!doctor->have_info || !doctor->have_kallsyms ||
+	    kallsyms_check_addresses(&doctor->kallsyms, PROC_KALLSYMS, result))
+		return set_result(result, CHECK_SKIP, "needs the module, and addresses in " PROC_KALLSYMS);
+	if (try_lock_functions(doctor, &reason)) {
+		error_set(result, STATUS_DONE, "holds cannot be seen, because %s", reason.message);
+		return CHECK_WARN;
+	}
+	error_set(result, STATUS_DONE, "seen for");
+	for (; types; types &= ~locktype_all_of_family(__builtin_ctzll(types)), separator = ", ")
+		error_set(result, STATUS_DONE, "%s%s%s", result->message, separator,
+			  locktype_family(__builtin_ctzll(types)));
+	if (!unseen)
+		return CHECK_OK;
+	explain_unseen_holds(unseen, &reason);
+	error_set(result, STATUS_DONE, "%s only: %s", result->message, reason.message);
+	return CHECK_WARN;
+}
+
 static enum check_status doctor_spinlocks(struct doctor *doctor, struct error *result)
 {
 	const struct sources *sources = &doctor->sources;
@@ -250,6 +291,7 @@ static const struct doctor_check {
 	{ "module", doctor_module },
 	{ "symbols", doctor_symbols },
 	{ "ftrace", doctor_ftrace },
+	{ "holds", doctor_holds },
 	{ "spinlocks", doctor_spinlocks },
 	{ "mutexes", doctor_mutexes },
 	{ "realtime", doctor_realtime },

@@ -10,6 +10,7 @@
 #include "ksym/kallsyms.h"
 #include "lock/names.h"
 #include "query/fields.h"
+#include "query/holds.h"
 #include "recording/read.h"
 #include "util/escape.h"
 #include "util/locktype.h"
@@ -31,9 +32,10 @@ static const struct option_spec options[] = {
 
 static const struct command_syntax syntax = {
 	.name = "list",
-	.synopsis = "[OPTIONS] locks|types|fields|events [PREFIX]\n\n"
+	.synopsis = "[OPTIONS] locks|types|fields|hold-fields|events [PREFIX]\n\n"
 		"Print the names that -L, -Y, -F and -e take, or those that start with PREFIX.\n"
-		"Global variables are listed if their names suggest a lock. Needs no module.",
+		"The -F of 'lockctl hold' takes the hold-fields. Global variables are listed if their\n"
+		"names suggest a lock. Needs no module.",
 	.example = "lockctl list locks inode.",
 	.options = options,
 	.nr_options = ARRAY_SIZE(options),
@@ -83,13 +85,20 @@ static void list_fields(struct string_list *names)
 		*append(names) = xstrdup(field->name);
 }
 
+static void list_hold_fields(struct string_list *names)
+{
+	for_each_hold_field(field)
+		*append(names) = xstrdup(field->name);
+}
+
 static int list_names(const struct list_config *config, struct string_list *names, struct error *err)
 {
 	static const struct {
 		const char *name;
 		void (*list)(struct string_list *names);
 	} fixed[] = {
-		{ "types", locktype_list }, { "fields", list_fields }, { "events", event_list_names },
+		{ "types", locktype_list }, { "fields", list_fields }, { "hold-fields", list_hold_fields },
+		{ "events", event_list_names },
 	};
 	const char *topic = config->operands[TOPIC] ?: "";
 
@@ -104,7 +113,7 @@ static int list_names(const struct list_config *config, struct string_list *name
 		fixed[i].list(names);
 		return 0;
 	}
-	return fail_usage(err, "say what to list: locks, types, fields or events");
+	return fail_usage(err, "say what to list: locks, types, fields, hold-fields or events");
 }
 
 static int print(const struct string_list *names, const char *prefix, struct error *err)

@@ -15,9 +15,7 @@
 #include "measure/rows.h"
 #include "measure/scheduling.h"
 #include "recording/holds.h"
-#include "recording/vocabulary.h"
 #include "util/clock.h"
-#include "util/locktype.h"
 
 #define NEVER			(~0ULL)
 
@@ -129,15 +127,8 @@ static int prepare_holds(struct measurement *measurement, struct error *err)
 		return fail_usage(err, "holds have no tracepoints; leave out --source tracepoints");
 	if (!config->holds || config->only_tracepoints)
 		return 0;
-	if (info->hold_types)
-		find_lock_functions(info, &measurement->symbols.table, &config->capture.holds.functions);
-	if (hold_types(measurement))
+	if (!find_lock_functions(info, &measurement->symbols.table, &config->capture.holds.functions, err))
 		return 0;
-	error_set(err, STATUS_FAILED, "%s",
-		  hook_failure_terms[!info->functions.count ? HOOKS_NO_FTRACE :
-				     info->hold_types ? HOOKS_NO_SYMBOLS : HOOKS_NO_SITE].text);
-	if (info->functions.count && !info->hold_types)
-		error_set(err, STATUS_FAILED, "the lock functions may be inlined; build the kernel without LTO");
 	return do_without_holds(measurement, err);
 }
 
@@ -153,8 +144,7 @@ static void describe_holds(const struct measurement *measurement, struct recordi
 	source->types = hold_types(measurement);
 	source->key = holds->key;
 	source->only_caused = holds->only_caused;
-	source->needless = types_of_hooks(measurement->info.sources.needless) & INLINABLE_TYPES;
-	source->needless = locktype_families(source->needless);
+	source->needless = needless_hold_types(&measurement->info.sources);
 }
 
 int measure_read_sources(struct measurement *measurement, struct client *client)

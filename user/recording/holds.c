@@ -137,6 +137,11 @@ void hold_counts_add(struct hold_counts *counts, const struct hold_counts *more)
 		counts->lost[i] += more->lost[i];
 }
 
+u64 needless_hold_types(const struct sources *sources)
+{
+	return locktype_families(types_of_hooks(sources->needless) & INLINABLE_TYPES);
+}
+
 void explain_unseen_holds(u64 types, struct error *reason)
 {
 	bool spinlocks = types & BIT_ULL(LOCKCTL_TYPE_SPIN);

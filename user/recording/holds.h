@@ -84,6 +84,9 @@ void recording_free_holds(struct recording *recording);
 
 void hold_counts_add(struct hold_counts *counts, const struct hold_counts *more);
 
+/* The inlinable types that nothing ever waits for on this kernel, so that their holders do not matter. */
+u64 needless_hold_types(const struct sources *sources);
+
 /* Sets @reason to why the holds of @types cannot be seen, and to what would show them. */
 void explain_unseen_holds(u64 types, struct error *reason);
 
