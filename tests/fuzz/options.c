@@ -12,7 +12,7 @@
 static const struct command_syntax syntaxes[] = {
 	{ "contention", CONTENTION }, { "record", RECORD }, { "profile", PROFILE },
 	{ "annotate", ANNOTATE }, { "stat", STAT }, { "experiment", EXPERIMENT }, { "top", TOP },
-	{ "check", CHECK, .nr_operands = 1 }, { "diff", DIFF, .nr_operands = 2 },
+	{ "check", CHECK, .nr_operands = 1 }, { "diff", DIFF, .nr_operands = 2 }, { "hold", HOLD },
 };
 
 static void require_limits(const struct measure_config *measure)
@@ -107,6 +107,8 @@ static void seed(struct inputs *seeds)
 		"contention --spin -e cycles:kpp --freq 997 -t -x , --max-stack 16 --stack-skip 3 -q",
 		"contention -i f --lock-cgroup -bf --output o --kallsyms k",
 		"record -p 1,2 -r 5 --progress file:count -g -c 100000 -e r1a8:u --holding x --owner-stacks w",
+		"contention -i f --owner-function --class -v", "record --holds -g -L a",
+		"hold --class -k ceiling -F acquired,running,wait_total --hist -E 5 -I 1s -Y rwsem:R",
 		"record --no-samples --progress syscalls:sys_enter_write --vmlinux v -o -",
 		"profile -s dso,symbol,comm,pid,cpu -F 99 -e LLC-load-misses",
 		"annotate --debug-file a,b --objdump c -E 5",

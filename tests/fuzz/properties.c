@@ -67,8 +67,8 @@ static int call_main(int argc, char **argv)
 	} commands[] = {
 		{ "annotate", annotate_main }, { "check", check_main },
 		{ "contention", contention_main }, { "diff", diff_main },
-		{ "experiment", experiment_main }, { "profile", profile_main },
-		{ "report", report_main },
+		{ "experiment", experiment_main }, { "hold", hold_main },
+		{ "profile", profile_main }, { "report", report_main },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
+#include "query/holds.h"
 #include "recording/format.h"
 #include "recording/read.h"
 #include "recording_write.h"
@@ -23,6 +24,10 @@ static const char *const commands[] = {
 	"contention -i @ -t -x,", "contention -i @ -ov", "contention -i @ --lock-cgroup -G /",
 	"contention -i @ -I 250ms", "contention -i @ --spin -v", "contention -i @ --spin --json",
 	"contention -i @ -L tasklist_lock -S do_ -Y mutex,rwlock --min-wait 500 --tid 101",
+	"contention -i @ -o --class --json", "contention -i @ --owner-function -l -x, --hist",
+	"hold -i @ -v --max-stack 1", "hold -i @ --class --hist -k ceiling", "hold -i @ --class --json --hist",
+	"hold -i @ -l -x, --hist -F running,asleep", "hold -i @ -t --tid 101", "hold -i @ --lock-cgroup -G /",
+	"hold -i @ -v --json -L tasklist_lock -S do_ -Y mutex,rwlock",
 	"profile -i @ -gv", "profile -i @ -g --json -s comm,pid,cpu,symbol", "profile -i @ -x,",
 	"annotate -i @", "annotate -i @ --json slowpath",
 	"diff -v @ @", "diff --json @ " OTHER, "diff -x, --per run " OTHER " @",
@@ -76,6 +81,29 @@ static struct input completed(const char *bytes, size_t size)
 	return whole;
 }
 
+/* Each view has all holds, and the owners' shares add up to the waiting. */
+static void require_totals(const struct recording *recording)
+{
+	for (enum view_id view = 0; recording->holds.source.types && view < NR_VIEWS; view++) {
+		struct hold_report holds __cleanup(hold_report_deinit) = {};
+		struct hold_stats sum __cleanup(hold_stats_deinit) = {};
+		struct wait_report waits __cleanup(wait_report_deinit) = {};
+		u64 wait_ns = 0;
+
+		if (view != VIEW_OWNER) {
+			hold_query_run(&(struct hold_query){ view }, recording, NULL, &holds);
+			for (size_t i = 0; i < holds.lines.count; i++)
+				hold_stats_add(&sum, &holds.lines.items[i].stats);
+			REQUIRE(!memcmp(sum.sums, holds.total.stats.sums, sizeof(sum.sums)));
+			continue;
+		}
+		query_run(&(struct query){ .view = &views[view], .sort = fields }, recording, NULL, &waits);
+		for (size_t i = 0; i < waits.lines.count; i++)
+			wait_ns += waits.lines.items[i].stats.all.total_ns;
+		REQUIRE(wait_ns == waits.total.all.total_ns);
+	}
+}
+
 /* A new string: the recording at @path as lockctl would save it, or NULL. */
 static char *rewritten(const char *path, struct error *err)
 {
@@ -84,6 +112,7 @@ static char *rewritten(const char *path, struct error *err)
 
 	if (recording_load(&recording, path, err))
 		return NULL;
+	require_totals(&recording);
 	recording_write(&recording, printout_open(&saved));
 	fclose(saved.out);
 	return saved.text;
