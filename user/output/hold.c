@@ -186,7 +186,7 @@ static int first_name_width(const struct hold_report *report)
 
 		hold_subject_of(&report->lines.items[i], report->view, &subject);
 		names = names_of(&report->lines.items[i], report->view, &subject);
-		width = max_u64(width, min_u64(strlen(names.first), MAX_CLASS_WIDTH));
+		width = max_u64(width, min_u64(strlen(names.first ?: ""), MAX_CLASS_WIDTH));
 	}
 	return (int)width;
 }
