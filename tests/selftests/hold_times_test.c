@@ -24,9 +24,16 @@ static const struct type {
 	{ "socket", "socket", "sock.sk_lock" },
 };
 
-#define for_each_type(type) \
-	for (const struct type *type = types; (type) < types + ARRAY_SIZE(types); (type)++) \
-		if (!is_seen((type)->way)) {} else
+/* The first from @type on whose holds this kernel shows, or NULL. */
+static const struct type *next_seen(const struct type *type)
+{
+	while (type < types + ARRAY_SIZE(types) && !is_seen(type->way))
+		type++;
+	return type < types + ARRAY_SIZE(types) ? type : NULL;
+}
+
+#define for_each_type(each) \
+	for (const struct type *each = next_seen(types); (each); (each) = next_seen((each) + 1))
 
 #define on_cpu(cpu, ...)	in_child(pin_to_cpu(cpu); fixture(__VA_ARGS__))
 
@@ -52,7 +59,8 @@ TEST(hold_totals)
 	struct json_object *accounts[ARRAY_SIZE(types)], *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	fixture_account();
 	for_each_type(type) {
@@ -76,7 +84,8 @@ TEST(out_of_order_and_downgraded)
 	struct json_object *unordered, *downgraded, *rows;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-a -L sites_mutex,sites_other_mutex,sites_rwsem");
 	fixture_account();
 	fixture("unordered 50000");
@@ -101,7 +110,8 @@ TEST(rare_long_section_causes_the_waiting)
 	struct json_object *accounts[ARRAY_SIZE(types)], *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	for_each_type(type)
 		accounts[type - types] = run_pair(xasprintf("sites %s 400 20 0 0 400", type->rival),
@@ -124,13 +134,14 @@ TEST(rare_long_section_causes_the_waiting)
 /* Both holders are outside the target, and so is the second one's own wait. */
 TEST(wait_is_divided_between_successive_holders)
 {
-	pid_t waiter = in_child(raise(SIGSTOP); fixture("sites mutex 1 0 0 0 0")), first, second;
+	pid_t waiter, first, second;
 	struct json_object *report;
 	struct job holds, owners;
 	u64 blocked, handed, ended;
 
 	if (!HAS_FTRACE)
-		SKIP(kill(waiter, SIGKILL); return, NO_FTRACE);
+		SKIP(return, NO_FTRACE);
+	waiter = in_child(raise(SIGSTOP); fixture("sites mutex 1 0 0 0 0"));
 	holds = holds_begin("-p %d -L sites_mutex", waiter);
 	owners = capture_begin("-o -p %d -L sites_mutex", waiter);
 	first = start_holder("sites mutex_killable 0 0 1 0 0 keep");
@@ -180,7 +191,8 @@ TEST(ceiling_from_a_load_that_hardly_waits)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("--class -p %d", getpid());
 	for_each_type(type) {
 		struct json_object *account;
@@ -210,7 +222,8 @@ TEST(no_ceiling_for_one_task_one_cpu_or_readers)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("--class -p %d", getpid());
 	for (int cpu = 0; cpu < 2; cpu++) {
 		pin_to_cpu(cpu);
@@ -243,7 +256,8 @@ TEST(hold_is_split_by_what_the_holder_did)
 	pid_t holder, waiter, rival;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	pin_to_cpu(1);
 	fixture("sites mutex 0 0 100 2000 0");
@@ -256,9 +270,9 @@ TEST(hold_is_split_by_what_the_holder_did)
 	usleep(200000);
 	hand_over(holder, waiter);
 
-	rival = in_child(for (;;););
+	rival = in_child(fixture("sites down_write_try 500 0 0 0 2000"));
 	fixture("sites mutex_io 0 0 1 500000 0 yield");
-	kill(rival, SIGKILL);
+	reap(rival);
 
 	report = capture_end(job);
 	expect_mostly(_metadata, report, "mutex", "running");
@@ -304,7 +318,8 @@ TEST_F_TIMEOUT(hint, follows_its_cause, TEST_TIMEOUT_DEFAULT)
 	pid_t third = 0;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!is_seen(variant->way))
 		SKIP(return, NO_SPIN_UNLOCK);
 	job = holds_begin("-p %d -L %s", getpid(), variant->lock);
@@ -344,7 +359,8 @@ TEST(no_hint_for_successive_system_calls)
 	struct job job;
 	pid_t other;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!HAS_SPIN_UNLOCK)
 		SKIP(return, NO_SPIN_UNLOCK);
 	job = holds_begin("-p %d -L sites_spinlock", getpid());

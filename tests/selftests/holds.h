@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of holds share. A way is one of tests/fixture/sites.c. */
+/* What the tests of holds share. A way is one of tests/fixture/ways.h. */
 #ifndef SELFTESTS_HOLDS_H
 #define SELFTESTS_HOLDS_H
 
 #include "harness.h"
 #include "helpers.h"
-
-#define NEEDS_FTRACE()	({ if (!HAS_FTRACE) SKIP(return, NO_FTRACE); })
 
 #define holds_begin(format, ...)	job_begin(xasprintf("lockctl hold --json " format, ##__VA_ARGS__))
 

@@ -50,9 +50,16 @@ static const struct way {
 	{ "socket", "sock.sk_lock", "socket" },
 };
 
-#define for_each_way(way) \
-	for (const struct way *way = ways; (way) < ways + ARRAY_SIZE(ways); (way)++) \
-		if (!is_seen((way)->name)) {} else
+/* The first from @way on whose holds this kernel shows, or NULL. */
+static const struct way *next_seen(const struct way *way)
+{
+	while (way < ways + ARRAY_SIZE(ways) && !is_seen(way->name))
+		way++;
+	return way < ways + ARRAY_SIZE(ways) ? way : NULL;
+}
+
+#define for_each_way(each) \
+	for (const struct way *each = next_seen(ways); (each); (each) = next_seen((each) + 1))
 
 static void take(const char *way)
 {
@@ -88,7 +95,8 @@ TEST(every_acquisition_is_counted)
 {
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	take_in_every_way();
 	expect_every_way(_metadata, capture_end(job));
@@ -100,7 +108,8 @@ TEST(failed_attempts_are_not_counted)
 	pid_t holder, waiter;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	fixture_account();
 	for_each_way(way)
@@ -131,7 +140,8 @@ TEST(contended_acquisitions_are_counted)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	for (size_t i = 0; i < ARRAY_SIZE(contended); i++) {
 		pid_t rival = in_child(pin_to_cpu(some_cpu(1)); fixture("sites %s 0 0 200 200 20", contended[i]));
@@ -155,7 +165,8 @@ TEST(interrupts_count_for_the_machine_and_not_for_a_task)
 	struct json_object *report;
 	struct job machine, task;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!HAS_SPIN_UNLOCK)
 		SKIP(return, NO_SPIN_UNLOCK);
 	machine = holds_begin("-a -L sites_irq_spinlock");
@@ -191,7 +202,8 @@ TEST(views_and_filters)
 	struct job locks, tasks, stacks;
 	pid_t child;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	locks = holds_begin("-a -l -L sites_mutex,sites_rwsem");
 	tasks = holds_begin("-a -t -L sites_mutex");
 	stacks = holds_begin("-a -v --hist --max-stack 16 -L sites_rwsem -Y %s:W", IS_RT ? "rwlock-rt" : "rwsem");
@@ -234,7 +246,8 @@ TEST(intervals_add_up)
 	u64 sum = 0, used = 0;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-a -I 200ms -L sites_mutex");
 	fixture("sites mutex 0 0 100 10000 0 sleep");
 	report = capture_end(job);
@@ -253,7 +266,8 @@ TEST(recording_has_the_same_counts)
 {
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = job_begin(xasprintf("lockctl record --holds -o /tmp/holds -p %d", getpid()));
 	take_in_every_way();
 	ASSERT_EQ(0, job_finish(job).status);
@@ -274,7 +288,8 @@ TEST(holds_across_the_start_and_the_end)
 	pid_t early, late;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	early = start_holder("sites mutex 0 0 1 0 0 keep");
 	job = holds_begin("-a -L sites_mutex,sites_rwsem");
 	end_holder(early);
@@ -299,7 +314,8 @@ TEST(release_by_another_task_is_lost)
 	struct job job;
 	pid_t holder;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-a -L sites_rwsem");
 	/* One reader sleeps in the kernel meanwhile, one exits, and one goes on in user space. */
 	holder = start_holder("down-non-owner 1");
@@ -324,7 +340,8 @@ TEST(odd_orders_and_depths)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	job = holds_begin("-p %d", getpid());
 	for (int i = 0; i < 3; i++) {
 		fixture("unordered 10");
@@ -351,7 +368,8 @@ TEST(owner_of_a_spinlock)
 	struct job tasks, locks, classes, functions;
 	struct json_object *row;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!HAS_SPIN_UNLOCK)
 		SKIP(return, NO_SPIN_UNLOCK);
 	tasks = capture_begin("-ao -L fixture_spinlock");
@@ -407,7 +425,8 @@ TEST_F_TIMEOUT(tracer, on_the_lock_functions, TEST_TIMEOUT_DEFAULT)
 	struct json_object *report;
 	struct job job;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!IS_THROWAWAY)
 		SKIP(return, NOT_THROWAWAY("takes over the tracer"));
 	if (access(variant->name ? TRACING "set_graph_function" : TRACING "kprobe_events", F_OK))
@@ -448,7 +467,8 @@ TEST(disabled_function_tracer_is_an_error)
 {
 	struct result result;
 
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	if (!IS_THROWAWAY)
 		SKIP(return, NOT_THROWAWAY("turns the function tracer off"));
 	/* The hooks stay for a moment after the last capture. */
@@ -463,7 +483,8 @@ TEST(disabled_function_tracer_is_an_error)
 
 TEST(module_unloads_right_after_a_run)
 {
-	NEEDS_FTRACE();
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
 	ASSERT_EQ(0, run("sh -c 'lockctl hold -aq true && rmmod lockctl'").status);
 	ASSERT_EQ(0, run("insmod lockctl.ko").status);
 }
