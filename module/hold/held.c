@@ -237,7 +237,7 @@ void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind)
 	struct hold_probe probe;
 	struct hold_cpu *cpu;
 
-	if (held_context(&new) != LOCKCTL_CONTEXT_TASK && !in_nmi() && !(kind & ~KIND_TYPE) &&
+	if (held_context(&new) != LOCKCTL_CONTEXT_TASK && !in_nmi() &&
 	    held_push_fast(lock, site, new.kind, false))
 		return;
 	if (!hold_probe_enter(&probe)) {
@@ -363,7 +363,7 @@ void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task
 	struct hold_entry *entry = lc_hold_entry_for(cpu, &info, length, now);
 	struct hold_totals *totals = &entry->totals;
 
-	totals->sums[LOCKCTL_SUM_ACQUIRED] += !(held->kind & HELD_DOWNGRADED);
+	totals->sums[LOCKCTL_SUM_ACQUIRED]++;
 	totals->sums[LOCKCTL_SUM_HOLD_NS] += length;
 	if (held->kind & HELD_SPLIT)
 		add_split(totals->sums, held, length);
@@ -473,27 +473,58 @@ static noinline void release_slow(unsigned long lock, unsigned long site, unsign
 		release_for_all(&probe, lock, site, type);
 }
 
-/* Between the two paths: a light lock's entry, the second way of the cache, or a histogram. */
-void lc_held_release_rest(unsigned long lock, unsigned long site, const unsigned int *type,
-			 unsigned long flags, u64 read)
+/* Adds the CPU's latest hold, which read as @read, to @entry. */
+static __always_inline void add_quickly(struct hold_cpu *cpu, struct hold_entry *entry, u64 read,
+					unsigned long flags)
 {
-	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
-	struct open_hold *held = cpu->top - 1;
-	struct hold_entry *entry = held->lock == lock && !in_nmi() ? hold_find_quickly(cpu, held, read) : NULL;
-
-	if (unlikely(!entry)) {
-		release_slow(lock, site, *type, flags,
-			       cpu == &lc_hold_none ? stamp_now() : read + held->start + cpu->skew);
-		return;
-	}
 	entry->count++;
 	entry->total += read;
 	if (unlikely(!entry->fast_max))
 		count_length(cpu, entry, stamps_between(cpu->holds->empty_hold, read));
+	cpu->top--;
 	/* The hold clock is set back to when this hold ended. */
-	cpu->skew = fast_stamp() - read - held->start + cpu->pair_cost;
-	cpu->top = held;
+	cpu->skew = fast_stamp() - read - cpu->top->start + cpu->pair_cost;
 	compat_irq_restore(flags);
+}
+
+/* For the second way of the cache, and for a histogram. */
+static noinline void release_by_address(unsigned long lock, unsigned long site, const unsigned int *type,
+					unsigned long flags, u64 read)
+{
+	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
+	const struct open_hold *held = cpu->top - 1;
+	struct hold_entry *entry = held->lock != lock ? NULL :
+				   hold_find(cpu, lock, held->site, hold_tag(cpu->task_tag, held->kind));
+
+	if (entry && read < entry->quick_max && !atomic_read(entry->contended))
+		add_quickly(cpu, entry, read, flags);
+	else
+		release_slow(lock, site, *type, flags,
+			     cpu == &lc_hold_none ? stamp_now() : read + held->start + cpu->skew);
+}
+
+void lc_held_release_rest(unsigned long lock, unsigned long site, const unsigned int *type,
+			  unsigned long flags, u64 read)
+{
+	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
+	struct hold_entry *entry;
+	unsigned long member;
+
+	if (cpu->top[-1].lock != lock || needs_address(cpu, lock) || (s64)read >= cpu->until_weighing ||
+	    atomic_read(waiters_hint(cpu->holds, lock)))
+		goto by_address;
+	member = member_id(lock);
+	if (!member)
+		goto by_address;
+	entry = hold_find(cpu, member, cpu->top[-1].site, hold_tag(cpu->member_tag, cpu->top[-1].kind));
+	if (!entry || read >= entry->quick_max)
+		goto by_address;
+	cpu->until_weighing -= read;
+	add_quickly(cpu, entry, read, flags);
+	return;
+
+by_address:
+	release_by_address(lock, site, type, flags, read);
 }
 
 /* A waiter can get the lock before lc_held_end_release() runs, so leave the holder's name now. */

@@ -12,7 +12,7 @@
 /* The type of a function that takes or releases no lock. No lock has it. */
 #define NO_LOCK_TYPE	(LOCKCTL_NR_TYPES - 1)
 
-/* @kind is the lock's type, and may have HELD_DOWNGRADED. @site is where the function returns to. */
+/* @kind is the lock's type, and may have KIND_DOWNGRADED. @site is where the function returns to. */
 void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind);
 
 /* For a lock function that was entered at the stamp @since, and may have called another. */
@@ -34,7 +34,7 @@ bool lc_held_is_watched(struct holds *holds);
 
 /* The rest of held_release(), with interrupts off. @read is the length of the CPU's latest hold. */
 void lc_held_release_rest(unsigned long lock, unsigned long site, const unsigned int *type,
-			 unsigned long flags, u64 read);
+			  unsigned long flags, u64 read);
 
 static __always_inline u64 fast_stamp(void)
 {
@@ -65,12 +65,12 @@ static __always_inline bool held_push_fast(unsigned long lock, unsigned long sit
 }
 
 /* As lc_held_acquired(), for any type but a socket's. @may_be_inner: it may be a socket's spinlock. */
-static __always_inline void held_acquire(unsigned long lock, unsigned long site, unsigned int type,
-				      bool may_be_inner)
+static __always_inline void held_acquire(unsigned long lock, unsigned long site, u64 kind,
+					 bool may_be_inner)
 {
 	if (unlikely(preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET) ||
-		     !held_push_fast(lock, site, type, may_be_inner)))
-		lc_held_acquired(lock, site, type);
+		     !held_push_fast(lock, site, kind, may_be_inner)))
+		lc_held_acquired(lock, site, kind);
 }
 
 /* As lc_held_release(), which is not called if *@type is NO_LOCK_TYPE. */

@@ -135,6 +135,18 @@ static int init_buffer(struct hold_cpu *cpu, struct hold_buffer *buffer, u32 row
 	return lc_table_init(&buffer->rows, rows_shape(cpu->holds), rows, node);
 }
 
+static bool needs_all_addresses(const struct holds *holds)
+{
+	const struct table *selected = &holds->capture->locks;
+	unsigned int i;
+
+	for (i = 0; table_exists(selected) && i < table_used(selected); i++)
+		if (is_in_struct_page(*lc_table_entry(selected, i)) ||
+		    lc_slab_locate(*lc_table_entry(selected, i)).cache)
+			return true;
+	return holds->key & LOCKCTL_KEY_LOCK || holds->capture->watch || !lc_slab_layout_is_known();
+}
+
 static int alloc_state(struct holds *holds, unsigned int index, unsigned int cache_entries, u32 rows)
 {
 	int node = cpu_to_node(index / 2);
@@ -146,6 +158,7 @@ static int alloc_state(struct holds *holds, unsigned int index, unsigned int cac
 	holds->cpus[index] = cpu;
 	cpu->holds = holds;
 	cpu->id = index / 2;
+	cpu->by_address = needs_all_addresses(holds);
 	cpu->stack->lock = (unsigned long)cpu;
 	cpu->top = cpu->stack + 1;
 	cpu->fast_limit = cpu->stack + (holds->key & LOCKCTL_KEY_STACK ? 0 : ARRAY_SIZE(cpu->stack));
@@ -168,8 +181,6 @@ int lc_holds_alloc_tables(struct holds *holds, u32 entries)
 	if (!holds)
 		return 0;
 	entries = rows_per_cpu(holds, entries);
-	holds->by_address = holds->key & LOCKCTL_KEY_LOCK || holds->capture->watch ||
-			    !lc_slab_layout_is_known();
 	holds->cpus = kvcalloc(2 * nr_cpu_ids, sizeof(*holds->cpus), GFP_KERNEL);
 	if (!holds->cpus)
 		return -ENOMEM;

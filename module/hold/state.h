@@ -18,15 +18,15 @@
 #include "lib/clock.h"
 
 /* A hold's own part of a kind. */
-#define KIND_OF_HOLD	(KIND_TYPE | KIND_CONTEXT | KIND_OPEN | KIND_STACK)
+#define KIND_DOWNGRADED	BIT_ULL(19)	/* the read side of a downgrade, which is no acquisition */
+#define KIND_OF_HOLD	(KIND_TYPE | KIND_CONTEXT | KIND_OPEN | KIND_DOWNGRADED | KIND_STACK)
 
 /* Flags of open_hold.kind. A hold that has any of them misses the cache, and so the fast path. */
 #define HELD_SPLIT	BIT_ULL(12)	/* the members from @waited on are valid */
 #define HELD_CONTENDED	BIT_ULL(13)
 #define HELD_ACQUIRING	BIT_ULL(14)	/* its wait has ended, but not its lock function */
 #define HELD_RELEASING	BIT_ULL(15)	/* it is in an unlock function that releases it later */
-#define HELD_DOWNGRADED	BIT_ULL(16)
-#define HELD_LOST	BIT_ULL(17)	/* counted as lost; it stays in case its release comes */
+#define HELD_LOST	BIT_ULL(16)	/* counted as lost; it stays in case its release comes */
 
 struct open_hold {
 	unsigned long lock;
@@ -91,6 +91,7 @@ struct hold_entry {
 #define HOLD_CACHE_BITS		10
 #define HOLD_LOOKUP_BITS	8
 #define HOLD_RELEASE_BITS	3
+#define HEAVY_BITS		11
 
 struct hold_buffer {
 	struct hold_entry *cache;
@@ -102,7 +103,6 @@ struct hold_buffer {
 /* The most held of the locks that a CPU has seen lately, and who mostly holds them. */
 struct instance_weight {
 	unsigned long lock;
-	bool is_heavy;
 	u64 weight;
 	u64 weighed_at;
 	u64 voter;			/* the start time of the task that leads a majority vote */
@@ -129,16 +129,17 @@ struct hold_cpu {
 	u64 pair_cost;			/* their time for a lock and unlock on the fast path */
 	u64 task_tag;			/* of the current task */
 	struct hold_entry *cache;	/* of @filling */
+	u64 member_tag;			/* as @task_tag, but tasks that are counted alike share it */
+	s64 until_weighing;		/* of the hold time of light locks */
 
 	struct holds *holds;
+	bool by_address;		/* light locks have entries of their own too */
 	struct hold_cpu *next;		/* of another capture */
 	unsigned int id;		/* the CPU's number */
 	unsigned int cache_mask;
 	struct hold_buffer *filling;
 	struct hold_buffer *retired;
 	unsigned int too_deep;		/* locks that are held, but not on @stack */
-	u64 member_tag;			/* as @task_tag, but tasks that are counted alike share it */
-	s64 until_weighing;		/* of the hold time of light locks */
 	u64 checked_skew;		/* @skew when @stack was last checked */
 	u64 interrupted_at[LOCKCTL_NR_CONTEXTS];	/* by the interrupting context, or 0 */
 	bool runs_target;
@@ -152,6 +153,7 @@ struct hold_cpu {
 	struct last_release releases[BIT(HOLD_RELEASE_BITS)];
 	struct hold_buffer buffers[2];
 	struct instance_weights weights;
+	unsigned long heavy[BIT(HEAVY_BITS)];	/* by a hash: locks that are not light any more */
 	struct slab_lookup lookups[BIT(HOLD_LOOKUP_BITS)];
 	struct backtrace trace;
 };
@@ -170,7 +172,6 @@ struct holds {
 	u32 key;			/* a mask of enum lockctl_key */
 	bool makes_rows;
 	bool counts;			/* those are not only of the waiting that holds cause */
-	bool by_address;		/* light locks have entries of their own too */
 	u64 types;			/* that the hooks see */
 	pid_t client;
 	u64 empty_hold;			/* what a hold of no length reads as, in stamps */

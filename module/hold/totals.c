@@ -133,10 +133,9 @@ static struct hold_row *find_row(struct table *rows, const struct hold_key *key)
 }
 
 /* Two ways. The other one ages, so that a lock that is gone leaves in the end. */
-static struct instance_weight *find_weight(struct instance_weights *weights, unsigned long lock,
-					   u64 min_heavy)
+static struct instance_weight *find_weight(struct instance_weights *weights, unsigned long lock)
 {
-	unsigned int index = weight_index(weights, lock);
+	unsigned int index = hash_long(lock, 32) >> 8 & weights->mask;
 	struct instance_weight *light = &weights->list[index], *heavy = &weights->list[index ^ 1];
 
 	if (light->lock == lock)
@@ -146,7 +145,6 @@ static struct instance_weight *find_weight(struct instance_weights *weights, uns
 	if (light->weight > heavy->weight)
 		swap(light, heavy);
 	heavy->weight -= heavy->weight / 64;
-	heavy->is_heavy &= heavy->weight >= min_heavy;
 	*light = (struct instance_weight){ lock };
 	return light;
 }
@@ -167,12 +165,6 @@ static bool vote(struct instance_weight *instance, u64 voter, u64 weight, u64 he
 	return instance->votes >= min(heavy, instance->weight);
 }
 
-static struct instance_weight *weight_of(const struct holds *holds, struct instance_weights *weights,
-					 unsigned long lock)
-{
-	return find_weight(weights, lock, HEAVY_US * holds->us / 4);
-}
-
 /* Turns an entry's key into that of its row. */
 static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 			struct instance_weights *weights)
@@ -181,10 +173,10 @@ static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 
 	if (key->kind & HOLD_MEMBER)
 		key->lock = 0;
-	else if (vote(weight_of(holds, weights, key->lock), key->task.start_time,
+	else if (vote(find_weight(weights, key->lock), key->task.start_time,
 		      entry->totals.sums[LOCKCTL_SUM_HOLD_NS], HEAVY_US * holds->us))
 		key->detail = key->task.tid;
-	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER);
+	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER | KIND_DOWNGRADED);
 	if (!(holds->key & LOCKCTL_KEY_TASK))
 		key->task = (struct task_identity){};
 }
@@ -215,6 +207,8 @@ static void finish_totals(const struct holds *holds, struct hold_entry *entry)
 	u64 *sums = totals->sums;
 
 	sums[LOCKCTL_SUM_ACQUIRED] += entry->count;
+	if (entry->key.kind & KIND_DOWNGRADED)
+		sums[LOCKCTL_SUM_ACQUIRED] = 0;
 	sums[LOCKCTL_SUM_HOLD_NS] += stamps_between(entry->count * holds->empty_hold, entry->total);
 	if (entry->watched_ns)
 		atomic64_add(stamp_to_ns(sums[LOCKCTL_SUM_HOLD_NS]), entry->watched_ns);
@@ -329,13 +323,15 @@ static bool weigh(struct hold_cpu *cpu, unsigned long lock, u64 length, bool is_
 		return true;
 	/* At random, so as not to run in lockstep with a workload. */
 	cpu->until_weighing = interval / 2 + reciprocal_scale(hash_64(now, 32), interval);
-	instance = weight_of(cpu->holds, &cpu->weights, lock);
+	instance = find_weight(&cpu->weights, lock);
 	instance->weight >>= min_t(u64, div64_u64(now - instance->weighed_at, HALF_LIFE_US * cpu->holds->us), 63);
 	if (!instance->weight || now - instance->weighed_at >= HALF_LIFE_US * cpu->holds->us)
 		instance->weighed_at = now;
 	instance->weight += is_contended ? heavy : max(length, interval);
-	instance->is_heavy = instance->weight >= heavy;
-	return !instance->is_heavy;
+	if (instance->weight < heavy)
+		return true;
+	*heavy_slot(cpu, lock) = lock;
+	return false;
 }
 
 struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_info *info, u64 length,

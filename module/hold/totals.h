@@ -58,24 +58,14 @@ static __always_inline unsigned long member_id(unsigned long lock)
 	return slab_member_id(lock) ?: is_in_struct_page(lock) ? STRUCT_PAGE_MEMBER : 0;
 }
 
-static __always_inline unsigned int weight_index(const struct instance_weights *weights, unsigned long lock)
+static __always_inline unsigned long *heavy_slot(struct hold_cpu *cpu, unsigned long lock)
 {
-	return (u32)lock * GOLDEN_RATIO_32 >> 16 & weights->mask;
+	return &cpu->heavy[(u32)lock * GOLDEN_RATIO_32 >> (32 - HEAVY_BITS)];
 }
 
-static __always_inline bool is_heavy(const struct instance_weights *weights, unsigned long lock)
+static __always_inline bool needs_address(struct hold_cpu *cpu, unsigned long lock)
 {
-	const struct instance_weight *pair = &weights->list[weight_index(weights, lock) & ~1];
-
-	return (pair[0].lock == lock && pair[0].is_heavy) || (pair[1].lock == lock && pair[1].is_heavy);
-}
-
-static __always_inline bool needs_address(const struct hold_cpu *cpu, unsigned long lock)
-{
-	const struct table *selected = &cpu->holds->capture->locks;
-
-	return cpu->holds->by_address || is_heavy(&cpu->weights, lock) ||
-	       (unlikely(table_exists(selected)) && table_find_inline(selected, (const u64 *)&lock, 1));
+	return cpu->by_address || *heavy_slot(cpu, lock) == lock;
 }
 
 /* Two ways, of which the fast path looks only at the first. */
@@ -87,24 +77,6 @@ static __always_inline struct hold_entry *hold_find(const struct hold_cpu *cpu, 
 	if (entry_is_for(&cpu->cache[index], lock, site, tag))
 		return &cpu->cache[index];
 	return entry_is_for(&cpu->cache[index ^ 1], lock, site, tag) ? &cpu->cache[index ^ 1] : NULL;
-}
-
-/* Returns the entry of a hold of length @read, if it has one and has only to be added to that. */
-static __always_inline struct hold_entry *hold_find_quickly(struct hold_cpu *cpu,
-							    const struct open_hold *held, u64 read)
-{
-	unsigned long member = needs_address(cpu, held->lock) ? 0 : member_id(held->lock);
-	struct hold_entry *entry =
-		hold_find(cpu, member ?: held->lock, held->site,
-			  hold_tag(member ? cpu->member_tag : cpu->task_tag, held->kind));
-
-	if (!entry || read >= entry->quick_max || atomic_read(waiters_hint(cpu->holds, held->lock)))
-		return NULL;
-	if (member && (s64)read >= cpu->until_weighing)
-		return NULL;
-	if (member)
-		cpu->until_weighing -= read;
-	return entry;
 }
 
 #endif

@@ -156,9 +156,9 @@ static __always_inline long downgrades(const struct lock_call *call)
 {
 	long ret;
 
-	lc_held_release(call->args[0], site_of(call), TYPE_WRITER);
+	held_release(call->args[0], site_of(call), &lc_lock_functions[call->id].type);
 	ret = resume(call);
-	lc_held_acquired(call->args[0], site_of(call), TYPE_READER | HELD_DOWNGRADED);
+	held_acquire(call->args[0], site_of(call), TYPE_READER | KIND_DOWNGRADED, false);
 	return ret;
 }
 
