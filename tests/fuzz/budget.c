@@ -14,6 +14,7 @@ static void require_round_trip(const struct rule *rule)
 	REQUIRE(!rule_parse(&again, text, &err));
 	REQUIRE(!strcmp(rule->name ?: "", again.name ?: ""));
 	REQUIRE(again.kind == rule->kind && again.field == rule->field && again.per == rule->per &&
+		again.hold_field == rule->hold_field && again.types == rule->types &&
 		again.growth == rule->growth && again.relation == rule->relation);
 	free(again.name);
 }

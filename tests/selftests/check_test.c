@@ -36,6 +36,32 @@ TEST(doubled_hold_fails_and_twenty_unchanged_runs_pass)
 	EXPECT_EQ(2 * 12, number(row, "after.count"));
 }
 
+#define CHECK_HOLDS	CHECK "/tmp/budgets -L fixture_mutex "
+
+TEST(rule_on_holds_hooks_the_lock_functions)
+{
+	struct json_object *row;
+	struct result result;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	write_file("/tmp/budgets", "lock fixture_mutex acquired <= 24\nlock fixture_mutex acquired >= 24\n"
+		   "lock fixture_mutex hold_max > 90ms\n");
+	result = run(CHECK_HOLDS "-- " USUAL);
+	EXPECT_HAS(result.out, "pass:3 fail:0 skip:0 error:0");
+	ASSERT_EQ(0, run(CHECK_HOLDS "-o /tmp/usual -- " USUAL).status);
+
+	write_file("/tmp/budgets", "lock fixture_mutex hold_total grows <= 50%\n"
+		   "lock fixture_mutex wait_caused grows <= 50%\nlock fixture_mutex acquired grows <= 0%\n");
+	result = run(CHECK_HOLDS "--baseline /tmp/usual -o /tmp/doubled -- " DOUBLED);
+	EXPECT_HAS(result.out, "\nok 3 lock fixture_mutex acquired grows <= 0%\n");
+	EXPECT_HAS(result.out, "pass:1 fail:2 skip:0 error:0");
+
+	row = at(json_of("lockctl diff --json --per run /tmp/usual /tmp/doubled"), "hold_classes.rows.0");
+	EXPECT_STREQ("fixture_mutex", text(row, "class"));
+	EXPECT_EQ(24, number(row, "after.count"));
+}
+
 TEST(kernel_tells_a_calm_lock_from_a_slip)
 {
 	struct result result;

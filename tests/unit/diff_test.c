@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "invoke.h"
-#include "recordings.h"
+#include "hold_recordings.h"
 #include "query/compare.h"
 #include "query/normalize.h"
 #include "unit.h"
@@ -69,6 +68,65 @@ UNIT(change_of_sources_is_no_regression)
 	EXPECT_HAS(paravirt.err, "paravirtual");
 	EXPECT_HAS(hooked.out, "1.00 ms     2.00 ms    +100%            total");
 	EXPECT_HAS(hooked.err, "left out: spinlock, socket");
+}
+
+UNIT(holds_and_the_waiting_that_they_cause_are_compared)
+{
+	MADE(before, 2, "./bench");
+	MADE(after, 2, "./bench");
+
+	see_holds(&before);
+	see_holds(&after);
+	for (u32 i = 0; i < 2; i++) {
+		HOLDS(&before, "&dentry+0x58", 0x10, "f.isra.0+0x1", 0, 10, 10 * MS, 4 * MS, .run = i);
+		HOLDS(&after, "&dentry+0x60", 0x20, "f+0x7", 0, 10, 30 * MS, 2 * MS, .run = i);
+		HOLDS(&before, "&dentry+0x58", 0x10, "g+0x1", 0, 1, MS, .run = i);
+		HOLDS(&after, "&dentry+0x60", 0x20, "g+0x1", 0, 1, MS, 9 * MS, .run = i);
+		HOLDS(&after, "&dentry+0x60", 0x20, "outside_target+0x1", 0, 0, 0, MS, .run = i);
+		HOLDS(&before, "calm", 0x30, "h+0x1", 0, 1, (1 + i) * MS, .type = SPIN, .run = i);
+		HOLDS(&after, "calm", 0x30, "h+0x1", 0, 1, (2 + i) * MS, .type = SPIN, .run = i);
+	}
+	DIFF(text, "");
+	DIFF(csv, " -x ,");
+	DIFF_JSON(json, "");
+
+	EXPECT_STREQ("", text.err);
+	EXPECT_HAS(text.out, "hold time per second, by lock class\n   11.00 ms    31.00 ms    +182%");
+	EXPECT_HAS(text.out, "~ h on calm (spinlock)\n");
+	EXPECT_HAS(text.out, "waiting caused per second, by acquiring function\n       0 ns     9.00 ms      new");
+	EXPECT_HAS(csv.out, "\ncaused_classes, ns, second, 4000000.000000, 12000000.000000, 22, 22, both, ");
+	EXPECT_STREQ("\"f\"", json_at(json, "/hold_callers/rows/0/caller"));
+	EXPECT_STREQ("60000000", json_at(json, "/hold_callers/rows/0/after/total"));
+	EXPECT_STREQ("false", json_at(json, "/hold_callers/rows/0/within_noise"));
+	EXPECT_STREQ("\"outside_target\"", json_at(json, "/caused_callers/rows/2/caller"));
+	EXPECT_STREQ("\"new\"", json_at(json, "/caused_callers/rows/2/status"));
+	EXPECT_STREQ("absent", json_at(json, "/caused_callers/rows/3"));
+	EXPECT_STREQ("absent", json_at(json, "/hold_callers/rows/3"));
+}
+
+UNIT(hooks_for_holds_on_one_side_are_no_regression)
+{
+	MADE(before, 1, "./bench");
+	WITH_HOLDS(after, 1);
+
+	HOLDS(&after, "a_mutex", 0x40, "f+0x1", 0, 1, MS);
+	HOLDS(&after, "a_spinlock", 0x50, "f+0x1", 0, 1, MS, .type = SPIN);
+	DIFF(one, " --json");
+	see_holds(&before);
+	HOLDS(&before, "a_mutex", 0x40, "f+0x1", 0, 1, MS);
+	before.holds.source.key &= ~LOCKCTL_KEY_STACK;
+	DIFF(stacks, "");
+	before.holds.source.types &= ~INLINABLE_TYPES;
+	DIFF(types, "");
+
+	EXPECT_LACKS(one.out, "hold_classes");
+	EXPECT_HAS(one.err, "only " NEW " has holds; the hooks for holds slow the kernel");
+	EXPECT_HAS(stacks.out, "a_spinlock");
+	EXPECT_HAS(stacks.err, "only " NEW " has the stacks of holds");
+	EXPECT_HAS(types.out, "a_mutex");
+	EXPECT_LACKS(types.out, "a_spinlock");
+	EXPECT_HAS(types.err, "are not comparable");
+	EXPECT_HAS(types.err, "holds of these lock types are left out: spinlock, rwlock");
 }
 
 UNIT(overflow_counts_even_if_only_one_side_sampled_loops)

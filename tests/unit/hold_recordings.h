@@ -13,15 +13,20 @@
 
 #define WITH_HOLDS(name, runs)	struct recording name __cleanup(recording_deinit) = with_holds(runs)
 
+static inline void see_holds(struct recording *recording)
+{
+	recording->holds.source = (struct hold_source){
+		.types = INLINABLE_TYPES | locktype_families(BIT_ULL(MUTEX) | BIT_ULL(READER)),
+		.key = LOCKCTL_KEY_CLASS | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_STACK,
+	};
+}
+
 /* In each run, the load takes a second of CPU time. */
 static inline struct recording with_holds(size_t runs)
 {
 	struct recording recording = made(runs, "--holds ./bench");
 
-	recording.holds.source = (struct hold_source){
-		.types = INLINABLE_TYPES | locktype_families(BIT_ULL(MUTEX) | BIT_ULL(READER)),
-		.key = LOCKCTL_KEY_CLASS | LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_STACK,
-	};
+	see_holds(&recording);
 	for (size_t i = 0; i < runs; i++)
 		recording.runs.items[i].holds.cpu_ns = NSEC_PER_SEC;
 	recording.holds.counts.cpu_ns = runs * NSEC_PER_SEC;

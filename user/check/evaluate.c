@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/evaluate.h"
+#include "check/holds.h"
 #include "check/subject.h"
 #include "recording/vocabulary.h"
 #include "util/locktype.h"
@@ -29,13 +30,12 @@ struct evaluation {
 	struct eval_side run;
 	struct eval_side baseline;	/* its source is NULL if there is no baseline */
 	enum existence existence;	/* if the run lacks the subject */
+	u64 declared_types;		/* likewise: what the kernel's types say of its locks */
 };
 
 static u64 count_of(const struct rule *rule, const struct eval_side *side)
 {
-	const struct run_totals *whole = &side->totals.whole;
-
-	return rule_is_of_samples(rule) ? whole->samples.count : whole->waits.all.count;
+	return rule_count(&side->totals.whole, rule);
 }
 
 /* Both evaluate to true. Each check below returns true if it has skipped the rule. */
@@ -74,12 +74,18 @@ static bool lacks_waits(struct evaluation *evaluation, const struct eval_side *s
 		    side->source->name);
 }
 
+static bool lacks_holds(struct evaluation *evaluation, const struct eval_side *side)
+{
+	return !side_has_holds(side->source) &&
+	       skip(evaluation, "%s has no holds; 'lockctl record --holds' saves them", side->source->name);
+}
+
 static bool lacks_contents(struct evaluation *evaluation, const struct eval_side *side)
 {
 	enum per per = evaluation->result->per;
 
 	if (rule_is_of_samples(evaluation->rule) ? lacks_samples(evaluation, side) :
-						lacks_waits(evaluation, side))
+	    rule_is_of_holds(evaluation->rule) ? lacks_holds(evaluation, side) : lacks_waits(evaluation, side))
 		return true;
 	if (per && recording_divisor(side->source->recording, per) <= 0)
 		return skip(evaluation, per == PER_OPERATION ? "%s has no count of operations; give --progress" :
@@ -106,10 +112,10 @@ static bool has_unknown_config(struct evaluation *evaluation, const struct side 
 	       skip(evaluation, "the target and filters of %s are not known", side->name);
 }
 
-/* The type whose only lock class the rule names, such as sock.sk_lock, as a set. Otherwise 0. */
+/* The types that the rule names, also by a type's only lock class, such as sock.sk_lock. */
 static u64 type_named_by(const struct rule *rule)
 {
-	return rule->kind == SUBJECT_LOCK ? locktype_of_class(rule->name) : 0;
+	return rule->kind == SUBJECT_LOCK ? locktype_of_class(rule->name) : rule->types;
 }
 
 /* The types of the subject's locks, or 0 if nothing shows them. */
@@ -119,7 +125,19 @@ static u64 types_of_subject(const struct evaluation *evaluation)
 	       type_named_by(evaluation->rule);
 }
 
-static bool waits_are_incomparable(struct evaluation *evaluation)
+static bool differ_in_hooks(struct evaluation *evaluation)
+{
+	const struct side *run = evaluation->run.source, *baseline = evaluation->baseline.source;
+
+	if (side_has_holds(run) != side_has_holds(baseline))
+		return skip(evaluation, "only %s was slowed by the hooks for holds; %s",
+			    side_has_holds(run) ? run->name : "the baseline",
+			    side_has_holds(run) ? "record the baseline with --holds" : "give --holds to the run too");
+	return sides_differ_in_hold_hooks(run, baseline) &&
+	       skip(evaluation, "the baseline has the holds of other lock types, or differs in -g; record it again");
+}
+
+static bool locks_are_incomparable(struct evaluation *evaluation)
 {
 	const struct side *run = evaluation->run.source, *baseline = evaluation->baseline.source;
 	u64 differing = sides_differing_types(run, baseline);
@@ -128,8 +146,11 @@ static bool waits_are_incomparable(struct evaluation *evaluation)
 
 	if (differ_in_filters(evaluation->rule, run, baseline))
 		return skip(evaluation, "the baseline was made with other filters");
-	return types & differing &&
-	       skip(evaluation, "the baseline has other sources or another kind of spinlock; record it again");
+	if (types & differing && rule_needs_waits(evaluation->rule))
+		return skip(evaluation, "the baseline has other sources or another kind of spinlock; record it again");
+	/* The hooks' own time is left out of holds, but not of waits. */
+	return (rule_needs_waits(evaluation->rule) || covers_any_type(evaluation->rule)) &&
+	       differ_in_hooks(evaluation);
 }
 
 static bool is_incomparable(struct evaluation *evaluation)
@@ -144,10 +165,13 @@ static bool is_incomparable(struct evaluation *evaluation)
 	    has_unknown_config(evaluation, evaluation->run.source))
 		return true;
 	if (!rule_is_of_samples(evaluation->rule))
-		return waits_are_incomparable(evaluation);
+		return locks_are_incomparable(evaluation);
 	if ((evaluation->run.totals.in_kernel || evaluation->baseline.totals.in_kernel) &&
 	    sources_differ_in_variant(&run->sources, &evaluation->baseline.source->recording->sources))
 		return skip(evaluation, "the baseline has another kind of spinlock; record it again");
+	if ((evaluation->run.totals.in_kernel || evaluation->baseline.totals.in_kernel) &&
+	    differ_in_hooks(evaluation))
+		return true;
 	if (!samples_are_comparable(now, then))
 		return skip(evaluation, "the baseline sampled another event");
 	return strcmp(now->holding.lock ?: "", then->holding.lock ?: "") != 0 &&
@@ -165,7 +189,8 @@ static bool was_filtered_out(const struct rule *rule, const struct side *side)
 {
 	const struct recording_config *config = side_config(side);
 
-	return !recording_config_is_known(config) || config->types || config->min_wait_ns ||
+	return !recording_config_is_known(config) || config->types ||
+	       (config->min_wait_ns && !rule_is_of_holds(rule)) ||
 	       (config->locks.count && !was_asked_for(rule, side));
 }
 
@@ -210,16 +235,21 @@ static bool skip_for_sources(struct evaluation *evaluation, const struct side *s
 		    hook_failure_terms[side->recording->sources.failure].text);
 }
 
+static bool was_hidden_by_filter(struct evaluation *evaluation, const struct side *side)
+{
+	char *filters __autofree = side_wait_filters(side);
+
+	return was_filtered_out(evaluation->rule, side) &&
+	       skip(evaluation, "%s has no %s for it, but was made with %s", side->name,
+		    rule_event_name(evaluation->rule), filters ?: "unknown options");
+}
+
 static bool were_waits_hidden(struct evaluation *evaluation, const struct side *side)
 {
 	const struct recording *recording = side->recording;
 	u64 unseen = sources_unseen_types(&recording->sources, recording->origin.cpus);
-	char *filters __autofree = side_wait_filters(side);
 	u64 types = types_of_subject(evaluation);
 
-	if (was_filtered_out(evaluation->rule, side))
-		return skip(evaluation, "%s has no wait for it, but was made with %s", side->name,
-			    filters ?: "unknown options");
 	/* Only a lock with its type's own name is of a type that has no tracepoints. */
 	if (!types && evaluation->rule->kind == SUBJECT_ALL)
 		types = sources_unseen_types(&recording->sources, 0) & BIT_ULL(LOCKCTL_TYPE_SPIN);
@@ -228,19 +258,36 @@ static bool were_waits_hidden(struct evaluation *evaluation, const struct side *
 	return types & unseen && skip_for_sources(evaluation, side, "such waits");
 }
 
+static bool were_holds_hidden(struct evaluation *evaluation, const struct eval_side *side)
+{
+	u64 types = types_of_subject(evaluation) ?: evaluation->declared_types;
+	struct error reason;
+
+	return check_holds_visible(evaluation->rule, &side->totals, types, &reason) &&
+	       skip(evaluation, "%s %s", side->source->name, reason.message);
+}
+
 /* No data can mean that the contention is fixed, but also that the subject was not visible. */
 static bool may_be_hidden(struct evaluation *evaluation, const struct eval_side *side,
 			  const struct eval_side *other)
 {
 	const struct rule *rule = evaluation->rule;
+	bool of_holds = rule_is_of_holds(rule);
 
-	if (count_of(rule, side))
+	if (of_holds ? has_hold_data(rule, &side->totals) : count_of(rule, side))
 		return false;
-	if (!rule_is_of_samples(rule) && were_waits_hidden(evaluation, side->source))
+	if (!rule_is_of_samples(rule) && (was_hidden_by_filter(evaluation, side->source) ||
+					  (!of_holds && were_waits_hidden(evaluation, side->source))))
 		return true;
-	return !side->totals.found && may_have_other_name(evaluation, side, other) &&
-	       skip_as_error(evaluation, "%s has no %s by that name, but it may be there unnamed or under another name; see 'lockctl report'",
-			     side->source->name, subject_types[rule->kind].name);
+	if (!side->totals.found && may_have_other_name(evaluation, side, other))
+		return skip_as_error(evaluation, "%s has no %s by that name, but it may be there unnamed or under another name; see 'lockctl report'",
+				     side->source->name, subject_types[rule->kind].name);
+	if (!of_holds || were_holds_hidden(evaluation, side))
+		return of_holds;
+	/* Whoever got a lock after a wait has held it. */
+	return side->totals.whole.waits.all.count > side->totals.whole.waits.all.failed &&
+	       skip_as_error(evaluation, "%s has waits but no holds for it, so those may be under another name; see 'lockctl hold'",
+			     side->source->name);
 }
 
 static bool is_known(const struct evaluation *evaluation)
@@ -270,22 +317,22 @@ static bool is_unknown_subject(struct evaluation *evaluation)
 	if (evaluation->input->look_up)
 		return skip_as_error(evaluation, "no %s named '%s' in the run or the kernel",
 				     subject_types[rule->kind].name, rule->name);
-	return skip_as_error(evaluation, "no %s named '%s' in %s: it is misspelled, or had no %s; a live run or a baseline can tell",
+	return skip_as_error(evaluation, "no %s named '%s' in %s: it is misspelled, or had no %ss; a live run or a baseline can tell",
 			     subject_types[rule->kind].name, rule->name, run->name,
-			     rule_is_of_samples(rule) ? "samples" : "waits");
+			     rule_event_name(rule));
 }
 
 static bool depends_on_lost_data(struct evaluation *evaluation, const struct eval_side *side)
 {
 	const struct recording *recording = side->source->recording;
 	bool sampled = rule_is_of_samples(evaluation->rule);
-	u64 lost = side->totals.lost;
+	u64 lost = side->totals.lost ?: side->totals.lost_waits;
 
 	if (lost)
 		return skip_as_error(evaluation,
 				     "%s could not fully record %llu %s%s, which may affect this rule",
-				     side->source->name, lost, sampled ? "sample" : "wait",
-				     plural(lost));
+				     side->source->name, lost,
+				     side->totals.lost ? rule_event_name(evaluation->rule) : "wait", plural(lost));
 	if (sampled && recording->profile.sampling.throttled && rule_is_sum(evaluation->rule))
 		return skip_as_error(evaluation, "%s lost samples to the kernel's throttling",
 				     side->source->name);
@@ -422,7 +469,7 @@ static bool fails_despite_losses(const struct evaluation *evaluation)
 	const struct rule *rule = evaluation->rule;
 
 	return !evaluation->run.source->recording->doubts && rule_is_upper_limit(rule) &&
-	       (rule_is_sum(rule) || (rule->field && rule->field->aggregate == AGGREGATE_MAX));
+	       rule_aggregate(rule) != AGGREGATE_NONE;
 }
 
 /* The sampled time that tasks spun for locks of @types outside any timed wait. */
@@ -459,7 +506,7 @@ static bool may_be_broken_unseen(struct evaluation *evaluation)
 	const struct rule *rule = evaluation->rule;
 	u64 types = sources_incomplete_types(&recording->sources);
 
-	if (evaluation->input->takes_timed_waits || rule_is_of_samples(rule) || !rule_is_upper_limit(rule) ||
+	if (evaluation->input->takes_timed_waits || !rule->field || !rule_is_upper_limit(rule) ||
 	    rule->field == &fields[FIELD_SLEEP])
 		return false;
 	if (may_break(evaluation, evaluation->run.totals.loop_ns))
@@ -477,6 +524,27 @@ static bool may_be_broken_unseen(struct evaluation *evaluation)
 	       skip_for_sources(evaluation, run, "all of the spinning that its samples show");
 }
 
+/* The subject has holds, but they may not be all of its holds. */
+static bool has_only_some_holds(struct evaluation *evaluation)
+{
+	const struct eval_side *run = &evaluation->run;
+	const struct rule *rule = evaluation->rule;
+	u64 ns = run->totals.unattributed_ns;
+	double most;
+
+	if (were_holds_hidden(evaluation, run) || (rule->growth && were_holds_hidden(evaluation, &evaluation->baseline)))
+		return true;
+	if (!ns || run->totals.lost)
+		return false;
+	most = evaluation->result->run.value +
+	       (double)ns / recording_divisor(run->source->recording, evaluation->result->per);
+	if (rule->growth)
+		most = most / evaluation->result->baseline.value - 1;
+	return rule_holds(rule, most) != (evaluation->result->outcome == OUTCOME_PASS) &&
+	       skip_as_error(evaluation, "%s has %s of waiting caused by unknown holders, which may affect this rule",
+			     run->source->name, time_in_prose(ns).text);
+}
+
 static void evaluate(struct evaluation *evaluation)
 {
 	bool passed;
@@ -490,7 +558,8 @@ static void evaluate(struct evaluation *evaluation)
 	if (passed && may_be_broken_unseen(evaluation))
 		return;
 	if ((!passed && fails_despite_losses(evaluation)) ||
-	    !depends_on_lost_data(evaluation, &evaluation->run))
+	    !((rule_is_of_holds(evaluation->rule) && has_only_some_holds(evaluation)) ||
+	      depends_on_lost_data(evaluation, &evaluation->run)))
 		has_too_few_samples(evaluation);
 }
 
@@ -504,7 +573,7 @@ void rule_evaluate(const struct rule *rule, const struct check_input *input,
 	if (input->baseline)
 		subject_totals_init(&evaluation.baseline.totals, rule, input->baseline->recording);
 	if (input->look_up && !evaluation.run.totals.found)
-		evaluation.existence = input->look_up(input->kernel, rule);
+		evaluation.existence = input->look_up(input->kernel, rule, &evaluation.declared_types);
 	evaluate(&evaluation);
 	subject_totals_deinit(&evaluation.run.totals);
 	subject_totals_deinit(&evaluation.baseline.totals);

@@ -24,8 +24,11 @@ struct check_input {
 	const struct side *run;
 	const struct side *baseline;	/* or NULL */
 
-	/* Looks up a subject that the run lacks in the running kernel. NULL unless the run is live. */
-	enum existence (*look_up)(void *kernel, const struct rule *rule);
+	/*
+	 * Looks up a subject that the run lacks in the running kernel, and adds the types of its locks
+	 * to @types if they are known. NULL unless the run is live.
+	 */
+	enum existence (*look_up)(void *kernel, const struct rule *rule, u64 *types);
 	void *kernel;
 	bool takes_timed_waits;		/* for all that there are, so that no rule is skipped for the rest */
 };
@@ -33,7 +36,7 @@ struct check_input {
 /* The figure of one side. */
 struct measured {
 	double value;
-	u64 count;		/* of the waits or samples behind it */
+	u64 count;		/* of the waits, holds or samples behind it */
 };
 
 struct rule_result {

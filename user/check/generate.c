@@ -13,6 +13,7 @@
 #define MIN_SHARE_ONE_IN	20
 #define MIN_WAITS		10
 #define MIN_WAITS_FOR_P99	200
+#define MIN_HOLDS		10
 #define MIN_SAMPLES		50
 
 /*
@@ -23,6 +24,9 @@
 #define WIDE_HEADROOM		3
 #define STANDARD_ERRORS		4
 #define INTERVALS		1.5
+
+/* The hooks for holds get many samples, which say nothing about the code under test. */
+#define OWN_DSO			"[lockctl]"
 
 struct generator {
 	struct budget *budget;
@@ -61,13 +65,13 @@ static double noise_between_runs(const struct subject_totals *totals, const stru
 	return INTERVALS * student_t(runs->count - 1) * sqrt(squares / (double)(runs->count - 1));
 }
 
-/* The relative error of one run's mean wait. It is large if a few long waits dominate. */
-static double error_of_mean_wait(const struct wait_stats *waits, size_t runs)
+/* The relative error of one run's mean length. It is large if a few long waits or holds dominate. */
+static double error_of_mean(const struct histogram *lengths, double count, u64 total_ns, size_t runs)
 {
-	double count = (double)waits->all.count, mean = (double)waits->all.total_ns / count, squares = 0;
+	double mean = (double)total_ns / count, squares = 0;
 
-	for (size_t i = 0; i < waits->lengths.count; i++) {
-		const struct bucket *bucket = &waits->lengths.items[i];
+	for (size_t i = 0; i < lengths->count; i++) {
+		const struct bucket *bucket = &lengths->items[i];
 		double length = ((double)bucket->min_ns + (double)bucket->max_ns) / 2;
 
 		squares += (double)bucket->count * pow(length - mean, 2);
@@ -75,15 +79,33 @@ static double error_of_mean_wait(const struct wait_stats *waits, size_t runs)
 	return mean > 0 ? sqrt(squares * (double)runs) / count / mean : 0;
 }
 
+static double error_of_mean_hold(const struct hold_stats *holds, size_t runs)
+{
+	struct histogram lengths = {};
+	double error;
+
+	for (size_t bits = 1; bits < holds->lengths.count; bits++)
+		*append(&lengths) = (struct bucket){
+			.count = holds->lengths.items[bits], .min_ns = BIT_ULL(bits - 1),
+			.max_ns = 2 * BIT_ULL(bits - 1) - 1,
+		};
+	error = error_of_mean(&lengths, (double)hold_value(HOLD_ACQUIRED, holds), hold_value(HOLD_TOTAL, holds), runs);
+	free(lengths.items);
+	return error;
+}
+
 /* The only estimate of noise that a single run allows. */
 static double relative_error_within_run(const struct subject_totals *totals, const struct rule *rule)
 {
+	const struct wait_stats *waits = &totals->whole.waits;
 	size_t runs = totals->recording->runs.count;
 
+	if (rule_is_of_holds(rule) && rule_dimension(rule) == DIMENSION_TIME)
+		return error_of_mean_hold(&totals->whole.holds, runs);
 	if (!rule->field)
-		return sqrt((double)runs / (double)totals->whole.samples.count);
+		return sqrt((double)runs / (double)rule_count(&totals->whole, rule));
 	return rule->field->key & LOCKCTL_KEY_LENGTH ? 0 :
-	       error_of_mean_wait(&totals->whole.waits, runs);
+	       error_of_mean(&waits->lengths, (double)waits->all.count, waits->all.total_ns, runs);
 }
 
 static double round_up_to_two_digits(double number)
@@ -121,13 +143,12 @@ static void add_rule(struct generator *generator, const struct subject_totals *t
 	*append(generator->budget) = rule;
 }
 
-static u64 fewest_in_a_run(const struct subject_totals *totals)
+static u64 fewest_in_a_run(const struct subject_totals *totals, const struct rule *rule)
 {
 	u64 fewest = ~0ULL;
 
 	for (size_t i = 0; i < totals->recording->runs.count; i++)
-		fewest = min_u64(fewest,
-				 totals->runs[i].waits.all.count + totals->runs[i].samples.count);
+		fewest = min_u64(fewest, rule_count(&totals->runs[i], rule));
 	return fewest;
 }
 
@@ -165,20 +186,19 @@ static void generate_lock(struct generator *generator, const char *class)
 	if (!claim_name(generator, name))
 		return;
 	subject_totals_init(&totals, &rule, generator->side->recording);
-	if (fewest_in_a_run(&totals) < MIN_WAITS)
+	if (fewest_in_a_run(&totals, &rule) < MIN_WAITS)
 		return;
 	add_rule(generator, &totals, with_field(rule, FIELD_WAIT_TOTAL), HEADROOM);
 	add_rule(generator, &totals, with_field(rule, FIELD_AVG_WAIT), HEADROOM);
 	if (has_stable_median(&totals.whole.waits.lengths))
 		add_rule(generator, &totals, with_field(rule, FIELD_P50), HEADROOM);
-	if (fewest_in_a_run(&totals) >= MIN_WAITS_FOR_P99)
+	if (fewest_in_a_run(&totals, &rule) >= MIN_WAITS_FOR_P99)
 		add_rule(generator, &totals, with_field(rule, FIELD_P99), WIDE_HEADROOM);
 }
 
-/* This rule catches locks that are not contended yet. */
-static void generate_total(struct generator *generator)
+/* This rule catches locks that matter little so far. */
+static void generate_total(struct generator *generator, struct rule rule)
 {
-	const struct rule rule = { .kind = SUBJECT_ALL, .field = &fields[FIELD_WAIT_TOTAL] };
 	struct subject_totals totals __cleanup(subject_totals_deinit) = {};
 
 	subject_totals_init(&totals, &rule, generator->side->recording);
@@ -200,7 +220,57 @@ static void generate_locks(struct generator *generator)
 			generate_lock(generator, lock->names.class);
 	}
 	if (generator->budget->count)
-		generate_total(generator);
+		generate_total(generator, with_field((struct rule){ .kind = SUBJECT_ALL }, FIELD_WAIT_TOTAL));
+}
+
+static struct rule with_hold_field(struct rule rule, enum hold_field_id field)
+{
+	rule.figure = FIGURE_OF_HOLDS;
+	rule.hold_field = &hold_fields[field];
+	return rule;
+}
+
+/* One interrupt can set hold_max, and a class's wait_caused is its wait_total, so neither gets a rule. */
+static void generate_held_lock(struct generator *generator, const char *class)
+{
+	struct subject_totals totals __cleanup(subject_totals_deinit) = {};
+	char *name __autofree = stable_class(class);
+	const struct rule rule = with_hold_field((struct rule){ .kind = SUBJECT_LOCK, .name = name }, HOLD_ACQUIRED);
+
+	if (!claim_name(generator, name))
+		return;
+	subject_totals_init(&totals, &rule, generator->side->recording);
+	if (fewest_in_a_run(&totals, &rule) < MIN_HOLDS)
+		return;
+	add_rule(generator, &totals, rule, HEADROOM);
+	add_rule(generator, &totals, with_hold_field(rule, HOLD_TOTAL), HEADROOM);
+	add_rule(generator, &totals, with_hold_field(rule, HOLD_AVG), HEADROOM);
+}
+
+static bool has_large_share(const struct hold_line *line, const struct hold_line *total, enum hold_field_id field)
+{
+	return hold_value(field, &line->stats) > hold_value(field, &total->stats) / MIN_SHARE_ONE_IN;
+}
+
+static void generate_holds(struct generator *generator)
+{
+	struct hold_report report __cleanup(hold_report_deinit) = {};
+	size_t before = generator->budget->count;
+
+	/* A lock with rules on its waits gets these too. */
+	string_list_deinit(&generator->taken);
+	generator->taken = (struct string_list){};
+	hold_query_run(&(struct hold_query){ VIEW_CLASS }, generator->side->recording, NULL, &report);
+	for (size_t i = 0; i < report.lines.count; i++) {
+		const struct hold_line *line = &report.lines.items[i];
+		const struct lock *lock = line->example->key.lock;
+
+		if (lock && lock->names.class && (has_large_share(line, &report.total, HOLD_TOTAL) ||
+						  has_large_share(line, &report.total, HOLD_WAIT_CAUSED)))
+			generate_held_lock(generator, lock->names.class);
+	}
+	if (generator->budget->count > before)
+		generate_total(generator, with_hold_field((struct rule){ .kind = SUBJECT_ALL }, HOLD_TOTAL));
 }
 
 static void generate_function(struct generator *generator, const char *symbol)
@@ -212,7 +282,7 @@ static void generate_function(struct generator *generator, const char *symbol)
 	if (!claim_name(generator, name))
 		return;
 	subject_totals_init(&totals, &rule, generator->side->recording);
-	if (fewest_in_a_run(&totals) >= MIN_SAMPLES)
+	if (fewest_in_a_run(&totals, &rule) >= MIN_SAMPLES)
 		add_rule(generator, &totals, rule, HEADROOM);
 }
 
@@ -226,7 +296,7 @@ static void generate_functions(struct generator *generator)
 		const struct sample_line *line = &report.lines.items[i];
 		const struct site *site = line->example->site;
 
-		if (site && site->function &&
+		if (site && site->function && strcmp(site->dso->name, OWN_DSO) != 0 &&
 		    line->sums.events >= report.total.events / MIN_SHARE_ONE_IN)
 			generate_function(generator, site->function->name);
 	}
@@ -241,6 +311,8 @@ int budget_generate(struct budget *budget, const struct side *side, struct error
 		      side_ran_to_completion(side) ? PER_RUN : PER_SECOND;
 	if (side->recording->key & LOCKCTL_KEY_LOCK)
 		generate_locks(&generator);
+	if (side_has_holds(side))
+		generate_holds(&generator);
 	generate_functions(&generator);
 	string_list_deinit(&generator.taken);
 	loss = generator.loss;

@@ -10,6 +10,7 @@
 #include "check/parse.h"
 #include "recording/format.h"
 #include "util/file.h"
+#include "util/locktype.h"
 #include "util/parse.h"
 
 #define BLANKS		" \t\f"
@@ -84,12 +85,44 @@ static int parse_name(struct scanner *scanner, struct rule *rule)
 	return 0;
 }
 
+static int parse_type(struct scanner *scanner, struct rule *rule)
+{
+	if (parse_name(scanner, rule) || locktype_parse(rule->name, &rule->types, scanner->err))
+		return -1;
+	if (rule->types & SPIN_LOOP_TYPES)
+		return fail(scanner->err, "the type %s can only be sampled; limit the samples of the function that spins",
+			    rule->name);
+	return 0;
+}
+
 static int parse_subject(struct scanner *scanner, struct rule *rule)
 {
 	for (rule->kind = 0; rule->kind < NR_SUBJECT_KINDS; rule->kind++)
 		if (accept(scanner, subject_types[rule->kind].name))
-			return rule->kind == SUBJECT_ALL ? 0 : parse_name(scanner, rule);
-	return expected(scanner, "lock, caller, function, dso or all, as in 'lock mmap_lock p99 < 2ms'");
+			return rule->kind == SUBJECT_ALL ? 0 :
+			       rule->kind == SUBJECT_TYPE ? parse_type(scanner, rule) : parse_name(scanner, rule);
+	return expected(scanner, "lock, caller, type, function, dso or all, as in 'lock mmap_lock p99 < 2ms'");
+}
+
+/* Holds have a "contended" and a "wait_total" too, but in a rule those are of the waits. */
+static int find_field(const char *name, struct rule *rule, struct error *err)
+{
+	static const enum hold_field_id of_holds[] = {
+		HOLD_ACQUIRED, HOLD_TOTAL, HOLD_MAX, HOLD_AVG, HOLD_WAIT_CAUSED,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_holds); i++) {
+		if (strcasecmp(name, hold_fields[of_holds[i]].name) != 0)
+			continue;
+		rule->figure = FIGURE_OF_HOLDS;
+		rule->hold_field = &hold_fields[of_holds[i]];
+		return 0;
+	}
+	if (!field_find(name, &rule->field, err))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(of_holds); i++)
+		error_set(err, STATUS_USAGE, "%s, %s", err->message, hold_fields[of_holds[i]].name);
+	return -1;
 }
 
 static int parse_figure_name(struct scanner *scanner, struct rule *rule)
@@ -104,9 +137,9 @@ static int parse_figure_name(struct scanner *scanner, struct rule *rule)
 		return expected(scanner, "samples or cpu_time");
 	}
 	if (!length)
-		return expected(scanner, "a field such as wait_total or p99");
+		return expected(scanner, "a field such as wait_total, p99 or hold_max");
 	word = take(scanner, length);
-	return field_find(word, &rule->field, scanner->err);
+	return find_field(word, rule, scanner->err);
 }
 
 static int parse_per(struct scanner *scanner, struct rule *rule)
@@ -213,7 +246,7 @@ int rule_parse(struct rule *rule, const char *line, struct error *err)
 		return expected(&scanner, "the end of the rule; a comment starts with #");
 	if (rule->per && !rule_is_sum(rule))
 		return fail(err, "%s is not a sum, so it cannot be given per %s",
-			    figure_names[rule->figure] ?: rule->field->name, per_names[rule->per]);
+			    rule_figure_name(rule), per_names[rule->per]);
 	return 0;
 }
 

@@ -14,6 +14,7 @@ const struct subject_type subject_types[NR_SUBJECT_KINDS] = {
 	[SUBJECT_ALL] = { "all", NULL, xstrdup },
 	[SUBJECT_LOCK] = { "lock", &views[VIEW_CLASS], stable_class },
 	[SUBJECT_CALLER] = { "caller", &views[VIEW_CALLER], stable_caller },
+	[SUBJECT_TYPE] = { "type", NULL, xstrdup },
 	[SUBJECT_FUNCTION] = { "function", NULL, stable_function },
 	[SUBJECT_DSO] = { "dso", NULL, xstrdup },
 };
@@ -34,16 +35,38 @@ void budget_deinit(struct budget *budget)
 	free(budget->items);
 }
 
+bool budget_has_rule(const struct budget *budget, bool (*is_wanted)(const struct rule *rule))
+{
+	for (size_t i = 0; i < budget->count; i++)
+		if (is_wanted(&budget->items[i]))
+			return true;
+	return false;
+}
+
+const char *rule_figure_name(const struct rule *rule)
+{
+	return figure_names[rule->figure] ?: rule_is_of_holds(rule) ? rule->hold_field->name : rule->field->name;
+}
+
+const char *rule_event_name(const struct rule *rule)
+{
+	return rule_is_of_samples(rule) ? "sample" : rule_is_of_holds(rule) ? "hold" : "wait";
+}
+
 /* A share falls when other code gets slower, so a growth rule on samples compares their total. */
-bool rule_is_sum(const struct rule *rule)
+enum aggregate rule_aggregate(const struct rule *rule)
 {
 	if (rule->figure == FIGURE_OF_WAITS)
-		return rule->field->aggregate == AGGREGATE_SUM;
-	return rule->figure == FIGURE_CPU_TIME || rule->growth;
+		return rule->field->aggregate;
+	if (rule_is_of_holds(rule))
+		return rule->hold_field->aggregate;
+	return rule->figure == FIGURE_CPU_TIME || rule->growth ? AGGREGATE_SUM : AGGREGATE_NONE;
 }
 
 enum dimension rule_dimension(const struct rule *rule)
 {
+	if (rule_is_of_holds(rule))
+		return rule->hold_field->unit == UNIT_NS ? DIMENSION_TIME : DIMENSION_COUNT;
 	if (rule->figure != FIGURE_OF_WAITS)
 		return rule_is_sum(rule) ? DIMENSION_TIME : DIMENSION_SHARE;
 	return rule->field->unit == UNIT_COUNT ? DIMENSION_COUNT :
@@ -87,7 +110,7 @@ char *rule_text(const struct rule *rule)
 
 	return xasprintf("%s %s%s%s%s%s%s%s%s %s %s", subject_types[rule->kind].name, quote, name,
 			 quote,
-			 *name ? " " : "", figure_names[rule->figure] ?: rule->field->name,
+			 *name ? " " : "", rule_figure_name(rule),
 			 rule->per ? "/" : "", per_symbols[rule->per] ?: "",
 			 rule->growth ? " grows" : "", relation_signs[rule->relation],
 			 limit_text(rule).text);

@@ -3,6 +3,7 @@
 #ifndef CHECK_RULE_H
 #define CHECK_RULE_H
 
+#include "query/holds.h"
 #include "query/normalize.h"
 #include "query/views.h"
 
@@ -10,6 +11,7 @@ enum subject_kind {
 	SUBJECT_ALL,
 	SUBJECT_LOCK,
 	SUBJECT_CALLER,
+	SUBJECT_TYPE,
 	SUBJECT_FUNCTION,
 	SUBJECT_DSO,
 	NR_SUBJECT_KINDS,
@@ -17,6 +19,7 @@ enum subject_kind {
 
 enum figure_kind {
 	FIGURE_OF_WAITS,
+	FIGURE_OF_HOLDS,
 	FIGURE_SAMPLES,		/* their share of all */
 	FIGURE_CPU_TIME,
 	NR_FIGURE_KINDS,
@@ -41,8 +44,10 @@ struct rule {
 	size_t line;
 	enum subject_kind kind;
 	char *name;			/* NULL with SUBJECT_ALL */
+	u64 types;			/* with SUBJECT_TYPE: bit N for type N */
 	enum figure_kind figure;
 	const struct field *field;	/* with FIGURE_OF_WAITS */
+	const struct hold_field *hold_field;	/* with FIGURE_OF_HOLDS */
 	enum per per;
 	bool growth;			/* the limit applies to the change from a baseline */
 	enum relation relation;
@@ -71,13 +76,41 @@ static inline bool rule_is_of_samples(const struct rule *rule)
 	return rule->kind == SUBJECT_FUNCTION || rule->kind == SUBJECT_DSO;
 }
 
+static inline bool rule_is_of_holds(const struct rule *rule)
+{
+	return rule->figure == FIGURE_OF_HOLDS;
+}
+
+/* The waiting caused is a figure of holds, but only as complete as the waits are. */
+static inline bool rule_needs_waits(const struct rule *rule)
+{
+	return rule->field || rule->hold_field == &hold_fields[HOLD_WAIT_CAUSED];
+}
+
+bool budget_has_rule(const struct budget *budget, bool (*is_wanted)(const struct rule *rule));
+
+const char *rule_figure_name(const struct rule *rule);
+
+/* What the figure is computed from: "wait", "hold" or "sample". */
+const char *rule_event_name(const struct rule *rule);
+
+static inline bool rule_is_growth(const struct rule *rule)
+{
+	return rule->growth;
+}
+
 static inline bool rule_is_upper_limit(const struct rule *rule)
 {
 	return rule->relation == BELOW || rule->relation == AT_MOST;
 }
 
+enum aggregate rule_aggregate(const struct rule *rule);
+
 /* Whether the figure grows with the length of a run, and so has to be normalized. */
-bool rule_is_sum(const struct rule *rule);
+static inline bool rule_is_sum(const struct rule *rule)
+{
+	return rule_aggregate(rule) == AGGREGATE_SUM;
+}
 
 /* The dimension of the figure. The limit of a growth rule is always a share. */
 enum dimension rule_dimension(const struct rule *rule);

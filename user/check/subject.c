@@ -129,7 +129,9 @@ static bool is_unnamed(const struct rule *rule, const struct row_key *key)
 static enum match match_row(const struct rule *rule, const bool *chosen, const struct row_key *key)
 {
 	if (rule->kind == SUBJECT_ALL)
-		return key->catch_all && rule->field->key ? MATCH_UNKNOWN : MATCH_ALL;
+		return key->catch_all && rule->field && rule->field->key ? MATCH_UNKNOWN : MATCH_ALL;
+	if (rule->kind == SUBJECT_TYPE)
+		return key->catch_all ? MATCH_UNKNOWN : rule->types & BIT_ULL(key->type) ? MATCH_ALL : MATCH_NONE;
 	if (rule->kind == SUBJECT_CALLER)
 		return !key->stack ? MATCH_UNKNOWN : chosen[key->stack->index] ? MATCH_ALL : MATCH_NONE;
 	if (key->lock && chosen[key->lock->index])
@@ -144,13 +146,30 @@ static void add_row(struct run_totals *part, const struct row *row, enum match m
 		wait_stats_add_row(&part->waits, row, key);
 }
 
+/* A wait that began before the capture is not a loss. */
+static u64 untimed_waits(const struct recording *recording)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(recording->untimed); i++)
+		count += i == LOCKCTL_UNTIMED_NO_BEGIN ? 0 : recording->untimed[i];
+	return count;
+}
+
+static void count_row(struct subject_totals *totals, const struct rule *rule, const struct row_key *key,
+		      enum match match, u64 count)
+{
+	totals->lost += match == MATCH_UNKNOWN ? count : 0;
+	totals->unnamed += is_unnamed(rule, key) ? count : 0;
+	totals->all += count;
+}
+
 static void read_waits(struct subject_totals *totals, const struct rule *rule, const bool *chosen)
 {
 	const struct recording *recording = totals->recording;
 
-	/* A wait that began before the capture is not a loss. */
-	for (size_t i = 0; i < ARRAY_SIZE(recording->untimed); i++)
-		totals->lost += i == LOCKCTL_UNTIMED_NO_BEGIN ? 0 : recording->untimed[i];
+	if (!rule_is_of_holds(rule))
+		totals->lost = untimed_waits(recording);
 	for (size_t i = 0; i < recording->rows.count; i++) {
 		const struct row *row = recording->rows.items[i];
 		enum match match = match_row(rule, chosen, &row->key);
@@ -158,9 +177,57 @@ static void read_waits(struct subject_totals *totals, const struct rule *rule, c
 		add_row(&totals->whole, row, match, recording->key);
 		add_row(&totals->runs[row->key.run], row, match, recording->key);
 		totals->types |= match == MATCH_ALL ? BIT_ULL(row->key.type) : 0;
-		totals->lost += match == MATCH_UNKNOWN ? row->sums.count : 0;
-		totals->unnamed += is_unnamed(rule, &row->key) ? row->sums.count : 0;
-		totals->all += row->sums.count;
+		if (!rule_is_of_holds(rule))
+			count_row(totals, rule, &row->key, match, row->sums.count);
+	}
+}
+
+/* Rarely held locks of a class share the address 0, so that row may have holds of a chosen instance. */
+static bool *find_shared_rows(const struct set *locks, const bool *chosen)
+{
+	struct string_list classes __cleanup(string_list_deinit) = {};
+	bool *shared = xzalloc(locks->count * sizeof(bool));
+
+	for (size_t i = 0; i < locks->count; i++)
+		if (chosen[i] && !string_list_has(&classes, class_name(locks->items[i])))
+			*append(&classes) = xstrdup(class_name(locks->items[i]));
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct lock *lock = locks->items[i];
+
+		shared[i] = !chosen[i] && !lock->identity.address && string_list_has(&classes, class_name(lock));
+	}
+	return shared;
+}
+
+static void add_hold(struct subject_totals *totals, const struct rule *rule, const struct hold_row *row,
+		     enum match match)
+{
+	count_row(totals, rule, &row->key, match, hold_value(HOLD_ACQUIRED, &row->stats));
+	if (match == MATCH_UNKNOWN && rule_needs_waits(rule))
+		totals->unattributed_ns += hold_value(HOLD_WAIT_CAUSED, &row->stats);
+	if (match != MATCH_ALL)
+		return;
+	hold_stats_add(&totals->whole.holds, &row->stats);
+	hold_stats_add(&totals->runs[row->key.run].holds, &row->stats);
+	totals->types |= row->key.catch_all ? 0 : BIT_ULL(row->key.type);
+}
+
+static void read_holds(struct subject_totals *totals, const struct rule *rule, const bool *chosen)
+{
+	const struct recording *recording = totals->recording;
+	const struct holds_data *holds = &recording->holds;
+	bool *shared __autofree = rule->kind == SUBJECT_LOCK ? find_shared_rows(&recording->locks, chosen) : NULL;
+
+	/* As with waits, a hold that began before the capture is not a loss. */
+	for (size_t i = 0; i < ARRAY_SIZE(holds->counts.lost); i++)
+		totals->lost += i == LOCKCTL_HOLD_NO_ACQUIRE ? 0 : holds->counts.lost[i];
+	if (rule_needs_waits(rule))
+		totals->lost_waits = untimed_waits(recording);
+	for (size_t i = 0; i < holds->rows.count; i++) {
+		const struct hold_row *row = holds->rows.items[i];
+		bool is_shared = shared && row->key.lock && shared[row->key.lock->index];
+
+		add_hold(totals, rule, row, is_shared ? MATCH_UNKNOWN : match_row(rule, chosen, &row->key));
 	}
 }
 
@@ -170,7 +237,7 @@ static bool spins_for(const struct rule *rule, const bool *chosen, const struct 
 		return true;
 	if (rule->kind == SUBJECT_LOCK)
 		return key->lock && chosen[key->lock->index];
-	return key->spinner && key->spinner->function &&
+	return rule->kind == SUBJECT_CALLER && key->spinner && key->spinner->function &&
 	       is_match(&(struct search){ rule->kind, rule->name, strcasecmp }, key->spinner->function->name);
 }
 
@@ -257,27 +324,41 @@ void subject_totals_init(struct subject_totals *totals, const struct rule *rule,
 
 	*totals = (struct subject_totals){
 		recording, .runs = xzalloc(recording->runs.count * sizeof(struct run_totals)),
-		.found = rule->kind == SUBJECT_ALL,
+		.found = rule->kind == SUBJECT_ALL || rule->kind == SUBJECT_TYPE,
 	};
-	if (rule->name)
+	if (!totals->found)
 		choose(totals, rule, chosen);
 	if (rule_is_of_samples(rule))
 		read_samples(totals, rule, chosen);
 	else
 		read_waits(totals, rule, chosen);
+	if (rule_is_of_holds(rule))
+		read_holds(totals, rule, chosen);
 	if (rule->field == &fields[FIELD_SPIN])
 		read_spin_loops(totals, rule, chosen);
 	if (rule->kind == SUBJECT_LOCK)
 		list_aliases(totals, chosen);
 }
 
+static void run_totals_deinit(struct run_totals *part)
+{
+	wait_stats_deinit(&part->waits);
+	hold_stats_deinit(&part->holds);
+}
+
 void subject_totals_deinit(struct subject_totals *totals)
 {
 	for (size_t i = 0; totals->runs && i < totals->recording->runs.count; i++)
-		wait_stats_deinit(&totals->runs[i].waits);
-	wait_stats_deinit(&totals->whole.waits);
+		run_totals_deinit(&totals->runs[i]);
+	run_totals_deinit(&totals->whole);
 	free(totals->runs);
 	string_list_deinit(&totals->aliases);
+}
+
+u64 rule_count(const struct run_totals *part, const struct rule *rule)
+{
+	return rule_is_of_samples(rule) ? part->samples.count :
+	       rule_is_of_holds(rule) ? hold_value(HOLD_ACQUIRED, &part->holds) : part->waits.all.count;
 }
 
 double rule_value(const struct run_totals *part, const struct rule *rule, bool in_events)
@@ -286,6 +367,8 @@ double rule_value(const struct run_totals *part, const struct rule *rule, bool i
 
 	if (rule->field)
 		return field_exact_value(rule->field, &part->waits);
+	if (rule->hold_field)
+		return (double)rule->hold_field->value(&part->holds);
 	if (rule_dimension(rule) == DIMENSION_SHARE)
 		return all_events ? (double)part->samples.events / (double)all_events : 0;
 	return (double)(in_events ? part->samples.events : part->samples.ns);

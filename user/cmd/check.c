@@ -35,8 +35,10 @@ static const struct command_syntax syntax = {
 		"Check a run against the rules in the file BUDGETS, and print KTAP. Example rules:\n"
 		"    lock mmap_lock p99 < 2ms\n"
 		"    lock inode.i_rwsem wait_total grows <= 20%\n"
+		"    lock zone_lock hold_max < 50us\n"
 		"    function _raw_spin_lock samples < 5%\n"
-		"Measures as 'lockctl record' does. Without a target, reads " DEFAULT_RECORDING ".\n"
+		"Measures as 'lockctl record' does, with holds if a rule needs them. Without a target,\n"
+		"reads " DEFAULT_RECORDING ".\n"
 		"The exit status is 0 for a pass, 1 for a failure, and 4 if everything was skipped.",
 	.example = "lockctl check vfs.budgets --baseline good.data --repeat 3 -- ./bench",
 	.nr_operands = 1,
@@ -97,7 +99,7 @@ static bool may_be_in_set(const struct lock *lock, const struct lock_set *set)
 	return u64_list_has(&set->addresses, lock->identity.address);
 }
 
-static enum existence look_up_lock(struct check_run *run, const char *name)
+static enum existence look_up_lock(struct check_run *run, const char *name, u64 *types)
 {
 	const struct set *locks = &run->file.recording.locks;
 	struct lock_set set __cleanup(lock_set_deinit) = {};
@@ -105,19 +107,21 @@ static enum existence look_up_lock(struct check_run *run, const char *name)
 
 	if (select_locks(&run->measurement.catalog, name, &set, &ignored))
 		return EXISTENCE_UNKNOWN;
+	for (size_t i = 0; i < set.classes.count; i++)
+		*types |= set.classes.items[i].types;
 	for (size_t i = 0; i < locks->count; i++)
 		if (may_be_in_set(locks->items[i], &set))
 			return EXISTENCE_ALIASED;
 	return EXISTENCE_CONFIRMED;
 }
 
-static enum existence look_up_lock_in_any_case(struct check_run *run, const char *name)
+static enum existence look_up_lock_in_any_case(struct check_run *run, const char *name, u64 *types)
 {
 	char *lower __autofree = xstrdup(name);
 
 	for (char *at = lower; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	return look_up_lock(run, name) ?: look_up_lock(run, lower);
+	return look_up_lock(run, name, types) ?: look_up_lock(run, lower, types);
 }
 
 static bool is_function(const struct symbol *symbol, const char *name)
@@ -138,13 +142,13 @@ static bool can_be_subject(const struct measure_config *measure, const struct ru
 	       (rule->kind == SUBJECT_FUNCTION || !ranges_contain(&measure->capture.ranges, symbol->address));
 }
 
-static enum existence look_up(void *data, const struct rule *rule)
+static enum existence look_up(void *data, const struct rule *rule, u64 *types)
 {
 	struct check_run *run = data;
 	const struct symtab *symtab = &run->measurement.symbols.table;
 
 	if (rule->kind == SUBJECT_LOCK)
-		return look_up_lock_in_any_case(run, rule->name);
+		return look_up_lock_in_any_case(run, rule->name, types);
 	for (size_t i = 0; rule->kind != SUBJECT_DSO && i < symtab->count; i++)
 		if (can_be_subject(run->measurement.config, rule, &symtab->items[i]))
 			return EXISTENCE_CONFIRMED;
@@ -194,8 +198,7 @@ static int measure(struct check_run *run, struct cmd_config *config, struct erro
 	struct recording *recording = &run->file.recording;
 	struct measure_config *measure = &config->measure;
 
-	if (!kernel_has_cgroups())
-		measure->capture.key &= ~LOCKCTL_KEY_CGROUP;
+	drop_missing_cgroups(measure);
 	measure->command_output_to_stderr = true;
 	run->measurement.recorder = config->save ? &run->recorder : NULL;
 	if ((config->save && recorder_open(&run->recorder, config->save, err)) ||
@@ -268,6 +271,8 @@ static int refuse_live_options(struct cmd_config *config, struct error *err)
 	    measure->capture.min_wait_ns || measure->sampling.holding || config->save)
 		return fail_usage(err, "targets, filters and -o are for a live run, and this one reads the recording %s",
 				  config->input);
+	if (config->holds)
+		return fail_usage(err, "--holds is for a live run, and this one reads the recording %s", config->input);
 	return cmd_config_move_filters(config, err);
 }
 
@@ -294,17 +299,16 @@ static void list_warnings(struct check *check)
 	const char *holding = run->recording->profile.sampling.holding.lock;
 	struct string_list *warnings = &check->report.warnings;
 	char *filters __autofree = side_wait_filters(run);
-	bool samples = false, compared = false;
+	bool compared = baseline && budget_has_rule(&check->budget, rule_is_growth);
+	const struct side_use use = {
+		budget_has_rule(&check->budget, rule_is_of_samples), budget_has_rule(&check->budget, rule_is_of_holds),
+	};
 
-	for (size_t i = 0; i < check->budget.count; i++) {
-		samples |= rule_is_of_samples(&check->budget.items[i]);
-		compared |= baseline && check->budget.items[i].growth;
-	}
 	if (filters)
 		*append(warnings) = xasprintf("%s has only the waits of %s", run->name, filters);
 	if (holding)
 		*append(warnings) = xasprintf("%s has only samples of the owner of %s", run->name, holding);
-	list_side_warnings(&check->run.file, compared ? &check->baseline : NULL, samples, warnings);
+	list_side_warnings(&check->run.file, compared ? &check->baseline : NULL, use, warnings);
 	if (compared)
 		list_differences(baseline, run, warnings);
 }
@@ -331,6 +335,20 @@ static int exit_status(const struct check_report *report, bool bisect)
 	return counts[OUTCOME_PASS] ? STATUS_DONE : STATUS_SKIPPED;
 }
 
+/* No rule needs more than a hold's class and site, and further keys make the hooks slower. */
+static void configure_holds(struct check *check)
+{
+	struct cmd_config *config = &check->config;
+	bool compared = budget_has_rule(&check->budget, rule_is_growth);
+
+	if (config->input || (!config->holds && !budget_has_rule(&check->budget, rule_is_of_holds)))
+		return;
+	if (config->save)
+		configure_recorded_holds(config);
+	/* The run must be slowed as much as its baseline was. */
+	cmd_config_add_holds(config, compared ? check->baseline.recording.holds.source.key : 0);
+}
+
 static int check_and_print(struct check *check, struct error *err)
 {
 	struct cmd_config *config = &check->config;
@@ -340,6 +358,7 @@ static int check_and_print(struct check *check, struct error *err)
 				  side_file_check_complete(&check->baseline, err))) ||
 	    output_open(&check->output, config->output, stdout, err))
 		return -1;
+	configure_holds(check);
 	load_or_measure(&check->run, config, &check->report);
 	check->run.input.baseline = config->baseline ? &check->baseline.side : NULL;
 	if (check->run.input.run)

@@ -163,6 +163,12 @@ static int configure_samples(struct cmd_config *config, struct error *err)
 	return cmd_config_add_samples(config, option ? SAMPLES_NEEDED : SAMPLES_IF_POSSIBLE, err);
 }
 
+void configure_recorded_holds(struct cmd_config *config)
+{
+	cmd_config_add_holds(config, LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_LENGTH |
+				     (config->call_graph ? LOCKCTL_KEY_STACK : 0));
+}
+
 int configure_recording(struct cmd_config *config, struct error *err)
 {
 	const struct measure_config *measure = &config->measure;
@@ -170,8 +176,7 @@ int configure_recording(struct cmd_config *config, struct error *err)
 	if (measure->repeats > 1 && !measure->command && !measure->duration_ns)
 		return fail_usage(err, "--repeat needs a command or --duration, to end each run");
 	if (config->holds)
-		cmd_config_add_holds(config, LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP | LOCKCTL_KEY_LENGTH |
-					     (config->call_graph ? LOCKCTL_KEY_STACK : 0));
+		configure_recorded_holds(config);
 	if (configure_samples(config, err))
 		return -1;
 	config->query.view = &views[VIEW_CLASS];

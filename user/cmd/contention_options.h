@@ -13,4 +13,7 @@ int record_parse(int argc, char **argv, struct cmd_config *config, struct error 
 /* Fill in the defaults of "lockctl record". */
 int configure_recording(struct cmd_config *config, struct error *err);
 
+/* What --holds adds to that. */
+void configure_recorded_holds(struct cmd_config *config);
+
 #endif

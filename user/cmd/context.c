@@ -131,3 +131,11 @@ void describe_origin(struct origin *origin, const struct measure_config *measure
 		*append(&origin->command) = xstrdup(argv[i]);
 	describe_config(&origin->config, measure);
 }
+
+void drop_missing_cgroups(struct measure_config *measure)
+{
+	if (kernel_has_cgroups())
+		return;
+	measure->capture.key &= ~LOCKCTL_KEY_CGROUP;
+	measure->capture.holds.key &= ~LOCKCTL_KEY_CGROUP;
+}

@@ -38,4 +38,7 @@ int check_has_samples(const struct cmd_context *context, struct error *err);
 void describe_origin(struct origin *origin, const struct measure_config *measure, const char *name, int argc,
 		     char **argv);
 
+/* A recording has cgroups only if the kernel does. */
+void drop_missing_cgroups(struct measure_config *measure);
+
 #endif

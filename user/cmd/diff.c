@@ -15,8 +15,8 @@ static const struct command_syntax syntax = {
 	.name = "diff",
 	.bit = DIFF,
 	.synopsis = "[OPTIONS] BEFORE AFTER\n\n"
-		"Compare the waits and samples of two recordings, which may come from different kernels,\n"
-		"boots or compilers. With 'lockctl record --repeat N', changes within noise are marked.",
+		"Compare the waits, holds and samples of two recordings, which may come from different\n"
+		"kernels, boots or compilers. With 'lockctl record --repeat N', changes within noise are marked.",
 	.example = "lockctl diff --per run gcc.data clang.data",
 	.nr_operands = NR_SIDES,
 };
@@ -80,7 +80,9 @@ static int compare(const struct cmd_config *config, struct error *err)
 		return -1;
 	warn_if_incomplete(&before, &diff.warnings);
 	warn_if_incomplete(&after, &diff.warnings);
-	list_side_warnings(&before, &after, diff.sections[SECTION_DSOS].present, &diff.warnings);
+	list_side_warnings(&before, &after, (struct side_use){
+		diff.sections[SECTION_DSOS].present, diff.sections[SECTION_HOLD_CLASSES].present,
+	}, &diff.warnings);
 	if (print(config, &diff, err))
 		return -1;
 	if (config->style.quiet) {

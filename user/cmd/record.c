@@ -79,10 +79,7 @@ static int measure_and_save(struct cmd_config *config, struct recording *recordi
 	};
 	struct measure_config *measure = &config->measure;
 
-	if (!kernel_has_cgroups()) {
-		measure->capture.key &= ~LOCKCTL_KEY_CGROUP;
-		measure->capture.holds.key &= ~LOCKCTL_KEY_CGROUP;
-	}
+	drop_missing_cgroups(measure);
 	measure->command_output_to_stderr = is_stdout(config->output);
 	if (recorder_open(&recorder, config->output, err) || measure_prepare(&measurement, measure, err) ||
 	    start_recorder(&recorder, config, &measurement, &recording->origin, err))

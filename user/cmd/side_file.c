@@ -44,7 +44,7 @@ int side_file_check_complete(const struct side_file *file, struct error *err)
 	return 0;
 }
 
-static void list_own_warnings(const struct side_file *file, bool samples,
+static void list_own_warnings(const struct side_file *file, struct side_use use,
 			      struct string_list *warnings)
 {
 	const struct recording *recording = &file->recording;
@@ -54,6 +54,7 @@ static void list_own_warnings(const struct side_file *file, bool samples,
 		.sort = &fields[FIELD_WAIT_TOTAL],
 	};
 	struct wait_report report __cleanup(wait_report_deinit) = {};
+	struct hold_report hold_report __cleanup(hold_report_deinit) = {};
 	struct sample_report sample_report __cleanup(sample_report_deinit) = {};
 
 	if (!recording_config_is_known(config))
@@ -61,21 +62,25 @@ static void list_own_warnings(const struct side_file *file, bool samples,
 	query_run(&query, recording, NULL, &report);
 	list_coverage_warnings(recording, config->types, warnings);
 	list_report_warnings(&report, warnings);
-	if (!samples || !recording->profile.sampling.event)
+	if (use.holds) {
+		hold_report_add_totals(&hold_report, recording);
+		list_hold_warnings(&hold_report, config->types, warnings);
+	}
+	if (!use.samples || !recording->profile.sampling.event)
 		return;
 	sample_report_of_profile(&(struct sample_query){}, &query.filter, 0, recording, &sample_report);
 	list_sampling_warnings(&sample_report, warnings);
 }
 
 void list_side_warnings(const struct side_file *first, const struct side_file *second,
-			bool samples, struct string_list *warnings)
+			struct side_use use, struct string_list *warnings)
 {
 	struct string_list of_first __cleanup(string_list_deinit) = {};
 	struct string_list of_second __cleanup(string_list_deinit) = {};
 
-	list_own_warnings(first, samples, &of_first);
+	list_own_warnings(first, use, &of_first);
 	if (second)
-		list_own_warnings(second, samples, &of_second);
+		list_own_warnings(second, use, &of_second);
 	for (size_t i = 0; i < of_first.count; i++) {
 		bool shared = string_list_has(&of_second, of_first.items[i]);
 

@@ -24,8 +24,14 @@ void side_file_deinit(struct side_file *file);
  */
 int side_file_check_complete(const struct side_file *file, struct error *err);
 
-/* Append the warnings about their waits and, if @samples, their samples. @second may be NULL. */
+/* What is used of a recording besides its waits. */
+struct side_use {
+	bool samples;
+	bool holds;
+};
+
+/* Append the warnings about their waits, and about what else is used. @second may be NULL. */
 void list_side_warnings(const struct side_file *first, const struct side_file *second,
-			bool samples, struct string_list *warnings);
+			struct side_use use, struct string_list *warnings);
 
 #endif

@@ -67,8 +67,7 @@ static void print_measured(FILE *out, const struct rule_result *result,
 	      rounded_count(measured->value).text, out);
 	if (result->per)
 		fprintf(out, "%s per %s", result->in_events ? " events" : "", per_names[result->per]);
-	fprintf(out, " (%llu %s%s)", measured->count,
-		rule_is_of_samples(result->rule) ? "sample" : "wait", plural(measured->count));
+	fprintf(out, " (%llu %s%s)", measured->count, rule_event_name(result->rule), plural(measured->count));
 }
 
 static void print_measurement(FILE *out, const struct rule_result *result)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
 #include "output/diff.h"
 #include "output/format.h"
 #include "util/escape.h"
@@ -21,10 +23,14 @@ static size_t lines_shown(const struct section *section, u32 limit)
 static const struct {
 	const char *key;	/* in CSV and JSON */
 	const char *by;
-	const char *what;	/* NULL if the section compares a field */
+	const char *what;	/* NULL if the section compares a field of waits */
 } section_names[NR_SECTIONS] = {
 	[SECTION_CLASSES] = { "classes", "lock class" },
 	[SECTION_CALLERS] = { "callers", "caller" },
+	[SECTION_HOLD_CLASSES] = { "hold_classes", "lock class", "hold time" },
+	[SECTION_HOLD_CALLERS] = { "hold_callers", "acquiring function", "hold time" },
+	[SECTION_CAUSED_CLASSES] = { "caused_classes", "lock class", "waiting caused" },
+	[SECTION_CAUSED_CALLERS] = { "caused_callers", "acquiring function", "waiting caused" },
 	[SECTION_SPINNERS] = { "spin", "caller", "untimed spinning" },
 	[SECTION_DSOS] = { "dsos", "DSO", "CPU time" },
 	[SECTION_FUNCTIONS] = { "functions", "function", "CPU time" },
@@ -55,7 +61,7 @@ static void print_side(FILE *out, const char *heading, const struct side *side)
 
 static struct short_text cost_text(const struct section *section, const struct diff_side *side)
 {
-	if (!side->count)
+	if (!side_is_present(side))
 		return (struct short_text){ "-" };
 	return section_is_of_time(section) ? fine_time(side->cost.value) : rounded_count(side->cost.value);
 }
@@ -67,6 +73,9 @@ static struct short_text change_text(const struct diff_line *line)
 	if (line_presence(line) != IN_BOTH)
 		return line_presence(line) == IS_NEW ? (struct short_text){ "new" } :
 						       (struct short_text){ "gone" };
+	/* A lock that was held on both sides may have caused waiting only on one. */
+	if (isinf(ratio))
+		return (struct short_text){ "new" };
 	return line_change(line) ? change_in_percent(ratio, places_of_change(ratio)) :
 				   (struct short_text){ "0%" };
 }
@@ -118,7 +127,7 @@ static void print_heading(FILE *out, const struct diff *diff, enum section_id id
 	const struct section *section = &diff->sections[id];
 	const char *event = diff->sides[AFTER]->recording->profile.sampling.event;
 	const struct field *field = section->field;
-	const char *counted = field ? "waits" : "samples";
+	const char *counted = field ? "waits" : section->hold_field ? "holds" : "samples";
 	const char *what = field ? field->diff_heading ?: field->heading : section_names[id].what;
 
 	fprintf(out, "\n" COLUMNS, "before", "after", "change",

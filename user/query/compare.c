@@ -206,6 +206,38 @@ u64 sides_differing_types(const struct side *a, const struct side *b)
 	return sources_differing_types(&a->recording->sources, &b->recording->sources);
 }
 
+u64 sides_differing_hold_types(const struct side *a, const struct side *b)
+{
+	return a->recording->holds.source.types ^ b->recording->holds.source.types;
+}
+
+bool sides_differ_in_hold_hooks(const struct side *a, const struct side *b)
+{
+	return sides_differing_hold_types(a, b) ||
+	       (a->recording->holds.source.key ^ b->recording->holds.source.key) & LOCKCTL_KEY_STACK;
+}
+
+static char *describe_hold_hooks(const struct side *a, const struct side *b)
+{
+	char *types __autofree = locktype_list_families(sides_differing_hold_types(a, b));
+
+	if (side_has_holds(a) != side_has_holds(b))
+		return xasprintf("only %s has holds", (side_has_holds(a) ? a : b)->name);
+	if (types)
+		return xasprintf("only one side could see the holds of these lock types: %s", types);
+	return xasprintf("only %s has the stacks of holds",
+			 (a->recording->holds.source.key & LOCKCTL_KEY_STACK ? a : b)->name);
+}
+
+static void compare_hold_hooks(const struct side *a, const struct side *b, struct string_list *warnings)
+{
+	char *difference __autofree = sides_differ_in_hold_hooks(a, b) ? describe_hold_hooks(a, b) : NULL;
+
+	if (difference)
+		*append(warnings) = xasprintf("measured differently: %s; the hooks for holds slow the kernel, so the waits and the kernel's CPU time are not comparable",
+					      difference);
+}
+
 void list_differences(const struct side *a, const struct side *b, struct string_list *warnings)
 {
 	const struct config_item *end = config_items + ARRAY_SIZE(config_items);
@@ -215,6 +247,7 @@ void list_differences(const struct side *a, const struct side *b, struct string_
 			compare_item(item, a, b, warnings);
 	if (sides_differing_types(a, b))
 		compare_item(&(struct config_item){ "sources", print_sources }, a, b, warnings);
+	compare_hold_hooks(a, b, warnings);
 }
 
 char *side_wait_filters(const struct side *side)

@@ -27,6 +27,17 @@ bool samples_are_comparable(const struct sampling *a, const struct sampling *b);
 /* The lock types whose waits the two did not time alike: bit N for type N. */
 u64 sides_differing_types(const struct side *a, const struct side *b);
 
+static inline bool side_has_holds(const struct side *side)
+{
+	return side->recording->holds.source.types;
+}
+
+/* The lock types whose holds only one of the two could see. */
+u64 sides_differing_hold_types(const struct side *a, const struct side *b);
+
+/* Whether the hooks for holds slowed the two kernels differently. */
+bool sides_differ_in_hold_hooks(const struct side *a, const struct side *b);
+
 /* Appends a warning for each difference in how the two were measured. */
 void list_differences(const struct side *a, const struct side *b, struct string_list *warnings);
 

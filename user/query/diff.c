@@ -10,6 +10,7 @@
 #define CATCH_ALL	"(other)"
 #define UNNAMED		"(unnamed)"
 #define NO_STACK	"(no stack)"
+#define NO_SITE		"(unknown)"
 
 struct contribution {
 	enum side_id which;
@@ -173,29 +174,75 @@ static bool leave_out(struct diff *diff, u64 types)
 	return diff->left_out & types;
 }
 
-static void add_waits(struct diff *diff, enum side_id which, const struct field *field)
+/* The stable names of one side, by the index of a lock and of a stack. */
+struct side_names {
+	const char **classes;
+	const char **callers;
+};
+
+/* Adds to the section @by_class, and to the one by caller that follows it. */
+static void add_by_class_and_caller(struct diff *diff, enum section_id by_class, const struct side_names *names,
+				    const struct row_key *key, const struct contribution *more)
+{
+	const struct section *section = &diff->sections[by_class];
+	struct diff_line line = {};
+
+	if (section->present)
+		line.names[NAME_CLASS] = key->catch_all ? CATCH_ALL : names->classes[key->lock->index];
+	line.names[NAME_TYPE] = key->catch_all ? NULL : locktype_family(key->type);
+	add_to_section(diff, by_class, &line, more);
+	line.names[NAME_CALLER] = key->catch_all ? CATCH_ALL : key->stack ? names->callers[key->stack->index] :
+				  section->hold_field ? NO_SITE : NO_STACK;
+	add_to_section(diff, by_class + 1, &line, more);
+}
+
+static u64 types_of_row(const struct row_key *key)
+{
+	return key->catch_all ? ~0ULL : BIT_ULL(key->type);
+}
+
+static void add_waits(struct diff *diff, enum side_id which, const struct side_names *names,
+		      const struct field *field)
 {
 	const struct recording *recording = diff->sides[which]->recording;
-	const char **classes __autofree = name_classes(diff, which);
-	const char **callers __autofree = name_callers(diff, &recording->stacks);
 
 	for (size_t i = 0; i < recording->rows.count; i++) {
 		const struct row *row = recording->rows.items[i];
 		const struct row_key *key = &row->key;
 		const struct contribution more = { which, key->run, row->sums.count,
 						   field_value_of_row(field, row) };
-		struct diff_line line = {};
 
-		if (leave_out(diff, key->catch_all ? ~0ULL : BIT_ULL(key->type)))
-			continue;
-		if (diff->sections[SECTION_CLASSES].present)
-			line.names[NAME_CLASS] = key->catch_all ? CATCH_ALL : classes[key->lock->index];
-		line.names[NAME_TYPE] = key->catch_all ? NULL : locktype_family(key->type);
-		add_to_section(diff, SECTION_CLASSES, &line, &more);
-		line.names[NAME_CALLER] = key->catch_all ? CATCH_ALL :
-					  key->stack ? callers[key->stack->index] : NO_STACK;
-		add_to_section(diff, SECTION_CALLERS, &line, &more);
+		if (!leave_out(diff, types_of_row(key)))
+			add_by_class_and_caller(diff, SECTION_CLASSES, names, key, &more);
 	}
+}
+
+static void add_holds(struct diff *diff, enum side_id which, const struct side_names *names,
+		      enum section_id by_class)
+{
+	const struct set *rows = &diff->sides[which]->recording->holds.rows;
+	const struct section *section = &diff->sections[by_class];
+
+	for (size_t i = 0; section->present && i < rows->count; i++) {
+		const struct hold_row *row = rows->items[i];
+		const struct contribution more = { which, row->key.run, hold_value(HOLD_ACQUIRED, &row->stats),
+						   section->hold_field->value(&row->stats) };
+		u64 types = types_of_row(&row->key);
+
+		if (!(types & (diff->holds_left_out | (by_class == SECTION_CAUSED_CLASSES ? diff->left_out : 0))))
+			add_by_class_and_caller(diff, by_class, names, &row->key, &more);
+	}
+}
+
+static void add_locks(struct diff *diff, enum side_id which, const struct field *field)
+{
+	const char **classes __autofree = name_classes(diff, which);
+	const char **callers __autofree = name_callers(diff, &diff->sides[which]->recording->stacks);
+	const struct side_names names = { classes, callers };
+
+	add_waits(diff, which, &names, field);
+	add_holds(diff, which, &names, SECTION_HOLD_CLASSES);
+	add_holds(diff, which, &names, SECTION_CAUSED_CLASSES);
 }
 
 static const char *name_function(struct diff *diff, const struct site *site)
@@ -251,7 +298,7 @@ static void add_samples(struct diff *diff, enum side_id which)
 
 enum presence line_presence(const struct diff_line *line)
 {
-	bool before = line->sides[BEFORE].count, after = line->sides[AFTER].count;
+	bool before = side_is_present(&line->sides[BEFORE]), after = side_is_present(&line->sides[AFTER]);
 
 	return before == after ? IN_BOTH : after ? IS_NEW : IS_GONE;
 }
@@ -294,10 +341,15 @@ static int choose_sections(struct diff *diff, const struct field *field, struct 
 {
 	const struct sampling *of_a = &diff->sides[BEFORE]->recording->profile.sampling;
 	const struct sampling *of_b = &diff->sides[AFTER]->recording->profile.sampling;
+	bool have_holds = side_has_holds(diff->sides[BEFORE]) && side_has_holds(diff->sides[AFTER]);
 	struct section *sections = diff->sections;
 
 	sections[SECTION_CLASSES] = section_of_waits(diff, &views[VIEW_CLASS], field);
 	sections[SECTION_CALLERS] = section_of_waits(diff, &views[VIEW_CALLER], field);
+	sections[SECTION_HOLD_CLASSES] = (struct section){ have_holds, .hold_field = &hold_fields[HOLD_TOTAL] };
+	sections[SECTION_HOLD_CALLERS] = sections[SECTION_HOLD_CLASSES];
+	sections[SECTION_CAUSED_CLASSES] = (struct section){ have_holds, .hold_field = &hold_fields[HOLD_WAIT_CAUSED] };
+	sections[SECTION_CAUSED_CALLERS] = sections[SECTION_CAUSED_CLASSES];
 	sections[SECTION_SPINNERS] = (struct section){ of_a->spin && of_b->spin };
 	sections[SECTION_DSOS] = (struct section){
 		samples_are_comparable(of_a, of_b), .in_events = !of_a->timed || !of_b->timed,
@@ -330,7 +382,7 @@ static void compute_costs(const struct diff *diff, const struct section *section
 		line->sides[i].cost = cost_of(line->sides[i].by_run, diff->sides[i]->recording,
 					      diff->per);
 	line->margin = cost_margin(&line->sides[BEFORE].cost, &line->sides[AFTER].cost,
-				   section->field ? 0 : counting_variance(line));
+				   section->field || section->hold_field ? 0 : counting_variance(line));
 }
 
 static int greatest_change_first(const void *left, const void *right)
@@ -343,6 +395,25 @@ static int greatest_change_first(const void *left, const void *right)
 	       compare_line_names(a, b);
 }
 
+static void line_deinit(struct diff_line *line)
+{
+	for (size_t i = 0; i < NR_SIDES; i++)
+		free(line->sides[i].by_run);
+}
+
+/* Most holders cause no waiting, and one outside the target has no hold time. They are sorted last. */
+static void drop_lines_without_cost(struct set *lines)
+{
+	for (; lines->count; lines->count--) {
+		struct diff_line *last = lines->items[lines->count - 1];
+
+		if (last->sides[BEFORE].amount || last->sides[AFTER].amount)
+			return;
+		line_deinit(last);
+		free(last);
+	}
+}
+
 static void finish_section(const struct diff *diff, struct section *section)
 {
 	compute_costs(diff, section, &section->total);
@@ -351,6 +422,8 @@ static void finish_section(const struct diff *diff, struct section *section)
 	if (section->lines.count)
 		qsort(section->lines.items, section->lines.count, sizeof(void *),
 		      greatest_change_first);
+	if (section->hold_field)
+		drop_lines_without_cost(&section->lines);
 }
 
 static double seconds_per_run(const struct side *side)
@@ -376,14 +449,11 @@ static void warn_of_run_length(struct diff *diff)
 
 static void warn_of_left_out(struct diff *diff)
 {
-	char *names __autofree = NULL;
+	char *names __autofree = locktype_list_families(diff->dropped);
+	char *of_holds __autofree = locktype_list_families(diff->holds_left_out);
 
-	for (u64 types = diff->dropped; types; types &= ~locktype_all_of_family(__builtin_ctzll(types))) {
-		char *before __autofree = names;
-
-		names = xasprintf("%s%s%s", before ?: "", before ? ", " : "",
-				  locktype_family(__builtin_ctzll(types)));
-	}
+	if (of_holds && diff->sections[SECTION_HOLD_CLASSES].present)
+		*append(&diff->warnings) = xasprintf("the holds of these lock types are left out: %s", of_holds);
 	if (names)
 		*append(&diff->warnings) = xasprintf("the waits of these lock types were not measured alike, and are left out: %s; to compare them, record both with the same --source and kind of spinlock",
 						     names);
@@ -393,6 +463,7 @@ int diff_init(struct diff *diff, const struct side *before, const struct side *a
 	      const struct field *field, enum per per, struct error *err)
 {
 	*diff = (struct diff){ { before, after }, .left_out = locktype_families(sides_differing_types(before, after)) };
+	diff->holds_left_out = locktype_families(sides_differing_hold_types(before, after));
 	list_differences(before, after, &diff->warnings);
 	if (choose_sections(diff, field, err) || choose_per(diff, per, err))
 		return -1;
@@ -400,19 +471,13 @@ int diff_init(struct diff *diff, const struct side *before, const struct side *a
 	for (size_t i = 0; i < NR_SECTIONS; i++)
 		line_init(&diff->sections[i].total, diff);
 	for (enum side_id which = BEFORE; which < NR_SIDES; which++) {
-		add_waits(diff, which, field);
+		add_locks(diff, which, field);
 		add_samples(diff, which);
 	}
 	for (size_t i = 0; i < NR_SECTIONS; i++)
 		finish_section(diff, &diff->sections[i]);
 	warn_of_left_out(diff);
 	return 0;
-}
-
-static void line_deinit(struct diff_line *line)
-{
-	for (size_t i = 0; i < NR_SIDES; i++)
-		free(line->sides[i].by_run);
 }
 
 void diff_deinit(struct diff *diff)

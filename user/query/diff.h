@@ -4,6 +4,7 @@
 #define QUERY_DIFF_H
 
 #include "query/compare.h"
+#include "query/holds.h"
 #include "query/normalize.h"
 #include "query/views.h"
 
@@ -16,6 +17,10 @@ enum side_id {
 enum section_id {
 	SECTION_CLASSES,
 	SECTION_CALLERS,
+	SECTION_HOLD_CLASSES,
+	SECTION_HOLD_CALLERS,
+	SECTION_CAUSED_CLASSES,
+	SECTION_CAUSED_CALLERS,
 	SECTION_SPINNERS,
 	SECTION_DSOS,
 	SECTION_FUNCTIONS,
@@ -33,7 +38,7 @@ enum name_id {
 };
 
 struct diff_side {
-	u64 count;		/* waits or samples */
+	u64 count;		/* waits, holds or samples */
 	u64 amount;		/* the field's value, CPU time or events */
 	u64 *by_run;		/* the amount of each run */
 	struct cost cost;
@@ -47,7 +52,8 @@ struct diff_line {
 
 struct section {
 	bool present;		/* both recordings have the data for it */
-	const struct field *field;	/* what is compared; NULL in a section of samples */
+	const struct field *field;	/* what is compared, in a section of waits */
+	const struct hold_field *hold_field;	/* or of holds */
 	bool in_events;		/* samples are compared in events instead of CPU time */
 	struct set lines;	/* of struct diff_line; the greatest change first */
 	struct diff_line total;
@@ -59,6 +65,7 @@ struct diff {
 	enum per per;
 	u64 left_out;		/* lock types that cannot be compared: bit N for type N */
 	u64 dropped;		/* those of them that either side has */
+	u64 holds_left_out;	/* types whose holds only one side could see */
 	struct section sections[NR_SECTIONS];
 	struct set names;
 	struct string_list warnings;
@@ -75,6 +82,12 @@ enum presence {
 	IS_GONE,
 	NR_PRESENCES,
 };
+
+/* A holder outside the target is not counted, but can have caused waiting. */
+static inline bool side_is_present(const struct diff_side *side)
+{
+	return side->count || side->amount;
+}
 
 enum presence line_presence(const struct diff_line *line);
 

@@ -122,6 +122,19 @@ const char *locktype_describe(u64 types)
 	return common_spelling(types, NAME) ?: common_spelling(types, FAMILY) ?: "mixed";
 }
 
+char *locktype_list_families(u64 types)
+{
+	char *names = NULL;
+
+	for (; types; types &= ~locktype_all_of_family(__builtin_ctzll(types))) {
+		char *before __autofree = names;
+
+		names = xasprintf("%s%s%s", before ?: "", before ? ", " : "",
+				  locktype_family(__builtin_ctzll(types)));
+	}
+	return names;
+}
+
 int locktype_parse(const char *name, u64 *types, struct error *err)
 {
 	u64 found = 0;

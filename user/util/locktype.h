@@ -26,6 +26,9 @@ u64 locktype_of_class(const char *class);
 /* The most exact name that fits all of @types, or "mixed". */
 const char *locktype_describe(u64 types);
 
+/* A new string such as "spinlock, rwsem"; NULL if @types is empty. */
+char *locktype_list_families(u64 types);
+
 /* Add the types that @name stands for to @types. */
 int locktype_parse(const char *name, u64 *types, struct error *err);
 
