@@ -4,11 +4,18 @@
 
 #define SITE		"site+0x1"
 
+static struct recording with_hot_site(struct held held)
+{
+	struct recording made = with_holds(1);
+
+	add_held(&made, held);
+	add_waits_for(&made, lock_at(&made, "b", 0x200, SPIN), 1, 200 * MS, 0, NULL);
+	return made;
+}
+
 /* It holds "a" for 100 ms, and causes half of the 200 ms of waiting. */
-#define HOT(name, ...)								\
-	WITH_HOLDS(name, 1);							\
-	HOLDS(&(name), "a", 0x100, SITE, 1, 100, 100 * MS, 100 * MS, __VA_ARGS__);	\
-	add_waits_for(&(name), lock_at(&(name), "b", 0x200, SPIN), 1, 200 * MS, 0, NULL)
+#define HOT(name, ...)	struct recording name __cleanup(recording_deinit) = \
+	with_hot_site((struct held){ "a", 0x100, SITE, 1, 100, 100 * MS, 100 * MS, __VA_ARGS__ })
 
 static void add_activity(struct recording *recording, enum lockctl_activity kind, const char *stack,
 			 u64 amount)
@@ -56,11 +63,14 @@ UNIT(a_plain_contended_lock_has_none)
 
 UNIT(retaking_a_lock)
 {
-	HOT(most, .retaken = 70, .retaken_caused = 60 * MS);
-	HOT(few, .retaken = 70, .retaken_caused = 49 * MS);
+	HOT(by_waiting, .retaken = 10, .retaken_caused = 60 * MS);
+	HOT(by_count, .retaken = 70, .retaken_caused = 10 * MS);
+	HOT(few, .retaken = 49, .retaken_caused = 49 * MS);
 
-	EXPECT_HINTS("batch 0.30 " SITE " takes a again right after releasing it, in 70 of 100 acquisitions; batch them\n",
-		     &most);
+	EXPECT_HINTS("batch 0.30 " SITE " takes a again right after releasing it, in 10 of 100 acquisitions; batch them\n",
+		     &by_waiting);
+	EXPECT_HINTS("batch 0.35 " SITE " takes a again right after releasing it, in 70 of 100 acquisitions; batch them\n",
+		     &by_count);
 	EXPECT_HINTS("", &few);
 }
 

@@ -45,12 +45,13 @@ static bool is_same_class(const struct lock *a, const struct lock *b)
 bool activity_is_of(const struct activity *activity, const struct row_key *key, enum view_id view)
 {
 	const struct lock_identity *lock = &activity->lock->identity;
+	const struct row_key site = { .stack = activity->site, .type = activity->type };
 
 	if (key->catch_all)
 		return false;
 	if (view == VIEW_CLASS)
 		return is_same_class(activity->lock, key->lock);
-	if (views[VIEW_CALLER].compare(&(struct row_key){ .stack = activity->site, .type = activity->type }, key))
+	if (views[VIEW_CALLER].compare(&site, key))
 		return false;
 	return is_same_class(activity->lock, key->lock) ||
 	       (cache_is_kmalloc(lock->cache) && !strcmp(lock->cache, key->lock->identity.cache) &&
