@@ -133,12 +133,13 @@ struct sweep {
 	unsigned int refused;	/* operations */
 };
 
-static struct sweep sweep(const char *name, void (*operate)(struct attempt *attempt))
+/* Fails one allocation in each @stride. */
+static struct sweep sweep_by(const char *name, void (*operate)(struct attempt *attempt), unsigned int stride)
 {
 	struct sweep sweep = {};
 
 	for (;; sweep.failed++) {
-		struct attempt attempt = { sweep.failed + 1 };
+		struct attempt attempt = { sweep.failed * stride + 1 + random_below(stride) };
 
 		operate(&attempt);
 		if (attempt.err && (attempt.err != -ENOMEM || !attempt.was_hit))
@@ -150,6 +151,11 @@ static struct sweep sweep(const char *name, void (*operate)(struct attempt *atte
 	}
 	report("%s: %u allocations failed, %u of them with ENOMEM", name, sweep.failed, sweep.refused);
 	return sweep;
+}
+
+static struct sweep sweep(const char *name, void (*operate)(struct attempt *attempt))
+{
+	return sweep_by(name, operate, 1);
 }
 
 static void check_whole(struct stress_client *client, const struct capture_config *config)
@@ -233,9 +239,10 @@ static void try_start_with_holds(struct attempt *attempt)
 	client_close(&client.netlink);
 }
 
+/* It has hundreds of allocations, and each attempt patches the kernel, so a short pass skips most. */
 STRESS(failure, of_a_start_with_holds)
 {
-	EXPECT_LT(0, sweep("START", try_start_with_holds).refused);
+	EXPECT_LT(0, sweep_by("START", try_start_with_holds, 100 / scaled(100) ?: 1).refused);
 }
 
 static void try_load(struct attempt *attempt)
