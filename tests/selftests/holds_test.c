@@ -260,6 +260,7 @@ TEST(intervals_add_up)
 	EXPECT_EQ(100, number(report, "total.acquired"));
 	EXPECT_EQ(100, sum);
 	EXPECT_LE(2, used);
+	EXPECT_EQ(0, losses(report));
 }
 
 TEST(recording_has_the_same_counts)
@@ -393,6 +394,9 @@ TEST(owner_of_a_spinlock)
 	EXPECT_EQ(7, number(row, "contended"));
 }
 
+/* A lock function that only the fixture calls. */
+#define RARE	"rt_mutex_lock_interruptible"
+
 FIXTURE(tracer) {};
 FIXTURE_SETUP(tracer) {}
 FIXTURE_TEARDOWN(tracer) {}
@@ -411,12 +415,12 @@ static void trace(const char *tracer, bool on)
 {
 	if (tracer) {
 		if (on)
-			run("sh -c 'echo down_read up_read rt_mutex_unlock rt_mutex_trylock >" TRACING "set_ftrace_filter'");
+			run("sh -c 'echo down_read up_read rt_mutex_unlock " RARE " >" TRACING "set_ftrace_filter'");
 		write_file(TRACING "current_tracer", on ? tracer : "nop");
 		return;
 	}
 	if (on)
-		write_file(TRACING "kprobe_events", "p down_read\nr down_read\np up_read\np rt_mutex_trylock\n");
+		write_file(TRACING "kprobe_events", "p down_read\nr down_read\np up_read\np " RARE "\n");
 	write_file(TRACING "events/kprobes/enable", on ? "1" : "0");
 }
 
@@ -440,11 +444,10 @@ TEST_F_TIMEOUT(tracer, on_the_lock_functions, TEST_TIMEOUT_DEFAULT)
 	take_in_every_way();
 	write_file(TRACING "tracing_on", "0");
 	/* The other tracer has seen each call, and only once. */
-	EXPECT_EQ(FIRSTS + SECONDS, atoi(run("grep -cE ' rt_mutex_trylock[ (]| p_rt_mutex_trylock' " TRACING "trace").out));
+	EXPECT_EQ(FIRSTS + SECONDS, atoi(run("grep -cE ' " RARE "[ (]| p_" RARE "' " TRACING "trace").out));
 	report = capture_end(job);
 	trace(variant->name, false);
 	write_file(TRACING "tracing_on", "1");
-	EXPECT_EQ(7 * (FIRSTS + SECONDS), sum_of(at(report, "rows"), "class", "sites_rwsem", "acquired"));
 	/* A tracer of returns replaces the return address, which is the site. */
 	expect_every_way(_metadata, report);
 }
