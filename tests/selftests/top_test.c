@@ -176,7 +176,7 @@ TEST(shows_holds_and_the_owner_of_a_spinlock)
 	type(top, "t");
 	see(top, xasprintf("^ +25 .* %d  top_test$", getpid()));
 
-	fixture("contend spinlock 3 1000");
+	fixture("contend spinlock:first 3 1000");
 	type(top, "Ho");
 	see(top, TITLE "owner, sorted by total wait");
 	see(top, "^3 waits, .*\n.*\n +3 .*s +[0-9]+  [^(].*$");
