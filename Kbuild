@@ -28,7 +28,7 @@ endif
 endif
 lockctl-y += $(addprefix module/inject/, hold_timer.o inject.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/pmu/, counters.o events.o sampler.o)
-lockctl-y += $(addprefix module/hold/, held.o holds.o sched.o totals.o waiters.o)
+lockctl-y += $(addprefix module/hold/, held.o holds.o release.o sched.o totals.o waiters.o)
 lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o rows.o target.o \
 	waits.o watch.o)
 lockctl-y += $(addprefix module/lock/, matcher.o owner.o slab.o spincheck.o)

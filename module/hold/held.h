@@ -94,7 +94,27 @@ static __always_inline void held_release(unsigned long lock, unsigned long site,
 	compat_irq_restore(flags);
 }
 
-/* The rest is for hold/sched.c and hold/holds.c, with interrupts off. */
+/* The rest is for this folder, with interrupts off. */
+
+static inline u64 kind_here(unsigned int type)
+{
+	unsigned long count = preempt_count();
+	bool in_task = !(count & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET));
+
+	return type | FIELD_PREP(KIND_CONTEXT, in_task ? LOCKCTL_CONTEXT_TASK : interrupt_context_level());
+}
+
+/* Finds the latest hold of a lock that has all of @flags. */
+static inline struct open_hold *find_held(struct hold_cpu *cpu, unsigned long lock, unsigned int type,
+					  u64 flags)
+{
+	struct open_hold *held;
+
+	for_each_held(held, cpu)
+		if (held->lock == lock && (held->kind & (KIND_TYPE | flags)) == (type | flags))
+			return held;
+	return NULL;
+}
 
 /* Returns the new element, or NULL after counting the loss. */
 struct open_hold *lc_held_push(struct hold_cpu *cpu, const struct open_hold *held,
@@ -107,6 +127,9 @@ void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task
 
 /* Ends or drops those of the current task's sleeping locks that it does not hold any more. */
 void lc_held_check(struct hold_cpu *cpu, u64 now);
+
+/* For a release without a hold. */
+void lc_held_note_orphan(struct holds *holds, unsigned long lock, unsigned int type, u64 now);
 
 /* Has another task released the lock since the stamp @since, or does the lock show that it is free? */
 bool lc_held_is_stale(const struct holds *holds, const struct open_hold *held,

@@ -3,9 +3,9 @@
  * What a capture knows about held locks. Captures share none of it.
  *
  * Each CPU has a stack of the locks that its current task and interrupts hold (held.c). A context
- * switch moves the task's part to a shared table and back (sched.c). A release adds the hold to an
- * entry of the CPU's cache, which is flushed to a row when it is evicted or drained (totals.c). If
- * the lock is contended, the release also takes its share of the waiting (waiters.c).
+ * switch moves the task's part to a shared table and back (sched.c). A release (release.c) adds the
+ * hold to an entry of the CPU's cache, which is flushed to a row when it is evicted or drained
+ * (totals.c). If the lock is contended, the release also takes its share of the waiting (waiters.c).
  *
  * All of that runs in probe context (see probe/probe.h) with interrupts off, so that a CPU's state
  * has one user at a time. NMIs have a state of their own.
@@ -50,7 +50,7 @@ struct open_hold {
 
 /* Who holds what. In a row, @task and @cgroup are cut off unless the capture is keyed by them. */
 struct hold_key {
-	u64 lock;		/* with HOLD_MEMBER: a member_id() in the cache, and 0 in a row */
+	u64 lock;		/* with HOLD_MEMBER: a slab_member_id() in the cache, and 0 in a row */
 	u64 site;
 	u64 kind;		/* with ACTIVITY_WAIT, KIND_STACK is the inner lock's type and class */
 	u64 detail;		/* of a row: the inner lock's address, or else HOLD_MAIN_TID */
@@ -92,6 +92,7 @@ struct hold_entry {
 #define HOLD_LOOKUP_BITS	8
 #define HOLD_RELEASE_BITS	3
 #define HEAVY_BITS		11
+#define LIGHT_BITS		7
 
 struct hold_buffer {
 	struct hold_entry *cache;
@@ -113,6 +114,15 @@ struct instance_weights {
 	struct instance_weight *list;
 	unsigned int mask;
 };
+
+/* A light lock that a CPU has seen lately. Most are taken several times in a row. */
+struct light_lock {
+	unsigned long lock;
+	unsigned long member;		/* see HOLD_MEMBER */
+	const unsigned long *tag_ptr;	/* these two: as in struct slab_lookup */
+	unsigned long tag;
+	const atomic_t *contended;	/* as in struct hold_entry */
+} __aligned(64);
 
 /* The latest release of a contended lock. */
 struct last_release {
@@ -154,6 +164,7 @@ struct hold_cpu {
 	struct hold_buffer buffers[2];
 	struct instance_weights weights;
 	unsigned long heavy[BIT(HEAVY_BITS)];	/* by a hash: locks that are not light any more */
+	struct light_lock light[BIT(LIGHT_BITS)];
 	struct slab_lookup lookups[BIT(HOLD_LOOKUP_BITS)];
 	struct backtrace trace;
 };
@@ -297,7 +308,7 @@ struct hold_probe {
 #define for_each_hold_cpu(cpu, probe) \
 	for ((cpu) = (probe)->first; (cpu); (cpu) = (cpu)->next)
 
-/* As hold_probe_enter(), after compat_irq_save() and with @flags and @now set. */
+/* As hold_probe_enter(), with interrupts off and with @flags and @now set. */
 static __always_inline bool hold_probe_take_over(struct hold_probe *probe)
 {
 	struct hold_cpus *cpus = raw_cpu_ptr(&lc_hold_cpus);

@@ -331,6 +331,7 @@ static bool weigh(struct hold_cpu *cpu, unsigned long lock, u64 length, bool is_
 	if (instance->weight < heavy)
 		return true;
 	*heavy_slot(cpu, lock) = lock;
+	light_slot(cpu, lock)->lock = 0;
 	return false;
 }
 
@@ -340,16 +341,17 @@ struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_inf
 	const struct open_hold *held = info->held;
 	/* In any other case the lock may have been freed, or the task be another. */
 	bool is_plain = info->release_site && info->task == current && !(held->kind & HELD_RELEASING);
-	unsigned long member = is_plain && !needs_address(cpu, held->lock) ? member_id(held->lock) : 0;
+	const struct light_lock *light = is_plain && !needs_address(cpu, held->lock) &&
+		!is_kfence_address((void *)held->lock) ? find_light(cpu, held->lock) : NULL;
 
-	if (!member || is_kfence_address((void *)held->lock) ||
+	if (!light ||
 	    !weigh(cpu, held->lock, length,
 		   held->kind & HELD_CONTENDED ||
 		   lc_waiters_is_contended(cpu->holds, held->lock, held_type(held)), now))
 		return lc_hold_entry(cpu, info, now);
 	/* The entry must agree with its tag, even if the task has just joined the target. */
 	lc_hold_set_tags(cpu, current);
-	return get_entry(cpu, info, member, hold_tag(cpu->member_tag, held->kind & KIND_OF_HOLD), now);
+	return get_entry(cpu, info, light->member, hold_tag(cpu->member_tag, held->kind & KIND_OF_HOLD), now);
 }
 
 struct hold_entry *lc_hold_handoff_entry(struct hold_cpu *cpu, const struct hold_key *key, u64 now)

@@ -52,12 +52,6 @@ static __always_inline bool is_in_struct_page(unsigned long lock)
 	       ((unsigned long)high_memory - PAGE_OFFSET) / PAGE_SIZE * sizeof(struct page);
 }
 
-/* Identifies the class of a lock in a slab object or struct page, which is alive. Otherwise 0. */
-static __always_inline unsigned long member_id(unsigned long lock)
-{
-	return slab_member_id(lock) ?: is_in_struct_page(lock) ? STRUCT_PAGE_MEMBER : 0;
-}
-
 static __always_inline unsigned long *heavy_slot(struct hold_cpu *cpu, unsigned long lock)
 {
 	return &cpu->heavy[(u32)lock * GOLDEN_RATIO_32 >> (32 - HEAVY_BITS)];
@@ -66,6 +60,33 @@ static __always_inline unsigned long *heavy_slot(struct hold_cpu *cpu, unsigned 
 static __always_inline bool needs_address(struct hold_cpu *cpu, unsigned long lock)
 {
 	return cpu->by_address || *heavy_slot(cpu, lock) == lock;
+}
+
+static __always_inline struct light_lock *light_slot(struct hold_cpu *cpu, unsigned long lock)
+{
+	return &cpu->light[(u32)lock * GOLDEN_RATIO_32 >> (32 - LIGHT_BITS)];
+}
+
+static __always_inline bool light_is_for(const struct light_lock *light, unsigned long lock)
+{
+	return light->lock == lock && likely(READ_ONCE(*light->tag_ptr) == light->tag);
+}
+
+/* For a lock that is alive and needs no address. Returns NULL unless it is in a slab or a struct page. */
+static __always_inline const struct light_lock *find_light(struct hold_cpu *cpu, unsigned long lock)
+{
+	const unsigned long *tag_ptr;
+	unsigned long member = slab_member_id(lock, &tag_ptr);
+	struct light_lock *light = light_slot(cpu, lock);
+
+	if (!member && !is_in_struct_page(lock))
+		return NULL;
+	light->lock = lock;
+	light->member = member ?: STRUCT_PAGE_MEMBER;
+	light->tag_ptr = member ? tag_ptr : &light->tag;
+	light->tag = *light->tag_ptr;
+	light->contended = waiters_hint(cpu->holds, lock);
+	return light;
 }
 
 /* Two ways, of which the fast path looks only at the first. */

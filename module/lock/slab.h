@@ -29,8 +29,9 @@ static __always_inline u32 slab_cache_field(const void *cache, int offset)
 /*
  * Returns a number that is the same for the same offset in all objects of a slab cache, and that is
  * no kernel address, or 0 outside slabs. The layout must be known, and @address allocated.
+ * In a slab, sets *@tag_ptr as in struct slab_location.
  */
-static __always_inline unsigned long slab_member_id(unsigned long address)
+static __always_inline unsigned long slab_member_id(unsigned long address, const unsigned long **tag_ptr)
 {
 	const struct page *page, *head;
 	const void *cache;
@@ -42,7 +43,8 @@ static __always_inline unsigned long slab_member_id(unsigned long address)
 	head = compound_head(page);
 	if (!PageSlab(head))
 		return 0;
-	cache = *(void *const *)((void *)head + lc_slab_layout.cache);
+	*tag_ptr = (void *)head + lc_slab_layout.cache;
+	cache = (void *)**tag_ptr;
 	in_slab = (page - head) * PAGE_SIZE + offset_in_page(address);
 	return ((unsigned long)cache << 16 >> 1) + in_slab % slab_cache_field(cache, lc_slab_layout.size);
 }
