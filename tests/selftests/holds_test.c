@@ -74,12 +74,17 @@ static void take_in_every_way(void)
 
 static void expect_every_way(struct __test_metadata *_metadata, struct json_object *report)
 {
+	bool has_lockdep = HAS_LOCKDEP;
+
 	for_each_way(way) {
 		struct json_object *row = row_at(report, "first", way->name);
 
 		EXPECT_EQ(FIRSTS, number(row, "acquired")) TH_LOG("%s", way->name);
 		EXPECT_EQ(SECONDS, sum_at(report, "second", way->name, "acquired")) TH_LOG("%s", way->name);
-		EXPECT_EQ(0, number(row, "contended") + number(row, "wait_caused") + number(row, "open"));
+		EXPECT_EQ(0, number(row, "open"));
+		/* Under lockdep a mutex has no fast path, and each acquisition passes the tracepoints. */
+		if (strcmp(way->type, "mutex") || !has_lockdep)
+			EXPECT_EQ(0, number(row, "contended") + number(row, "wait_caused")) TH_LOG("%s", way->name);
 		EXPECT_STREQ(way->lock, text(row, "class"));
 		if (!IS_RT)
 			EXPECT_STREQ(way->type, text(row, "type"));
@@ -226,7 +231,7 @@ TEST(views_and_filters)
 	EXPECT_HAS(text(row, "longest.released_at"), "second_mutex_killable+");
 
 	report = capture_end(tasks);
-	EXPECT_EQ(2, length(report, "rows"));
+	EXPECT_EQ(FIRSTS + SECONDS + 3, number(report, "total.acquired"));
 	EXPECT_EQ(child, number(row_with(report, "comm", "longest"), "pid"));
 	EXPECT_EQ(3, number(row_with(report, "comm", "longest"), "acquired"));
 	EXPECT_EQ(FIRSTS + SECONDS, number(row_with(report, "comm", "holds_test"), "acquired"));

@@ -217,10 +217,10 @@ TEST(holding_a_class)
 
 TEST(holding_what_cannot_be_seen)
 {
-	struct result result = run("lockctl profile --holding fixture_semaphore " RUN("fight semaphore 300 300 300"));
+	struct result result = run("lockctl profile --holding fixture_bits " RUN("fight bitlock 300 300 300"));
 
 	EXPECT_HAS(result.out, "0 samples");
-	EXPECT_HAS(result.out, "fixture_semaphore was not seen held\n");
+	EXPECT_HAS(result.out, "fixture_bits was not seen held\n");
 	EXPECT_HAS(result.err, "was never seen held");
 	/* Under PREEMPT_RT a spinlock_t is an rt-mutex. */
 	EXPECT_PRESENCE(!IS_RT && !HAS_SPIN_UNLOCK, run("lockctl profile --holding siglock true").err,

@@ -61,6 +61,8 @@ static inline bool kallsyms_has(const char *text)
 #define HAS_FTRACE	kallsyms_has(" ftrace_set_filter_ips\n")
 #define NO_FTRACE	"this kernel has no dynamic ftrace"
 
+#define HAS_LOCKDEP	kallsyms_has(" mutex_lock_nested\n")
+
 #define HAS_SPIN_UNLOCK	(kallsyms_has(" _raw_spin_unlock\n") && kallsyms_has(" _raw_spin_unlock_irq\n"))
 #define NO_SPIN_UNLOCK	"this kernel inlines spin_unlock()"
 #define HAS_RW_UNLOCK	(IS_RT || kallsyms_has(" _raw_read_unlock\n"))
