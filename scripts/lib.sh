@@ -10,7 +10,7 @@ export TOP CACHE BUILD
 
 # scripts/kernel makes these. All but the last are supported, and docs/reference/kernels.md describes them.
 readonly MATRIX='6.1 6.12 rt debug newest clang minimal arm64 ppc64le'
-readonly KERNEL_NAMES="$MATRIX padded"
+readonly KERNEL_NAMES="$MATRIX lockdep padded"
 
 # Debian keeps modprobe and bpftool out of an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
