@@ -5,6 +5,7 @@
 
 #include "core/watch.h"
 #include "lib/compat.h"
+#include "lib/symbol.h"
 #include "lock/owner.h"
 #include "lock/slab.h"
 
@@ -20,9 +21,16 @@ struct instance_key {
 	unsigned long tag;		/* ... the memory holds no other kind of object */
 };
 
+enum spinlock_role {
+	ROLE_UNKNOWN,
+	ROLE_OWN_LOCK,
+	ROLE_IN_SEMAPHORE,
+};
+
 struct instance {
 	struct instance_key key;
 	bool ready;			/* the key is complete, and this is its only entry */
+	enum spinlock_role role;
 	u64 held_ns;			/* only the timer writes these two */
 	u64 read_ns;
 	atomic64_t hooked_ns[2];	/* of a lock without an owner field, by writers and readers */
@@ -90,6 +98,31 @@ void lc_watch_add_if_matches(struct watch *watch, const struct wait_info *info)
 		lc_watch_add_lock(watch, info);
 }
 
+static noinline enum spinlock_role role_at(unsigned long site)
+{
+	static const char *const functions[] = {
+		"down", "down_interruptible", "down_killable", "down_timeout", "down_trylock", "up",
+	};
+	struct symbol symbol;
+	unsigned int i;
+
+	if (!rcu_is_watching() || !symbol_at(&symbol, site))
+		return ROLE_UNKNOWN;
+	for (i = 0; i < ARRAY_SIZE(functions); i++)
+		if (symbol_is_named(&symbol, functions[i]))
+			return ROLE_IN_SEMAPHORE;
+	return ROLE_OWN_LOCK;
+}
+
+/* A semaphore begins with a spinlock, whose holds are not those of the semaphore. */
+static bool is_in_semaphore(struct instance *instance, const struct wait_info *info)
+{
+	if (READ_ONCE(instance->role) == ROLE_UNKNOWN && info->type == LOCKCTL_TYPE_SPIN &&
+	    info->callers[0])
+		WRITE_ONCE(instance->role, role_at(info->callers[0]));
+	return READ_ONCE(instance->role) == ROLE_IN_SEMAPHORE;
+}
+
 bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic64_t **hold_ns)
 {
 	unsigned int sides = LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE, type = info->type, i;
@@ -108,6 +141,8 @@ bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic
 	}
 	/* Both sides of an rwlock share an instance, whose type the timer ignores. */
 	instance = instance ?: add_in_slab(watch, info->lock, type | sides);
+	if (instance && is_in_semaphore(instance, info))
+		return false;
 	if (instance)
 		*hold_ns = &instance->hooked_ns[(type & sides) == LOCKCTL_TYPE_READ];
 	return true;

@@ -29,10 +29,6 @@
 #define CALIBRATION_BATCHES	16
 #define PAIRS_PER_BATCH		16
 
-#define for_each_state(i, holds) \
-	for ((i) = 0; (i) < 2 * nr_cpu_ids; (i)++) \
-		if (!(holds)->cpus[i]) {} else
-
 /* Some kernels do not relocate the initial value of a module's per-CPU pointer. */
 void __init lc_holds_init(void)
 {
@@ -424,7 +420,7 @@ static void flush_retired(struct holds *holds, struct hold_cpu *cpu)
 /* Flushing takes long, so it is done here and not in the IPI. */
 void lc_holds_flip(struct holds *holds)
 {
-	unsigned int i;
+	unsigned int cpu;
 
 	if (holds->draining)
 		return;
@@ -434,8 +430,9 @@ void lc_holds_flip(struct holds *holds)
 	holds->drained_ns = ktime_get_ns();
 	preempt_enable();
 	holds->peak = 0;
-	for_each_state(i, holds) {
-		flush_retired(holds, holds->cpus[i]);
+	for_each_possible_cpu(cpu) {
+		flush_retired(holds, holds->cpus[2 * cpu]);
+		flush_retired(holds, holds->cpus[2 * cpu + 1]);
 		cond_resched();
 	}
 	holds->draining = true;
@@ -490,11 +487,12 @@ static void flush_if(struct holds *holds, unsigned int index, bool online, const
 
 void lc_holds_close_if(struct holds *holds, table_test_fn test, const void *data)
 {
-	unsigned int i;
+	unsigned int cpu;
 
 	on_each_state(holds, flush_if, &(struct key_test){ test, data });
-	for_each_state(i, holds) {
-		lc_table_unlink_if(&holds->cpus[i]->filling->rows, test, data);
+	for_each_possible_cpu(cpu) {
+		lc_table_unlink_if(&holds->cpus[2 * cpu]->filling->rows, test, data);
+		lc_table_unlink_if(&holds->cpus[2 * cpu + 1]->filling->rows, test, data);
 		cond_resched();
 	}
 }
@@ -509,7 +507,9 @@ void lc_holds_read_status(const struct holds *holds, struct hold_status *status)
 		.peak = holds->peak,
 		.hook_ns = stamp_to_ns(holds->pair_cost),
 	};
-	for_each_state(i, holds) {
+	for (i = 0; i < 2 * nr_cpu_ids; i++) {
+		if (!holds->cpus[i])
+			continue;
 		for (reason = 0; reason < ARRAY_SIZE(status->lost); reason++)
 			status->lost[reason] += READ_ONCE(holds->cpus[i]->lost[reason]);
 		time += READ_ONCE(holds->cpus[i]->target_time);

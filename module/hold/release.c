@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How holds end, and are added to the totals. Probe context: see hold/state.h. */
+#include <linux/module.h>
+
 #include "hold/held.h"
 #include "hold/totals.h"
 #include "hold/waiters.h"
@@ -148,6 +150,8 @@ static void release_unmatched(struct hold_cpu *cpu, const struct open_hold *held
 
 static void release(struct hold_cpu *cpu, struct open_hold *held, unsigned long site, u64 now)
 {
+	if (held->kind & HELD_RELEASING)
+		site = held->release_site;
 	/* The fast path does not look for these, so a CPU's first such hold has no site. */
 	if (unlikely(is_trampoline(cpu->holds, held->site))) {
 		held->site = 0;
@@ -173,7 +177,7 @@ static void release_socket(struct hold_cpu *cpu, unsigned long lock, unsigned lo
 	struct open_hold *held = find_held(cpu, lock, LOCKCTL_TYPE_SOCKET, 0);
 
 	if (held && held_is_whole(held) && !lc_may_hold(current, lock, LOCKCTL_TYPE_SOCKET))
-		release(cpu, held, held->kind & HELD_RELEASING ? held->release_site : site, now);
+		release(cpu, held, site, now);
 }
 
 static void release_for_all(struct hold_probe *probe, unsigned long lock, unsigned long site,
@@ -187,9 +191,10 @@ static void release_for_all(struct hold_probe *probe, unsigned long lock, unsign
 		if (cpu->task_tag != task_tag(current))
 			lc_hold_set_tags(cpu, current);
 		held = find_held(cpu, lock, type, 0);
+		/* See releases_first(). */
 		if (held)
 			release(cpu, held, site, probe->now);
-		else
+		else if (!IS_ENABLED(CONFIG_PREEMPT_RT) || !within_module_core(site, THIS_MODULE))
 			release_unmatched(cpu,
 					  &(struct open_hold){ lock, 0, kind_here(type), -cpu->checked_skew },
 					  site, probe->now);
@@ -391,7 +396,7 @@ void lc_held_end_release(unsigned long lock, unsigned int type)
 	for_each_hold_cpu(cpu, &probe) {
 		held = find_held(cpu, lock, type, HELD_RELEASING);
 		if (held)
-			release(cpu, held, held->release_site, probe.now);
+			release(cpu, held, 0, probe.now);
 	}
 	hold_probe_exit(&probe);
 }

@@ -153,15 +153,12 @@ static struct instance_weight *find_weight(struct instance_weights *weights, uns
 static bool vote(struct instance_weight *instance, u64 voter, u64 weight, u64 heavy)
 {
 	instance->weight += weight;
-	if (instance->voter == voter) {
-		instance->votes += weight;
-	} else if (instance->votes >= weight) {
+	if (instance->voter != voter && instance->votes >= weight) {
 		instance->votes -= weight;
 		return false;
-	} else {
-		instance->voter = voter;
-		instance->votes = weight - instance->votes;
 	}
+	instance->votes = instance->voter == voter ? instance->votes + weight : weight - instance->votes;
+	instance->voter = voter;
 	return instance->votes >= min(heavy, instance->weight);
 }
 

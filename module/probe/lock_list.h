@@ -44,7 +44,11 @@ WRAPPED(rt_write_lock_nested, WRITER, acquires)
 #endif
 #endif
 
+#ifdef CONFIG_PREEMPT_RT
+WRAPPED(mutex_unlock, MUTEX, releases_first)
+#else
 UNLOCKS(mutex_unlock, MUTEX)
+#endif
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 WRAPPED(mutex_lock_nested, MUTEX, acquires)
 WRAPPED(_mutex_lock_nest_lock, MUTEX, acquires)

@@ -27,8 +27,8 @@ static_assert(offsetof(struct lock_function, resume) == LOCK_FUNCTION_RESUME &&
 	      offsetof(struct lock_function, redirect) == LOCK_FUNCTION_REDIRECT);
 
 enum lock_function_id {
-#define WRAPPED(name, type, body)	LOCK_FN_##name,
-#define UNLOCKS(name, type)		LOCK_FN_##name,
+#define WRAPPED(name, ...)	LOCK_FN_##name,
+#define UNLOCKS(name, ...)	LOCK_FN_##name,
 #include "probe/lock_list.h"
 #if defined(CONFIG_PREEMPT_RT)
 	LOCK_FN_OF_SOCKETS = LOCK_FN_rt_spin_lock,
@@ -152,6 +152,18 @@ static __always_inline long releases_through(const struct lock_call *call)
 	return release_around(call, call->args[0]);
 }
 
+/* The compiler may have made it a jump to an identical function, whose hook then finds no hold. */
+static __always_inline long releases_first(const struct lock_call *call)
+{
+	long ret;
+
+	held_release(call->args[0], site_of(call), &lc_lock_functions[call->id].type);
+	ret = resume(call);
+	/* No tail call: the return address is what tells that hook. */
+	barrier();
+	return ret;
+}
+
 static __always_inline long downgrades(const struct lock_call *call)
 {
 	long ret;
@@ -214,6 +226,7 @@ static __always_inline long ticks(const struct lock_call *call)
 
 /* Defines wrap_@name(), which shows in stack dumps. Without noinline, GCC splits off parts of it. */
 #define WRAPPED(name, type, body)							\
+DEFINE_ENTRY(wrap_##name);								\
 static noinline __used long wrap_##name(unsigned long arg0, unsigned long arg1,		\
 					unsigned long arg2, unsigned long arg3,		\
 					unsigned long parent)				\
@@ -224,13 +237,12 @@ static noinline __used long wrap_##name(unsigned long arg0, unsigned long arg1,	
 	};										\
 											\
 	return body(&call);								\
-}											\
-DEFINE_ENTRY(wrap_##name);
-#define UNLOCKS(name, type)
+}
+#define UNLOCKS(...)
 #include "probe/lock_list.h"
 
 struct lock_function lc_lock_functions[] __read_mostly = {
-#define WRAPPED(function, of, body) \
+#define WRAPPED(function, of, ...) \
 	{ .name = #function, .type = TYPE_##of, .releases = NO_LOCK_TYPE, .wrapper = ENTRY_OF(wrap_##function) },
 #define UNLOCKS(function, of) \
 	{ .name = #function, .type = TYPE_##of, .releases = TYPE_##of },

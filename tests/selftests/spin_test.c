@@ -222,6 +222,9 @@ TEST(holding_what_cannot_be_seen)
 	EXPECT_HAS(result.out, "0 samples");
 	EXPECT_HAS(result.out, "fixture_bits was not seen held\n");
 	EXPECT_HAS(result.err, "was never seen held");
+	/* The hooks do see the spinlock at a semaphore's address. */
+	EXPECT_HAS(run("lockctl profile --holding fixture_semaphore " RUN("fight semaphore 300 300 300")).out,
+		   "fixture_semaphore was not seen held\n");
 	/* Under PREEMPT_RT a spinlock_t is an rt-mutex. */
 	EXPECT_PRESENCE(!IS_RT && !HAS_SPIN_UNLOCK, run("lockctl profile --holding siglock true").err,
 			"CONFIG_UNINLINE_SPIN_UNLOCK");
