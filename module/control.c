@@ -443,6 +443,7 @@ void lc_capture_stop(struct capture *capture)
 		synchronize_rcu_expedited();
 	}
 	lc_hooks_end_stop(capture);
+	lc_holds_finish(capture->holds);
 
 	clear_bit(capture->index, &lc_dispatch.by_class);
 	clear_bit(capture->index, &lc_dispatch.by_holds);

@@ -239,7 +239,7 @@ void lc_held_acquired_outer(unsigned long lock, unsigned long site, unsigned int
 	for_each_hold_cpu(cpu, &probe) {
 		inner = find_held(cpu, lock, type, 0);
 		if (inner && held_is_whole(inner) && (s64)(inner->start + cpu->skew - since) >= 0)
-			inner->site = site;
+			inner->site = is_trampoline(cpu->holds, site) ? unwind_site(cpu) : site;
 		else
 			acquire(cpu, &new, probe.now);
 	}

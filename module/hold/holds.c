@@ -387,6 +387,12 @@ void lc_holds_stop(struct holds *holds)
 	lc_saved_holds_end(holds, stamp_now());
 }
 
+void lc_holds_finish(struct holds *holds)
+{
+	if (holds)
+		lc_waiters_charge_owed(holds, stamp_now());
+}
+
 static void flip_state(struct holds *holds, unsigned int cpu, bool online, const void *unused)
 {
 	unsigned int nmi;

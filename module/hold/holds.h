@@ -46,6 +46,9 @@ bool lc_holds_calibrate(struct holds *holds, void (*take)(bool hooked));
 void lc_holds_start(struct holds *holds, u64 types);
 void lc_holds_stop(struct holds *holds);
 
+/* After that, once the capture's last wait has been counted. @holds may be NULL. */
+void lc_holds_finish(struct holds *holds);
+
 struct drained_hold {
 	const struct hold_key *key;	/* only its words up to the capture's key are valid */
 	const struct hold_row *row;

@@ -188,7 +188,7 @@ static void release_for_all(struct hold_probe *probe, unsigned long lock, unsign
 
 	for_each_hold_cpu(cpu, probe) {
 		/* An exec changes it, and makes the task miss the cache for its new locks. */
-		if (cpu->task_tag != task_tag(current))
+		if (cpu->task_tag != task_tag(current) && !is_switching(cpu))
 			lc_hold_set_tags(cpu, current);
 		held = find_held(cpu, lock, type, 0);
 		/* See releases_first(). */

@@ -204,6 +204,7 @@ void lc_hold_set_task(struct hold_cpu *cpu, struct task_struct *task, u64 now)
 		WRITE_ONCE(cpu->target_time,
 			   cpu->target_time + stamps_between(cpu->target_since, now - cpu->skew));
 	cpu->target_since = now - cpu->skew;
+	cpu->task = task;
 	lc_hold_set_tags(cpu, task);
 	cpu->runs_target = !is_idle_task(task) && task->tgid != cpu->holds->client &&
 			   target_has_cpu(target, cpu->id) && lc_target_has_task(target, task);

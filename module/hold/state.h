@@ -143,6 +143,7 @@ struct hold_cpu {
 	s64 until_weighing;		/* of the hold time of light locks */
 
 	struct holds *holds;
+	const struct task_struct *task;	/* that the tags are of, or NULL; compared, never dereferenced */
 	bool by_address;		/* light locks have entries of their own too */
 	struct hold_cpu *next;		/* of another capture */
 	unsigned int id;		/* the CPU's number */
@@ -246,6 +247,12 @@ static inline u64 stamps_between(u64 start, u64 end)
 static inline struct hold_cpu *this_hold_cpu(const struct holds *holds)
 {
 	return holds->cpus[2 * raw_smp_processor_id() + !!in_nmi()];
+}
+
+/* From the sched_switch tracepoint until the switch itself, the tags are those of the next task. */
+static inline bool is_switching(const struct hold_cpu *cpu)
+{
+	return cpu->task && cpu->task != current;
 }
 
 static inline u64 identity_tag(u64 start_time, u32 tid, u32 exec_id)

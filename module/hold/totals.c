@@ -337,7 +337,8 @@ struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_inf
 {
 	const struct open_hold *held = info->held;
 	/* In any other case the lock may have been freed, or the task be another. */
-	bool is_plain = info->release_site && info->task == current && !(held->kind & HELD_RELEASING);
+	bool is_plain = info->release_site && info->task == current && !is_switching(cpu) &&
+			!(held->kind & HELD_RELEASING);
 	const struct light_lock *light = is_plain && !needs_address(cpu, held->lock) &&
 		!is_kfence_address((void *)held->lock) ? find_light(cpu, held->lock) : NULL;
 

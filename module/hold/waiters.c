@@ -39,11 +39,13 @@ struct waiter_record {
 	atomic64_t state;
 	atomic64_t charged;		/* of waiting_until() */
 	atomic64_t owed;		/* by the present holder, for waiters that gave up */
+	u64 owed_at;			/* when the latest of those did */
 	u64 last_begin;
 	unsigned long busy;		/* the members below are in use; others then do without */
 	struct holder last;		/* the longest since a wait ended, or else the latest */
 	struct holder longest;		/* the longest that a present waiter has waited through */
 	unsigned int witnesses;		/* the present waiters of @longest */
+	u32 owed_kind;			/* the lock's type and class */
 };
 
 struct waiter_bucket {
@@ -81,6 +83,8 @@ static struct waiter_bucket *bucket_of(const struct holds *holds, unsigned long 
 {
 	return (struct waiter_bucket *)waiters_hint(holds, lock);
 }
+
+#define ID_TYPE_MASK	3UL
 
 /* A socket lock or an rt_mutex has the same address as the spinlock in it. */
 static unsigned long lock_id(unsigned long lock, unsigned int type)
@@ -184,10 +188,11 @@ static unsigned int join_any(struct waiter_bucket *bucket, unsigned long id, u64
 	for (way = 0; way < WAYS; way++)
 		if (READ_ONCE(bucket->id[way]) == id && join(bucket, way, id, now))
 			return way;
-	/* An unused record first, and then any without waiters. */
+	/* An unused record first, and then any that has no waiting left to charge. */
 	for (pass = 0; pass < 2; pass++)
 		for (way = 0; way < WAYS; way++)
 			if ((pass || !READ_ONCE(bucket->id[way])) &&
+			    !atomic64_read(&bucket->records[way].owed) &&
 			    reassign(bucket, way, atomic64_read(&bucket->records[way].state), id) &&
 			    join(bucket, way, id, now))
 				return way;
@@ -233,6 +238,17 @@ static void remember(struct waiter_record *record, const struct ended_hold *hold
 	clear_bit_unlock(0, &record->busy);
 }
 
+/* A reader that came after a waiter had given up leaves that waiting to the one who is still there. */
+static u64 take_owed(struct waiter_record *record, const struct ended_hold *hold)
+{
+	/* Pairs with owe(). */
+	if (!atomic64_read_acquire(&record->owed) ||
+	    (hold->key->kind & LOCKCTL_TYPE_READ &&
+	     hold->length < stamps_between(READ_ONCE(record->owed_at), hold->now)))
+		return 0;
+	return atomic64_xchg(&record->owed, 0);
+}
+
 bool lc_waiters_release(struct holds *holds, const struct ended_hold *hold, u64 *caused)
 {
 	struct waiter_bucket *bucket = bucket_of(holds, hold->key->lock);
@@ -246,8 +262,8 @@ bool lc_waiters_release(struct holds *holds, const struct ended_hold *hold, u64 
 
 		if (!id)
 			continue;
-		if (id == id_of(hold->key) && atomic64_read(&record->owed))
-			*caused += atomic64_xchg(&record->owed, 0);
+		if (id == id_of(hold->key))
+			*caused += take_owed(record, hold);
 		state = atomic64_read(&record->state);
 		if (stamps_between(READ_ONCE(record->last_begin), hold->now) > LINGER_US * holds->us &&
 		    !atomic64_read(&record->owed) && !*caused &&
@@ -294,17 +310,19 @@ static bool recall(struct waiter_record *record, const struct open_wait *wait, b
 	return is_known;
 }
 
+static u32 kind_of_wait(struct hold_cpu *cpu, const struct open_wait *wait)
+{
+	unsigned int type = wait_type(wait);
+
+	return (type & LOCKCTL_TYPE_MUTEX ? LOCKCTL_TYPE_MUTEX : type) | lc_hold_class(cpu, wait->lock);
+}
+
 /* No hold is known, but a sleeping lock may have named its owner when the wait began. */
 static void key_first_owner(struct hold_cpu *cpu, const struct open_wait *wait, struct hold_key *key)
 {
 	const struct capture *capture = cpu->holds->capture;
-	unsigned int type = wait_type(wait);
 
-	*key = (struct hold_key){
-		.lock = wait->lock,
-		.kind = (type & LOCKCTL_TYPE_MUTEX ? LOCKCTL_TYPE_MUTEX : type) |
-			lc_hold_class(cpu, wait->lock),
-	};
+	*key = (struct hold_key){ .lock = wait->lock, .kind = kind_of_wait(cpu, wait) };
 	if (!(capture->key & LOCKCTL_KEY_OWNER) || FIELD_GET(KIND_OWNER, wait->kind) != LOCKCTL_OWNER_TASK)
 		return;
 	key->task = wait->owner;
@@ -315,6 +333,47 @@ static void key_first_owner(struct hold_cpu *cpu, const struct open_wait *wait, 
 					owner_stack_find(capture->owner_stacks,
 							 owner_hash(wait->lock, wait->owner.tid),
 							 wait->owner_seen));
+}
+
+static void charge_holder(struct hold_cpu *cpu, const struct hold_key *key, u64 waiting, u64 now)
+{
+	lc_hold_handoff_entry(cpu, key, now)->totals.sums[LOCKCTL_SUM_CAUSED_NS] += waiting;
+}
+
+static void owe(struct holds *holds, struct waiter_record *record, const struct open_wait *wait,
+		u64 waiting, u64 now)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	WRITE_ONCE(record->owed_kind, kind_of_wait(this_hold_cpu(holds), wait));
+	local_irq_restore(flags);
+	WRITE_ONCE(record->owed_at, now);
+	/* Pairs with take_owed(). */
+	atomic64_add_return_release(waiting, &record->owed);
+}
+
+void lc_waiters_charge_owed(struct holds *holds, u64 now)
+{
+	struct waiter_bucket *bucket;
+	unsigned int way;
+
+	for (bucket = holds->waiters; bucket < holds->waiters + nr_buckets(); bucket++) {
+		for (way = 0; way < WAYS; way++) {
+			struct waiter_record *record = &bucket->records[way];
+			u64 owed = atomic64_xchg(&record->owed, 0);
+			const struct hold_key key = {
+				.lock = READ_ONCE(bucket->id[way]) & ~ID_TYPE_MASK,
+				.kind = READ_ONCE(record->owed_kind),
+			};
+
+			if (!owed)
+				continue;
+			local_irq_disable();
+			charge_holder(this_hold_cpu(holds), &key, owed, now);
+			local_irq_enable();
+		}
+	}
 }
 
 bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
@@ -336,8 +395,8 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 		state = atomic64_read(&record->state);
 		left = take_waiting(record, state, now,
 				    result->failed && nr_waiters(state) > 1 ? left : UNKNOWN_LENGTH);
-		if (result->failed) {
-			atomic64_add(left, &record->owed);
+		if (result->failed && left) {
+			owe(holds, record, wait, left, now);
 			left = 0;
 		}
 		atomic64_add((now << COUNT_BITS) - 1, &record->state);
@@ -349,7 +408,7 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 
 		if (!is_known)
 			key_first_owner(cpu, wait, &last);
-		lc_hold_handoff_entry(cpu, &last, now)->totals.sums[LOCKCTL_SUM_CAUSED_NS] += left;
+		charge_holder(cpu, &last, left, now);
 	}
 	local_irq_restore(flags);
 	return is_known;

@@ -28,6 +28,9 @@ void lc_waiters_begin(struct holds *holds, struct open_wait *wait);
 bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 		    const struct wait_result *result, struct hold_key *holder);
 
+/* At the end of a capture, for waiters that gave up on a holder who was never seen. Process context. */
+void lc_waiters_charge_owed(struct holds *holds, u64 now);
+
 struct ended_hold {
 	const struct hold_key *key;
 	u64 length;		/* in stamps, like the next; UNKNOWN_LENGTH if its start was not seen */

@@ -36,7 +36,8 @@ TEST(doubled_hold_fails_and_twenty_unchanged_runs_pass)
 	EXPECT_EQ(2 * 12, number(row, "after.count"));
 }
 
-#define CHECK_HOLDS	CHECK "/tmp/budgets -L fixture_mutex "
+/* The fixture's holder is a kernel thread. */
+#define CHECK_HOLDS	CHECK "/tmp/budgets -a -L fixture_mutex "
 
 TEST(rule_on_holds_hooks_the_lock_functions)
 {

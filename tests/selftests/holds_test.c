@@ -137,6 +137,28 @@ TEST(failed_attempts_are_not_counted)
 	EXPECT_LT(0, sum_at(report, "second", "mutex_io", "wait_caused"));
 }
 
+TEST(waiting_is_charged_if_the_holder_is_never_seen)
+{
+	struct json_object *report;
+	pid_t holder, waiter;
+	struct job job;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	holder = start_holder("sites mutex_io 0 0 1 0 0 keep");
+	job = holds_begin("-p %d -L sites_mutex", getpid());
+	waiter = in_child(take("mutex_killable"));
+	wait_until_blocked(waiter);
+	kill(waiter, SIGKILL);
+	reap(waiter);
+	report = capture_end(job);
+	kill(holder, SIGKILL);
+	reap(holder);
+
+	ASSERT_LT(0, number(report, "wait_ns"));
+	EXPECT_LT(0.85 * number(report, "wait_ns"), number(report, "total.wait_caused"));
+}
+
 TEST(contended_acquisitions_are_counted)
 {
 	static const char *const contended[] = {
