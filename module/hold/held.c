@@ -162,7 +162,7 @@ static unsigned long unwind_site(struct hold_cpu *cpu)
 	return 0;
 }
 
-static void acquire(struct hold_cpu *cpu, struct open_hold *new, u64 now)
+void lc_held_add(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 {
 	struct open_hold *held = cpu->fast_limit == cpu->stack ?
 				 find_held(cpu, new->lock, held_type(new), HELD_ACQUIRING) : NULL;
@@ -182,7 +182,7 @@ static void acquire(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 	}
 	if (held) {
 		held->site = new->site;
-		held->kind &= ~HELD_ACQUIRING;
+		held->kind = (held->kind & ~HELD_ACQUIRING) | (new->kind & HELD_IN_FREE_SOCKET);
 		set_fast_limit(cpu);
 	} else {
 		if (is_full(cpu))
@@ -224,7 +224,7 @@ void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind)
 		return;
 	}
 	for_each_hold_cpu(cpu, &probe)
-		acquire(cpu, &new, probe.now);
+		lc_held_add(cpu, &new, probe.now);
 	hold_probe_exit(&probe);
 }
 
@@ -241,7 +241,7 @@ void lc_held_acquired_outer(unsigned long lock, unsigned long site, unsigned int
 		if (inner && held_is_whole(inner) && (s64)(inner->start + cpu->skew - since) >= 0)
 			inner->site = is_trampoline(cpu->holds, site) ? unwind_site(cpu) : site;
 		else
-			acquire(cpu, &new, probe.now);
+			lc_held_add(cpu, &new, probe.now);
 	}
 	hold_probe_exit(&probe);
 }

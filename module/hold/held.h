@@ -12,7 +12,7 @@
 /* The type of a function that takes or releases no lock. No lock has it. */
 #define NO_LOCK_TYPE	(LOCKCTL_NR_TYPES - 1)
 
-/* @kind is the lock's type, and may have KIND_DOWNGRADED. @site is where the function returns to. */
+/* @kind is the lock's type, with any flag of the acquisition. @site is where the function returns to. */
 void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind);
 
 /* For a lock function that was entered at the stamp @since, and may have called another. */
@@ -115,6 +115,9 @@ static inline struct open_hold *find_held(struct hold_cpu *cpu, unsigned long lo
 			return held;
 	return NULL;
 }
+
+/* For an acquisition, of which @new has the lock, site and kind. */
+void lc_held_add(struct hold_cpu *cpu, struct open_hold *new, u64 now);
 
 /* Returns the new element, or NULL after counting the loss. */
 struct open_hold *lc_held_push(struct hold_cpu *cpu, const struct open_hold *held,

@@ -139,7 +139,8 @@ static void release_unmatched(struct hold_cpu *cpu, const struct open_hold *held
 
 	if (cpu->too_deep) {
 		cpu->too_deep--;
-	} else {
+	} else if (current->tgid != cpu->holds->client) {
+		/* The client's are those of its request to start. */
 		lc_hold_count_lost(cpu, &info, LOCKCTL_HOLD_NO_ACQUIRE);
 		lc_held_note_orphan(cpu->holds, held->lock, held_type(held), now);
 	}
@@ -180,17 +181,26 @@ static void release_socket(struct hold_cpu *cpu, unsigned long lock, unsigned lo
 		release(cpu, held, site, now);
 }
 
+/* A wrapper that the unlock function returns to will see to the socket itself. */
+static void acquire_socket(struct hold_cpu *cpu, unsigned long lock, unsigned long site, u64 now)
+{
+	if (!within_module_core(site, THIS_MODULE) && lc_may_hold(current, lock, LOCKCTL_TYPE_SOCKET))
+		lc_held_add(cpu, &(struct open_hold){ lock, site, LOCKCTL_TYPE_SOCKET }, now);
+}
+
 static void release_for_all(struct hold_probe *probe, unsigned long lock, unsigned long site,
 			    unsigned int type)
 {
 	struct open_hold *held;
 	struct hold_cpu *cpu;
+	bool was_free;
 
 	for_each_hold_cpu(cpu, probe) {
 		/* An exec changes it, and makes the task miss the cache for its new locks. */
 		if (cpu->task_tag != task_tag(current) && !is_switching(cpu))
 			lc_hold_set_tags(cpu, current);
 		held = find_held(cpu, lock, type, 0);
+		was_free = held && held->kind & HELD_IN_FREE_SOCKET;
 		/* See releases_first(). */
 		if (held)
 			release(cpu, held, site, probe->now);
@@ -198,7 +208,9 @@ static void release_for_all(struct hold_probe *probe, unsigned long lock, unsign
 			release_unmatched(cpu,
 					  &(struct open_hold){ lock, 0, kind_here(type), -cpu->checked_skew },
 					  site, probe->now);
-		if (type != LOCKCTL_TYPE_SOCKET)
+		if (was_free)
+			acquire_socket(cpu, lock, site, probe->now);
+		else if (type != LOCKCTL_TYPE_SOCKET)
 			release_socket(cpu, lock, site, probe->now);
 	}
 	hold_probe_exit(probe);

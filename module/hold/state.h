@@ -27,6 +27,7 @@
 #define HELD_ACQUIRING	BIT_ULL(14)	/* its wait has ended, but not its lock function */
 #define HELD_RELEASING	BIT_ULL(15)	/* it is in an unlock function that releases it later */
 #define HELD_LOST	BIT_ULL(16)	/* counted as lost; it stays in case its release comes */
+#define HELD_IN_FREE_SOCKET BIT_ULL(17)	/* the spinlock of a socket that had no owner then */
 
 struct open_hold {
 	unsigned long lock;

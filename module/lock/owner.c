@@ -11,6 +11,7 @@
 #include "lib/task.h"
 #include "lock/owner.h"
 #include "lock/rwbase.h"
+#include "lock/slab.h"
 
 /* These are private to kernel/locking. Every kind of owner word has flags in its low bits. */
 #define OWNER_FLAGS		0x7UL
@@ -175,6 +176,18 @@ bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned in
 	if (type == LOCKCTL_TYPE_SOCKET)
 		return !get_kernel_nofault(owned, (int *)(lock + offsetof(socket_lock_t, owned))) && owned;
 	return type == RWSEM_TYPE ? counts_readers(lock) : is_owner(task, lock, type);
+}
+
+bool lc_is_in_free_socket(unsigned long spinlock)
+{
+	const struct sock *sk = container_of((spinlock_t *)spinlock, struct sock, sk_lock.slock);
+	struct slab_location object = lc_slab_locate(spinlock);
+	unsigned int size;
+
+	return object.cache && object.offset == offsetof(struct sock, sk_lock.slock) &&
+	       object.object_size >= sizeof(*sk) && !READ_ONCE(sk->sk_lock.owned) &&
+	       !get_kernel_nofault(size, &READ_ONCE(sk->sk_prot_creator)->obj_size) &&
+	       size >= sizeof(*sk) && size <= object.object_size;
 }
 
 bool lc_rwsem_has_spinner(unsigned long lock)

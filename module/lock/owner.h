@@ -29,6 +29,9 @@ bool lc_may_be_rwsem(unsigned long address);
 const void *lc_lock_owner_raw(unsigned long lock, unsigned int type);
 bool lc_rwsem_has_spinner(unsigned long lock);
 
+/* Is this the spinlock of a socket that has no owner? The caller holds it. */
+bool lc_is_in_free_socket(unsigned long spinlock);
+
 /* False if the sleeping lock shows that @task does not hold it. Likewise. */
 bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned int type);
 

@@ -23,6 +23,9 @@
 #define TYPE_SOCKET		LOCKCTL_TYPE_SOCKET
 #define TYPE_NO_LOCK		NO_LOCK_TYPE
 
+/* Sockets are aligned to cache lines, of which none is shorter. */
+#define SOCKET_ALIGNMENT	32
+
 static_assert(offsetof(struct lock_function, resume) == LOCK_FUNCTION_RESUME &&
 	      offsetof(struct lock_function, redirect) == LOCK_FUNCTION_REDIRECT);
 
@@ -68,9 +71,29 @@ static __always_inline long resume(const struct lock_call *call)
 	return ret;
 }
 
+static __always_inline bool is_called_by(const struct lock_call *call, enum lock_function_id id)
+{
+	return site_of(call) - lc_lock_functions[id].start < lc_lock_functions[id].size;
+}
+
+/*
+ * net/core/sock.c can inline lock_sock(), as into sk_wait_data(). That shows only in the socket's
+ * getting an owner under its spinlock.
+ */
+static __always_inline bool may_lock_socket(const struct lock_call *call)
+{
+	return call->may_be_inner &&
+	       IS_ALIGNED(call->args[0] - offsetof(struct sock, sk_lock), SOCKET_ALIGNMENT) && in_task() &&
+	       !is_called_by(call, LOCK_FN_lock_sock_nested) && !is_called_by(call, LOCK_FN_release_sock) &&
+	       lc_is_in_free_socket(call->args[0]);
+}
+
 static __always_inline void push(const struct lock_call *call)
 {
-	held_acquire(call->args[0], site_of(call), call->type, call->may_be_inner);
+	if (unlikely(may_lock_socket(call)))
+		lc_held_acquired(call->args[0], site_of(call), call->type | HELD_IN_FREE_SOCKET);
+	else
+		held_acquire(call->args[0], site_of(call), call->type, call->may_be_inner);
 }
 
 /* The result is 0, in place of one that the function does not have. */
@@ -181,19 +204,21 @@ static __always_inline unsigned long socket_lock(const struct lock_call *call)
 
 static __always_inline long locks_socket(const struct lock_call *call)
 {
+	u64 since = stamp_now();
 	long ret = resume(call);
 
-	lc_held_acquired(socket_lock(call), site_of(call), call->type);
+	lc_held_acquired_outer(socket_lock(call), site_of(call), call->type, since);
 	return ret;
 }
 
 /* Otherwise it has taken only the socket's spinlock. */
 static __always_inline long locks_socket_if_slow(const struct lock_call *call)
 {
+	u64 since = stamp_now();
 	long ret = resume(call);
 
 	if ((u8)ret)
-		lc_held_acquired(socket_lock(call), site_of(call), call->type);
+		lc_held_acquired_outer(socket_lock(call), site_of(call), call->type, since);
 	return ret;
 }
 

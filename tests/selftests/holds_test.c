@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each hold is counted once, under its lock, site and task, or else it is counted as lost. */
 #include <sys/prctl.h>
+#include <sys/socket.h>
 
 #include "holds.h"
 
@@ -135,6 +136,25 @@ TEST(failed_attempts_are_not_counted)
 		if (way->blocker)
 			EXPECT_EQ(SECONDS, sum_at(report, "second", way->blocker, "acquired"));
 	EXPECT_LT(0, sum_at(report, "second", "mutex_io", "wait_caused"));
+}
+
+/* The compiler can inline lock_sock() into both of these calls. */
+TEST(sockets_are_locked_without_their_function)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0), on = 1;
+	struct json_object *report;
+	struct job job;
+
+	if (!HAS_FTRACE || (!IS_RT && !HAS_SPIN_UNLOCK))
+		SKIP(return, "the hooks do not see a socket's spinlock");
+	job = holds_begin("-p %d -Y socket", getpid());
+	for (int i = 0; i < SECONDS; i++) {
+		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)));
+		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "", 0));
+	}
+	report = capture_end(job);
+	EXPECT_EQ(2 * SECONDS, number(report, "total.acquired"));
+	EXPECT_EQ(0, number(report, "lost.no_acquire"));
 }
 
 TEST(waiting_is_charged_if_the_holder_is_never_seen)
