@@ -33,6 +33,17 @@ row() {
 		END { exit missed }" || missed=1
 }
 
+# The test module's calls that take and release one free lock.
+FREE_LOCKS='spinlock:104 rwlock:105 mutex:106 rwsem:107'
+
+# pair CALL COMMAND...: prints the time of a lock and unlock.
+pair() {
+	order="$1 1 20 1"
+	shift
+	"$@" sh -c "echo $order >$control" >"$work/log" 2>&1 || die "$(cat "$work/log")"
+	awk '{ print $2 / $1 }' $control
+}
+
 # resident PID: in KiB.
 resident() {
 	awk '/^VmRSS/ { print $2 }' "/proc/$1/status"

@@ -9,6 +9,7 @@
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +23,6 @@
 #define FILE_NAME	"shared.data"
 #define MAPPED_BYTES	(1 << 20)
 #define MAX_THREADS	1000
-#define FILE_MAPPINGS	32
 
 static char block[4096];
 static int file, sender, ends[2];
@@ -41,6 +41,15 @@ static struct counter {
 	result_;				\
 })
 
+static pthread_t spawn(void *(*function)(void *data), const void *data)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, function, (void *)data))
+		errx(1, "cannot start a thread");
+	return thread;
+}
+
 static void do_chown(void)
 {
 	must(fchown(file, getuid(), getgid()));
@@ -51,9 +60,14 @@ static void do_open(void)
 	close(must(open(FILE_NAME, O_RDWR)));
 }
 
+/* Each thread has a file of its own, in one directory. */
 static void do_creat(void)
 {
-	close(must(open(FILE_NAME, O_RDWR | O_CREAT, 0600)));
+	static __thread char name[32];
+
+	if (!*name)
+		snprintf(name, sizeof(name), "shared.%d", gettid());
+	close(must(open(name, O_RDWR | O_CREAT, 0600)));
 }
 
 static void do_rename(void)
@@ -145,14 +159,24 @@ static void do_fork(void)
 	waitpid(child, NULL, 0);
 }
 
-/* A process that exits with many mappings of one file, as most do with those of a library. */
-static void do_exit(void)
+/* The children share this program's libraries, and exit at once. */
+static void do_exec(void)
 {
-	static __thread int mapped;
+	pid_t child;
 
-	for (; mapped < FILE_MAPPINGS; mapped++)
-		must(mmap(NULL, sizeof(block), PROT_READ, MAP_PRIVATE, file, 0));
-	do_fork();
+	if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){ "shared", "exit", NULL }, NULL))
+		errx(1, "cannot start a process");
+	waitpid(child, NULL, 0);
+}
+
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+static void do_thread(void)
+{
+	pthread_join(spawn(do_nothing, NULL), NULL);
 }
 
 static void do_tcp(void)
@@ -167,7 +191,8 @@ static const struct operation {
 	{ "chown", do_chown }, { "open", do_open }, { "dup", do_dup }, { "pwrite", do_pwrite },
 	{ "futex", do_futex }, { "signal", do_signal }, { "fault", do_fault }, { "fork", do_fork },
 	{ "tcp", do_tcp }, { "creat", do_creat }, { "rename", do_rename }, { "pipe", do_pipe },
-	{ "pages", do_pages }, { "mmap", do_mmap }, { "flock", do_flock }, { "exit", do_exit }, {}
+	{ "pages", do_pages }, { "mmap", do_mmap }, { "flock", do_flock }, { "exec", do_exec },
+	{ "thread", do_thread }, {}
 };
 
 static void *repeat(void *data)
@@ -179,14 +204,6 @@ static void *repeat(void *data)
 		atomic_store_explicit(&counter->done, done, memory_order_relaxed);
 	}
 	return NULL;
-}
-
-static void spawn(void *(*function)(void *data), const void *data)
-{
-	pthread_t thread;
-
-	if (pthread_create(&thread, NULL, function, (void *)data))
-		errx(1, "cannot start a thread");
 }
 
 static void *receive(void *listener)
@@ -224,10 +241,12 @@ int main(int argc, char **argv)
 	struct timespec start, end;
 	long threads, done = 0;
 
+	if (argc == 2 && !strcmp(argv[1], "exit"))
+		return 0;
 	while (argc == 4 && operation->name && strcmp(operation->name, argv[1]))
 		operation++;
 	if (argc != 4 || !operation->name)
-		errx(2, "usage: shared chown|open|creat|rename|dup|pwrite|flock|pipe|pages|futex|signal|mmap|fault|fork|exit|tcp THREADS SECONDS");
+		errx(2, "usage: shared chown|open|creat|rename|dup|pwrite|flock|pipe|pages|futex|signal|mmap|fault|fork|exec|thread|tcp THREADS SECONDS");
 	signal(SIGUSR1, ignore);
 	file = must(open(FILE_NAME, O_RDWR | O_CREAT, 0600));
 	if (operation->run == do_tcp)
