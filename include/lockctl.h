@@ -366,6 +366,10 @@ enum lockctl_holds_attr {
 					 * and HELD_CLASSES.
 					 */
 	LOCKCTL_HOLDS_ONLY_CAUSED,	/* flag: count no hold, so that rows have only CAUSED_NS */
+	LOCKCTL_HOLDS_FOLD_TASKS,	/* flag: a task's few, short and uncontended holds go to a row
+					 * with its COMM, a TID and START_TIME of 0, and an EXEC_ID
+					 * of ~0
+					 */
 	__LOCKCTL_HOLDS_COUNT,
 };
 

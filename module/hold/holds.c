@@ -274,6 +274,7 @@ static void link_state(struct holds *holds, unsigned int cpu, bool online, const
 		struct hold_cpu *state = holds->cpus[2 * cpu + nmi];
 
 		state->pair_cost = holds->pair_cost;
+		state->aged_at = stamp_now();
 		state->next = first[nmi];
 		/* An NMI must see it complete. */
 		smp_store_release(&first[nmi], state);
@@ -418,8 +419,9 @@ static void flush_retired(struct holds *holds, struct hold_cpu *cpu)
 
 	for (i = 0; buffer->used && i <= cpu->cache_mask; i++)
 		if (buffer->cache[i].tag)
-			lc_hold_flush(holds, buffer, &buffer->cache[i], &holds->drain_weights);
+			lc_hold_flush(cpu, buffer, &buffer->cache[i], &holds->drain_weights);
 	buffer->used = false;
+	lc_hold_age(cpu, holds->drained_stamp);
 	holds->peak = max(holds->peak, table_used(&buffer->rows));
 }
 
@@ -488,7 +490,7 @@ static void flush_if(struct holds *holds, unsigned int index, bool online, const
 	for (entry = cpu->cache; entry <= cpu->cache + cpu->cache_mask; entry++)
 		if (entry->tag && key_test->test((const u64 *)&entry->key,
 						 sizeof(entry->key) / sizeof(u64), key_test->data))
-			lc_hold_flush(holds, cpu->filling, entry, &cpu->weights);
+			lc_hold_flush(cpu, cpu->filling, entry, &cpu->weights);
 }
 
 void lc_holds_close_if(struct holds *holds, table_test_fn test, const void *data)

@@ -116,6 +116,12 @@ struct instance_weights {
 	unsigned int mask;
 };
 
+/* A lock that is not light any more. A drain ages it from another CPU, at the risk of a lost update. */
+struct heavy_lock {
+	unsigned long lock;
+	u64 held;			/* by its flushed entries, since it was last aged */
+};
+
 /* A light lock that a CPU has seen lately. Most are taken several times in a row. */
 struct light_lock {
 	unsigned long lock;
@@ -165,7 +171,8 @@ struct hold_cpu {
 	struct last_release releases[BIT(HOLD_RELEASE_BITS)];
 	struct hold_buffer buffers[2];
 	struct instance_weights weights;
-	unsigned long heavy[BIT(HEAVY_BITS)];	/* by a hash: locks that are not light any more */
+	struct heavy_lock heavy[BIT(HEAVY_BITS)];
+	u64 aged_at;			/* when those were last aged */
 	struct light_lock light[BIT(LIGHT_BITS)];
 	struct slab_lookup lookups[BIT(HOLD_LOOKUP_BITS)];
 	struct backtrace trace;
@@ -185,6 +192,7 @@ struct holds {
 	u32 key;			/* a mask of enum lockctl_key */
 	bool makes_rows;
 	bool counts;			/* those are not only of the waiting that holds cause */
+	bool folds_tasks;		/* see LOCKCTL_HOLDS_FOLD_TASKS */
 	u64 types;			/* that the hooks see */
 	pid_t client;
 	u64 empty_hold;			/* what a hold of no length reads as, in stamps */

@@ -8,10 +8,14 @@
  * Most locks in slab objects are taken a few times and freed. Each would miss the cache, and rows
  * for all would swamp the client. So they are light, and share an entry, until one is contended or
  * has been held for HEAVY_US within a few half-lives. Their hold time is sampled to find that out.
+ * A heavy lock must then keep that up, or the later objects at its address would be heavy too.
  */
 #define HEAVY_US	100
 #define HALF_LIFE_US	64000
 #define WEIGHING_US	25
+
+/* With less than this and HEAVY_US in one cache entry, a task is folded. */
+#define UNFOLDED_HOLDS	100
 
 /* Room for a catch-all row of each context, ended or open. */
 #define RESERVED_ROWS	(2 * LOCKCTL_NR_CONTEXTS)
@@ -162,6 +166,15 @@ static bool vote(struct instance_weight *instance, u64 voter, u64 weight, u64 he
 	return instance->votes >= min(heavy, instance->weight);
 }
 
+static bool is_folded(const struct holds *holds, const struct hold_entry *entry)
+{
+	const u64 *sums = entry->totals.sums;
+
+	return holds->folds_tasks && entry->key.task.tid && !sums[LOCKCTL_SUM_CONTENDED] &&
+	       !sums[LOCKCTL_SUM_CAUSED_NS] && sums[LOCKCTL_SUM_ACQUIRED] < UNFOLDED_HOLDS &&
+	       sums[LOCKCTL_SUM_HOLD_NS] < HEAVY_US * holds->us;
+}
+
 /* Turns an entry's key into that of its row. */
 static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 			struct instance_weights *weights)
@@ -176,6 +189,11 @@ static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER | KIND_DOWNGRADED);
 	if (!(holds->key & LOCKCTL_KEY_TASK))
 		key->task = (struct task_identity){};
+	if (is_folded(holds, entry)) {
+		key->task.start_time = 0;
+		key->task.tid = 0;
+		key->task.exec_id = U32_MAX;
+	}
 }
 
 static void add_to_row(struct hold_row *row, const struct hold_totals *totals,
@@ -217,17 +235,40 @@ static void finish_totals(const struct holds *holds, struct hold_entry *entry)
 		};
 }
 
-void lc_hold_flush(const struct holds *holds, struct hold_buffer *buffer, struct hold_entry *entry,
+void lc_hold_age(struct hold_cpu *cpu, u64 now)
+{
+	u64 half_lives = div64_u64(now - cpu->aged_at, HALF_LIFE_US * cpu->holds->us);
+	/* Half of what it takes to become heavy. */
+	u64 least = half_lives * HEAVY_US * cpu->holds->us / 4;
+	struct heavy_lock *heavy;
+
+	if (!half_lives)
+		return;
+	for (heavy = cpu->heavy; heavy < cpu->heavy + ARRAY_SIZE(cpu->heavy); heavy++) {
+		if (!READ_ONCE(heavy->lock))
+			continue;
+		if (READ_ONCE(heavy->held) < least)
+			WRITE_ONCE(heavy->lock, 0);
+		WRITE_ONCE(heavy->held, 0);
+	}
+	cpu->aged_at = now;
+}
+
+void lc_hold_flush(struct hold_cpu *cpu, struct hold_buffer *buffer, struct hold_entry *entry,
 		   struct instance_weights *weights)
 {
 	u32 *lengths = buffer->lengths ? buffer->lengths[entry - buffer->cache] : NULL;
+	struct heavy_lock *heavy = heavy_slot(cpu, entry->key.lock);
 	const struct task_identity task = entry->key.task;
+	const struct holds *holds = cpu->holds;
 	bool is_counted = !(entry->key.kind & HOLD_UNCOUNTED);
 	struct hold_row *row = NULL;
 	unsigned int i;
 
 	entry->tag = 0;
 	finish_totals(holds, entry);
+	if (READ_ONCE(heavy->lock) == entry->key.lock)
+		WRITE_ONCE(heavy->held, READ_ONCE(heavy->held) + entry->totals.sums[LOCKCTL_SUM_HOLD_NS]);
 	if (entry->totals.longest_start || entry->totals.sums[LOCKCTL_SUM_CAUSED_NS]) {
 		key_for_row(holds, entry, weights);
 		row = find_row(&buffer->rows, &entry->key);
@@ -256,7 +297,7 @@ static struct hold_entry *find_entry(struct hold_cpu *cpu, unsigned long lock, u
 		 (first->key.kind & HOLD_MEMBER ||
 		  first->tag == hold_tag(cpu->task_tag, first->key.kind & KIND_OF_HOLD)) ? second : first;
 	if (victim->tag)
-		lc_hold_flush(cpu->holds, cpu->filling, victim, &cpu->weights);
+		lc_hold_flush(cpu, cpu->filling, victim, &cpu->weights);
 	return victim;
 }
 
@@ -327,7 +368,7 @@ static bool weigh(struct hold_cpu *cpu, unsigned long lock, u64 length, bool is_
 	instance->weight += is_contended ? heavy : max(length, interval);
 	if (instance->weight < heavy)
 		return true;
-	*heavy_slot(cpu, lock) = lock;
+	WRITE_ONCE(heavy_slot(cpu, lock)->lock, lock);
 	light_slot(cpu, lock)->lock = 0;
 	return false;
 }

@@ -40,8 +40,11 @@ void lc_hold_count_lost(struct hold_cpu *cpu, const struct hold_info *info,
 			enum lockctl_hold_loss reason);
 
 /* Adds @entry to the rows of @buffer, which has it, and frees it. Nothing else may be using those. */
-void lc_hold_flush(const struct holds *holds, struct hold_buffer *buffer, struct hold_entry *entry,
+void lc_hold_flush(struct hold_cpu *cpu, struct hold_buffer *buffer, struct hold_entry *entry,
 		   struct instance_weights *weights);
+
+/* After a drain has flushed the entries of @cpu: makes its rarely held locks light again. */
+void lc_hold_age(struct hold_cpu *cpu, u64 now);
 
 #define STRUCT_PAGE_MEMBER	1
 
@@ -54,14 +57,14 @@ static __always_inline bool is_in_struct_page(unsigned long lock)
 	       !is_vmalloc_addr((void *)lock);
 }
 
-static __always_inline unsigned long *heavy_slot(struct hold_cpu *cpu, unsigned long lock)
+static __always_inline struct heavy_lock *heavy_slot(struct hold_cpu *cpu, unsigned long lock)
 {
 	return &cpu->heavy[(u32)lock * GOLDEN_RATIO_32 >> (32 - HEAVY_BITS)];
 }
 
 static __always_inline bool needs_address(struct hold_cpu *cpu, unsigned long lock)
 {
-	return cpu->by_address || *heavy_slot(cpu, lock) == lock;
+	return cpu->by_address || READ_ONCE(heavy_slot(cpu, lock)->lock) == lock;
 }
 
 static __always_inline struct light_lock *light_slot(struct hold_cpu *cpu, unsigned long lock)

@@ -13,6 +13,7 @@ const struct nla_policy lc_nl_holds_policy[__LOCKCTL_HOLDS_COUNT] = {
 	[LOCKCTL_HOLDS_FUNCTIONS] = ARRAY_POLICY(u64, LOCKCTL_MAX_LOCK_FUNCTIONS),
 	[LOCKCTL_HOLDS_KEY] = NLA_POLICY_MASK(NLA_U32, HOLD_KEYS),
 	[LOCKCTL_HOLDS_ONLY_CAUSED] = { .type = NLA_FLAG },
+	[LOCKCTL_HOLDS_FOLD_TASKS] = { .type = NLA_FLAG },
 };
 
 int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
@@ -40,6 +41,7 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 	if (!capture->lock_functions || !capture->holds)
 		return -ENOMEM;
 	capture->holds->counts = key && !nla_find_nested(nest, LOCKCTL_HOLDS_ONLY_CAUSED);
+	capture->holds->folds_tasks = nla_find_nested(nest, LOCKCTL_HOLDS_FOLD_TASKS);
 	return 0;
 }
 

@@ -324,6 +324,27 @@ TEST(recording_has_the_same_counts)
 		  number(json_of("lockctl hold --json -i /tmp/holds -L sites_rt_mutex"), "total.acquired"));
 }
 
+TEST(recording_keeps_only_the_name_of_a_task_with_few_holds)
+{
+	struct json_object *report;
+	pid_t light, heavy;
+	struct job job;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	job = job_begin(xasprintf("lockctl record --holds -o /tmp/holds -L sites_rwsem -p %d", getpid()));
+	light = in_child(fixture("sites down_read 1 0 0 0 0"));
+	reap(light);
+	heavy = in_child(fixture("sites down_read 1 100000 0 0 0"));
+	reap(heavy);
+	ASSERT_EQ(0, job_finish(job).status);
+	report = json_of("lockctl hold --json -t -i /tmp/holds");
+	EXPECT_EQ(2, number(report, "total.acquired"));
+	EXPECT_EQ(heavy, number(report, "rows.0.pid"));
+	/* An interrupt can make any hold long. */
+	EXPECT_EQ(number(report, "rows.1.hold_total") < 100000 ? -1 : light, number(report, "rows.1.pid"));
+}
+
 static void end_holder(pid_t holder)
 {
 	kill(holder, SIGKILL);

@@ -124,8 +124,11 @@ static inline void add_held(struct recording *recording, struct held held)
 		cgroup->label = cgroup->label ?: xstrdup(held.cgroup);
 		row.key.cgroup = cgroup;
 	}
-	if (held.folds)
-		hold_row_fold_task(&row);
+	if (held.folds) {
+		row.key.task.start_time = 0;
+		row.key.task.tid = 0;
+		row.key.task.exec_id = ~0U;
+	}
 	recording_add_hold(recording, &row);
 }
 

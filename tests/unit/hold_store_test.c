@@ -149,26 +149,6 @@ UNIT(inconsistent_rows_are_refused)
 	}
 }
 
-UNIT(only_a_light_row_loses_its_task)
-{
-	static const struct {
-		u64 sums[__LOCKCTL_SUM_COUNT];
-		bool is_light;
-	} cases[] = {
-		{ { 99, 99999 }, true }, { { 100, 1 } }, { { 1, 100000 } },
-		{ { 1, 1, [LOCKCTL_SUM_CONTENDED] = 1 } }, { { 1, 1, [LOCKCTL_SUM_CAUSED_NS] = 1 } },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct hold_row row = { { .task = task_of(7, "cc1") } };
-
-		memcpy(row.stats.sums, cases[i].sums, sizeof(row.stats.sums));
-		hold_row_fold_task(&row);
-		EXPECT_EQ(cases[i].is_light, task_is_folded(&row.key.task)) TH_LOG("case %zu", i);
-		EXPECT_STREQ("cc1", row.key.task.comm);
-	}
-}
-
 UNIT(only_exclusive_holds_of_a_known_address_are_a_use)
 {
 	WITH_HOLDS(made, 1);

@@ -200,8 +200,6 @@ static void read_holds(const struct drain *drain, const struct nlattr **attrs)
 	read_hold_stats(drain, attrs, hold, &row.stats);
 	recording_add_hold_use(recording, &row, attr_number(hold[LOCKCTL_HOLD_CPU]),
 			       attr_number(hold[LOCKCTL_HOLD_MAIN_TID]));
-	if (recording->slice_ns)
-		hold_row_fold_task(&row);
 	recording_add_hold(recording, &row);
 	hold_stats_deinit(&row.stats);
 }

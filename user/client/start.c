@@ -136,14 +136,18 @@ static void put_trial(struct nlmsghdr *request, const struct range_list *slow_pa
 	mnl_attr_nest_end(request, nest);
 }
 
-static void put_holds(struct nlmsghdr *request, const struct capture_holds *holds)
+static void put_holds(struct nlmsghdr *request, const struct capture_config *config)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_HOLDS);
+	const struct capture_holds *holds = &config->holds;
 
 	put_list(request, LOCKCTL_HOLDS_FUNCTIONS, &holds->functions);
 	put_if_set(request, LOCKCTL_HOLDS_KEY, holds->key);
 	if (holds->only_caused)
 		mnl_attr_put(request, LOCKCTL_HOLDS_ONLY_CAUSED, 0, "");
+	/* A recording would have too many rows of short-lived tasks. */
+	if (config->slice_ns)
+		mnl_attr_put(request, LOCKCTL_HOLDS_FOLD_TASKS, 0, "");
 	mnl_attr_nest_end(request, nest);
 }
 
@@ -172,7 +176,7 @@ int capture_start(struct client *client, const struct capture_config *config)
 	if (config->blocked)
 		mnl_attr_put(request, LOCKCTL_START_BLOCKED, 0, "");
 	if (config->holds.functions.count)
-		put_holds(request, &config->holds);
+		put_holds(request, config);
 	if (config->nr_delays)
 		put_delays(request, config);
 	if (config->no_waits)

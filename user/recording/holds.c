@@ -2,10 +2,6 @@
 #include "recording/holds.h"
 #include "util/locktype.h"
 
-/* A row with less than both of these, between two drains, is light. */
-#define HEAVY_HOLDS	100
-#define HEAVY_NS	100000
-
 void hold_stats_add(struct hold_stats *stats, const struct hold_stats *more)
 {
 	if (has_holds(more) &&
@@ -25,19 +21,6 @@ void hold_stats_add(struct hold_stats *stats, const struct hold_stats *more)
 void hold_stats_deinit(struct hold_stats *stats)
 {
 	free(stats->lengths.items);
-}
-
-void hold_row_fold_task(struct hold_row *row)
-{
-	const u64 *sums = row->stats.sums;
-	struct task *task = &row->key.task;
-
-	if (!task->tid || sums[LOCKCTL_SUM_CONTENDED] || sums[LOCKCTL_SUM_CAUSED_NS] ||
-	    sums[LOCKCTL_SUM_ACQUIRED] >= HEAVY_HOLDS || sums[LOCKCTL_SUM_HOLD_NS] >= HEAVY_NS)
-		return;
-	task->start_time = 0;
-	task->tid = 0;
-	task->exec_id = ~0U;
 }
 
 void recording_add_hold(struct recording *recording, const struct hold_row *row)

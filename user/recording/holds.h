@@ -37,9 +37,7 @@ struct hold_row {
 	struct hold_stats stats;
 };
 
-/* A recording has so many rows of short-lived tasks that it keeps only the name of a light one. */
-void hold_row_fold_task(struct hold_row *row);
-
+/* Only its name is known: see LOCKCTL_HOLDS_FOLD_TASKS. */
 static inline bool task_is_folded(const struct task *task)
 {
 	return !task->start_time && !task->tid && task->exec_id == ~0U;
