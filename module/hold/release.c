@@ -10,7 +10,7 @@
 
 /* A lock is retaken if the gap is under this part of the hold, or this many empty holds. */
 #define RETAKE_PART		8
-#define RETAKE_EMPTY_HOLDS	40
+#define RETAKE_EMPTY_HOLDS	100
 
 /* After this many holds, an entry in the second way of the cache is compared with the first. */
 #define PROMOTION_PERIOD	32
@@ -25,7 +25,7 @@ static unsigned long this_kernel_entry(struct hold_cpu *cpu)
 	if (current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER)) &&
 	    !test_thread_flag(TIF_NOTIFY_RESUME) && ++cpu->kernel_entries % 16)
 		set_thread_flag(TIF_NOTIFY_RESUME);
-	return cpu->kernel_entries + 1;
+	return cpu->kernel_entries;
 }
 
 static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 length)
@@ -34,13 +34,14 @@ static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 l
 	u64 asked = held->start - (held->kind & HELD_SPLIT ? held->waited : 0);
 	const struct last_release before = *last;
 
-	*last = (struct last_release){ held->lock, cpu->task_tag, held->start + length };
-	if (before.lock != held->lock || before.task_tag != cpu->task_tag ||
-	    stamps_between(before.at, asked) >
-	    max(length / RETAKE_PART, RETAKE_EMPTY_HOLDS * cpu->holds->empty_hold))
-		return false;
-	last->kernel_entry = held_context(held) == LOCKCTL_CONTEXT_TASK ? this_kernel_entry(cpu) : 1;
-	return last->kernel_entry == before.kernel_entry;
+	*last = (struct last_release){
+		held->lock, cpu->task_tag, held->start + length,
+		held_context(held) == LOCKCTL_CONTEXT_TASK ? this_kernel_entry(cpu) : 0,
+	};
+	return before.lock == held->lock && before.task_tag == cpu->task_tag &&
+	       before.kernel_entry == last->kernel_entry &&
+	       stamps_between(before.at, asked) <=
+	       max(length / RETAKE_PART, RETAKE_EMPTY_HOLDS * cpu->holds->empty_hold);
 }
 
 /* Where the holder was during the wait if that is known, and otherwise where it is now. */
@@ -57,8 +58,8 @@ static u32 find_owner_stack(struct hold_cpu *cpu, const struct hold_info *info)
 				     info->release_site);
 }
 
-/* Returns whether the lock is contended. @entry is invalid afterwards if it is. */
-static bool charge_waiting(struct hold_cpu *cpu, struct hold_entry *entry, const struct hold_info *info,
+/* @entry is invalid afterwards. */
+static void charge_waiting(struct hold_cpu *cpu, struct hold_entry *entry, const struct hold_info *info,
 			   struct ended_hold *hold)
 {
 	struct holds *holds = cpu->holds;
@@ -72,17 +73,18 @@ static bool charge_waiting(struct hold_cpu *cpu, struct hold_entry *entry, const
 		with_stack.kind |= FIELD_PREP(KIND_STACK, find_owner_stack(cpu, info));
 		hold->key = &with_stack;
 	}
+	hold->is_retaken = info->release_site && info->held->site &&
+			   lc_waiters_is_contended(holds, info->held->lock, held_type(info->held)) &&
+			   is_retaken(cpu, info->held, hold->length);
 	if (!lc_waiters_release(holds, hold, &caused))
-		return false;
-	if (info->release_site && info->held->site && is_retaken(cpu, info->held, hold->length)) {
+		return;
+	if (hold->is_retaken) {
 		sums[LOCKCTL_SUM_RETAKEN]++;
 		sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS] += caused;
 	}
 	if (hold->key == &with_stack)
 		sums = lc_hold_handoff_entry(cpu, &with_stack, hold->now)->totals.sums;
 	sums[LOCKCTL_SUM_CAUSED_NS] += caused;
-	hold->key = NULL;
-	return true;
 }
 
 /* The parts are measured separately, and must not add up to more than the whole. */

@@ -48,6 +48,7 @@ struct open_hold {
 #define HOLD_CATCH_ALL	BIT_ULL(14)
 #define HOLD_HANDOFF	BIT_ULL(15)	/* of a cache entry that a waiter made for a holder */
 #define HOLD_MEMBER	BIT_ULL(16)	/* of one that serves all light locks of a class */
+#define HOLD_RETAKEN	BIT_ULL(17)	/* only in hold/waiters.c: see LOCKCTL_SUM_RETAKEN */
 
 /* Who holds what. In a row, @task and @cgroup are cut off unless the capture is keyed by them. */
 struct hold_key {
@@ -136,7 +137,7 @@ struct last_release {
 	unsigned long lock;
 	u64 task_tag;
 	u64 at;
-	unsigned long kernel_entry;	/* as hold_cpu.kernel_entries, or 0 */
+	unsigned long kernel_entry;	/* as hold_cpu.kernel_entries; 0 in an interrupt */
 };
 
 struct hold_cpu {

@@ -219,11 +219,13 @@ static bool is_for(const struct holder *holder, unsigned long id)
 
 static void remember(struct waiter_record *record, const struct ended_hold *hold, unsigned int waiters)
 {
-	const struct holder holder = { *hold->key, hold->now, hold->length };
+	struct holder holder = { *hold->key, hold->now, hold->length };
 	unsigned long id = id_of(hold->key);
 
 	if (test_and_set_bit_lock(0, &record->busy))
 		return;
+	if (hold->is_retaken)
+		holder.key.kind |= HOLD_RETAKEN;
 	if (!waiters || !is_for(&record->last, id) || hold->length >= record->last.length) {
 		record->last = holder;
 		if (!waiters)
@@ -304,6 +306,8 @@ static bool recall(struct waiter_record *record, const struct open_wait *wait, b
 		if (is_known && overlap(&record->longest, wait) > overlap(&record->last, wait))
 			*most = record->longest.key;
 	}
+	if (is_known)
+		most->kind &= ~HOLD_RETAKEN;
 	if (!failed)
 		record->last.length = 0;
 	clear_bit_unlock(0, &record->busy);
@@ -335,9 +339,15 @@ static void key_first_owner(struct hold_cpu *cpu, const struct open_wait *wait, 
 							 wait->owner_seen));
 }
 
-static void charge_holder(struct hold_cpu *cpu, const struct hold_key *key, u64 waiting, u64 now)
+static void charge_holder(struct hold_cpu *cpu, struct hold_key *key, u64 waiting, u64 now)
 {
-	lc_hold_handoff_entry(cpu, key, now)->totals.sums[LOCKCTL_SUM_CAUSED_NS] += waiting;
+	bool is_retaken = key->kind & HOLD_RETAKEN;
+	u64 *sums;
+
+	key->kind &= ~HOLD_RETAKEN;
+	sums = lc_hold_handoff_entry(cpu, key, now)->totals.sums;
+	sums[LOCKCTL_SUM_CAUSED_NS] += waiting;
+	sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS] += is_retaken ? waiting : 0;
 }
 
 static void owe(struct holds *holds, struct waiter_record *record, const struct open_wait *wait,
@@ -362,7 +372,7 @@ void lc_waiters_charge_owed(struct holds *holds, u64 now)
 		for (way = 0; way < WAYS; way++) {
 			struct waiter_record *record = &bucket->records[way];
 			u64 owed = atomic64_xchg(&record->owed, 0);
-			const struct hold_key key = {
+			struct hold_key key = {
 				.lock = READ_ONCE(bucket->id[way]) & ~ID_TYPE_MASK,
 				.kind = READ_ONCE(record->owed_kind),
 			};

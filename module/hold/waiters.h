@@ -35,6 +35,7 @@ struct ended_hold {
 	const struct hold_key *key;
 	u64 length;		/* in stamps, like the next; UNKNOWN_LENGTH if its start was not seen */
 	u64 now;
+	bool is_retaken;
 };
 
 #define UNKNOWN_LENGTH	(U64_MAX >> 17)

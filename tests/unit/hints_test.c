@@ -67,10 +67,9 @@ UNIT(retaking_a_lock)
 	HOT(by_count, .retaken = 70, .retaken_caused = 10 * MS);
 	HOT(few, .retaken = 49, .retaken_caused = 49 * MS);
 
-	EXPECT_HINTS("batch 0.30 " SITE " takes a again right after releasing it, in 10 of 100 acquisitions; batch them\n",
+	EXPECT_HINTS("batch 0.30 " SITE " takes a again right after releasing it, in the holds that cause 60% of its waiting; batch them\n",
 		     &by_waiting);
-	EXPECT_HINTS("batch 0.35 " SITE " takes a again right after releasing it, in 70 of 100 acquisitions; batch them\n",
-		     &by_count);
+	EXPECT_HINTS("", &by_count);
 	EXPECT_HINTS("", &few);
 }
 

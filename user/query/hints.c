@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the holders at a site did under the lock, and the hints that follow from that. */
-#include <math.h>
 #include <string.h>
 
 #include "query/holds.h"
@@ -132,15 +131,12 @@ static const char *innermost_name(const struct stack *stack, struct short_text *
 static void find_batch(const struct hot_site *hot)
 {
 	const u64 *sums = hot->stats->sums;
-	/* The first misses the handoffs, and the second the times without contention. */
-	double part = fmax(part_of(sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS], sums[LOCKCTL_SUM_CAUSED_NS]),
-			   part_of(sums[LOCKCTL_SUM_RETAKEN], sums[LOCKCTL_SUM_ACQUIRED]));
+	double part = part_of(sums[LOCKCTL_SUM_RETAKEN_CAUSED_NS], sums[LOCKCTL_SUM_CAUSED_NS]);
 
 	if (part >= MIN_RETAKEN)
 		add_hint(hot, HINT_BATCH, part,
-			 xasprintf("%s takes %s again right after releasing it, in %llu of %llu acquisitions; batch them",
-				   hot->site, hot->lock, sums[LOCKCTL_SUM_RETAKEN],
-				   sums[LOCKCTL_SUM_ACQUIRED]));
+			 xasprintf("%s takes %s again right after releasing it, in the holds that cause %.0f%% of its waiting; batch them",
+				   hot->site, hot->lock, 100 * part));
 }
 
 static void find_nested(const struct hot_site *hot)
