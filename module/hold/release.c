@@ -8,9 +8,13 @@
 #include "lock/owner.h"
 #include "stack/owner_slots.h"
 
-/* A lock is retaken if the gap is under this part of the hold, or this many empty holds. */
+/*
+ * A lock is retaken if the gap is under this part of the hold, or this many empty holds. A loop,
+ * which comes back to one site, may do more in between.
+ */
 #define RETAKE_PART		8
-#define RETAKE_EMPTY_HOLDS	100
+#define RETAKE_EMPTY_HOLDS	20
+#define LOOP_EMPTY_HOLDS	100
 
 /* After this many holds, an entry in the second way of the cache is compared with the first. */
 #define PROMOTION_PERIOD	32
@@ -33,15 +37,16 @@ static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 l
 	struct last_release *last = &cpu->releases[hash_long(held->lock, HOLD_RELEASE_BITS)];
 	u64 asked = held->start - (held->kind & HELD_SPLIT ? held->waited : 0);
 	const struct last_release before = *last;
+	unsigned int empty_holds = before.site == held->site ? LOOP_EMPTY_HOLDS : RETAKE_EMPTY_HOLDS;
 
 	*last = (struct last_release){
-		held->lock, cpu->task_tag, held->start + length,
+		held->lock, held->site, cpu->task_tag, held->start + length,
 		held_context(held) == LOCKCTL_CONTEXT_TASK ? this_kernel_entry(cpu) : 0,
 	};
 	return before.lock == held->lock && before.task_tag == cpu->task_tag &&
 	       before.kernel_entry == last->kernel_entry &&
 	       stamps_between(before.at, asked) <=
-	       max(length / RETAKE_PART, RETAKE_EMPTY_HOLDS * cpu->holds->empty_hold);
+	       max(length / RETAKE_PART, empty_holds * cpu->holds->empty_hold);
 }
 
 /* Where the holder was during the wait if that is known, and otherwise where it is now. */

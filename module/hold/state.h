@@ -135,6 +135,7 @@ struct light_lock {
 /* The latest release of a contended lock. */
 struct last_release {
 	unsigned long lock;
+	unsigned long site;		/* of the acquisition */
 	u64 task_tag;
 	u64 at;
 	unsigned long kernel_entry;	/* as hold_cpu.kernel_entries; 0 in an interrupt */

@@ -65,7 +65,7 @@ UNIT(retaking_a_lock)
 {
 	HOT(by_waiting, .retaken = 10, .retaken_caused = 60 * MS);
 	HOT(by_count, .retaken = 70, .retaken_caused = 10 * MS);
-	HOT(few, .retaken = 49, .retaken_caused = 49 * MS);
+	HOT(few, .retaken = 19, .retaken_caused = 19 * MS);
 
 	EXPECT_HINTS("batch 0.30 " SITE " takes a again right after releasing it, in the holds that cause 60% of its waiting; batch them\n",
 		     &by_waiting);

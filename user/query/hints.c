@@ -12,7 +12,7 @@
 
 /* The share of a site's hold time, or of the waiting that it causes, that makes each kind of hint. */
 #define MIN_PART		0.1
-#define MIN_RETAKEN		0.5
+#define MIN_RETAKEN		0.2
 #define MIN_CALLEE		0.8
 
 /* Timer ticks are samples, and fewer than this are chance. */
