@@ -24,7 +24,7 @@ struct instance_key {
 enum spinlock_role {
 	ROLE_UNKNOWN,
 	ROLE_OWN_LOCK,
-	ROLE_IN_SEMAPHORE,
+	ROLE_INNER,		/* a semaphore or an rt_mutex begins with it */
 };
 
 struct instance {
@@ -110,17 +110,18 @@ static noinline enum spinlock_role role_at(unsigned long site)
 		return ROLE_UNKNOWN;
 	for (i = 0; i < ARRAY_SIZE(functions); i++)
 		if (symbol_is_named(&symbol, functions[i]))
-			return ROLE_IN_SEMAPHORE;
+			return ROLE_INNER;
 	return ROLE_OWN_LOCK;
 }
 
-/* A semaphore begins with a spinlock, whose holds are not those of the semaphore. */
-static bool is_in_semaphore(struct instance *instance, const struct wait_info *info)
+/* Is this a hold of the spinlock inside the watched lock? */
+static bool is_inner(struct instance *instance, const struct wait_info *info)
 {
-	if (READ_ONCE(instance->role) == ROLE_UNKNOWN && info->type == LOCKCTL_TYPE_SPIN &&
-	    info->callers[0])
+	if (info->type != LOCKCTL_TYPE_SPIN)
+		return false;
+	if (READ_ONCE(instance->role) == ROLE_UNKNOWN && info->callers[0])
 		WRITE_ONCE(instance->role, role_at(info->callers[0]));
-	return READ_ONCE(instance->role) == ROLE_IN_SEMAPHORE;
+	return READ_ONCE(instance->role) == ROLE_INNER;
 }
 
 bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic64_t **hold_ns)
@@ -135,13 +136,15 @@ bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic
 	if (!instance && !lc_matchers_find(&watch->classes, info))
 		return false;
 	if (has_owner_field(type)) {
-		if (!instance)
+		if (instance)
+			WRITE_ONCE(instance->role, ROLE_INNER);
+		else
 			lc_watch_add_lock(watch, info);
 		return true;
 	}
 	/* Both sides of an rwlock share an instance, whose type the timer ignores. */
 	instance = instance ?: add_in_slab(watch, info->lock, type | sides);
-	if (instance && is_in_semaphore(instance, info))
+	if (instance && is_inner(instance, info))
 		return false;
 	if (instance)
 		*hold_ns = &instance->hooked_ns[(type & sides) == LOCKCTL_TYPE_READ];
@@ -315,7 +318,7 @@ void lc_watch_read_stats(const struct watch *watch, u64 *stats)
 		u64 read_ns = atomic64_read(&instance->hooked_ns[true]);
 		u64 held_ns = atomic64_read(&instance->hooked_ns[false]) + read_ns;
 
-		if (!held_ns) {
+		if (!held_ns || READ_ONCE(instance->role) == ROLE_INNER) {
 			read_ns = READ_ONCE(instance->read_ns);
 			held_ns = READ_ONCE(instance->held_ns);
 		}

@@ -51,7 +51,7 @@ struct waiter_record {
 struct waiter_bucket {
 	atomic_t used;
 	unsigned long id[WAYS];		/* as lock_id(), or 0 if the record is unused */
-	struct waiter_record records[WAYS] ____cacheline_aligned;
+	struct waiter_record records[WAYS] __aligned(64);
 } __aligned(BIT(WAITER_BUCKET_BITS));
 
 static_assert(sizeof(struct waiter_bucket) == BIT(WAITER_BUCKET_BITS) && !offsetof(struct waiter_bucket, used));

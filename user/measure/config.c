@@ -239,7 +239,8 @@ static int check_holding(const struct lock_set *set, const char *lock, u64 hold_
 			       BIT_ULL(LOCKCTL_TYPE_MUTEX) | BIT_ULL(LOCKCTL_TYPE_MUTEX | LOCKCTL_TYPE_SPIN) |
 			       BIT_ULL(LOCKCTL_TYPE_WRITE);
 
-	if (may_have_type(set, with_owner | hold_types))
+	/* One name: any addresses are static locks of its classes. */
+	if (!set->classes.count || types_of_classes(set) & (with_owner | hold_types))
 		return 0;
 	if (!hold_types)
 		return fail(err, "'%s' is not a mutex or rwsem, and without the function tracer only those show their owner",
