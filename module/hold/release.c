@@ -40,10 +40,10 @@ static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 l
 	unsigned int empty_holds = before.site == held->site ? LOOP_EMPTY_HOLDS : RETAKE_EMPTY_HOLDS;
 
 	*last = (struct last_release){
-		held->lock, held->site, cpu->task_tag, held->start + length,
+		held->lock, held->site, cpu->own_tag, held->start + length,
 		held_context(held) == LOCKCTL_CONTEXT_TASK ? this_kernel_entry(cpu) : 0,
 	};
-	return before.lock == held->lock && before.task_tag == cpu->task_tag &&
+	return before.lock == held->lock && before.task_tag == cpu->own_tag &&
 	       before.kernel_entry == last->kernel_entry &&
 	       stamps_between(before.at, asked) <=
 	       max(length / RETAKE_PART, empty_holds * cpu->holds->empty_hold);
@@ -126,7 +126,8 @@ void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task
 		totals->max = length;
 		totals->longest_start = now - read;
 		totals->release_site = is_trampoline(cpu->holds, release_site) ? 0 : release_site;
-		if (entry->key.kind & HOLD_MEMBER && task && held_context(held) == LOCKCTL_CONTEXT_TASK)
+		if (entry->key.kind & (HOLD_MEMBER | HOLD_YOUNG) && task &&
+		    held_context(held) == LOCKCTL_CONTEXT_TASK)
 			get_task_identity(&entry->key.task, task, cpu->holds->capture->pid_ns);
 	}
 	entry->quick_max = totals->max + cpu->holds->empty_hold + 1;
@@ -204,7 +205,7 @@ static void release_for_all(struct hold_probe *probe, unsigned long lock, unsign
 
 	for_each_hold_cpu(cpu, probe) {
 		/* An exec changes it, and makes the task miss the cache for its new locks. */
-		if (cpu->task_tag != task_tag(current) && !is_switching(cpu))
+		if (cpu->own_tag != task_tag(current) && !is_switching(cpu))
 			lc_hold_set_tags(cpu, current);
 		held = find_held(cpu, lock, type, 0);
 		was_free = held && held->kind & HELD_IN_FREE_SOCKET;

@@ -385,6 +385,7 @@ static void tick(struct hold_cpu *cpu, struct pt_regs *regs, u64 now)
 	enum lockctl_context interrupted = context_below_hardirq();
 	struct open_hold *held;
 
+	lc_hold_set_tags(cpu, current);
 	lc_held_check(cpu, now);
 	for_each_held(held, cpu) {
 		if (held_context(held) != interrupted)

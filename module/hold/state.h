@@ -48,6 +48,7 @@ struct open_hold {
 #define HOLD_CATCH_ALL	BIT_ULL(14)
 #define HOLD_HANDOFF	BIT_ULL(15)	/* of a cache entry that a waiter made for a holder */
 #define HOLD_MEMBER	BIT_ULL(16)	/* of one that serves all light locks of a class */
+#define HOLD_YOUNG	BIT_ULL(18)	/* of one that serves all young tasks */
 #define HOLD_RETAKEN	BIT_ULL(17)	/* only in hold/waiters.c: see LOCKCTL_SUM_RETAKEN */
 
 /* Who holds what. In a row, @task and @cgroup are cut off unless the capture is keyed by them. */
@@ -146,13 +147,14 @@ struct hold_cpu {
 	struct open_hold *fast_limit;	/* from this @top on, acquiring takes the slow path */
 	u64 skew;			/* the hooks' own time so far, which the hold clock omits */
 	u64 pair_cost;			/* their time for a lock and unlock on the fast path */
-	u64 task_tag;			/* of the current task */
+	u64 task_tag;			/* as @own_tag, or as @member_tag while the task is young */
 	struct hold_entry *cache;	/* of @filling */
-	u64 member_tag;			/* as @task_tag, but tasks that are counted alike share it */
+	u64 member_tag;			/* as @own_tag, but tasks that are counted alike share it */
 	s64 until_weighing;		/* of the hold time of light locks */
 
 	struct holds *holds;
 	const struct task_struct *task;	/* that the tags are of, or NULL; compared, never dereferenced */
+	u64 own_tag;			/* of the current task */
 	bool by_address;		/* light locks have entries of their own too */
 	struct hold_cpu *next;		/* of another capture */
 	unsigned int id;		/* the CPU's number */

@@ -14,6 +14,12 @@
 #define HALF_LIFE_US	64000
 #define WEIGHING_US	25
 
+/*
+ * Each new task would miss the cache for every lock. So unless rows or owners tell tasks apart,
+ * those that have run for less than this share their entries.
+ */
+#define YOUNG_NS	(10 * NSEC_PER_MSEC)
+
 /* With less than this and HEAVY_US in one cache entry, a task is folded. */
 #define UNFOLDED_HOLDS	100
 
@@ -183,10 +189,12 @@ static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 
 	if (key->kind & HOLD_MEMBER)
 		key->lock = 0;
-	else if (vote(find_weight(weights, key->lock), key->task.start_time,
+	else if (!(key->kind & HOLD_YOUNG) &&
+		 vote(find_weight(weights, key->lock), key->task.start_time,
 		      entry->totals.sums[LOCKCTL_SUM_HOLD_NS], HEAVY_US * holds->us))
 		key->detail = key->task.tid;
-	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER | KIND_DOWNGRADED);
+	key->kind &= ~(HOLD_UNCOUNTED | HOLD_TRANSIENT | HOLD_HANDOFF | HOLD_MEMBER | HOLD_YOUNG |
+		       KIND_DOWNGRADED);
 	if (!(holds->key & LOCKCTL_KEY_TASK))
 		key->task = (struct task_identity){};
 	if (is_folded(holds, entry)) {
@@ -337,17 +345,34 @@ static struct hold_entry *get_entry(struct hold_cpu *cpu, const struct hold_info
 struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now)
 {
 	u64 tag = info->task ? task_tag(info->task) : KIND_CLASS;
+	u64 kind = info->held->kind & KIND_OF_HOLD;
+	struct hold_entry *entry;
 
-	return get_entry(cpu, info, 0, hold_tag(tag, info->held->kind & KIND_OF_HOLD), now);
+	if (tag != cpu->own_tag || tag == cpu->task_tag)
+		return get_entry(cpu, info, 0, hold_tag(tag, kind), now);
+	/* The entry must agree with its tag, even if the task has just joined the target. */
+	lc_hold_set_tags(cpu, info->task);
+	entry = get_entry(cpu, info, 0, hold_tag(cpu->task_tag, kind), now);
+	if (cpu->task_tag != tag)
+		entry->key.kind |= HOLD_YOUNG;
+	return entry;
 }
 
 void lc_hold_set_tags(struct hold_cpu *cpu, struct task_struct *task)
 {
-	cpu->task_tag = task_tag(task);
-	if (cpu->holds->counts && cpu->holds->key & (LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP))
-		cpu->member_tag = cpu->task_tag;
+	const struct holds *holds = cpu->holds;
+	bool by_task = holds->key & (LOCKCTL_KEY_TASK | LOCKCTL_KEY_CGROUP);
+
+	cpu->own_tag = task_tag(task);
+	if (holds->counts && by_task)
+		cpu->member_tag = cpu->own_tag;
 	else
-		cpu->member_tag = (1 + lc_target_has_task(&cpu->holds->capture->target, task)) * GOLDEN_RATIO_64;
+		cpu->member_tag = (1 + lc_target_has_task(&holds->capture->target, task)) * GOLDEN_RATIO_64;
+	if (by_task || holds->capture->key & LOCKCTL_KEY_OWNER || task->flags & PF_KTHREAD ||
+	    READ_ONCE(task->se.sum_exec_runtime) >= YOUNG_NS)
+		cpu->task_tag = cpu->own_tag;
+	else
+		cpu->task_tag = cpu->member_tag;
 }
 
 /* Returns whether the lock is still light. */
@@ -388,7 +413,7 @@ struct hold_entry *lc_hold_entry_for(struct hold_cpu *cpu, const struct hold_inf
 		   held->kind & HELD_CONTENDED ||
 		   lc_waiters_is_contended(cpu->holds, held->lock, held_type(held)), now))
 		return lc_hold_entry(cpu, info, now);
-	/* The entry must agree with its tag, even if the task has just joined the target. */
+	/* As in lc_hold_entry(). */
 	lc_hold_set_tags(cpu, current);
 	return get_entry(cpu, info, light->member, hold_tag(cpu->member_tag, held->kind & KIND_OF_HOLD), now);
 }
