@@ -111,6 +111,17 @@ UNIT(a_filter_on_waiters_leaves_whole_waits)
 	EXPECT_CSV("4, 2000, 1, t1\n", &made, contention, FIELDS "-o -L a");
 }
 
+UNIT(one_side_of_a_lock_leaves_whole_waits)
+{
+	LOAD(made);
+
+	add_waits_for(&made, lock_at(&made, "sem", 0x900, LOCKCTL_TYPE_WRITE), 1, 400, 1, "rare+0x1");
+	HOLDS(&made, "sem", 0x900, "rare+0x1", 1, .caused = 300, .type = LOCKCTL_TYPE_WRITE);
+	HOLDS(&made, "sem", 0x900, "often+0x1", 2, .caused = 100, .type = LOCKCTL_TYPE_READ);
+	EXPECT_CSV("1, 300, rare\n0, 100, often\n", &made, contention, FIELDS "--owner-function -Y rwsem");
+	EXPECT_CSV("1, 400, rare\n", &made, contention, FIELDS "--owner-function -Y rwsem:W");
+}
+
 UNIT(without_holds_the_first_owner_has_the_whole_wait)
 {
 	MADE(plain, 1, "./bench");

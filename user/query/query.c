@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "query/query.h"
+#include "util/locktype.h"
 
 /* How to make lines of rows. */
 struct grouping {
@@ -213,6 +214,7 @@ static bool divides_waits(const struct query *query, const struct wait_report *r
 	return query->view->key & LOCKCTL_KEY_OWNER && report->recording->holds.source.types &&
 	       !query->whole_waits && !report->recording->origin.config.min_wait_ns &&
 	       !filter->functions.count && !filter->cgroups.count && !filter->tids.count &&
+	       filter->types == locktype_families(filter->types) &&
 	       !filter->min_wait_ns && !(report->interval && report->recording->slice_ns);
 }
 
