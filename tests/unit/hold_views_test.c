@@ -105,7 +105,7 @@ UNIT(light_rows_are_known_only_by_name)
 {
 	WITH_HOLDS(made, 1);
 
-	HOLDS(&made, "a", 0x100, "f", 1, 500, 500, .comm = "cc1", .folds = true);
+	HOLDS(&made, "a", 0x100, "f", 1, 500, 500, .comm = "cc1");
 	HOLDS(&made, "a", 0x100, "f", 2, 3, 30, .comm = "cc1", .folds = true);
 	HOLDS(&made, "a", 0x100, "g", 3, 4, 40, .comm = "cc1", .folds = true);
 	HOLDS(&made, "a", 0x100, "f", 4, 5, 50, .comm = "ld", .folds = true);

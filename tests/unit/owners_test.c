@@ -115,11 +115,11 @@ UNIT(one_side_of_a_lock_leaves_whole_waits)
 {
 	LOAD(made);
 
-	add_waits_for(&made, lock_at(&made, "sem", 0x900, LOCKCTL_TYPE_WRITE), 1, 400, 1, "rare+0x1");
+	add_waits_for(&made, lock_at(&made, "sem", 0x900, LOCKCTL_TYPE_READ), 1, 400, 1, "rare+0x1");
 	HOLDS(&made, "sem", 0x900, "rare+0x1", 1, .caused = 300, .type = LOCKCTL_TYPE_WRITE);
 	HOLDS(&made, "sem", 0x900, "often+0x1", 2, .caused = 100, .type = LOCKCTL_TYPE_READ);
 	EXPECT_CSV("1, 300, rare\n0, 100, often\n", &made, contention, FIELDS "--owner-function -Y rwsem");
-	EXPECT_CSV("1, 400, rare\n", &made, contention, FIELDS "--owner-function -Y rwsem:W");
+	EXPECT_CSV("1, 400, rare\n", &made, contention, FIELDS "--owner-function -Y rwsem:R");
 }
 
 UNIT(without_holds_the_first_owner_has_the_whole_wait)
