@@ -370,6 +370,7 @@ enum lockctl_holds_attr {
 					 * with its COMM, a TID and START_TIME of 0, and an EXEC_ID
 					 * of ~0
 					 */
+	LOCKCTL_HOLDS_NO_MAIN_TID,	/* flag: HOLD_MAIN_TID may be 0, which makes new tasks cheaper */
 	__LOCKCTL_HOLDS_COUNT,
 };
 

@@ -25,6 +25,7 @@ enum spinlock_role {
 	ROLE_UNKNOWN,
 	ROLE_OWN_LOCK,
 	ROLE_INNER,		/* a semaphore or an rt_mutex begins with it */
+	ROLE_IN_SOCKET,
 };
 
 struct instance {
@@ -102,6 +103,8 @@ static noinline enum spinlock_role role_at(unsigned long site)
 {
 	static const char *const functions[] = {
 		"down", "down_interruptible", "down_killable", "down_timeout", "down_trylock", "up",
+		"___down_common", "__down_common", "__down", "__down_interruptible", "__down_killable",
+		"__down_timeout",
 	};
 	struct symbol symbol;
 	unsigned int i;
@@ -136,14 +139,17 @@ bool lc_watch_add_held(struct watch *watch, const struct wait_info *info, atomic
 	if (!instance && !lc_matchers_find(&watch->classes, info))
 		return false;
 	if (has_owner_field(type)) {
-		if (instance)
-			WRITE_ONCE(instance->role, ROLE_INNER);
-		else
+		if (!instance)
 			lc_watch_add_lock(watch, info);
+		else if (READ_ONCE(instance->role) != ROLE_IN_SOCKET)
+			WRITE_ONCE(instance->role, ROLE_INNER);
 		return true;
 	}
 	/* Both sides of an rwlock share an instance, whose type the timer ignores. */
 	instance = instance ?: add_in_slab(watch, info->lock, type | sides);
+	/* Under PREEMPT_RT, a socket's spinlock has an owner field, which is not the socket's. */
+	if (instance && type == LOCKCTL_TYPE_SOCKET)
+		WRITE_ONCE(instance->role, ROLE_IN_SOCKET);
 	if (instance && is_inner(instance, info))
 		return false;
 	if (instance)

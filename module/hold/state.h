@@ -196,7 +196,8 @@ struct holds {
 	u32 key;			/* a mask of enum lockctl_key */
 	bool makes_rows;
 	bool counts;			/* those are not only of the waiting that holds cause */
-	bool folds_tasks;		/* see LOCKCTL_HOLDS_FOLD_TASKS */
+	bool folds_tasks;		/* these two: see enum lockctl_holds_attr */
+	bool no_main_tid;
 	u64 types;			/* that the hooks see */
 	pid_t client;
 	u64 empty_hold;			/* what a hold of no length reads as, in stamps */

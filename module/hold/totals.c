@@ -15,7 +15,7 @@
 #define WEIGHING_US	25
 
 /*
- * Each new task would miss the cache for every lock. So unless rows or owners tell tasks apart,
+ * Each new task would miss the cache for every lock. So unless the capture must tell tasks apart,
  * those that have run for less than this share their entries.
  */
 #define YOUNG_NS	(10 * NSEC_PER_MSEC)
@@ -368,7 +368,8 @@ void lc_hold_set_tags(struct hold_cpu *cpu, struct task_struct *task)
 		cpu->member_tag = cpu->own_tag;
 	else
 		cpu->member_tag = (1 + lc_target_has_task(&holds->capture->target, task)) * GOLDEN_RATIO_64;
-	if (by_task || holds->capture->key & LOCKCTL_KEY_OWNER || task->flags & PF_KTHREAD ||
+	if (by_task || !holds->no_main_tid || holds->key & LOCKCTL_KEY_LOCK ||
+	    holds->capture->key & LOCKCTL_KEY_OWNER || task->flags & PF_KTHREAD ||
 	    READ_ONCE(task->se.sum_exec_runtime) >= YOUNG_NS)
 		cpu->task_tag = cpu->own_tag;
 	else

@@ -145,20 +145,22 @@ static u64 take_waiting(struct waiter_record *record, u64 state, u64 now, u64 li
 	return taken;
 }
 
-/* Gives a record without waiters to the lock @id, or to none. Fails if it has changed since @state. */
+/* Gives an idle record to the lock @id, or to none. Fails if it has changed since @state. */
 static bool reassign(struct waiter_bucket *bucket, unsigned int way, u64 state, unsigned long id)
 {
 	struct waiter_record *record = &bucket->records[way];
 	/* No other state that it has had lately, so that a late cmpxchg fails. */
 	u64 next = state + BIT_ULL(COUNT_BITS);
 
-	if (state & COUNT_MASK || atomic64_cmpxchg(&record->state, state, state | CHANGING) != state)
+	/* Pairs with lc_waiters_end(): a waiter that had left by @state has added to @owed. */
+	smp_rmb();
+	if (state & COUNT_MASK || atomic64_read(&record->owed) ||
+	    atomic64_cmpxchg(&record->state, state, state | CHANGING) != state)
 		return false;
 	if (!bucket->id[way] != !id)
 		atomic_add(id ? 1 : -1, &bucket->used);
 	WRITE_ONCE(bucket->id[way], id);
 	atomic64_set(&record->charged, next);
-	atomic64_set(&record->owed, 0);
 	/* Pairs with join(). */
 	atomic64_set_release(&record->state, next);
 	return true;
@@ -192,7 +194,6 @@ static unsigned int join_any(struct waiter_bucket *bucket, unsigned long id, u64
 	for (pass = 0; pass < 2; pass++)
 		for (way = 0; way < WAYS; way++)
 			if ((pass || !READ_ONCE(bucket->id[way])) &&
-			    !atomic64_read(&bucket->records[way].owed) &&
 			    reassign(bucket, way, atomic64_read(&bucket->records[way].state), id) &&
 			    join(bucket, way, id, now))
 				return way;
@@ -240,13 +241,18 @@ static void remember(struct waiter_record *record, const struct ended_hold *hold
 	clear_bit_unlock(0, &record->busy);
 }
 
-/* A reader that came after a waiter had given up leaves that waiting to the one who is still there. */
+/*
+ * A reader that came after a waiter had given up leaves that waiting to the one who is still there.
+ * Its length lacks the hooks' time, for which there is some allowance.
+ */
 static u64 take_owed(struct waiter_record *record, const struct ended_hold *hold)
 {
+	bool is_reader = (hold->key->kind & (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE)) == LOCKCTL_TYPE_READ;
+
 	/* Pairs with owe(). */
 	if (!atomic64_read_acquire(&record->owed) ||
-	    (hold->key->kind & LOCKCTL_TYPE_READ &&
-	     hold->length < stamps_between(READ_ONCE(record->owed_at), hold->now)))
+	    (is_reader &&
+	     hold->length + hold->length / 2 < stamps_between(READ_ONCE(record->owed_at), hold->now)))
 		return 0;
 	return atomic64_xchg(&record->owed, 0);
 }
@@ -268,8 +274,7 @@ bool lc_waiters_release(struct holds *holds, const struct ended_hold *hold, u64 
 			*caused += take_owed(record, hold);
 		state = atomic64_read(&record->state);
 		if (stamps_between(READ_ONCE(record->last_begin), hold->now) > LINGER_US * holds->us &&
-		    !atomic64_read(&record->owed) && !*caused &&
-		    reassign(bucket, way, state, 0))
+		    !*caused && reassign(bucket, way, state, 0))
 			continue;
 		if (id != id_of(hold->key))
 			continue;
@@ -409,7 +414,8 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 			owe(holds, record, wait, left, now);
 			left = 0;
 		}
-		atomic64_add((now << COUNT_BITS) - 1, &record->state);
+		/* Pairs with reassign(). */
+		atomic64_add_return_release((now << COUNT_BITS) - 1, &record->state);
 	}
 	local_irq_save(flags);
 	/* If this wait was inside a slow path, that is using the cache. */

@@ -178,16 +178,20 @@ bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned in
 	return type == RWSEM_TYPE ? counts_readers(lock) : is_owner(task, lock, type);
 }
 
+static bool is_empty_list(const void *head)
+{
+	return peek((unsigned long)head) == (unsigned long)head;
+}
+
+/* No pointer is followed, since this may be any object. One of the two lists is nearly always empty. */
 bool lc_is_in_free_socket(unsigned long spinlock)
 {
 	const struct sock *sk = container_of((spinlock_t *)spinlock, struct sock, sk_lock.slock);
 	struct slab_location object = lc_slab_locate(spinlock);
-	unsigned int size;
 
 	return object.cache && object.offset == offsetof(struct sock, sk_lock.slock) &&
-	       object.object_size >= sizeof(*sk) && !READ_ONCE(sk->sk_lock.owned) &&
-	       !get_kernel_nofault(size, &READ_ONCE(sk->sk_prot_creator)->obj_size) &&
-	       size >= sizeof(*sk) && size <= object.object_size;
+	       object.object_size >= sizeof(*sk) && !lc_may_hold(current, spinlock, LOCKCTL_TYPE_SOCKET) &&
+	       (is_empty_list(&sk->sk_lock.wq.head) || is_empty_list(&sk->sk_error_queue));
 }
 
 bool lc_rwsem_has_spinner(unsigned long lock)

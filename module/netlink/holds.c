@@ -14,6 +14,7 @@ const struct nla_policy lc_nl_holds_policy[__LOCKCTL_HOLDS_COUNT] = {
 	[LOCKCTL_HOLDS_KEY] = NLA_POLICY_MASK(NLA_U32, HOLD_KEYS),
 	[LOCKCTL_HOLDS_ONLY_CAUSED] = { .type = NLA_FLAG },
 	[LOCKCTL_HOLDS_FOLD_TASKS] = { .type = NLA_FLAG },
+	[LOCKCTL_HOLDS_NO_MAIN_TID] = { .type = NLA_FLAG },
 };
 
 int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
@@ -42,6 +43,7 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 		return -ENOMEM;
 	capture->holds->counts = key && !nla_find_nested(nest, LOCKCTL_HOLDS_ONLY_CAUSED);
 	capture->holds->folds_tasks = nla_find_nested(nest, LOCKCTL_HOLDS_FOLD_TASKS);
+	capture->holds->no_main_tid = nla_find_nested(nest, LOCKCTL_HOLDS_NO_MAIN_TID);
 	return 0;
 }
 

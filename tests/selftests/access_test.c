@@ -223,9 +223,12 @@ TEST_F_TIMEOUT(pids, of_owners_that_are_gone_when_the_wait_ends, TEST_TIMEOUT_DE
 	hand_over(second, waiter);
 	reports[1] = capture_end(job);
 	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
-		ASSERT_EQ(1, length(reports[i], "rows"));
-		EXPECT_EQ(2, number(reports[i], "rows.0.contended"));
-		EXPECT_EQ(2, number(reports[i], "rows.0.pid"));
+		EXPECT_EQ(2, number(reports[i], "total.contended"));
+		EXPECT_EQ(2, number(row_with(reports[i], "comm", "holder"), "pid"));
+		/* The second holder has its share where holds are seen. */
+		ASSERT_EQ(1 + HAS_FTRACE, length(reports[i], "rows"));
+		if (HAS_FTRACE)
+			EXPECT_EQ(second, number(row_with(reports[i], "comm", "access_test"), "pid"));
 	}
 }
 

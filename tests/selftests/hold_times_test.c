@@ -232,6 +232,8 @@ TEST(no_ceiling_for_one_task_one_cpu_or_readers)
 		reap(on_cpu(cpu, "sites down_read 100 100 0 0 100"));
 		reap(on_cpu(cpu, "sites rt 100 100 0 0 100"));
 	}
+	/* Its only writer is a new task. */
+	reap(on_cpu(0, "sites down_write 10 100 0 0 100"));
 	report = capture_end(job);
 	EXPECT_FALSE(has_ceiling(report, "sites_mutex"));
 	EXPECT_FALSE(has_ceiling(report, "sock.sk_lock"));

@@ -43,9 +43,11 @@ static const char *comparable(struct json_object *report)
 
 TEST(every_view_and_filter_equals_a_live_run)
 {
+	/* The recording has no holds, and --min-wait keeps a live run's waits whole too. */
 	const char *const questions[] = {
 		"-L " LOCKS, "-v -L " LOCKS, "-l --hist -L " LOCKS, "--class -L " LOCKS, "-t -L " LOCKS,
-		"--lock-cgroup -L " LOCKS, "-o -L " LOCKS, "-ov -L fixture_rwsem",
+		"--lock-cgroup -L " LOCKS, "-o --min-wait 1 -L " LOCKS,
+		"-ov --min-wait 1 -L fixture_rwsem",
 		"-l -L '&fixture_object+16'", "-t -S detour -L " LOCKS, "-G inner -L " LOCKS,
 		"-Y rwsem:R -L " LOCKS, xasprintf("-l --tid %d -L " LOCKS, getpid()),
 	};

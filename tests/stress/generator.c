@@ -57,6 +57,7 @@ static const struct field holds_fields[] = {
 	{ LOCKCTL_HOLDS_KEY, U32, 70, HOLD_KEYS, HOLD_KEYS },
 	{ LOCKCTL_HOLDS_ONLY_CAUSED, FLAG, 20 },
 	{ LOCKCTL_HOLDS_FOLD_TASKS, FLAG, 20 },
+	{ LOCKCTL_HOLDS_NO_MAIN_TID, FLAG, 20 },
 	{}
 };
 

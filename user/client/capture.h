@@ -48,6 +48,7 @@ struct capture_holds {
 	struct u64_list functions;
 	u32 key;		/* 0: no rows */
 	bool only_caused;
+	bool no_ceilings;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */

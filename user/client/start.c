@@ -145,6 +145,8 @@ static void put_holds(struct nlmsghdr *request, const struct capture_config *con
 	put_if_set(request, LOCKCTL_HOLDS_KEY, holds->key);
 	if (holds->only_caused)
 		mnl_attr_put(request, LOCKCTL_HOLDS_ONLY_CAUSED, 0, "");
+	if (holds->no_ceilings)
+		mnl_attr_put(request, LOCKCTL_HOLDS_NO_MAIN_TID, 0, "");
 	/* A recording would have too many rows of short-lived tasks. */
 	if (config->slice_ns)
 		mnl_attr_put(request, LOCKCTL_HOLDS_FOLD_TASKS, 0, "");

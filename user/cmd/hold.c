@@ -58,6 +58,7 @@ static int parse(int argc, char **argv, struct cmd_config *config, struct error 
 	if (config->input)
 		return cmd_config_move_filters(config, err);
 	cmd_config_add_holds(config, hold_query_key(query) | (style->histograms ? LOCKCTL_KEY_LENGTH : 0));
+	config->measure.capture.holds.no_ceilings = query->view != VIEW_CLASS;
 	return 0;
 }
 

@@ -10,6 +10,7 @@
 struct lock_waits {
 	const struct lock *lock;
 	u32 family;
+	u32 type;			/* of one of the waits */
 	u64 total_ns;
 	u64 sleep_ns;
 	u64 caused_ns;
@@ -46,10 +47,10 @@ static u64 caused_in(const struct hold_row *row, u32 slice)
 	return slice == ALL_SLICES || row->key.slice == slice ? row->stats.sums[LOCKCTL_SUM_CAUSED_NS] : 0;
 }
 
-static struct row_key key_of_holder(const struct row_key *hold)
+static struct row_key key_of_holder(const struct row_key *hold, u32 wait_type)
 {
 	struct row_key key = {
-		.lock = hold->lock, .type = hold->type, .owner_task = hold->task,
+		.lock = hold->lock, .type = wait_type, .owner_task = hold->task,
 		.owner_stack = hold->owner_stack, .owner_site = hold->stack,
 	};
 
@@ -95,6 +96,7 @@ void divide_among_holders(const struct recording *recording, u32 slice, struct r
 		waits = waits_of(&division, &row->key);
 		if (!waits || !waits->caused_ns)
 			continue;
+		waits->type = row->key.type;
 		waits->total_ns += row->sums.total_ns;
 		waits->sleep_ns += row->sums.sleep_ns;
 		row->sums.total_ns = 0;
@@ -106,7 +108,7 @@ void divide_among_holders(const struct recording *recording, u32 slice, struct r
 		waits = caused_in(hold, slice) ? waits_of(&division, &hold->key) : NULL;
 		if (waits && waits->total_ns)
 			*append(shares) = (struct row){
-				key_of_holder(&hold->key), next_share(waits, caused_in(hold, slice)),
+				key_of_holder(&hold->key, waits->type), next_share(waits, caused_in(hold, slice)),
 			};
 	}
 	free(rows->items);

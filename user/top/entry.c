@@ -164,7 +164,7 @@ void entry_add_row(struct entry *entry, const struct row *row, u64 interval, boo
 	const struct row_key *key = &row->key;
 	struct caller caller = { key->stack, locktype_name(key->type), row->sums };
 
-	/* A count comes with the type of the waiter, and a time with that of the holder. */
+	/* A share of the time is of both sides' waits. */
 	if (divided)
 		caller = (struct caller){ key->owner_site, locktype_family(key->type), row->sums };
 	note_activity(entry, key, interval, interval);
