@@ -118,7 +118,12 @@ static void probe_move(void *data, struct cgroup *cgroup, const char *path,
 		       struct task_struct *task, bool whole_process)
 {
 	struct counters *counters = data;
+	unsigned long flags;
 
+	/* A task mostly moves itself, and may then run for long before the work does. */
+	local_irq_save(flags);
+	update_gate_for_current(counters);
+	local_irq_restore(flags);
 	schedule_work(&counters->after_move);
 }
 
