@@ -37,7 +37,7 @@ bool lc_slab_layout_is_known(void)
 /* Returns NULL unless @object is in a slab. */
 static const void *cache_of(const void *object)
 {
-	const struct page *head = virt_addr_valid(object) ? virt_to_head_page(object) : NULL;
+	struct page *head = virt_addr_valid(object) ? virt_to_head_page(object) : NULL;
 
 	return head && PageSlab(head) ? READ_ONCE(*(void *const *)((void *)head + lc_slab_layout.cache)) : NULL;
 }

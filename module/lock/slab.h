@@ -33,7 +33,7 @@ static __always_inline u32 slab_cache_field(const void *cache, int offset)
  */
 static __always_inline unsigned long slab_member_id(unsigned long address, const unsigned long **tag_ptr)
 {
-	const struct page *page, *head;
+	struct page *page, *head;
 	const void *cache;
 	u32 in_slab;
 

@@ -6,6 +6,7 @@
  * On the stack are the function's resume address and its return address.
  */
 #include <linux/linkage.h>
+#include <linux/objtool.h>
 #include <asm/frame.h>
 #include <asm/ibt.h>
 
@@ -36,6 +37,7 @@
 
 	.text
 SYM_FUNC_START(lc_lock_entry)
+	ANNOTATE_NOENDBR	/* ftrace gets here by a direct call or a return */
 	mov	(%rsp), %rcx
 	mov	%ecx, %eax
 	and	$LOCK_SITE_MASK, %eax

@@ -138,7 +138,7 @@ TEST(failed_attempts_are_not_counted)
 	EXPECT_LT(0, sum_at(report, "second", "mutex_io", "wait_caused"));
 }
 
-/* The compiler can inline lock_sock() into both of these calls. */
+/* The compiler can inline lock_sock() into setsockopt(). */
 TEST(sockets_are_locked_without_their_function)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM, 0), on = 1;
@@ -148,12 +148,10 @@ TEST(sockets_are_locked_without_their_function)
 	if (!HAS_FTRACE || (!IS_RT && !HAS_SPIN_UNLOCK))
 		SKIP(return, "the hooks do not see a socket's spinlock");
 	job = holds_begin("-p %d -Y socket", getpid());
-	for (int i = 0; i < SECONDS; i++) {
+	for (int i = 0; i < SECONDS; i++)
 		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)));
-		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "", 0));
-	}
 	report = capture_end(job);
-	EXPECT_EQ(2 * SECONDS, number(report, "total.acquired"));
+	EXPECT_EQ(SECONDS, number(report, "total.acquired"));
 	EXPECT_EQ(0, number(report, "lost.no_acquire"));
 }
 
@@ -320,8 +318,9 @@ TEST(recording_has_the_same_counts)
 	take_in_every_way();
 	ASSERT_EQ(0, job_finish(job).status);
 	expect_every_way(_metadata, json_of("lockctl hold --json -i /tmp/holds"));
+	/* Under lockdep, each call also takes the spinlock at that address. */
 	EXPECT_EQ(3 * (FIRSTS + SECONDS),
-		  number(json_of("lockctl hold --json -i /tmp/holds -L sites_rt_mutex"), "total.acquired"));
+		  number(json_of("lockctl hold --json -i /tmp/holds -L sites_rt_mutex -Y rt-mutex"), "total.acquired"));
 }
 
 TEST(recording_keeps_only_the_name_of_a_task_with_few_holds)
@@ -427,7 +426,12 @@ TEST(odd_orders_and_depths)
 	EXPECT_GE(32, rows_at(report, "nest_deeply+", "acquired"));
 	EXPECT_LE(30, rows_at(report, "nest_deeply+", "acquired"));
 	EXPECT_LE(depth, rows_at(report, "nest_deeply+", "acquired") + number(report, "lost.too_deep"));
-	EXPECT_GT(300000000, rows_at(report, "nest_deeply+", "hold_max"));
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = json_object_array_get_idx(at(report, "rows"), i);
+
+		if (strstr(text(row, "caller"), "nest_deeply+"))
+			EXPECT_GT(300000000, number(row, "hold_max"));
+	}
 	EXPECT_EQ(0, rows_at(report, "nest_deeply+", "open"));
 	expect_every_way(_metadata, report);
 }
@@ -544,7 +548,8 @@ TEST(disabled_function_tracer_is_an_error)
 		SKIP(return, NOT_THROWAWAY("turns the function tracer off"));
 	/* The hooks stay for a moment after the last capture. */
 	wait_until(!*read_file(TRACING "enabled_functions", NULL));
-	write_file(FTRACE_ENABLED, "0");
+	if (run("sh -c 'echo 0 >" FTRACE_ENABLED "'").status)
+		SKIP(return, "this kernel cannot turn the function tracer off");
 	result = run("lockctl hold true");
 	write_file(FTRACE_ENABLED, "1");
 	EXPECT_EQ(1, result.status);

@@ -42,6 +42,11 @@ TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
 	hand_over(holder, in_child(fixture("hammer %s 1 0", variant->type)));
 	report = capture_end(traced);
 	EXPECT_EQ(holder, number(report, "rows.0.pid"));
+	/* Where releases are traced, the last word is that of the release. A hold ends before that. */
+	if (strstr(run("lockctl doctor").out, "contended_release"))
+		EXPECT_HAS(text(report, "rows.0.caller"), "release_");
+	else
+		EXPECT_HAS(text(report, "rows.0.caller"), "sleep_until_signal");
 	EXPECT_HAS(stack_of(at(report, "rows.0")), "write_command");
 
 	report = capture_end(plain);
@@ -53,11 +58,7 @@ TEST_F_TIMEOUT(held, by_a_sleeping_task, TEST_TIMEOUT_DEFAULT)
 
 	report = capture_end(stacks);
 	EXPECT_EQ(holder, number(report, "rows.0.pid"));
-	/* Where releases are traced, the last word is that of the release. */
-	if (strstr(run("lockctl doctor").out, "contended_release"))
-		EXPECT_HAS(text(report, "rows.0.caller"), "release_");
-	else
-		EXPECT_HAS(text(report, "rows.0.caller"), "sleep_until_signal");
+	EXPECT_HAS(text(report, "rows.0.caller"), "sleep_until_signal");
 	EXPECT_HAS(stack_of(at(report, "rows.0")), "write_command");
 }
 

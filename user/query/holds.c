@@ -129,7 +129,7 @@ static void make_lines(const struct hold_query *query, struct hold_row_list rows
 {
 	struct hold_line *line = NULL;
 
-	if (rows.count)
+	if (rows.items)
 		qsort_r(rows.items, rows.count, sizeof(const struct hold_row *), compare_rows, (void *)query);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct hold_row *row = rows.items[i];
