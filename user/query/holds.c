@@ -129,7 +129,7 @@ static void make_lines(const struct hold_query *query, struct hold_row_list rows
 {
 	struct hold_line *line = NULL;
 
-	if (rows.items)
+	if (rows.count)
 		qsort_r(rows.items, rows.count, sizeof(const struct hold_row *), compare_rows, (void *)query);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct hold_row *row = rows.items[i];
@@ -154,6 +154,8 @@ static void make_class_lines(const struct hold_query *query, struct hold_row_lis
 	};
 	struct u64_list firsts = {};
 
+	if (!rows.count)
+		return;
 	make_lines(query, rows, lines, &firsts);
 	*append(&firsts) = rows.count;
 	for (size_t i = 0; i < lines->count; i++) {
