@@ -252,6 +252,11 @@ static __always_inline enum lockctl_context held_context(const struct open_hold 
 	return FIELD_GET(KIND_CONTEXT, held->kind);
 }
 
+static inline bool kind_is_reader(u64 kind)
+{
+	return (kind & (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE)) == LOCKCTL_TYPE_READ;
+}
+
 static inline u64 stamps_between(u64 start, u64 end)
 {
 	return max_t(s64, end - start, 0);

@@ -189,7 +189,7 @@ static void key_for_row(const struct holds *holds, struct hold_entry *entry,
 
 	if (key->kind & HOLD_MEMBER)
 		key->lock = 0;
-	else if (!(key->kind & HOLD_YOUNG) &&
+	else if (!(key->kind & HOLD_YOUNG) && !kind_is_reader(key->kind) &&
 		 vote(find_weight(weights, key->lock), key->task.start_time,
 		      entry->totals.sums[LOCKCTL_SUM_HOLD_NS], HEAVY_US * holds->us))
 		key->detail = key->task.tid;

@@ -247,11 +247,9 @@ static void remember(struct waiter_record *record, const struct ended_hold *hold
  */
 static u64 take_owed(struct waiter_record *record, const struct ended_hold *hold)
 {
-	bool is_reader = (hold->key->kind & (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE)) == LOCKCTL_TYPE_READ;
-
 	/* Pairs with owe(). */
 	if (!atomic64_read_acquire(&record->owed) ||
-	    (is_reader &&
+	    (kind_is_reader(hold->key->kind) &&
 	     hold->length + hold->length / 2 < stamps_between(READ_ONCE(record->owed_at), hold->now)))
 		return 0;
 	return atomic64_xchg(&record->owed, 0);

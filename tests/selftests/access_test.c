@@ -227,8 +227,12 @@ TEST_F_TIMEOUT(pids, of_owners_that_are_gone_when_the_wait_ends, TEST_TIMEOUT_DE
 		EXPECT_EQ(2, number(row_with(reports[i], "comm", "holder"), "pid"));
 		/* The second holder has its share where holds are seen. */
 		ASSERT_EQ(1 + HAS_FTRACE, length(reports[i], "rows"));
-		if (HAS_FTRACE)
-			EXPECT_EQ(second, number(row_with(reports[i], "comm", "access_test"), "pid"));
+		if (HAS_FTRACE) {
+			u64 pid = number(row_with(reports[i], "comm", "access_test"), "pid");
+
+			/* It is that of the namespace, which is younger than ours. */
+			EXPECT_TRUE(pid > 2 && pid < (u64)second);
+		}
 	}
 }
 
