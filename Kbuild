@@ -39,6 +39,7 @@ ifdef CONFIG_X86
 lockctl-$(CONFIG_UNWINDER_ORC) += $(addprefix module/stack/, orc_cache.o unwinder.o)
 endif
 lockctl-y += $(addprefix module/lib/, clock.o module_map.o ram.o table.o tracepoints.o)
+lockctl-$(CONFIG_X86) += module/lib/stale_int3.o
 
 ccflags-y := -I$(src)/include -I$(src)/module
 asflags-y := -I$(src)/module

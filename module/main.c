@@ -3,6 +3,7 @@
 
 #include "hold/holds.h"
 #include "lib/compat.h"
+#include "lib/stale_int3.h"
 #include "lib/tracepoints.h"
 #include "lock/rwbase.h"
 #include "lock/slab.h"
@@ -29,10 +30,12 @@ static int __init lockctl_init(void)
 	err = lc_sessions_init();
 	if (err)
 		goto deinit_unwinder;
+	lc_stale_int3_init();
 	err = lc_nl_register();
 	if (!err)
 		return 0;
 
+	lc_stale_int3_deinit();
 	lc_sessions_deinit();
 deinit_unwinder:
 	lc_unwinder_deinit();
@@ -47,6 +50,7 @@ static void __exit lockctl_exit(void)
 	lc_nl_unregister();
 	lc_sessions_deinit();
 	lc_hooks_deinit();
+	lc_stale_int3_deinit();
 	lc_unwinder_deinit();
 	lc_events_hotplug_deinit();
 }

@@ -73,8 +73,8 @@ debian_mirror() {
 	"$@" indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Origin: Debian' | sed -n 1p
 }
 
-# Before 8.1, a CPU of QEMU's emulator can go on running code that another has patched. Linux
-# patches itself whenever a static key changes, so now and then a guest dies of "Oops: int3".
+# Before 8.1, a CPU of QEMU's emulator is far more likely to go on running code that another has
+# patched. Linux patches itself as it boots, so now and then a guest dies of "Oops: int3".
 is_sound_qemu() {
 	local version
 
