@@ -13,7 +13,7 @@ obj-m := lockctl.o
 # inject/ and pmu/ includes the other.
 lockctl-y := module/main.o
 lockctl-y += $(addprefix module/netlink/, attrs.o family.o holds.o module_log.o reply.o \
-	session.o start.o trial.o)
+	session.o start.o trace.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += module/netlink/pmu.o
 lockctl-y += module/control.o
 lockctl-y += $(addprefix module/probe/, account.o attach.o begin.o blocked.o drain.o end.o \
@@ -26,8 +26,10 @@ lockctl-y += $(addprefix module/probe/, hooks.o lock_hooks.o lock_wrappers.o res
 lockctl-$(CONFIG_X86) += module/probe/lock_entry.o
 endif
 endif
-lockctl-y += $(addprefix module/inject/, hold_timer.o inject.o trial.o)
+lockctl-y += $(addprefix module/inject/, inject.o trial.o)
 lockctl-$(CONFIG_PERF_EVENTS) += $(addprefix module/pmu/, counters.o events.o sampler.o)
+lockctl-y += module/trace/trace.o
+lockctl-$(CONFIG_KRETPROBES) += module/trace/callees.o
 lockctl-y += $(addprefix module/hold/, held.o holds.o release.o sched.o totals.o waiters.o)
 lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o rows.o target.o \
 	waits.o watch.o)

@@ -11,7 +11,8 @@
  *	START, then any number of RENEW, DRAIN, GET_STATUS and READ_COUNTERS,
  *	then STOP, the last three once more, and close().
  *
- * A capture that was started with a TRIAL also takes DOSE and GAUGE while it runs.
+ * While it runs, a capture that was started with a TRIAL also takes DOSE, and one with a
+ * TRACE takes OPEN_WINDOW and READ_WINDOW.
  *
  * An address in LOCKS or HELD_LOCKS that lies in a module stops matching if that
  * module is unloaded after START has returned. If a module of the same name is
@@ -62,7 +63,6 @@
 #define LOCKCTL_MAX_CODE	16384
 #define LOCKCTL_SPIN_FRAMES	10
 #define LOCKCTL_TICK_NS		1000000	/* the mean interval of a trial's timer samples */
-#define LOCKCTL_MAX_GAUGE_NS	200000000
 #define LOCKCTL_MAX_TRIAL_OWNERS 16
 #define LOCKCTL_TASK_BITS	1024
 #define LOCKCTL_LOCK_BUCKETS	64
@@ -71,6 +71,7 @@
 #define LOCKCTL_MAX_LOCK_FUNCTIONS 512
 #define LOCKCTL_MAX_HELD	32	/* locks that a task and its interrupts hold at once */
 #define LOCKCTL_HOLD_LENGTHS	40
+#define LOCKCTL_MAX_CALLEES	8
 
 /* The name prefix of the caches that kmalloc() shares among all types of object. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
@@ -87,8 +88,9 @@
  *	returns are measured. EEXIST: this socket has had a capture. EBUSY: too
  *	many captures. ESRCH: no such task. ENODEV: CPU offline. EPERM: lockdown.
  *	EOPNOTSUPP: a kernel option is missing, or the event cannot be sampled.
- *	ENXIO: with HOLDS, the lock functions cannot be traced. EADDRINUSE: likewise,
- *	because another tracer has one of them, or kernel.ftrace_enabled is 0.
+ *	ENXIO: with HOLDS or TRACE, the lock functions cannot be traced. EADDRINUSE:
+ *	likewise, because another tracer has one of them, or kernel.ftrace_enabled is 0.
+ *	EALREADY: another capture has a TRACE. EPROTO: one of CALLEES cannot be probed.
  * @LOCKCTL_CMD_RENEW: allows delays for LOCKCTL_LEASE_MS from now. START
  *	grants the first lease.
  * @LOCKCTL_CMD_DRAIN: a dump, one message of &enum lockctl_row_attr per row,
@@ -106,12 +108,14 @@
  *	capture. EFAULT: part of the range is outside the kernel image and modules.
  * @LOCKCTL_CMD_DOSE: takes &enum lockctl_dose_attr, changes the trial's delay, renews
  *	the lease, and replies with &enum lockctl_effect_attr. ENODATA: there is no trial.
- * @LOCKCTL_CMD_GAUGE: takes and replies with &enum lockctl_gauge_attr, after measuring
- *	the hold times of the trial's locks. ENODATA: likewise.
  * @LOCKCTL_CMD_WATCH_MODULES: from now until the socket closes, keep a log of the
  *	modules loaded and unloaded. EEXIST: the socket has a log or a capture already.
  * @LOCKCTL_CMD_READ_MODULES: a dump, in messages of &enum lockctl_module_attr, that
  *	empties the log. ENOENT: this socket has none.
+ * @LOCKCTL_CMD_OPEN_WINDOW: discards the trace's events, and logs new ones until
+ *	READ_WINDOW, or until a CPU's buffer is full. ENODATA: there is no trace.
+ * @LOCKCTL_CMD_READ_WINDOW: closes the window, and dumps it in messages of
+ *	&enum lockctl_window_attr. ENODATA: likewise.
  *
  * The commands that need a capture fail with ENOENT without one.
  */
@@ -126,9 +130,10 @@ enum lockctl_cmd {
 	LOCKCTL_CMD_READ_COUNTERS,
 	LOCKCTL_CMD_READ_CODE,
 	LOCKCTL_CMD_DOSE,
-	LOCKCTL_CMD_GAUGE,
-	LOCKCTL_CMD_WATCH_MODULES,
+	LOCKCTL_CMD_WATCH_MODULES = 11,
 	LOCKCTL_CMD_READ_MODULES,
+	LOCKCTL_CMD_OPEN_WINDOW,
+	LOCKCTL_CMD_READ_WINDOW,
 };
 
 /*
@@ -278,6 +283,7 @@ enum lockctl_info_attr {
 					 * types are inlined, or have no lock functions.
 					 */
 	LOCKCTL_INFO_LOCK_FUNCTION,	/* string, repeated: a name for HOLDS_FUNCTIONS */
+	LOCKCTL_INFO_TRACES,		/* flag: START takes TRACE, and HOLDS takes DELAY */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -345,6 +351,7 @@ enum lockctl_start_attr {
 					 * waits, except the sender's; not with LOCKS
 					 */
 	LOCKCTL_START_HOLDS,		/* nested enum lockctl_holds_attr */
+	LOCKCTL_START_TRACE,		/* nested enum lockctl_trace_attr; not with HOLDS */
 	__LOCKCTL_START_COUNT,
 };
 
@@ -371,6 +378,9 @@ enum lockctl_holds_attr {
 					 * of ~0
 					 */
 	LOCKCTL_HOLDS_NO_MAIN_TID,	/* flag: HOLD_MAIN_TID may be 0, which makes new tasks cheaper */
+	LOCKCTL_HOLDS_DELAY,		/* flag: inject DELAYS before each release, and not after
+					 * waits. A trial needs it for SITE_RELEASE.
+					 */
 	__LOCKCTL_HOLDS_COUNT,
 };
 
@@ -798,6 +808,7 @@ enum lockctl_site {
 	LOCKCTL_SITE_OFF,		/* no delay and no timer; only older waits still count */
 	LOCKCTL_SITE_END,		/* after each timed wait, like any delay */
 	LOCKCTL_SITE_OWNER,		/* when a timer sample finds a target task owning a lock */
+	LOCKCTL_SITE_RELEASE,		/* before each release; EINVAL without HOLDS_DELAY */
 };
 
 /*
@@ -846,6 +857,7 @@ enum lockctl_use {
 					 * timed wait, was runnable on a CPU that was busy with
 					 * HELD, SPIN, QUEUED or an owner's delay
 					 */
+	LOCKCTL_USE_RELEASES,		/* counted, not sampled: by the target, with HOLDS_DELAY */
 	__LOCKCTL_USE_COUNT,
 };
 
@@ -865,26 +877,87 @@ enum lockctl_effect_attr {
 	__LOCKCTL_EFFECT_COUNT,
 };
 
-/* One bucket of a histogram of hold times. */
-struct lockctl_holds {
-	__u64 count;
-	__u64 total_ns;
+/*
+ * Log what every task on the machine does with locks and CPUs. The target only sets
+ * SWITCH_TO_TARGET, and no filter applies.
+ */
+enum lockctl_trace_attr {
+	LOCKCTL_TRACE_UNSPEC,
+	LOCKCTL_TRACE_FUNCTIONS,	/* u64[], required: as HOLDS_FUNCTIONS */
+	LOCKCTL_TRACE_CALLEES,		/* u64[], at most LOCKCTL_MAX_CALLEES: log calls of the
+					 * functions at these addresses
+					 */
+	__LOCKCTL_TRACE_COUNT,
 };
 
-/*
- * Measures hold times. By default the caller's CPU polls the owner of the lock that was last
- * seen owned. With HANDOFFS, a hold lasts from one traced acquisition, plus its delay, to the
- * next acquisition, if that waiter was already waiting. This includes the handoff, but works
- * for every lock type.
- */
-enum lockctl_gauge_attr {
-	LOCKCTL_GAUGE_UNSPEC,
-	LOCKCTL_GAUGE_NS,		/* u32, required: for how long; to LOCKCTL_MAX_GAUGE_NS */
-	LOCKCTL_GAUGE_HANDOFFS,		/* flag */
-	LOCKCTL_GAUGE_HOLDS,		/* struct lockctl_holds[], the reply: by ascending length,
-					 * and the same length at each index every time
+/* With the members of struct lockctl_trace_event that each sets. The others are undefined. */
+enum lockctl_trace_kind {
+	LOCKCTL_TRACE_ACQUIRE,		/* the lock @object, its @type and @class_id; @site as HOLD_SITE;
+					 * @value: the time in the lock function. A function that
+					 * calls another logs the acquisition again.
 					 */
-	__LOCKCTL_GAUGE_COUNT,
+	LOCKCTL_TRACE_RELEASE,		/* @object and @type, like the next three */
+	LOCKCTL_TRACE_ASK,		/* a lock function that may sleep is entered */
+	LOCKCTL_TRACE_FAIL,		/* that returns without the lock */
+	LOCKCTL_TRACE_UNLOCKED,		/* a sleeping lock's unlock function returns, after other events */
+	LOCKCTL_TRACE_SWITCH,		/* to the thread @value, in the initial namespace, or 0 if idle.
+					 * @type: enum lockctl_switch_flag. It may run on the CPUs from
+					 * the low half of @site to the high half, if bit CPU % 64 of
+					 * @object is set. Each CPU begins with one.
+					 */
+	LOCKCTL_TRACE_WAKE,		/* of the thread @value. @type: enum lockctl_wake_flag */
+	LOCKCTL_TRACE_CALL,		/* of one of CALLEES */
+	LOCKCTL_TRACE_RETURN,
+	LOCKCTL_TRACE_OVERHEAD,		/* the time since the previous event was the hooks' own */
+	LOCKCTL_TRACE_IRQ_ENTER,	/* of a hard interrupt that is inside no other */
+	LOCKCTL_TRACE_IRQ_EXIT,
+};
+
+/* Without either of the first two, the previous task is still runnable. */
+enum lockctl_switch_flag {
+	LOCKCTL_SWITCH_SLEEPS		= 1 << 0,
+	LOCKCTL_SWITCH_EXITS		= 1 << 1,
+	LOCKCTL_SWITCH_TO_TARGET	= 1 << 2,
+};
+
+enum lockctl_wake_flag {
+	LOCKCTL_WAKE_BY_INTERRUPT	= 1 << 0,	/* other than a task's own receive softirq */
+	LOCKCTL_WAKE_NEW		= 1 << 1,
+};
+
+struct lockctl_trace_event {
+	__u64 ns;			/* since OPEN_WINDOW */
+	__u64 object;
+	__u64 site;
+	__u32 value;
+	__u16 class_id;			/* as WINDOW_CLASS_ID; none is sent for a lock outside slabs */
+	__u8 kind;
+	__u8 type;
+};
+
+/* What the hooks add to a pair of events, and how much of that lies between their times. */
+struct lockctl_trace_cost {
+	__u32 pair_ns;
+	__u32 inside_ns;
+};
+
+struct lockctl_trace_costs {
+	struct lockctl_trace_cost lock;		/* ACQUIRE and RELEASE */
+	struct lockctl_trace_cost call;		/* CALL and RETURN */
+};
+
+/* The first message has NS, COSTS and MISSED_CALLS. Then come the classes, and then the events. */
+enum lockctl_window_attr {
+	LOCKCTL_WINDOW_UNSPEC,
+	LOCKCTL_WINDOW_PAD,
+	LOCKCTL_WINDOW_NS,		/* u64: the events are complete up to this time */
+	LOCKCTL_WINDOW_COSTS,		/* struct lockctl_trace_costs */
+	LOCKCTL_WINDOW_MISSED_CALLS,	/* u64, of CALLEES, since START */
+	LOCKCTL_WINDOW_CLASS_ID,	/* u32, the same until STOP */
+	LOCKCTL_WINDOW_CLASS,		/* nested enum lockctl_row_attr: CACHE with its companions */
+	LOCKCTL_WINDOW_CPU,		/* u32 */
+	LOCKCTL_WINDOW_EVENTS,		/* struct lockctl_trace_event[], that CPU's next ones */
+	__LOCKCTL_WINDOW_COUNT,
 };
 
 #endif

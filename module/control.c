@@ -26,6 +26,7 @@
 #include "probe/module_unload.h"
 #include "probe/owner_stack.h"
 #include "stack/owner_slots.h"
+#include "trace/trace.h"
 
 #define DEFAULT_BYTES_PER_CPU	SZ_1M
 #define MAX_DEFAULT_STACK_BYTES	SZ_16M
@@ -68,6 +69,7 @@ void lc_capture_free(struct capture *capture)
 	lc_capture_free_unloaded(capture);
 	lc_blocked_free(capture->blocked);
 	lc_holds_free(capture->holds);
+	lc_trace_free(capture->trace);
 	lc_watch_free(capture->watch);
 	lc_trial_free(capture->trial);
 	free_percpu(capture->drain);
@@ -219,7 +221,8 @@ static int alloc_tables(struct capture *capture, u32 entries)
 
 	if (!entries)
 		sizes = choose_capacities(capture);
-	capture->bytes = total_bytes(capture, sizes) + lc_holds_bytes(capture->holds, entries);
+	capture->bytes = total_bytes(capture, sizes) + lc_holds_bytes(capture->holds, entries) +
+			 lc_trace_bytes(capture->trace);
 	/* A mistyped size must end in an error, not in the OOM killer. */
 	if (capture->bytes >> PAGE_SHIFT > si_mem_available() / 2)
 		return -E2BIG;
@@ -245,7 +248,8 @@ static int alloc_tables(struct capture *capture, u32 entries)
 	if (!err && capture_sampler(capture))
 		err = lc_rows_init(&capture->samples, lc_sampler_shape(capture->sampler),
 				   sizes.samples, false);
-	return err ?: lc_holds_alloc_tables(capture->holds, entries);
+	return err ?: lc_holds_alloc_tables(capture->holds, entries) ?:
+	       lc_trace_alloc_buffers(capture->trace);
 }
 
 int lc_capture_alloc_tables(struct capture *capture, u32 entries)
@@ -303,21 +307,14 @@ static void detach_unused(void)
 {
 	lockdep_assert_held(&lc_dispatch_mutex);
 
-	if (!lc_dispatch.by_holds) {
-		lc_hooks_detach_holds();
+	lc_hooks_detach_locks(lc_dispatch.by_holds, lc_dispatch.by_trace);
+	if (!lc_dispatch.by_holds)
 		lc_hold_sched_detach();
-	}
 	if (lc_dispatch.running)
 		return;
 	lc_hooks_detach();
 	lc_probes_detach_to(lc_dispatch.present ? PROBES_FORK : PROBES_NONE);
 	lc_waits_deinit();
-}
-
-static int attach_lock_probes(void)
-{
-	lc_clock_select();
-	return lc_waits_init() ?: lc_probes_attach(PROBES_ALL);
 }
 
 /* Attaches the probes that @capture needs and that are not attached yet. */
@@ -327,16 +324,23 @@ static int attach_needed(struct capture *capture)
 
 	lockdep_assert_held(&lc_dispatch_mutex);
 
+	if (!lc_dispatch.running && !lc_dispatch.by_trace && (capture->needs_waits || capture->trace))
+		lc_clock_select();
 	if (!err && !lc_dispatch.running && capture->needs_waits)
-		err = attach_lock_probes();
+		err = lc_waits_init() ?: lc_probes_attach(PROBES_ALL);
 	if (!err && capture->holds)
-		err = lc_hooks_attach_holds(capture) ?: lc_hold_sched_attach();
+		err = lc_hooks_attach_locks(capture) ?: lc_hold_sched_attach();
+	if (!err && capture->trace)
+		err = lc_trace_attach(capture->trace) ?: lc_hooks_attach_locks(capture) ?:
+		      lc_trace_attach_callees(capture->trace);
 	if (!err && !lc_dispatch.by_owner_stack && capture->key & LOCKCTL_KEY_OWNER_STACK)
 		err = lc_owner_stack_attach();
 	if (!err && capture->needs_waits)
 		lc_hooks_attach(capture);
-	if (err)
+	if (err) {
+		lc_trace_detach(capture->trace);
 		detach_unused();
+	}
 	return err;
 }
 
@@ -363,6 +367,8 @@ static void publish(struct capture *capture)
 		   capture->key & LOCKCTL_KEY_OWNER_STACK);
 	assign_bit(capture->index, &lc_dispatch.by_holds, capture->holds);
 	assign_bit(capture->index, &lc_dispatch.by_hold_rows, lc_holds_make_rows(capture->holds));
+	assign_bit(capture->index, &lc_dispatch.by_release_delay, capture->delays.at_release);
+	assign_bit(capture->index, &lc_dispatch.by_trace, capture->trace);
 	if (capture->holds)
 		lc_holds_start(capture->holds, lc_lock_hooks_types());
 	/* Pairs with dispatch_present(). */
@@ -422,6 +428,7 @@ void lc_capture_stop(struct capture *capture)
 {
 	mutex_lock(&lc_dispatch_mutex);
 	stop_events(capture);
+	lc_trace_detach(capture->trace);
 	if (capture->holds)
 		lc_holds_stop(capture->holds);
 	lc_dispatch_set_running(lc_dispatch.running & ~BIT(capture->index));
@@ -447,6 +454,8 @@ void lc_capture_stop(struct capture *capture)
 
 	clear_bit(capture->index, &lc_dispatch.by_class);
 	clear_bit(capture->index, &lc_dispatch.by_holds);
+	clear_bit(capture->index, &lc_dispatch.by_release_delay);
+	clear_bit(capture->index, &lc_dispatch.by_trace);
 	if (test_and_clear_bit(capture->index, &lc_dispatch.by_owner_stack) &&
 	    !lc_dispatch.by_owner_stack)
 		lc_owner_stack_detach();

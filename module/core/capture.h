@@ -22,6 +22,7 @@ struct drain_cpu;
 struct holds;
 struct owner_stack_slot;
 struct sampler;
+struct trace;
 struct trial;
 
 struct untimed_counts {
@@ -69,8 +70,9 @@ struct capture {
 	unsigned int nr_lock_functions;
 	u32 hook_errors[__LOCKCTL_HOOK_COUNT];
 	unsigned long bypassed[__LOCKCTL_HOOK_COUNT];	/* private to probe/hooks.c */
-	struct blocked *blocked;	/* these six are NULL unless asked for */
+	struct blocked *blocked;	/* these seven are NULL unless asked for */
 	struct holds *holds;
+	struct trace *trace;
 	struct watch *watch;
 	struct trial *trial;
 	struct sampler *sampler;

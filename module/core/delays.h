@@ -24,9 +24,21 @@ struct delays {
 	struct table locks;
 	struct matchers classes;
 	u64 lease_end_ns;		/* monotonic time, which no suspend resets */
+	bool at_release;		/* as LOCKCTL_HOLDS_DELAY */
 	unsigned int nr;
 	struct delay list[LOCKCTL_MAX_DELAYS];
 	struct delay_stats others;	/* delays that only other captures asked for */
+};
+
+/*
+ * The delays chosen for a wait when it began, or for a release. Copied, since they are used after
+ * the record of the wait is freed.
+ */
+struct pending_delays {
+	unsigned long captures;
+	unsigned long lock;
+	bool spinning;
+	u8 delay[LOCKCTL_MAX_CAPTURES];
 };
 
 int lc_delays_init(struct delays *delays, unsigned int nr_locks, unsigned int nr_classes);

@@ -30,6 +30,8 @@ struct dispatch {
 	unsigned long by_owner_stack;
 	unsigned long by_holds;		/* have holds */
 	unsigned long by_hold_rows;	/* and make rows of them */
+	unsigned long by_release_delay;	/* or delay their releases */
+	unsigned long by_trace;		/* has a trace */
 	unsigned long by_hook[__LOCKCTL_HOOK_COUNT];	/* of @running: have that hook */
 	struct capture *captures[LOCKCTL_MAX_CAPTURES];
 	unsigned long present;		/* all that have started and not stopped */

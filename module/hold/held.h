@@ -29,7 +29,7 @@ void lc_held_end_release(unsigned long lock, unsigned int type);
 void lc_held_wait_end(const struct probe_context *context, const struct open_wait *wait,
 		      const struct wait_result *result, unsigned long counted);
 
-/* From the sampler: does this CPU's task, or an interrupt of it, hold a lock of the capture's watch? */
+/* From a sample: does this CPU's task, or an interrupt of it, hold a lock that is watched or delayed? */
 bool lc_held_is_watched(struct holds *holds);
 
 /* The rest of held_release(), with interrupts off. @read is the length of the CPU's latest hold. */

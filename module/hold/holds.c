@@ -131,16 +131,24 @@ static int init_buffer(struct hold_cpu *cpu, struct hold_buffer *buffer, u32 row
 	return lc_table_init(&buffer->rows, rows_shape(cpu->holds), rows, node);
 }
 
-static bool needs_all_addresses(const struct holds *holds)
+static bool has_transient_lock(const struct table *locks)
 {
-	const struct table *selected = &holds->capture->locks;
 	unsigned int i;
 
-	for (i = 0; table_exists(selected) && i < table_used(selected); i++)
-		if (is_in_struct_page(*lc_table_entry(selected, i)) ||
-		    lc_slab_locate(*lc_table_entry(selected, i)).cache)
+	for (i = 0; table_exists(locks) && i < table_used(locks); i++)
+		if (is_in_struct_page(*lc_table_entry(locks, i)) ||
+		    lc_slab_locate(*lc_table_entry(locks, i)).cache)
 			return true;
-	return holds->key & LOCKCTL_KEY_LOCK || holds->capture->watch || !lc_slab_layout_is_known();
+	return false;
+}
+
+static bool needs_all_addresses(const struct holds *holds)
+{
+	const struct capture *capture = holds->capture;
+
+	return holds->key & LOCKCTL_KEY_LOCK || capture->watch || !lc_slab_layout_is_known() ||
+	       has_transient_lock(&capture->locks) ||
+	       (capture->delays.at_release && has_transient_lock(&capture->delays.locks));
 }
 
 static int alloc_state(struct holds *holds, unsigned int index, unsigned int cache_entries, u32 rows)

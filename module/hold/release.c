@@ -2,6 +2,7 @@
 /* How holds end, and are added to the totals. Probe context: see hold/state.h. */
 #include <linux/module.h>
 
+#include "core/dispatch.h"
 #include "hold/held.h"
 #include "hold/totals.h"
 #include "hold/waiters.h"
@@ -130,7 +131,7 @@ void lc_held_end(struct hold_cpu *cpu, const struct open_hold *held, struct task
 		    held_context(held) == LOCKCTL_CONTEXT_TASK)
 			get_task_identity(&entry->key.task, task, cpu->holds->capture->pid_ns);
 	}
-	entry->quick_max = totals->max + cpu->holds->empty_hold + 1;
+	entry->quick_max = entry->is_delayed ? 0 : totals->max + cpu->holds->empty_hold + 1;
 	if (cpu->filling->lengths)
 		count_length(cpu, entry, length);
 	else
@@ -196,6 +197,37 @@ static void acquire_socket(struct hold_cpu *cpu, unsigned long lock, unsigned lo
 		lc_held_add(cpu, &(struct open_hold){ lock, site, LOCKCTL_TYPE_SOCKET }, now);
 }
 
+/* Interrupts are as the holder had them during the delay. Returns false if @probe has then ended. */
+static bool delay_release(struct hold_probe *probe, unsigned long lock, unsigned long site,
+			  unsigned int type)
+{
+	struct pending_delays pending = { .lock = lock, .spinning = type_is_spinning(type) };
+	void (*inject)(struct pending_delays *pending) = NULL;
+	const struct open_hold *held;
+	struct hold_cpu *cpu;
+	int delay;
+
+	for_each_hold_cpu(cpu, probe) {
+		const struct capture *capture = cpu->holds->capture;
+
+		held = capture->delays.at_release ? find_held(cpu, lock, type, 0) : NULL;
+		delay = held ? lc_hold_choose_delay(cpu, &(struct hold_info){ held, current, site }) : NO_DELAY;
+		if (delay == NO_DELAY)
+			continue;
+		pending.captures |= capture->counted_bit;
+		pending.delay[capture->index] = delay;
+		inject = cpu->holds->delay_release;
+	}
+	/* The captures are safe to use only under RCU. */
+	if (!inject || !may_unwind())
+		return true;
+	preempt_disable_notrace();
+	hold_probe_exit(probe);
+	inject(&pending);
+	preempt_enable_notrace();
+	return hold_probe_enter(probe);
+}
+
 static void release_for_all(struct hold_probe *probe, unsigned long lock, unsigned long site,
 			    unsigned int type)
 {
@@ -203,6 +235,8 @@ static void release_for_all(struct hold_probe *probe, unsigned long lock, unsign
 	struct hold_cpu *cpu;
 	bool was_free;
 
+	if (unlikely(READ_ONCE(lc_dispatch.by_release_delay)) && !delay_release(probe, lock, site, type))
+		return;
 	for_each_hold_cpu(cpu, probe) {
 		/* An exec changes it, and makes the task miss the cache for its new locks. */
 		if (cpu->own_tag != task_tag(current) && !is_switching(cpu))

@@ -89,6 +89,7 @@ struct hold_entry {
 	u64 quick_max;			/* a hold at least this long takes the slow path */
 	struct hold_totals totals;
 	atomic64_t *watched_ns;		/* see lc_watch_add_held() */
+	bool is_delayed;		/* each release takes the slow path */
 } __aligned(256);
 
 #define HOLD_CACHE_BITS		10
@@ -200,6 +201,7 @@ struct holds {
 	bool no_main_tid;
 	u64 types;			/* that the hooks see */
 	pid_t client;
+	void (*delay_release)(struct pending_delays *pending);	/* with preemption off */
 	u64 empty_hold;			/* what a hold of no length reads as, in stamps */
 	u64 pair_cost;
 	u64 us;				/* stamps in a microsecond, at least 1 */

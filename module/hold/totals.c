@@ -76,6 +76,7 @@ struct key_extras {
 	u32 callers;
 	bool is_watched;
 	atomic64_t *watched_ns;
+	int delay;
 };
 
 static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *info,
@@ -87,7 +88,7 @@ static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *
 	struct wait_info match = {
 		held->lock, held_type(held), .callers = &key->site, .nr_callers = 1,
 	};
-	struct key_extras extras = {};
+	struct key_extras extras = { .delay = NO_DELAY };
 
 	*key = (struct hold_key){ held->lock, held->site, (held->kind & KIND_OF_HOLD) | lookup->kind };
 	if (lookup->kind || is_in_struct_page(held->lock))
@@ -105,12 +106,23 @@ static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *
 		key->kind |= HOLD_UNCOUNTED;
 	if (capture->watch)
 		extras.is_watched = lc_watch_add_held(capture->watch, &match, &extras.watched_ns);
+	if (capture->delays.at_release && is_in_target(cpu, info))
+		extras.delay = lc_delays_choose(&capture->delays, &match);
 	return extras;
 }
 
 bool lc_hold_make_key(struct hold_cpu *cpu, const struct hold_info *info, struct hold_key *key)
 {
-	return make_key(cpu, info, key).is_watched;
+	struct key_extras extras = make_key(cpu, info, key);
+
+	return extras.is_watched || extras.delay != NO_DELAY;
+}
+
+int lc_hold_choose_delay(struct hold_cpu *cpu, const struct hold_info *info)
+{
+	struct hold_key key;
+
+	return make_key(cpu, info, &key).delay;
 }
 
 void lc_hold_count_lost(struct hold_cpu *cpu, const struct hold_info *info,
@@ -318,6 +330,7 @@ static void init_entry(struct hold_cpu *cpu, struct hold_entry *entry, u64 tag, 
 	entry->total = 0;
 	entry->totals = (struct hold_totals){ .first = now };
 	entry->watched_ns = NULL;
+	entry->is_delayed = false;
 	entry->tag = tag;
 	cpu->filling->used = true;
 }
@@ -339,6 +352,7 @@ static struct hold_entry *get_entry(struct hold_cpu *cpu, const struct hold_info
 	init_entry(cpu, entry, tag, now);
 	entry->totals.callers = extras.callers;
 	entry->watched_ns = extras.watched_ns;
+	entry->is_delayed = extras.delay != NO_DELAY;
 	return entry;
 }
 

@@ -13,8 +13,11 @@ struct hold_info {
 	unsigned long release_site;	/* 0 unless this runs in its unlock function */
 };
 
-/* Returns whether the capture's watch has the lock. */
+/* Returns whether the capture's watch has the lock, or its release is delayed. */
 bool lc_hold_make_key(struct hold_cpu *cpu, const struct hold_info *info, struct hold_key *key);
+
+/* As lc_delays_choose(), for a release. */
+int lc_hold_choose_delay(struct hold_cpu *cpu, const struct hold_info *info);
 
 /* Finds or makes the entry for a hold. It is valid until the next call of either function. */
 struct hold_entry *lc_hold_entry(struct hold_cpu *cpu, const struct hold_info *info, u64 now);

@@ -10,6 +10,7 @@
 #include "core/dispatch.h"
 #include "core/waits.h"
 #include "inject/inject.h"
+#include "inject/trial.h"
 #include "lib/clock.h"
 
 #define SPIN_STEP_NS	50
@@ -165,6 +166,21 @@ void lc_inject_after_wait(struct probe_context *context, const struct pending_de
 	}
 	if (any)
 		inject_ratelimited(context, &injection);
+}
+
+void lc_inject_before_release(struct pending_delays *pending)
+{
+	unsigned int i;
+
+	pending->captures &= dispatch_running();
+	for_each_capture_index(i, pending->captures) {
+		struct trial *trial = lc_dispatch.captures[i]->trial;
+
+		if (trial && !lc_trial_release(trial))
+			pending->captures &= ~BIT(i);
+	}
+	if (pending->captures)
+		lc_inject_after_wait(this_probe_context(), pending);
 }
 
 void lc_inject_for_trial(struct probe_context *context, struct capture *capture, unsigned long lock,

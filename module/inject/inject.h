@@ -3,27 +3,19 @@
 #ifndef LOCKCTL_INJECT_INJECT_H
 #define LOCKCTL_INJECT_INJECT_H
 
-#include "lockctl.h"
+#include "core/delays.h"
 
 struct capture;
 struct probe_context;
-
-/*
- * The delays chosen for a wait when it began. Copied, since they are used after its record is
- * freed.
- */
-struct pending_delays {
-	unsigned long captures;
-	unsigned long lock;
-	bool spinning;
-	u8 delay[LOCKCTL_MAX_CAPTURES];
-};
 
 /*
  * The current context has just acquired a lock after a wait. Delays it once, on behalf of all
  * the running captures in @pending. Any context, preemption off.
  */
 void lc_inject_after_wait(struct probe_context *context, const struct pending_delays *pending);
+
+/* The same for a context that is about to release a lock. */
+void lc_inject_before_release(struct pending_delays *pending);
 
 /*
  * Delays the caller for the trial of @capture alone, and charges @lock's rate limit. Same

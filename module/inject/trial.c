@@ -15,6 +15,7 @@
 #include <linux/smp.h>
 
 #include "core/capture.h"
+#include "hold/held.h"
 #include "inject/inject.h"
 #include "inject/trial.h"
 #include "lib/clock.h"
@@ -39,7 +40,7 @@ static void trial_add(struct trial *trial, enum lockctl_use use, u64 amount)
 
 static void trial_add_spread(struct trial *trial, unsigned long lock, u64 ns)
 {
-	this_cpu_add(trial->cpus->totals.spread[lock_bucket(lock)], ns);
+	this_cpu_add(trial->cpus->totals.spread[hash_long(lock, ilog2(LOCKCTL_LOCK_BUCKETS))], ns);
 }
 
 /* Testing first keeps the cache line shared. */
@@ -161,8 +162,21 @@ bool lc_trial_wait_end(struct trial *trial, const struct open_wait *wait,
 	trial_add_spread(trial, wait->lock, result->ns);
 	if (result->failed)
 		return false;
-	lc_hold_timer_acquired(&trial->hold_timer, wait, result->ns, setting.placebo ? 0 : ns);
 	if (setting.placebo && !takes_placebo_at_begin(wait_type(wait)))
+		defer_placebo(trial, ns);
+	return ns && !setting.placebo;
+}
+
+bool lc_trial_release(struct trial *trial)
+{
+	union delay_setting setting = trial_setting(trial);
+	u32 ns = setting.site == LOCKCTL_SITE_RELEASE ? setting.ns : 0;
+
+	lockdep_assert_preemption_disabled();
+
+	if (setting.site != LOCKCTL_SITE_OFF)
+		trial_add(trial, LOCKCTL_USE_RELEASES, 1);
+	if (setting.placebo)
 		defer_placebo(trial, ns);
 	return ns && !setting.placebo;
 }
@@ -200,7 +214,6 @@ static void account_owner(struct trial *trial, struct timer_sample *sample,
 	trial_add(trial, runs_here ? LOCKCTL_USE_HELD_NS : LOCKCTL_USE_RESTING_NS, sample->ns);
 	trial_add_spread(trial, state->lock, sample->ns);
 	tasks_add_task(&trial->tasks, owner);
-	lc_hold_timer_set_lock(&trial->hold_timer, state->lock, state->type);
 	if (runs_here)
 		sample->owned = state->lock;
 }
@@ -315,6 +328,8 @@ static void take_sample(struct trial *trial, u64 ns)
 	trial_add(trial, LOCKCTL_USE_CPU_NS, sample.in_target ? ns : 0);
 	trial_add(trial, LOCKCTL_USE_IDLE_NS, is_idle_task(current) ? ns : 0);
 	sample_locks(trial, &sample);
+	if (setting.placebo && trial->capture->holds)
+		sample.in_section |= lc_held_is_watched(trial->capture->holds);
 	waiting = !sample.owned && account_waiter(trial, &sample, context);
 	/*
 	 * A task that waits for a CPU which the lock keeps busy is in effect waiting for the
@@ -480,7 +495,6 @@ void lc_trial_reset(struct trial *trial)
 	/* After this no probe is adding an instance. */
 	synchronize_rcu_expedited();
 	lc_watch_clear(trial->watch);
-	lc_hold_timer_reset(&trial->hold_timer);
 	watch_addresses(trial);
 }
 

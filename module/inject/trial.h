@@ -11,7 +11,6 @@
 
 #include "core/waits.h"
 #include "core/watch.h"
-#include "inject/hold_timer.h"
 
 struct capture;
 
@@ -58,7 +57,6 @@ struct trial {
 	DECLARE_BITMAP(types, LOCKCTL_NR_TYPES);
 	struct trial_tasks tasks;
 	u64 reported[__LOCKCTL_USE_COUNT];	/* for the totals that are not per-CPU */
-	struct hold_timer hold_timer;
 };
 
 /* As enum lockctl_effect_attr. */
@@ -89,5 +87,8 @@ bool lc_trial_wait_begin(struct trial *trial, struct probe_context *context, str
 /* For a wait that belongs to the trial. Returns whether a delay is to follow. */
 bool lc_trial_wait_end(struct trial *trial, const struct open_wait *wait,
 		       const struct wait_result *result);
+
+/* The target is about to release one of its locks. Returns whether a delay is to come first. */
+bool lc_trial_release(struct trial *trial);
 
 #endif

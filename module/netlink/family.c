@@ -5,6 +5,7 @@
 #include <net/sock.h>
 
 #include "control.h"
+#include "netlink/attrs.h"
 #include "netlink/family.h"
 #include "netlink/holds.h"
 #include "netlink/module_log.h"
@@ -12,12 +13,14 @@
 #include "netlink/reply.h"
 #include "netlink/session.h"
 #include "netlink/start.h"
+#include "netlink/trace.h"
 #include "netlink/trial.h"
 #include "pmu/counters.h"
 #include "probe/drain.h"
+#include "trace/trace.h"
 
 /* Indices into netlink_callback.args. */
-enum { DUMP_PARTS, DUMP_CPU };
+enum { DUMP_PARTS, DUMP_CPU, DUMP_CURSOR = DUMP_CPU };
 
 static struct genl_family family;
 
@@ -116,6 +119,10 @@ static int start_session(struct sk_buff *request, struct genl_info *info, struct
 	else if (err == -EADDRINUSE)
 		GENL_SET_ERR_MSG(info,
 				 "a BPF program or live patch has a lock function, or kernel.ftrace_enabled is 0");
+	else if (err == -EALREADY)
+		GENL_SET_ERR_MSG(info, "another experiment is tracing the locks");
+	else if (err == -EPROTO)
+		GENL_SET_ERR_MSG(info, "the kernel cannot put a kretprobe on that function");
 	else if (err == -ESHUTDOWN)
 		GENL_SET_ERR_MSG(info, "the module is being unloaded");
 	return err;
@@ -160,7 +167,7 @@ static int fill_trial(struct sk_buff *skb, const void *data)
 {
 	const struct trial_command *command = data;
 
-	return lc_nl_trial_command(skb, command->capture, command->request);
+	return lc_nl_set_delay(skb, command->capture->trial, command->request);
 }
 
 static int control_capture(struct capture *capture, struct genl_info *info)
@@ -178,13 +185,18 @@ static int control_capture(struct capture *capture, struct genl_info *info)
 	case LOCKCTL_CMD_RENEW:
 		lc_delays_renew(&capture->delays);
 		return 0;
+	case LOCKCTL_CMD_OPEN_WINDOW:
+		if (!capture->trace)
+			return lc_nl_error(info->extack, NULL, -ENODATA, "the capture has no trace");
+		lc_trace_open(capture->trace);
+		return 0;
 	default:
 		return send_reply(info, TRIAL_REPLY_SIZE, &(struct trial_command){ capture, info },
 				  fill_trial);
 	}
 }
 
-/* RENEW, GET_STATUS, STOP, DOSE and GAUGE. */
+/* RENEW, GET_STATUS, STOP, DOSE and OPEN_WINDOW. */
 static int control(struct sk_buff *request, struct genl_info *info)
 {
 	int err = check_request(request, info->nlhdr, info->extack);
@@ -282,8 +294,29 @@ static int put_counters(struct sk_buff *skb, struct netlink_callback *cb, struct
 	return 0;
 }
 
+/* A window that is opened meanwhile ends the dump, since the hooks then write to its buffers. */
+static int put_window(struct sk_buff *skb, struct netlink_callback *cb, struct trace *trace)
+{
+	struct trace_cursor *cursor = (void *)&cb->args[DUMP_CURSOR];
+
+	BUILD_BUG_ON(DUMP_CURSOR * sizeof(long) + sizeof(*cursor) > sizeof(cb->args));
+	if (!trace)
+		return lc_nl_error(cb->extack, NULL, -ENODATA, "the capture has no trace");
+	if (!cb->args[DUMP_PARTS])
+		lc_trace_close(trace);
+	if (trace->is_open)
+		return lc_nl_error(cb->extack, NULL, -ESTALE, "another window has been opened");
+	while (!lc_nl_trace_is_read(trace, cursor)) {
+		void *header = begin_part(skb, cb);
+
+		if (!header || end_part(skb, header, lc_nl_put_trace(skb, trace, cursor)))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
 /*
- * DRAIN and READ_COUNTERS. The first part does the work of a .start callback, which
+ * DRAIN, READ_WINDOW and READ_COUNTERS. The first part does the work of a .start callback, which
  * has no extack on 6.1.
  */
 static int dump(struct sk_buff *skb, struct netlink_callback *cb)
@@ -299,6 +332,8 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 		return -ENOENT;
 	if (request->cmd == LOCKCTL_CMD_DRAIN)
 		err = drain(skb, cb, lc_session_capture(session));
+	else if (request->cmd == LOCKCTL_CMD_READ_WINDOW)
+		err = put_window(skb, cb, lc_session_capture(session)->trace);
 	else
 		err = put_counters(skb, cb, lc_session_capture(session));
 	lc_session_unlock(session);
@@ -365,14 +400,10 @@ static const struct genl_ops operations[] = {
 		.policy = lc_nl_dose_policy,
 		.maxattr = ARRAY_SIZE(lc_nl_dose_policy) - 1,
 	},
-	{
-		.cmd = LOCKCTL_CMD_GAUGE,
-		.doit = control,
-		.policy = lc_nl_gauge_policy,
-		.maxattr = ARRAY_SIZE(lc_nl_gauge_policy) - 1,
-	},
 	{ .cmd = LOCKCTL_CMD_WATCH_MODULES, .doit = watch_modules },
 	{ .cmd = LOCKCTL_CMD_READ_MODULES, .dumpit = read_modules },
+	{ .cmd = LOCKCTL_CMD_OPEN_WINDOW, .doit = control },
+	{ .cmd = LOCKCTL_CMD_READ_WINDOW, .dumpit = dump },
 };
 
 static struct genl_family family __ro_after_init = {

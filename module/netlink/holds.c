@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "hold/state.h"
+#include "inject/inject.h"
 #include "netlink/attrs.h"
 #include "netlink/holds.h"
 #include "probe/lock_hooks.h"
@@ -15,6 +16,7 @@ const struct nla_policy lc_nl_holds_policy[__LOCKCTL_HOLDS_COUNT] = {
 	[LOCKCTL_HOLDS_ONLY_CAUSED] = { .type = NLA_FLAG },
 	[LOCKCTL_HOLDS_FOLD_TASKS] = { .type = NLA_FLAG },
 	[LOCKCTL_HOLDS_NO_MAIN_TID] = { .type = NLA_FLAG },
+	[LOCKCTL_HOLDS_DELAY] = { .type = NLA_FLAG },
 };
 
 int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
@@ -44,6 +46,8 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 	capture->holds->counts = key && !nla_find_nested(nest, LOCKCTL_HOLDS_ONLY_CAUSED);
 	capture->holds->folds_tasks = nla_find_nested(nest, LOCKCTL_HOLDS_FOLD_TASKS);
 	capture->holds->no_main_tid = nla_find_nested(nest, LOCKCTL_HOLDS_NO_MAIN_TID);
+	capture->holds->delay_release = lc_inject_before_release;
+	capture->delays.at_release = nla_find_nested(nest, LOCKCTL_HOLDS_DELAY);
 	return 0;
 }
 

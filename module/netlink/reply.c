@@ -103,6 +103,7 @@ int lc_nl_put_info(struct sk_buff *skb)
 				lc_tracepoint_exists(TP_CONTENDED_RELEASE)) ?:
 	      lc_nl_put_flag_if(skb, LOCKCTL_INFO_EVENTS, IS_ENABLED(CONFIG_PERF_EVENTS)) ?:
 	      nla_put_flag(skb, LOCKCTL_INFO_TRIALS) ?:
+	      nla_put_flag(skb, LOCKCTL_INFO_TRACES) ?:
 	      lc_nl_put_flag_if(skb, LOCKCTL_INFO_PARAVIRT, lc_spinlocks_are_paravirt()) ?:
 	      put_unwinder(skb) ?:
 	      put_hooks(skb) ?:

@@ -6,6 +6,7 @@
 #include "netlink/holds.h"
 #include "netlink/pmu.h"
 #include "netlink/start.h"
+#include "netlink/trace.h"
 #include "netlink/trial.h"
 #include "probe/blocked.h"
 
@@ -53,6 +54,7 @@ const struct nla_policy lc_nl_start_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_FUNCTIONS] = ARRAY_POLICY(u64, LOCKCTL_MAX_FUNCTIONS),
 	[LOCKCTL_START_BLOCKED] = { .type = NLA_FLAG },
 	[LOCKCTL_START_HOLDS] = NLA_POLICY_NESTED(lc_nl_holds_policy),
+	[LOCKCTL_START_TRACE] = NLA_POLICY_NESTED(lc_nl_trace_policy),
 };
 
 static const struct target_attr {
@@ -280,6 +282,7 @@ struct capture *lc_nl_read_start(struct genl_info *info)
 	      read_functions(capture, info) ?:
 	      read_blocked(capture, info) ?:
 	      lc_nl_read_holds(capture, info->attrs[LOCKCTL_START_HOLDS], info->extack) ?:
+	      lc_nl_read_trace(capture, info->attrs[LOCKCTL_START_TRACE], info->extack) ?:
 	      read_delays(&capture->delays, info) ?:
 	      lc_nl_read_trial(capture, info->attrs[LOCKCTL_START_TRIAL], info->extack) ?:
 	      read_events(capture, info) ?:

@@ -8,20 +8,19 @@
 #include "lockctl.h"
 
 struct capture;
+struct trial;
 
 extern const struct nla_policy lc_nl_trial_policy[__LOCKCTL_TRIAL_COUNT];
 extern const struct nla_policy lc_nl_dose_policy[__LOCKCTL_DOSE_COUNT];
-extern const struct nla_policy lc_nl_gauge_policy[LOCKCTL_GAUGE_HANDOFFS + 1];
 
 /* Reads LOCKCTL_START_TRIAL, which may be NULL. The delays must have been read. */
 int lc_nl_read_trial(struct capture *capture, const struct nlattr *nest,
 		     struct netlink_ext_ack *extack);
 
-/* Enough for the attributes of either reply. */
+/* Enough for the attributes of the reply. */
 #define TRIAL_REPLY_SIZE	4096
 
-/* Executes DOSE or GAUGE on a running capture, and puts the reply in @skb. Sleeps. */
-int lc_nl_trial_command(struct sk_buff *skb, struct capture *capture,
-			const struct genl_info *request);
+/* Executes DOSE on a running capture's trial, which may be NULL, and puts the reply in @skb. Sleeps. */
+int lc_nl_set_delay(struct sk_buff *skb, struct trial *trial, const struct genl_info *request);
 
 #endif

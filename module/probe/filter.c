@@ -49,7 +49,7 @@ static int choose_delay(struct capture *capture, struct probe_context *context,
 {
 	if (capture->trial)
 		return lc_trial_wait_begin(capture->trial, context, wait, info) ? 0 : NO_DELAY;
-	return lc_delays_choose(&capture->delays, info);
+	return capture->delays.at_release ? NO_DELAY : lc_delays_choose(&capture->delays, info);
 }
 
 /* Applies the filters of the captures in @selective. Returns their bits of open_wait.captures. */

@@ -245,7 +245,7 @@ void lc_hooks_attach(struct capture *capture)
 	}
 }
 
-int lc_hooks_attach_holds(struct capture *capture)
+int lc_hooks_attach_locks(struct capture *capture)
 {
 	int err;
 
@@ -342,13 +342,15 @@ void lc_hooks_detach(void)
 	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
 }
 
-void lc_hooks_detach_holds(void)
+void lc_hooks_detach_locks(bool keep_holds, bool keep_trace)
 {
 	lockdep_assert_held(&lc_dispatch_mutex);
 
 	if (!holds_in_use)
 		return;
-	lc_lock_hooks_disable();
+	lc_lock_hooks_redirect(keep_holds, keep_trace);
+	if (keep_holds || keep_trace)
+		return;
 	WRITE_ONCE(holds_in_use, false);
 	WRITE_ONCE(last_client, current->tgid);
 	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
@@ -372,15 +374,20 @@ static void unpin_work_fn(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(unpin_work, unpin_work_fn);
 
+static bool wrappers_are_on(void)
+{
+	return dispatch_running() || READ_ONCE(lc_dispatch.by_trace);
+}
+
 /* This only spares rmmod a wait that might never end. lc_hooks_deinit() is what makes it safe. */
 void lc_hooks_pin_module(void)
 {
 	unsigned long deadline = jiffies + msecs_to_jiffies(PATIENCE_MS);
 
-	while (!dispatch_running() && has_sleepers() && time_before(jiffies, deadline))
+	while (!wrappers_are_on() && has_sleepers() && time_before(jiffies, deadline))
 		schedule_timeout_uninterruptible(1);
 	/* The session of a running capture has a reference, and will come here in turn. */
-	if (dispatch_running() || !has_sleepers()) {
+	if (wrappers_are_on() || !has_sleepers()) {
 		unpin();
 		return;
 	}

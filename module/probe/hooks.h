@@ -36,9 +36,9 @@ const char *lc_hooks_function_name(unsigned int n);
 void lc_hooks_attach(struct capture *capture);
 void lc_hooks_detach(void);
 
-/* Likewise for the lock functions and the last capture with holds, also after a failure. */
-int lc_hooks_attach_holds(struct capture *capture);
-void lc_hooks_detach_holds(void);
+/* Likewise for the lock functions and the captures with holds or a trace, also after a failure. */
+int lc_hooks_attach_locks(struct capture *capture);
+void lc_hooks_detach_locks(bool keep_holds, bool keep_trace);
 
 /*
  * Called before and after the grace periods of a capture's stop. If another tracer has taken calls
@@ -56,8 +56,8 @@ void lc_hooks_deinit(void);
 static inline const char *lc_hooks_function_name(unsigned int n) { return NULL; }
 static inline void lc_hooks_attach(struct capture *capture) { }
 static inline void lc_hooks_detach(void) { }
-static inline int lc_hooks_attach_holds(struct capture *capture) { return -ENXIO; }
-static inline void lc_hooks_detach_holds(void) { }
+static inline int lc_hooks_attach_locks(struct capture *capture) { return -ENXIO; }
+static inline void lc_hooks_detach_locks(bool keep_holds, bool keep_trace) { }
 static inline void lc_hooks_begin_stop(struct capture *capture) { }
 static inline void lc_hooks_end_stop(struct capture *capture) { }
 static inline void lc_hooks_pin_module(void) { }

@@ -5,9 +5,11 @@
 #include <asm/ibt.h>
 #endif
 
+#include "core/dispatch.h"
 #include "hold/holds.h"
 #include "lib/symbol.h"
 #include "probe/lock_hooks.h"
+#include "trace/trace.h"
 
 /* How far into a function its resume address can be. */
 #ifdef CONFIG_X86
@@ -201,12 +203,12 @@ static int register_all(const struct capture *capture)
 	return err == -ENOMEM ? err : err == -EBUSY ? -EADDRINUSE : -ENXIO;
 }
 
-static void set_redirects(bool on)
+void lc_lock_hooks_redirect(bool holds, bool trace)
 {
 	struct lock_function *function;
 
 	for_each_function(function)
-		WRITE_ONCE(function->redirect, on ? function->wrapper : NULL);
+		WRITE_ONCE(function->redirect, trace ? function->tracer : holds ? function->wrapper : NULL);
 }
 
 int lc_lock_hooks_enable(struct capture *capture)
@@ -216,17 +218,14 @@ int lc_lock_hooks_enable(struct capture *capture)
 
 	if (err)
 		return err;
-	for (i = 0; i < MAX_TRAMPOLINES; i++)
-		lc_holds_set_trampoline(capture->holds, i, trampolines[i].start, trampolines[i].size);
-	set_redirects(true);
+	lc_lock_hooks_redirect(true, capture->trace || lc_dispatch.by_trace);
 	lc_take_free_lock(true);
 	/* With kernel.ftrace_enabled at 0, a direct call is registered but never made. */
+	if (capture->trace)
+		return lc_trace_calibrate(lc_take_free_lock, &capture->trace->costs.lock) ? 0 : -EADDRINUSE;
+	for (i = 0; i < MAX_TRAMPOLINES; i++)
+		lc_holds_set_trampoline(capture->holds, i, trampolines[i].start, trampolines[i].size);
 	return lc_holds_calibrate(capture->holds, lc_take_free_lock) ? 0 : -EADDRINUSE;
-}
-
-void lc_lock_hooks_disable(void)
-{
-	set_redirects(false);
 }
 
 bool lc_lock_hooks_unregister(void)

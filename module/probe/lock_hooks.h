@@ -23,8 +23,8 @@ const char *lc_lock_hooks_name(unsigned int n);
 /* Registers the hooks unless they are, and turns the wrappers on. Returns an errno of START. Sleeps. */
 int lc_lock_hooks_enable(struct capture *capture);
 
-/* Turns the wrappers off. */
-void lc_lock_hooks_disable(void);
+/* Chooses the wrappers that serve those who need them. With neither, they are off. */
+void lc_lock_hooks_redirect(bool holds, bool trace);
 
 /* Returns false if the kernel goes on calling the hooks. Waits for RCU Tasks. */
 bool lc_lock_hooks_unregister(void);

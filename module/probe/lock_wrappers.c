@@ -2,6 +2,7 @@
 /*
  * A hold begins when its lock function has returned, so that function needs a wrapper, which works
  * like those of probe/wrappers.c. It ends at the entry of the unlock function, which needs none.
+ * For a trace, every function has a second wrapper with the same body, which also logs the call.
  */
 #include <linux/rwsem.h>
 #include <net/sock.h>
@@ -11,6 +12,7 @@
 #include "probe/lock_wrappers.h"
 #include "probe/resume.h"
 #include "probe/wrappers.h"
+#include "trace/trace.h"
 
 /* The types are those of the locks' waits. */
 #define TYPE_SPINLOCK		LOCKCTL_TYPE_SPIN
@@ -48,6 +50,7 @@ struct lock_call {
 	unsigned long args[4];
 	unsigned long parent;		/* see compat_ftrace_pass_parent() */
 	bool may_be_inner;		/* the owner of a socket takes its spinlock this way */
+	bool is_traced;
 };
 
 /* These are inlined, so the return address is the wrapper's. */
@@ -88,55 +91,117 @@ static __always_inline bool may_lock_socket(const struct lock_call *call)
 	       lc_is_in_free_socket(call->args[0]);
 }
 
-static __always_inline void push(const struct lock_call *call)
+static __always_inline bool serves_holds(const struct lock_call *call)
 {
+	return !call->is_traced || raw_cpu_read(lc_hold_cpus.first[false]);
+}
+
+/* For a lock function that does not sleep. */
+static __always_inline u64 begin_try(const struct lock_call *call)
+{
+	return call->is_traced ? stamp_now() : 0;
+}
+
+static __always_inline u64 begin_wait(const struct lock_call *call, unsigned long lock)
+{
+	if (call->is_traced && !type_is_spinning(call->type))
+		trace_log(LOCKCTL_TRACE_ASK, lock, call->type);
+	return begin_try(call);
+}
+
+static __always_inline void log_acquired(const struct lock_call *call, unsigned long lock, u64 asked)
+{
+	if (call->is_traced)
+		lc_trace_acquired(lock, site_of(call), call->type, asked);
+}
+
+static __always_inline const void *log_release(const struct lock_call *call, unsigned long lock)
+{
+	return call->is_traced ? trace_log(LOCKCTL_TRACE_RELEASE, lock, call->type) : NULL;
+}
+
+static __always_inline long resume_unlock(const struct lock_call *call, unsigned long lock)
+{
+	const void *release = log_release(call, lock);
+	long ret = resume(call);
+
+	if (!type_is_spinning(call->type))
+		trace_unlocked(release, lock, call->type);
+	return ret;
+}
+
+static __always_inline void push(const struct lock_call *call, u64 asked)
+{
+	log_acquired(call, call->args[0], asked);
+	if (!serves_holds(call))
+		return;
 	if (unlikely(may_lock_socket(call)))
 		lc_held_acquired(call->args[0], site_of(call), call->type | HELD_IN_FREE_SOCKET);
 	else
 		held_acquire(call->args[0], site_of(call), call->type, call->may_be_inner);
 }
 
+static __always_inline void push_outer(const struct lock_call *call, unsigned long lock, u64 since)
+{
+	log_acquired(call, lock, since);
+	if (serves_holds(call))
+		lc_held_acquired_outer(lock, site_of(call), call->type, since);
+}
+
+static __always_inline void pop(const struct lock_call *call)
+{
+	if (serves_holds(call))
+		held_release(call->args[0], site_of(call), &lc_lock_functions[call->id].type);
+}
+
 /* The result is 0, in place of one that the function does not have. */
 static __always_inline long acquires(const struct lock_call *call)
 {
+	u64 asked = begin_wait(call, call->args[0]);
+
 	resume(call);
-	push(call);
+	push(call, asked);
 	return 0;
 }
 
 static __always_inline long acquires_irqsave(const struct lock_call *call)
 {
+	u64 asked = begin_wait(call, call->args[0]);
 	long flags = resume(call);
 
-	push(call);
+	push(call, asked);
 	return flags;
 }
 
 static __always_inline long acquires_if_true(const struct lock_call *call)
 {
+	u64 asked = begin_try(call);
 	long ret = resume(call);
 
 	if ((int)ret)
-		push(call);
+		push(call, asked);
 	return ret;
 }
 
 static __always_inline long acquires_if_zero(const struct lock_call *call)
 {
+	u64 asked = begin_wait(call, call->args[0]);
 	long ret = resume(call);
 
 	if (!(int)ret)
-		push(call);
+		push(call, asked);
+	else if (call->is_traced)
+		trace_log(LOCKCTL_TRACE_FAIL, call->args[0], call->type);
 	return ret;
 }
 
 /* These call another function of the list, unless the compiler has inlined that. */
 static __always_inline long acquires_through(const struct lock_call *call)
 {
-	u64 since = stamp_now();
+	u64 since = begin_wait(call, call->args[0]) ?: stamp_now();
 	long ret = resume(call);
 
-	lc_held_acquired_outer(call->args[0], site_of(call), call->type, since);
+	push_outer(call, call->args[0], since);
 	return ret;
 }
 
@@ -146,7 +211,7 @@ static __always_inline long acquires_through_if_true(const struct lock_call *cal
 	long ret = resume(call);
 
 	if ((int)ret)
-		lc_held_acquired_outer(call->args[0], site_of(call), call->type, since);
+		push_outer(call, call->args[0], since);
 	return ret;
 }
 
@@ -156,7 +221,7 @@ static __always_inline long acquires_second_if_true(const struct lock_call *call
 	long ret = resume(call);
 
 	if ((int)ret)
-		lc_held_acquired_outer(call->args[1], site_of(call), call->type, since);
+		push_outer(call, call->args[1], since);
 	return ret;
 }
 
@@ -167,6 +232,7 @@ static __always_inline long release_around(const struct lock_call *call, unsigne
 	lc_held_begin_release(lock, site_of(call), call->type);
 	ret = resume(call);
 	lc_held_end_release(lock, call->type);
+	log_release(call, lock);
 	return ret;
 }
 
@@ -175,13 +241,18 @@ static __always_inline long releases_through(const struct lock_call *call)
 	return release_around(call, call->args[0]);
 }
 
+/* Only for a trace: otherwise such a function has no wrapper. */
+static __always_inline long releases(const struct lock_call *call)
+{
+	pop(call);
+	return resume_unlock(call, call->args[0]);
+}
+
 /* The compiler may have made it a jump to an identical function, whose hook then finds no hold. */
 static __always_inline long releases_first(const struct lock_call *call)
 {
-	long ret;
+	long ret = releases(call);
 
-	held_release(call->args[0], site_of(call), &lc_lock_functions[call->id].type);
-	ret = resume(call);
 	/* No tail call: the return address is what tells that hook. */
 	barrier();
 	return ret;
@@ -189,11 +260,12 @@ static __always_inline long releases_first(const struct lock_call *call)
 
 static __always_inline long downgrades(const struct lock_call *call)
 {
-	long ret;
+	long ret = releases(call);
 
-	held_release(call->args[0], site_of(call), &lc_lock_functions[call->id].type);
-	ret = resume(call);
-	held_acquire(call->args[0], site_of(call), TYPE_READER | KIND_DOWNGRADED, false);
+	if (call->is_traced)
+		lc_trace_acquired(call->args[0], site_of(call), TYPE_READER, stamp_now());
+	if (serves_holds(call))
+		held_acquire(call->args[0], site_of(call), TYPE_READER | KIND_DOWNGRADED, false);
 	return ret;
 }
 
@@ -204,10 +276,10 @@ static __always_inline unsigned long socket_lock(const struct lock_call *call)
 
 static __always_inline long locks_socket(const struct lock_call *call)
 {
-	u64 since = stamp_now();
+	u64 since = begin_wait(call, socket_lock(call)) ?: stamp_now();
 	long ret = resume(call);
 
-	lc_held_acquired_outer(socket_lock(call), site_of(call), call->type, since);
+	push_outer(call, socket_lock(call), since);
 	return ret;
 }
 
@@ -218,7 +290,7 @@ static __always_inline long locks_socket_if_slow(const struct lock_call *call)
 	long ret = resume(call);
 
 	if ((u8)ret)
-		lc_held_acquired_outer(socket_lock(call), site_of(call), call->type, since);
+		push_outer(call, socket_lock(call), since);
 	return ret;
 }
 
@@ -228,18 +300,24 @@ static __always_inline long releases_socket(const struct lock_call *call)
 	if (READ_ONCE(((struct sock *)call->args[0])->sk_backlog.tail))
 		return release_around(call, socket_lock(call));
 	lc_held_release(socket_lock(call), site_of(call), call->type);
-	return resume(call);
+	return resume_unlock(call, socket_lock(call));
 }
 
 static __always_inline long enters_irq(const struct lock_call *call)
 {
-	lc_hold_irq_enter();
+	if (call->is_traced && !hardirq_count())
+		trace_log(LOCKCTL_TRACE_IRQ_ENTER, 0, 0);
+	if (serves_holds(call))
+		lc_hold_irq_enter();
 	return resume(call);
 }
 
 static __always_inline long exits_irq(const struct lock_call *call)
 {
-	lc_hold_irq_exit();
+	if (serves_holds(call))
+		lc_hold_irq_exit();
+	if (call->is_traced && hardirq_count() == HARDIRQ_OFFSET)
+		trace_log(LOCKCTL_TRACE_IRQ_EXIT, 0, 0);
 	return resume(call);
 }
 
@@ -249,28 +327,39 @@ static __always_inline long ticks(const struct lock_call *call)
 	return resume(call);
 }
 
-/* Defines wrap_@name(), which shows in stack dumps. Without noinline, GCC splits off parts of it. */
-#define WRAPPED(name, type, body)							\
-DEFINE_ENTRY(wrap_##name);								\
-static noinline __used long wrap_##name(unsigned long arg0, unsigned long arg1,		\
-					unsigned long arg2, unsigned long arg3,		\
-					unsigned long parent)				\
+/* The name @wrapper shows in stack dumps. Without noinline, GCC splits off parts of it. */
+#define DEFINE_WRAPPER(wrapper, id, type, body, is_traced)				\
+DEFINE_ENTRY(wrapper);									\
+static noinline __used long wrapper(unsigned long arg0, unsigned long arg1,		\
+				    unsigned long arg2, unsigned long arg3,		\
+				    unsigned long parent)				\
 {											\
 	const struct lock_call call = {							\
-		LOCK_FN_##name, TYPE_##type, { arg0, arg1, arg2, arg3 }, parent,	\
-		LOCK_FN_##name == LOCK_FN_OF_SOCKETS,					\
+		id, type, { arg0, arg1, arg2, arg3 }, parent,				\
+		(id) == LOCK_FN_OF_SOCKETS, is_traced,					\
 	};										\
 											\
 	return body(&call);								\
 }
+
+#define WRAPPED(name, type, body) \
+	DEFINE_WRAPPER(wrap_##name, LOCK_FN_##name, TYPE_##type, body, false)
 #define UNLOCKS(...)
 #include "probe/lock_list.h"
 
+#define WRAPPED(name, type, body) \
+	DEFINE_WRAPPER(wrap_traced_##name, LOCK_FN_##name, TYPE_##type, body, true)
+#define UNLOCKS(name, type) \
+	DEFINE_WRAPPER(wrap_traced_##name, LOCK_FN_##name, TYPE_##type, releases, true)
+#include "probe/lock_list.h"
+
 struct lock_function lc_lock_functions[] __read_mostly = {
-#define WRAPPED(function, of, ...) \
-	{ .name = #function, .type = TYPE_##of, .releases = NO_LOCK_TYPE, .wrapper = ENTRY_OF(wrap_##function) },
-#define UNLOCKS(function, of) \
-	{ .name = #function, .type = TYPE_##of, .releases = TYPE_##of },
+#define WRAPPED(function, of, ...)							\
+	{ .name = #function, .type = TYPE_##of, .releases = NO_LOCK_TYPE,		\
+	  .wrapper = ENTRY_OF(wrap_##function), .tracer = ENTRY_OF(wrap_traced_##function) },
+#define UNLOCKS(function, of)								\
+	{ .name = #function, .type = TYPE_##of, .releases = TYPE_##of,			\
+	  .tracer = ENTRY_OF(wrap_traced_##function) },
 #include "probe/lock_list.h"
 	{}
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The lock functions, and what runs around them while a capture has holds. */
+/* The lock functions, and what runs around them while a capture has holds or a trace. */
 #ifndef LOCKCTL_PROBE_LOCK_WRAPPERS_H
 #define LOCKCTL_PROBE_LOCK_WRAPPERS_H
 
@@ -24,12 +24,13 @@
 
 struct lock_function {
 	unsigned long resume;		/* just after its ftrace site; known from the first call */
-	const void *redirect;		/* @wrapper while a capture has holds, and else NULL */
+	const void *redirect;		/* @tracer, @wrapper or NULL */
 	unsigned int releases;		/* @type if it needs no wrapper, and else NO_LOCK_TYPE */
 	unsigned int type;
 	unsigned long start;		/* 0 until a client has passed its address */
 	unsigned long size;
 	const void *wrapper;		/* NULL for an unlock function that needs none */
+	const void *tracer;		/* a wrapper that also logs to the trace */
 	const char *name;
 };
 
@@ -40,7 +41,7 @@ extern struct lock_function lc_lock_functions[];
 void lc_lock_function_entered(unsigned long lock, unsigned long site,
 			      const struct lock_function *function);
 
-/* For lc_holds_calibrate(). Until a call has been hooked, one without does nothing. */
+/* For calibrating. Until a call has been hooked, one without does nothing. */
 void lc_take_free_lock(bool hooked);
 #endif
 

@@ -53,7 +53,7 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_INFO_EVENTS:
 		info->events = true;
 		break;
-	case LOCKCTL_INFO_TRIALS:
+	case LOCKCTL_INFO_TRACES:
 		info->trials = true;
 		break;
 	case LOCKCTL_INFO_UNWINDER:
@@ -237,24 +237,4 @@ int capture_set_delay(struct client *client, const struct delay_setting *setting
 	put_flag_if(request, LOCKCTL_DOSE_FORGET, setting->forget);
 	*stats = (struct trial_stats){};
 	return client_send(client, request, read_stats, stats);
-}
-
-static int read_holds(const struct nlmsghdr *message, void *holds)
-{
-	const struct nlattr *attrs[__LOCKCTL_GAUGE_COUNT];
-	struct holds more = {};
-
-	attrs_of_message(message, attrs, ARRAY_SIZE(attrs));
-	attr_copy(attrs[LOCKCTL_GAUGE_HOLDS], more.by_length, sizeof(more.by_length));
-	holds_add(holds, &more);
-	return MNL_CB_OK;
-}
-
-int capture_time_holds(struct client *client, u32 ns, bool handoffs, struct holds *holds)
-{
-	struct nlmsghdr *request = client_request(client, LOCKCTL_CMD_GAUGE);
-
-	mnl_attr_put_u32(request, LOCKCTL_GAUGE_NS, ns);
-	put_flag_if(request, LOCKCTL_GAUGE_HANDOFFS, handoffs);
-	return client_send(client, request, read_holds, holds);
 }

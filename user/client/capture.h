@@ -4,7 +4,6 @@
 #define CLIENT_CAPTURE_H
 
 #include "client/events.h"
-#include "estimate/holds.h"
 #include "lock/names.h"
 #include "recording/recording.h"
 
@@ -49,6 +48,13 @@ struct capture_holds {
 	u32 key;		/* 0: no rows */
 	bool only_caused;
 	bool no_ceilings;
+	bool delays;
+};
+
+/* As enum lockctl_trace_attr. There is none without @functions. The config does not own these. */
+struct capture_trace {
+	struct u64_list functions;
+	struct u64_list callees;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */
@@ -69,6 +75,7 @@ struct capture_config {
 	struct u64_list functions;
 	bool blocked;
 	struct capture_holds holds;
+	struct capture_trace trace;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
 	size_t nr_delays;
 	bool no_waits;
@@ -181,8 +188,5 @@ struct trial_stats {
 };
 
 int capture_set_delay(struct client *client, const struct delay_setting *setting, struct trial_stats *stats);
-
-/* Run the hold timer for @ns, and add the hold times to @holds. */
-int capture_time_holds(struct client *client, u32 ns, bool handoffs, struct holds *holds);
 
 #endif

@@ -147,9 +147,20 @@ static void put_holds(struct nlmsghdr *request, const struct capture_config *con
 		mnl_attr_put(request, LOCKCTL_HOLDS_ONLY_CAUSED, 0, "");
 	if (holds->no_ceilings)
 		mnl_attr_put(request, LOCKCTL_HOLDS_NO_MAIN_TID, 0, "");
+	if (holds->delays)
+		mnl_attr_put(request, LOCKCTL_HOLDS_DELAY, 0, "");
 	/* A recording would have too many rows of short-lived tasks. */
 	if (config->slice_ns)
 		mnl_attr_put(request, LOCKCTL_HOLDS_FOLD_TASKS, 0, "");
+	mnl_attr_nest_end(request, nest);
+}
+
+static void put_trace(struct nlmsghdr *request, const struct capture_trace *trace)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, LOCKCTL_START_TRACE);
+
+	put_list(request, LOCKCTL_TRACE_FUNCTIONS, &trace->functions);
+	put_list(request, LOCKCTL_TRACE_CALLEES, &trace->callees);
 	mnl_attr_nest_end(request, nest);
 }
 
@@ -186,6 +197,8 @@ int capture_start(struct client *client, const struct capture_config *config)
 	if (config->sampling.frequency || config->sampling.period)
 		put_sampling(request, &config->sampling);
 	put_counters(request, &config->counters);
+	if (config->trace.functions.count)
+		put_trace(request, &config->trace);
 	if (config->trial)
 		put_trial(request, &config->trial_slow_paths);
 	return client_send(client, request, NULL, NULL);

@@ -263,8 +263,10 @@ static int set_method(void *data, const char *text, struct error *err)
 		*method = METHOD_END;
 	else if (!strcasecmp(text, "timer"))
 		*method = METHOD_TIMER;
+	else if (!strcasecmp(text, "release"))
+		*method = METHOD_RELEASE;
 	else
-		return fail_usage(err, "'%s' is neither contention_end nor timer", text);
+		return fail_usage(err, "'%s' is not release, contention_end or timer", text);
 	return 0;
 }
 
@@ -299,11 +301,11 @@ static int add_cut(void *data, const char *text, struct error *err)
 	if (cuts->count == MAX_CUTS)
 		return fail_usage(err, "at most %d can be given", MAX_CUTS);
 	if (unit && (!*unit || !strcmp(unit + strspn(unit, " "), "%")))
-		cut.share = percent >= 1 && percent < 100 ? percent / 100 : 0;
+		cut.share = percent >= 1 && percent <= 100 ? percent / 100 : 0;
 	else if (parse_time(text, 1, &cut.ns, err))
 		cut.ns = 0;
 	if (!cut.ns && cut.share <= 0)
-		return fail_usage(err, "'%s' is neither a percentage from 1 to 99 nor a time such as 5us",
+		return fail_usage(err, "'%s' is neither a percentage from 1 to 100 nor a time such as 5us",
 				  text);
 	cuts->items[cuts->count++] = cut;
 	return 0;
@@ -375,6 +377,8 @@ static const struct option_spec options[] = {
 	{ 0, "min-wait", "TIME", NULL, CALL(set_min_wait), FOR(HOLD) },
 	{ 'J', "inject-delay", "TIME@LOCK", "busy-wait after each contended acquisition",
 	  EACH(add_delay), WITH_LOCKS },
+	{ 0, "delay-release", NULL, "make -J busy-wait before every release instead",
+	  FLAG(measure.capture.holds.delays), WITH_LOCKS },
 	{ 0, "source", "SOURCE", "time all waits, or like perf only those of the tracepoints (all)",
 	  CALL(set_source), FOR(CONTENTION | RECORD | TOP | CHECK | EXPERIMENT) },
 
@@ -396,9 +400,13 @@ static const struct option_spec options[] = {
 	{ 0, "duration", "TIME", NULL, CALL(set_budget), EXPERIMENT_ONLY },
 	{ 0, "delays", "TIMES", "add these delays to the hold time, such as 5us,10us",
 	  EACH(add_trial_delay), EXPERIMENT_ONLY },
-	{ 0, "method", "METHOD", "inject at contention_end, or from a timer", CALL(set_method),
+	{ 0, "method", "METHOD", "inject at release or contention_end, or from a timer", CALL(set_method),
 	  EXPERIMENT_ONLY },
 	{ 0, "cuts", "CUTS", "hold time cuts to predict, in % or time (10,25,50)", EACH(add_cut),
+	  EXPERIMENT_ONLY },
+	{ 0, "site", "FUNCTION", "fix only the critical sections that this function begins",
+	  TEXT(experiment.site), EXPERIMENT_ONLY },
+	{ 0, "move", "FUNCTION", "cut only the time in this callee under the lock", TEXT(experiment.move),
 	  EXPERIMENT_ONLY },
 	{ 'o', "save", "FILE", "also save the experiment, to be shown again with -i", TEXT(save), EXPERIMENT_ONLY },
 

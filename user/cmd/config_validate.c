@@ -86,6 +86,7 @@ static const char *live_experiment_option(const struct cmd_config *config)
 	return experiment->metric ? "--metric" : experiment->progress ? "--progress" :
 	       experiment->prepare ? "--prepare" : experiment->budget_ns ? "--budget" :
 	       experiment->epoch_ns ? "--epoch" : config->gave_delays ? "--delays" :
+	       experiment->site ? "--site" : experiment->move ? "--move" :
 	       experiment->levels.method ? "--method" : config->save ? "-o" :
 	       config->lower_is_better ? "--lower-is-better" : config->gave_source ? "--source" :
 	       measure_config_has_target(&config->measure) ? "a target" : config->measure.command ? "a command" : NULL;

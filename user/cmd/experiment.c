@@ -13,8 +13,8 @@ static const struct command_syntax syntax = {
 	.name = "experiment",
 	.bit = EXPERIMENT,
 	.synopsis = "[OPTIONS] [[--] COMMAND...]\n\n"
-		"Inject delays into a lock's critical sections, measure the effect on throughput, and\n"
-		"predict the gain from a shorter hold time.\n"
+		"Predict the gain from a shorter critical section, from moving work out of it, and from\n"
+		"no contention at all. Replays a trace with each fix, and checks the result with delays.\n"
 		"COMMAND is repeated and timed, unless --metric or --progress defines the throughput.\n"
 		"With --progress it runs once; you can also give a running target instead.\n"
 		"A LOCK is a name that 'lockctl contention --class' prints. Lists are separated by commas.",
@@ -85,10 +85,12 @@ static int print(struct cmd_context *context, struct error *err)
 	return ret;
 }
 
-static bool has_rounds(const struct experiment_data *experiment)
+static bool has_results(const struct experiment_data *experiment)
 {
 	for (size_t i = 0; i < experiment->trials.count; i++)
-		if (trial_rounds(&experiment->trials.items[i]))
+		if (trial_rounds(&experiment->trials.items[i]) ||
+		    (experiment->trials.items[i].projection.acquired &&
+		     experiment->trials.items[i].ending == ENDING_SETTLED))
 			return true;
 	return false;
 }
@@ -98,7 +100,7 @@ static int save(const struct cmd_context *context, const struct experiment *expe
 {
 	if (!experiment->recorder)
 		return 0;
-	if (experiment->over && !has_rounds(&context->recording.experiment)) {
+	if (experiment->over && !has_results(&context->recording.experiment)) {
 		print_message("warning: no round was finished, so %s was not written", context->config.save);
 		return 0;
 	}
@@ -123,7 +125,7 @@ static int run_and_print(struct cmd_context *context, struct error *err)
 	     start_recorder(&recorder, config, &context->measurement, &context->recording.origin, err)))
 		return -1;
 	experiment_run(&experiment, &context->recording);
-	if (!experiment.status || has_rounds(&context->recording.experiment)) {
+	if (!experiment.status || has_results(&context->recording.experiment)) {
 		/* If saving or printing fails, still do the other. */
 		save_error = save(context, &experiment, err);
 		print_error = print(context, err);

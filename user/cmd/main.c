@@ -17,7 +17,7 @@ static const struct command {
 	{ "con", contention_main, "short for contention" },
 	{ "hold", hold_main, "show who holds each lock, how long, and whose waiting that causes" },
 	{ "top", top_main, "show waits live, full-screen" },
-	{ "experiment", experiment_main, "predict the gain from a shorter hold time" },
+	{ "experiment", experiment_main, "predict the gain from fixing a lock" },
 	{ "profile", profile_main, "sample CPU time, of all tasks or of a lock's owner" },
 	{ "annotate", annotate_main, "show the samples of a function by instruction" },
 	{ "stat", stat_main, "count events" },

@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
+#include "estimate/curve.h"
 #include "estimate/verdict.h"
 #include "util/units.h"
 
-/* The model error that a range adds to the sampling error: a constant, and a part of the gain. */
-#define MODEL_MARGIN		0.015
-#define MODEL_MARGIN_OF_GAIN	0.2
+/*
+ * The model error that a range adds to the sampling error: a constant, and a part of the gain. That
+ * part grows with the hooks' share of the traced time, which is only estimated, and with how far a
+ * replay is from the real speed.
+ */
+#define MODEL_MARGIN		0.02
+#define MODEL_MARGIN_OF_GAIN	0.1
+#define MARGIN_OF_HOOKS		0.5
 
-/* The further a cut goes beyond this, the more likely it is that something else saturates. */
-#define MAX_TRUSTED_CUT		0.4
+/* A gain is rough if its margin is above both this and the gain itself. */
+#define ROUGH_MARGIN		0.05
 
-/* If lockctl's overhead is above this factor, the measured hold times are not representative. */
-#define MAX_TRUSTED_UNWATCHED	1.1
+/* No delays are spent on confirming a smaller speedup. */
+#define NEGLIGIBLE_SPEEDUP	1.01
 
 const struct cuts default_cuts = { { { 0.1 }, { 0.25 }, { 0.5 } }, 3 };
-
-static double speed_at(const struct evidence *evidence, double level)
-{
-	return relative_speed(evidence, (size_t)level);
-}
 
 static double figure_of(const struct usage *usage, enum metric_kind metric_kind)
 {
@@ -34,15 +35,15 @@ static void describe_levels(struct finding *finding, const struct jackknife *jac
 	const struct trial *trial = finding->trial;
 
 	finding->nr_levels = trial->nr_levels;
-	if (unwatched_speed(&jackknife->whole) > 0)
-		finding->unwatched = jackknife_estimate(jackknife, (double)trial->nr_levels, speed_at);
+	if (jackknife->whole.levels[trial->nr_levels].ns > 0)
+		finding->unwatched = jackknife_estimate(jackknife, trial->nr_levels, relative_speed);
 	for (size_t i = 0; i < trial->nr_levels; i++) {
 		const struct usage *usage = &jackknife->whole.levels[i];
 
 		finding->levels[i] = (struct level_finding){
 			.level = &trial->levels[i],
 			.figure = figure_of(usage, metric_kind),
-			.relative = jackknife_estimate(jackknife, (double)i, speed_at),
+			.relative = jackknife_estimate(jackknife, i, relative_speed),
 			.waiters = usage_waiters(usage),
 			.injected_share = usage_mean(usage, LOCKCTL_USE_INJECTED_NS),
 		};
@@ -57,57 +58,78 @@ static void describe_levels(struct finding *finding, const struct jackknife *jac
 	}
 }
 
-static void describe_shares(struct finding *finding, const struct evidence *evidence)
+double cut_as_share(const struct cut *cut, const struct projection *projection)
 {
-	const struct trial *trial = finding->trial;
-	double traced = usage_mean(evidence->levels, LOCKCTL_USE_WAITS) * (double)trial->hold_ns;
-
-	finding->reach = usage_reach(evidence->levels, trial, trial->method);
-	if (usage_owners(evidence->levels, trial).all > 0)
-		finding->held_share = held_share(evidence);
-	else if (traced > 0)
-		finding->reach = fmin(traced / evidence->instances / held_share(evidence), 1);
+	return !cut->ns ? cut->share : projection->fixable_ns ? (double)cut->ns / (double)projection->fixable_ns : 2;
 }
 
-/* The model is less accurate for a lock that does not record its owner, or that readers share. */
-static double model_uncertainty(const struct evidence *evidence)
+/* Without --site and --move, that is the same as moving all of each section. */
+static struct fix uncontended_fix(const struct projection *projection)
 {
-	struct owners owners = usage_owners(evidence->levels, evidence->trial);
+	const struct fix fix = { FIX_UNCONTENDED };
 
-	return owners.all > 0 ? 1 + 2 * owners.readers / owners.all : 2;
+	return projection_find(projection, &fix) ? fix : (struct fix){ FIX_MOVED, 1 };
 }
 
-static void predict(struct finding *finding, const struct jackknife *jackknife, double cut, u64 cut_ns)
+static double rank_of(const struct projection *projection)
 {
-	struct estimate speedup = jackknife_estimate(jackknife, cut, predicted_speedup);
-	double model = MODEL_MARGIN +
-		       MODEL_MARGIN_OF_GAIN * model_uncertainty(&jackknife->whole) * fabs(speedup.value - 1);
-	double margin = hypot(speedup.high - speedup.value, model);
+	const struct fix uncontended = uncontended_fix(projection);
 
-	finding->predictions[finding->nr_predictions++] = (struct prediction){
-		.hold_cut = cut,
+	return fmax(curve_at(projection, &(struct fix){ FIX_SHORTER, 0.5 }).users,
+		    curve_at(projection, &uncontended).users);
+}
+
+bool needs_rounds(const struct trial *trial)
+{
+	return !has_unusable_projection(trial) && rank_of(&trial->projection) >= NEGLIGIBLE_SPEEDUP;
+}
+
+static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns)
+{
+	const struct point point = curve_at(projection, &fix);
+	double gain = fabs(point.users - 1);
+	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * projection->hooks_share +
+		      2 * fabs(projection->fidelity - 1);
+	double margin = hypot(point.margin, MODEL_MARGIN + part * gain);
+
+	return (struct prediction){
+		.hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut,
 		.cut_ns = cut_ns,
-		.speedup = { speedup.value, fmax(speedup.value - margin, 0), speedup.value + margin },
-		.rough = cut > MAX_TRUSTED_CUT || unwatched_speed(&jackknife->whole) > MAX_TRUSTED_UNWATCHED,
+		.speedup = { point.users, fmax(point.users - margin, 0), point.users + margin },
+		.rough = margin > fmax(gain, ROUGH_MARGIN),
+		.next = point.next,
 	};
 }
 
-static void predict_each(struct finding *finding, const struct jackknife *jackknife,
-			 const struct cuts *cuts)
+static void predict_each(struct finding *finding, const struct cuts *cuts)
 {
-	u64 hold_ns = finding->trial->hold_ns;
+	const struct projection *projection = &finding->trial->projection;
 
 	for (const struct cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
-		if (!cut->ns)
-			predict(finding, jackknife, cut->share, 0);
-		else if (cut->ns < hold_ns)
-			predict(finding, jackknife, (double)cut->ns / (double)hold_ns, cut->ns);
+		double share = cut_as_share(cut, projection);
+
+		if (share <= 1)
+			finding->predictions[finding->nr_predictions++] =
+				predict(projection, (struct fix){ FIX_SHORTER, share }, cut->ns);
 		else if (!finding->advice)
-			finding->advice = xasprintf("a percentage in place of the cut of %s, %s",
-						    time_roughly(cut->ns).text,
-						    hold_ns ? "which is more than the whole hold time" :
-							      "since the hold time could not be measured");
+			finding->advice = xasprintf("a percentage in place of the cut of %s, which is more than the whole hold time",
+						    time_roughly(cut->ns).text);
+		if (share < 1)
+			finding->moved[finding->nr_moved++] =
+				predict(projection, (struct fix){ FIX_MOVED, share }, cut->ns);
 	}
+	finding->moved[finding->nr_moved++] = predict(projection, (struct fix){ FIX_MOVED, 1 }, 0);
+	finding->uncontended = predict(projection, uncontended_fix(projection), 0);
+}
+
+static void describe_shares(struct finding *finding, const struct usage *control)
+{
+	const struct trial *trial = finding->trial;
+	double held = usage_owners(control, trial).all, instances = fmax(trial->epochs.items->instances, 1);
+
+	finding->reach = usage_reach(control, trial, trial->method);
+	if (finding->held_share < 0 && held > 0)
+		finding->held_share = fmin(held / instances, 1);
 }
 
 void finding_init(struct finding *finding, const struct experiment_data *experiment,
@@ -115,17 +137,22 @@ void finding_init(struct finding *finding, const struct experiment_data *experim
 {
 	struct jackknife *jackknife __autofree = NULL;
 
-	*finding = (struct finding){ trial, .rounds = trial_rounds(trial), .held_share = -1, .reach = -1 };
-	if (!finding->rounds) {
-		decide_verdict_without_rounds(finding);
-		return;
+	*finding = (struct finding){
+		.trial = trial,
+		.rounds = trial_rounds(trial),
+		.held_share = trial->projection.acquired ? fmin(trial->projection.held_share, 1) : -1,
+		.reach = -1,
+		.rank = rank_of(&trial->projection),
+	};
+	if (finding->rounds) {
+		jackknife = jackknife_new(trial, experiment->metric_kind);
+		finding->has_intervals = jackknife->nr_parts;
+		describe_levels(finding, jackknife, experiment->metric_kind);
+		describe_shares(finding, jackknife->whole.levels);
 	}
-	jackknife = jackknife_new(trial, experiment->metric_kind);
-	finding->has_intervals = jackknife->nr_parts;
-	describe_levels(finding, jackknife, experiment->metric_kind);
-	describe_shares(finding, &jackknife->whole);
-	if (decide_verdict(finding, experiment, jackknife))
-		predict_each(finding, jackknife, cuts);
+	decide_verdict(finding, experiment, jackknife);
+	if (finding->predicts)
+		predict_each(finding, cuts);
 }
 
 void finding_deinit(struct finding *finding)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turns the epochs of a trial into a verdict and predictions. Pure and deterministic. */
+/* Turns the replays and epochs of a trial into a verdict and predictions. Pure and deterministic. */
 #ifndef ESTIMATE_FINDING_H
 #define ESTIMATE_FINDING_H
 
@@ -26,6 +26,12 @@ struct cuts {
 
 extern const struct cuts default_cuts;
 
+/* Above 1 if the time is more than a section has, or that is not known. */
+double cut_as_share(const struct cut *cut, const struct projection *projection);
+
+/* Does the projection promise a gain, which rounds have to confirm as that of the workload? */
+bool needs_rounds(const struct trial *trial);
+
 struct estimate {
 	double value;
 	double low;
@@ -44,10 +50,11 @@ struct level_finding {
 };
 
 struct prediction {
-	double hold_cut;		/* above 0 and below 1 */
+	double hold_cut;		/* above 0, and at most 1 */
 	u64 cut_ns;			/* if it was asked for as a time, else 0 */
 	struct estimate speedup;	/* 1.28 is 28% faster. The range allows for the model too. */
-	bool rough;			/* too far from what was measured for the range to be trusted */
+	bool rough;			/* the range is as wide as the gain */
+	const char *next;		/* the lock that limits then, or NULL */
 };
 
 struct finding {
@@ -63,9 +70,15 @@ struct finding {
 	struct estimate unwatched;	/* relative throughput without lockctl; 0: unknown */
 	struct level_finding levels[MAX_LEVELS];
 	size_t nr_levels;		/* 0 if no round was finished */
-	struct prediction predictions[MAX_CUTS];
-	size_t nr_predictions;		/* 0 if they are withheld */
-	double rank;			/* the speedup from halving the hold time, withheld or not */
+	bool predicts;			/* the next five are withheld otherwise */
+	struct prediction predictions[MAX_CUTS];	/* that share of the work is gone */
+	size_t nr_predictions;
+	struct prediction moved[MAX_CUTS + 1];		/* it is done outside the lock; the last has all */
+	size_t nr_moved;
+	struct prediction uncontended;
+	double rank;			/* the speedup from halving the hold time or from no contention,
+					 * whichever is more, withheld or not
+					 */
 };
 
 struct finding_list {

@@ -34,19 +34,6 @@ double median(double *values, size_t count)
 	return values[count / 2];
 }
 
-static void count_tasks_and_instances(struct evidence *evidence, const struct epoch_list *epochs)
-{
-	double *tasks __autofree = xzalloc(epochs->count * sizeof(double));
-	double *instances __autofree = xzalloc(epochs->count * sizeof(double));
-
-	for (size_t i = 0; i < epochs->count; i++) {
-		tasks[i] = epochs->items[i].tasks;
-		instances[i] = epochs->items[i].instances;
-	}
-	evidence->tasks = fmax(median(tasks, epochs->count), 1);
-	evidence->instances = fmax(median(instances, epochs->count), 1);
-}
-
 static void add_to_all_but(struct jackknife *jackknife, size_t block, const struct usage *levels)
 {
 	for (size_t level = 0; level <= jackknife->whole.trial->nr_levels; level++) {
@@ -64,7 +51,6 @@ struct jackknife *jackknife_new(const struct trial *trial, enum metric_kind metr
 	u64 rounds = trial_rounds(trial), blocks = min_u64(rounds, MAX_BLOCKS);
 
 	jackknife->whole.trial = trial;
-	count_tasks_and_instances(&jackknife->whole, &trial->epochs);
 	jackknife->nr_parts = blocks > 1 ? blocks : 0;
 	for (size_t i = 0; i < jackknife->nr_parts; i++)
 		jackknife->parts[i] = jackknife->whole;
@@ -76,22 +62,19 @@ struct jackknife *jackknife_new(const struct trial *trial, enum metric_kind metr
 				  work_of(epoch, metric_kind), epoch->use);
 		add_to_all_but(jackknife, block, levels);
 	}
-	jackknife->whole.long_queue = has_long_queue(&jackknife->whole);
-	for (size_t i = 0; i < jackknife->nr_parts; i++)
-		jackknife->parts[i].long_queue = jackknife->whole.long_queue;
 	return jackknife;
 }
 
-struct estimate jackknife_estimate(const struct jackknife *jackknife, double argument,
-				   double (*figure)(const struct evidence *evidence, double argument))
+struct estimate jackknife_estimate(const struct jackknife *jackknife, size_t level,
+				   double (*figure)(const struct evidence *evidence, size_t level))
 {
-	double value = figure(&jackknife->whole, argument), parts = (double)jackknife->nr_parts;
+	double value = figure(&jackknife->whole, level), parts = (double)jackknife->nr_parts;
 	double sum = 0, squares = 0, margin;
 
 	if (!jackknife->nr_parts)
 		return (struct estimate){ value, value, value };
 	for (size_t i = 0; i < jackknife->nr_parts; i++) {
-		double shift = figure(&jackknife->parts[i], argument) - value;
+		double shift = figure(&jackknife->parts[i], level) - value;
 
 		sum += shift;
 		squares += shift * shift;

@@ -24,7 +24,7 @@ double median(double *values, size_t count);
 struct jackknife *jackknife_new(const struct trial *trial, enum metric_kind metric_kind);
 
 /* With a 95% interval. */
-struct estimate jackknife_estimate(const struct jackknife *jackknife, double argument,
-				   double (*figure)(const struct evidence *evidence, double argument));
+struct estimate jackknife_estimate(const struct jackknife *jackknife, size_t level,
+				   double (*figure)(const struct evidence *evidence, size_t level));
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Chooses the injection method and the delay levels of a trial from its pilot run. */
+/* Chooses the injection method and the delay levels of a trial. */
 #ifndef ESTIMATE_LEVELS_H
 #define ESTIMATE_LEVELS_H
 
@@ -11,13 +11,17 @@ struct level_config {
 	struct u64_list delays;		/* ascending, above 0, and at most MAX_DELAYS */
 };
 
-/* Set the method and levels of @trial, which has its types and any hold time. */
-void choose_levels(struct trial *trial, const struct usage *pilot, const struct level_config *levels);
+/* The shorter of the two default delays is this part of the longer. */
+#define SHORT_DELAY_PART	4
 
-/* After the hold time has changed: recompute how much each level's pause adds to a hold. */
-void rescale_levels(struct trial *trial);
+/* Is a pilot run needed to choose? It is not for a lock whose holds were traced, unless @levels asks. */
+bool needs_pilot(const struct trial *trial, const struct level_config *levels);
 
-/* The mean timed wait time, limited to the longest possible delay. */
-u64 mean_wait_as_delay(const struct usage *pilot);
+/*
+ * Set the method and levels of @trial, which has its types and any hold time. @longest_ns is the
+ * longest default delay, or 0 if only the pilot can tell. With @one_delay there is no shorter one.
+ */
+void choose_levels(struct trial *trial, const struct usage *pilot, const struct level_config *levels,
+		   u64 longest_ns, bool one_delay);
 
 #endif

@@ -64,6 +64,8 @@ double usage_reach(const struct usage *usage, const struct trial *trial, enum tr
 {
 	struct owners owners = usage_owners(usage, trial);
 
+	if (method == METHOD_RELEASE)
+		return 1;
 	if (owners.all <= 0)
 		return -1;
 	if (method == METHOD_TIMER)

@@ -5,9 +5,6 @@
 
 #include "recording/trials.h"
 
-/* As trial.types: those that have LOCKCTL_TYPE_SPIN. */
-#define TYPES_THAT_SPIN	0xaaaaaaaaaaaaaaaaULL
-
 /* Sums of epochs. Empty when zeroed. */
 struct usage {
 	double ns;

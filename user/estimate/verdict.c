@@ -1,54 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
+#include "estimate/curve.h"
 #include "estimate/verdict.h"
 #include "util/units.h"
 
-#define MIN_INJECTIONS		100
+#define MIN_INJECTIONS		20
+#define MIN_ACQUISITIONS	50
 
-/* A lock is a bottleneck if halving its hold time would give this speedup. */
+/* A lock is a bottleneck if halving its hold time, or ending the contention, would give this speedup. */
 #define WORTHWHILE_SPEEDUP	1.05
 
-/* Below the first value a workload may not depend on the lock. Above the second it does. */
-#define NO_DEPENDENCE		0.2
-#define FULL_DEPENDENCE		0.6
+/* Limits on dependence() and response(): below the first there is none, and from the second all. */
+#define NO_DEPENDENCE		0.3
+#define FULL_DEPENDENCE		0.7
+#define NO_RESPONSE		0.25
+#define FULL_RESPONSE		0.4
 
-/* The model does not fit if other tasks, or readers, have a larger share of the hold time. */
-#define MAX_FOREIGN_SHARE	0.25
-#define MAX_READER_SHARE	0.5
+/* A replay is of no use if it is off the real speed by this factor, or misses this share of the holds. */
+#define MAX_INFIDELITY		1.35
+#define MAX_UNSEEN_SHARE	0.25
 
-/* The share of rounds that may have more instances than the module can watch. */
-#define MAX_CROWDED_SHARE	0.1
+/* Runs take a fixed time if they differ by less than this share, though delays should cost this much. */
+#define FIXED_TIME_SPREAD	0.02
+#define FIXED_TIME_LOSS		0.15
 
-/* The placebo must have had this share of what the longest delay injected. */
-#define MIN_PLACEBO_SHARE	0.1
+/* Without a replay: delays that took this share of the time, and cost no more than this, did nothing. */
+#define AMPLE_INJECTED_SHARE	0.1
+#define NO_LOSS			0.02
 
-/* A placebo stops one task where a delay stops all, so with two it can rightly cost half as much. */
-#define MAX_PLACEBO_RATIO	0.7
+/* With a smaller share of the target's CPU time, the tasks that do not take the lock are not its work. */
+#define MIN_OTHERS_SHARE	0.25
 
-/* If the interval of that ratio goes beyond this, delay and placebo have not been told apart. */
-#define PLACEBO_LIKE_DELAY	0.9
-
-/* No more rounds are needed once the speedup from a 25% cut is known to within this margin. */
-#define TIGHT_MARGIN		0.01
-
-#define OWN_CPUS		"more tasks that contend for it, or a separate CPU for each of them"
-#define MORE_SPINNERS		"more CPUs that contend for it"
-
-/* The inputs of the checks below. */
+/* The inputs of the checks below. Those after @projection need a round. */
 struct evaluation {
 	struct finding *finding;
 	const struct experiment_data *experiment;
+	const struct projection *projection;
 	const struct evidence *evidence;
-	const struct level_finding *longest;
-	struct owners owners;
+	size_t longest;			/* the level */
+	const struct estimate *speed;	/* these three are at that level */
 	struct estimate dependence;
-	struct estimate first_dependence;
-	struct estimate placebo;
-	struct estimate quarter;	/* the speedups from cuts of 25% and 50% */
-	struct estimate half;
-	struct estimate unwaited;	/* the speedup if nobody waited */
-	bool predicts;
+	struct estimate response;
+	struct estimate first_response;
 };
 
 static bool set_verdict(struct finding *finding, enum verdict verdict, bool settled, char *reason,
@@ -74,44 +68,166 @@ static const char *how_to_get_rounds(const struct trial *trial)
 	return advice[trial->ending];
 }
 
-void decide_verdict_without_rounds(struct finding *finding)
-{
-	const struct trial *trial = finding->trial;
-
-	if (trial->method == METHOD_NONE && trial->ending == ENDING_SETTLED)
-		set_verdict(finding, VERDICT_INCONCLUSIVE, true,
-			    xstrdup("the pilot run saw no waiter and no owner, so there was nothing to delay"),
-			    "a workload that contends for it; 'lockctl contention --class' shows the locks that this workload contends for");
-	else
-		set_verdict(finding, VERDICT_INCONCLUSIVE, false, xstrdup("no round was finished"),
-			    how_to_get_rounds(trial));
-}
-
-static double margin(const struct estimate *estimate)
-{
-	return estimate->high - estimate->value;
-}
-
 static double percent(double speedup)
 {
 	return 100 * (speedup - 1);
 }
 
 /* "held 91% of the time, with a hold time of about 14 us" */
-static char *describe_use(const struct evaluation *evaluation)
+static char *describe_use(const struct projection *projection)
 {
-	const struct finding *finding = evaluation->finding;
-	double share = 100 * finding->held_share;
-	char *use __autofree = share >= 0 ? xasprintf("held %.*f%% of the time", share < 1, share) :
-					    xasprintf("%.2f tasks wait for it on average",
-						      finding->levels[0].waiters);
+	double share = 100 * fmin(projection->held_share, 1);
 
-	if (!finding->trial->hold_ns)
-		return xstrdup(use);
-	return xasprintf("%s, with a hold time of about %s", use, time_roughly(finding->trial->hold_ns).text);
+	return xasprintf("held %.*f%% of the time, with a hold time of about %s", share < 1, share,
+			 time_roughly(projection->hold_ns).text);
+}
+
+static char *describe_speed(const struct evaluation *evaluation)
+{
+	const struct estimate *speed = evaluation->speed;
+
+	return xasprintf("the longest delay changed throughput by %+.1f%% (%.1f..%.1f)", percent(speed->value),
+			 percent(speed->low), percent(speed->high));
 }
 
 /* Each check returns false if it does not apply. The first that applies sets the verdict. */
+
+static bool too_few_acquisitions(struct evaluation *evaluation)
+{
+	const struct projection *projection = evaluation->projection;
+
+	return projection->acquired < MIN_ACQUISITIONS &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("the target took it only %llu time%s in %s of tracing, and a prediction needs %d",
+				     projection->acquired, plural(projection->acquired),
+				     time_roughly(projection->traced_ns).text, MIN_ACQUISITIONS),
+			   "a workload that takes it more often");
+}
+
+static bool no_such_site(struct evaluation *evaluation)
+{
+	return !evaluation->projection->sections &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("none of its critical sections began in %s",
+				     evaluation->experiment->site ?: "that function"),
+			   "a --site that 'lockctl hold' shows for it");
+}
+
+static bool no_such_callee(struct evaluation *evaluation)
+{
+	return !evaluation->projection->fixable_ns && evaluation->experiment->move &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("%s was not called under it", evaluation->experiment->move),
+			   "a function that 'lockctl profile --holding' shows for it, and that is not inlined");
+}
+
+static bool missed_calls(struct evaluation *evaluation)
+{
+	const struct projection *projection = evaluation->projection;
+
+	return (double)projection->missed_calls > MAX_UNSEEN_SHARE / 10 * (double)projection->sections &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("the kretprobe missed %llu calls of the function to move",
+				     projection->missed_calls), "--move with one of its callers or callees");
+}
+
+static bool taken_in_interrupts(struct evaluation *evaluation)
+{
+	double unseen = (double)evaluation->projection->not_replayed;
+	double share = unseen / (unseen + (double)evaluation->projection->acquired);
+
+	return share > MAX_UNSEEN_SHARE &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("%.0f%% of its acquisitions are by interrupts that cannot be replayed",
+				     100 * share), NULL);
+}
+
+static bool unfaithful_replay(struct evaluation *evaluation)
+{
+	double fidelity = evaluation->projection->fidelity;
+
+	return (fidelity > MAX_INFIDELITY || fidelity < 1 / MAX_INFIDELITY) &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("a replay without any fix is %+.0f%% off the real speed, so something other than locks, sleep and a fair scheduler decides it",
+				     percent(fidelity)),
+			   "tasks of equal priority, without CPU quotas, on a quiet machine");
+}
+
+static bool (*const projection_checks[])(struct evaluation *evaluation) = {
+	too_few_acquisitions, no_such_site, no_such_callee, missed_calls, taken_in_interrupts,
+	unfaithful_replay, NULL,
+};
+
+static bool any_applies(bool (*const *checks)(struct evaluation *evaluation), struct evaluation *evaluation)
+{
+	while (*checks && !(*checks)(evaluation))
+		checks++;
+	return *checks;
+}
+
+bool has_unusable_projection(const struct trial *trial)
+{
+	struct finding finding __cleanup(finding_deinit) = { trial };
+
+	return any_applies(projection_checks,
+			   &(struct evaluation){ &finding, &(struct experiment_data){}, &trial->projection });
+}
+
+static bool little_to_gain(struct evaluation *evaluation)
+{
+	char *use __autofree = describe_use(evaluation->projection);
+
+	if (evaluation->finding->rank >= WORTHWHILE_SPEEDUP)
+		return false;
+	evaluation->finding->predicts = true;
+	return set_verdict(evaluation->finding, VERDICT_NOT_BOTTLENECK, true,
+			   xasprintf("%s; neither halving that nor ending the contention would gain %.0f%%", use,
+				     percent(WORTHWHILE_SPEEDUP)), NULL);
+}
+
+static bool nothing_to_gain(struct evaluation *evaluation)
+{
+	return !needs_rounds(evaluation->finding->trial) && little_to_gain(evaluation);
+}
+
+static bool nothing_to_delay(struct evaluation *evaluation)
+{
+	const struct trial *trial = evaluation->finding->trial;
+
+	return trial->method == METHOD_NONE && trial->ending == ENDING_SETTLED &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xstrdup("the pilot run saw no waiter and no owner, so there was nothing to delay"),
+			   "a workload that contends for it; 'lockctl contention --class' shows the locks that this workload contends for");
+}
+
+static bool no_rounds(struct evaluation *evaluation)
+{
+	return !evaluation->finding->rounds &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false, xstrdup("no round was finished"),
+			   how_to_get_rounds(evaluation->finding->trial));
+}
+
+/* One round is enough to see it. If other tasks do much of the work, they may be what takes the time. */
+static bool fixed_run_time(struct evaluation *evaluation)
+{
+	const struct epoch_list *epochs = &evaluation->finding->trial->epochs;
+	double shortest = INFINITY, longest = 0;
+
+	if (evaluation->experiment->metric_kind != METRIC_ELAPSED ||
+	    evaluation->projection->others_share >= MIN_OTHERS_SHARE ||
+	    expected_speed(evaluation->evidence, evaluation->longest) > 1 - FIXED_TIME_LOSS)
+		return false;
+	for (size_t i = 0; i < epochs->count; i++) {
+		shortest = fmin(shortest, (double)epochs->items[i].ns);
+		longest = fmax(longest, (double)epochs->items[i].ns);
+	}
+	return longest <= shortest * (1 + FIXED_TIME_SPREAD) &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("the command's run time does not depend on its speed: it takes %s with and without delays",
+				     time_roughly((u64)shortest).text),
+			   "--metric for a result that it prints, or --progress for the work that it does");
+}
+
 static bool too_few_rounds(struct evaluation *evaluation)
 {
 	struct finding *finding = evaluation->finding;
@@ -147,247 +263,127 @@ static bool constant_metric(struct evaluation *evaluation)
 			   "a --metric that matches a measured result, with more digits");
 }
 
-static bool too_many_instances(struct evaluation *evaluation)
-{
-	struct finding *finding = evaluation->finding;
-
-	return (double)finding->trial->crowded > MAX_CROWDED_SHARE * finding->rounds &&
-	       set_verdict(finding, VERDICT_INCONCLUSIVE, true,
-			   xasprintf("more than %d instances of it are contended at a time, too many to watch",
-				     LOCKCTL_MAX_WATCHED),
-			   "-L with the address of a busy instance, or shorter epochs with --progress");
-}
-
-static bool held_by_others(struct evaluation *evaluation)
-{
-	const struct owners *owners = &evaluation->owners;
-
-	return owners->foreign > MAX_FOREIGN_SHARE * owners->all &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
-			   xasprintf("tasks outside the target, which are never delayed, account for %.0f%% of the hold time",
-				     100 * owners->foreign / owners->all),
-			   "-a, which delays every task");
-}
-
-/* A spinlock has no owner for the timer to find, so only contended acquisitions are delayed. */
-static bool is_seldom_contended_spinlock(const struct evaluation *evaluation)
-{
-	return evaluation->finding->trial->types == BIT_ULL(LOCKCTL_TYPE_SPIN) &&
-	       evaluation->finding->levels[0].waiters < evaluation->evidence->instances;
-}
-
 static bool too_few_delays(struct evaluation *evaluation)
 {
 	struct finding *finding = evaluation->finding;
 	u64 injected = 0;
 
-	for (const struct level_finding *level = finding->levels; level <= evaluation->longest; level++)
-		injected += level->injected;
+	for (size_t i = 0; i <= evaluation->longest; i++)
+		injected += finding->levels[i].injected;
 	return injected < MIN_INJECTIONS &&
 	       set_verdict(finding, VERDICT_INCONCLUSIVE, false,
 			   xasprintf("only %llu delay%s could be injected, and a verdict needs %d", injected,
 				     plural(injected), MIN_INJECTIONS),
-			   is_seldom_contended_spinlock(evaluation) ? MORE_SPINNERS :
 			   injected ? how_to_get_rounds(finding->trial) : "a workload that contends for it");
+}
+
+static bool set_independent(struct evaluation *evaluation)
+{
+	char *speed __autofree = describe_speed(evaluation);
+
+	return set_verdict(evaluation->finding, VERDICT_NOT_BOTTLENECK, true,
+			   xasprintf("the workload does not depend on the tasks that take it; %s", speed), NULL);
 }
 
 static bool no_dependence(struct evaluation *evaluation)
 {
-	const struct estimate *dependence = &evaluation->dependence, *speed = &evaluation->longest->relative;
-
-	return dependence->high < NO_DEPENDENCE && dependence->low < NO_DEPENDENCE / 4 &&
-	       set_verdict(evaluation->finding, VERDICT_NOT_BOTTLENECK, dependence->high < NO_DEPENDENCE / 2,
-			   xasprintf("the workload does not depend on it; the longest delay changed throughput by %+.1f%% (%.1f..%.1f)",
-				     percent(speed->value), percent(speed->low), percent(speed->high)), NULL);
+	return (evaluation->response.high < NO_RESPONSE || evaluation->dependence.high < NO_DEPENDENCE) &&
+	       set_independent(evaluation);
 }
 
-static bool seldom_queued_for(struct evaluation *evaluation)
+static bool cannot_tell_tasks_apart(struct evaluation *evaluation)
 {
-	return is_seldom_contended_spinlock(evaluation) &&
+	return collateral(evaluation->evidence, evaluation->longest) >= MAX_COLLATERAL &&
 	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
-			   xstrdup("a spinlock is delayed only after a wait, and this one has under one waiter on average"),
-			   MORE_SPINNERS);
-}
-
-/* Readers overlap, so the queueing model does not fit such a lock. */
-static bool is_mostly_read(const struct evaluation *evaluation)
-{
-	return evaluation->owners.readers > MAX_READER_SHARE * evaluation->owners.all;
-}
-
-/* A semaphore's turn includes a wake-up, which a shorter hold time does not remove. */
-static bool hides_waking(const struct evaluation *evaluation)
-{
-	return evaluation->owners.all <= 0 && evaluation->finding->trial->types & ~TYPES_THAT_SPIN;
-}
-
-static bool readers_seldom_matter(struct evaluation *evaluation)
-{
-	return is_mostly_read(evaluation) && evaluation->unwaited.high < WORTHWHILE_SPEEDUP &&
-	       set_verdict(evaluation->finding, VERDICT_NOT_BOTTLENECK,
-			   margin(&evaluation->unwaited) < TIGHT_MARGIN,
-			   xasprintf("it is held mostly by readers, and removing all waiting would gain under %.0f%%",
-				     percent(WORTHWHILE_SPEEDUP)), NULL);
-}
-
-static bool too_little_to_gain(struct evaluation *evaluation)
-{
-	bool tight = margin(&evaluation->half) < TIGHT_MARGIN;
-	char *use __autofree = NULL;
-
-	if (is_mostly_read(evaluation) ||
-	    (tight ? evaluation->half.value : evaluation->half.high) >= WORTHWHILE_SPEEDUP)
-		return false;
-	use = describe_use(evaluation);
-	evaluation->predicts = evaluation->dependence.value >= FULL_DEPENDENCE && !hides_waking(evaluation);
-	return set_verdict(evaluation->finding, VERDICT_NOT_BOTTLENECK, tight,
-			   xasprintf("%s; even halving the hold time would gain under %.0f%%", use,
-				     percent(WORTHWHILE_SPEEDUP)), NULL);
-}
-
-static bool too_noisy(struct evaluation *evaluation)
-{
-	const struct estimate *dependence = &evaluation->dependence, *speed = &evaluation->longest->relative;
-	bool in_runs = evaluation->experiment->metric_kind != METRIC_PROGRESS;
-	char *advice __autofree = NULL;
-
-	if (dependence->high < FULL_DEPENDENCE ||
-	    (dependence->low > NO_DEPENDENCE && speed->high < 1 && evaluation->half.low > 1))
-		return false;
-	advice = xasprintf("%s, %slonger --delays, or a quieter machine",
-			   how_to_get_rounds(evaluation->finding->trial), in_runs ? "--progress, " : "");
-	return set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false,
-			   xasprintf("the noise hides the effect; the longest delay changed throughput by %+.1f%% (%.1f..%.1f)",
-				     percent(speed->value), percent(speed->low),
-				     percent(speed->high)), advice);
-}
-
-static bool no_placebo(struct evaluation *evaluation)
-{
-	return evaluation->longest[1].injected_share < MIN_PLACEBO_SHARE * evaluation->longest->injected_share &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false,
-			   xstrdup("the placebo could not be injected outside the critical section, so the slowdown may come only from the CPU time that the delays use"),
-			   "a workload that also does something else");
-}
-
-static bool placebo_works_too(struct evaluation *evaluation)
-{
-	return evaluation->placebo.value > MAX_PLACEBO_RATIO &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE,
-			   evaluation->placebo.low > MAX_PLACEBO_RATIO,
-			   xasprintf("the same delay outside the critical section costs %.0f%% as much throughput, so the workload is limited by CPU time more than by the lock",
-				     100 * evaluation->placebo.value), OWN_CPUS);
-}
-
-static bool placebo_may_work_too(struct evaluation *evaluation)
-{
-	return evaluation->placebo.high > PLACEBO_LIKE_DELAY &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false,
-			   xstrdup("the noise hides whether the same delay would cost as much throughput outside the critical section"),
-			   how_to_get_rounds(evaluation->finding->trial));
+			   xstrdup("a delay slows the tasks that do not take it as much as those that do, so it cannot show whose work the throughput is"),
+			   "separate CPUs for the two kinds of task");
 }
 
 static bool depends_in_part(struct evaluation *evaluation)
 {
-	const struct estimate *dependence = &evaluation->dependence;
-
-	return dependence->value < FULL_DEPENDENCE &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE,
-			   margin(dependence) < NO_DEPENDENCE / 4 &&
-			   dependence->high < FULL_DEPENDENCE && dependence->low > NO_DEPENDENCE,
-			   xasprintf("the workload loses only %.0f%% of the time that the lock's users lose, so something else also limits its throughput",
-				     100 * fmax(dependence->value, 0)),
-			   "a load that is not rate-limited, and a metric that covers only the tasks that use the lock");
-}
-
-/* Behind a long queue a placebo only takes the place of waiting, and should cost next to nothing. */
-static bool depends_through_the_cpu(struct evaluation *evaluation)
-{
-	double of_the_cpu = unexplained_placebo_ratio(evaluation->evidence);
-
-	return evaluation->dependence.value * (1 - of_the_cpu) < FULL_DEPENDENCE &&
-	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false,
-			   xasprintf("the placebo shows that %.0f%% of the slowdown comes from the CPU time that the delays use, and the rest is too little to blame the lock",
-				     100 * fmin(of_the_cpu, 1)), OWN_CPUS);
+	return evaluation->dependence.high < FULL_DEPENDENCE &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, evaluation->dependence.low > NO_DEPENDENCE,
+			   xasprintf("throughput lost only %.0f%% of what the tasks that take it lost to delays, so it also counts the work of others",
+				     100 * fmax(evaluation->dependence.value, 0)),
+			   "a metric that covers only the tasks that take the lock");
 }
 
 static bool has_slack(struct evaluation *evaluation)
 {
-	return evaluation->first_dependence.high < FULL_DEPENDENCE / 2 &&
+	return (evaluation->response.high < FULL_RESPONSE || evaluation->first_response.high < NO_RESPONSE) &&
 	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
-			   xstrdup("long delays slow the workload but the shortest hardly does, so something else limits its throughput"),
+			   xstrdup("short delays cost far less than in a replay, so something else limits its throughput"),
 			   "a load that is not rate-limited, or finding what else limits it");
 }
 
-static bool beyond_the_model(struct evaluation *evaluation)
+static bool too_noisy(struct evaluation *evaluation)
 {
-	char *use __autofree = NULL;
+	bool in_runs = evaluation->experiment->metric_kind != METRIC_PROGRESS;
+	char *speed __autofree = NULL, *advice __autofree = NULL;
 
-	if (!is_mostly_read(evaluation) && !hides_waking(evaluation))
+	if (evaluation->dependence.value >= FULL_DEPENDENCE && evaluation->dependence.low > NO_DEPENDENCE &&
+	    evaluation->response.value >= FULL_RESPONSE && evaluation->response.low > 0)
 		return false;
-	use = describe_use(evaluation);
-	return set_verdict(evaluation->finding, VERDICT_BOTTLENECK,
-			   margin(&evaluation->quarter) < TIGHT_MARGIN,
-			   xasprintf("%s; no gain is predicted, because %s", use,
-				     is_mostly_read(evaluation) ?
-				     "it is held mostly by readers, whose holds overlap" :
-				     "for this lock type the hold time cannot be separated from the wake-up of the next owner"),
-			   NULL);
+	speed = describe_speed(evaluation);
+	advice = xasprintf("%s, %slonger --delays, or a quieter machine",
+			   how_to_get_rounds(evaluation->finding->trial), in_runs ? "--progress, " : "");
+	return set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false,
+			   xasprintf("the noise hides the effect; %s", speed), advice);
 }
 
 static bool is_bottleneck(struct evaluation *evaluation)
 {
-	evaluation->predicts = true;
+	evaluation->finding->predicts = true;
 	return set_verdict(evaluation->finding, VERDICT_BOTTLENECK,
-			   margin(&evaluation->quarter) < TIGHT_MARGIN,
-			   describe_use(evaluation), NULL);
+			   evaluation->dependence.low >= FULL_DEPENDENCE && evaluation->response.low > NO_RESPONSE,
+			   describe_use(evaluation->projection), NULL);
 }
 
-static double whole_dependence(const struct evidence *evidence, double unused)
+static bool no_effect(struct evaluation *evaluation)
 {
-	return dependence(evidence);
+	return evaluation->speed->low > 1 - NO_LOSS &&
+	       evaluation->finding->levels[evaluation->longest].injected_share >= AMPLE_INJECTED_SHARE &&
+	       set_independent(evaluation);
 }
 
-static double early_dependence(const struct evidence *evidence, double unused)
+/* A slow-down alone proves nothing, since the delays also take CPU time from other tasks. */
+static bool not_traced(struct evaluation *evaluation)
 {
-	return first_dependence(evidence);
+	const struct trial *trial = evaluation->finding->trial;
+	char *speed __autofree = describe_speed(evaluation);
+	const char *cause = trial->obstacle ?: trial->projection.windows ?
+			    "its lock and unlock functions cannot be traced" : "the experiment has no trace";
+
+	return set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE,
+			   evaluation->speed->high - evaluation->speed->value < NO_LOSS,
+			   xasprintf("%s, but no gain can be predicted, because %s", speed, cause),
+			   trial->obstacle || trial->projection.windows ? NULL : "running the experiment again");
 }
 
-static double placebo_cost(const struct evidence *evidence, double unused)
-{
-	return placebo_ratio(evidence);
-}
-
-static double without_waiting(const struct evidence *evidence, double unused)
-{
-	return speedup_without_waiting(evidence);
-}
-
-bool decide_verdict(struct finding *finding, const struct experiment_data *experiment,
+void decide_verdict(struct finding *finding, const struct experiment_data *experiment,
 		    const struct jackknife *jackknife)
 {
-	static bool (*const checks[])(struct evaluation *evaluation) = {
-		too_few_rounds, no_progress, constant_metric, too_many_instances, held_by_others,
-		too_few_delays, no_dependence, seldom_queued_for, readers_seldom_matter,
-		too_little_to_gain, too_noisy, no_placebo, placebo_works_too, depends_in_part, has_slack,
-		placebo_may_work_too, depends_through_the_cpu, beyond_the_model, is_bottleneck,
+	static bool (*const traced_checks[])(struct evaluation *evaluation) = {
+		nothing_to_gain, no_rounds, fixed_run_time, too_few_rounds, no_progress, constant_metric,
+		too_few_delays, no_dependence, cannot_tell_tasks_apart, depends_in_part, has_slack,
+		too_noisy, little_to_gain, is_bottleneck, NULL,
 	};
-	struct evaluation evaluation = {
-		.finding = finding,
-		.experiment = experiment,
-		.evidence = &jackknife->whole,
-		.longest = &finding->levels[finding->nr_levels - 2],
-		.owners = usage_owners(jackknife->whole.levels, finding->trial),
-		.dependence = jackknife_estimate(jackknife, 0, whole_dependence),
-		.first_dependence = jackknife_estimate(jackknife, 0, early_dependence),
-		.placebo = jackknife_estimate(jackknife, 0, placebo_cost),
-		.quarter = jackknife_estimate(jackknife, 0.25, predicted_speedup),
-		.half = jackknife_estimate(jackknife, 0.5, predicted_speedup),
-		.unwaited = jackknife_estimate(jackknife, 0, without_waiting),
+	static bool (*const untraced_checks[])(struct evaluation *evaluation) = {
+		nothing_to_delay, no_rounds, too_few_rounds, no_progress, constant_metric, too_few_delays,
+		no_effect, not_traced, NULL,
 	};
+	struct evaluation evaluation = { finding, experiment, &finding->trial->projection };
 
-	for (size_t i = 0; !checks[i](&evaluation); i++)
-		;
-	finding->rank = evaluation.half.value;
-	return evaluation.predicts;
+	if (jackknife) {
+		evaluation.evidence = &jackknife->whole;
+		evaluation.longest = finding->nr_levels - 2;
+		evaluation.speed = &finding->levels[evaluation.longest].relative;
+		evaluation.dependence = jackknife_estimate(jackknife, evaluation.longest, dependence);
+		evaluation.response = jackknife_estimate(jackknife, evaluation.longest, response);
+		evaluation.first_response = jackknife_estimate(jackknife, 1, response);
+	}
+	if (!evaluation.projection->acquired)
+		any_applies(untraced_checks, &evaluation);
+	else if (!any_applies(projection_checks, &evaluation))
+		any_applies(traced_checks, &evaluation);
 }

@@ -8,11 +8,14 @@
 /* Fewer give no verdict. */
 #define MIN_ROUNDS	3
 
-/* Both set the finding's verdict, reason, advice and whether it is settled. */
-void decide_verdict_without_rounds(struct finding *finding);
+/* Could no round make a prediction of it? */
+bool has_unusable_projection(const struct trial *trial);
 
-/* @finding has its levels and shares. Returns whether predictions can be made. */
-bool decide_verdict(struct finding *finding, const struct experiment_data *experiment,
+/*
+ * Sets the verdict, the reason, the advice, @settled and @predicts. @finding has its rank and any
+ * levels. @jackknife is NULL if there was no round.
+ */
+void decide_verdict(struct finding *finding, const struct experiment_data *experiment,
 		    const struct jackknife *jackknife);
 
 #endif

@@ -4,36 +4,56 @@
 
 #define RENEWAL_NS	(LOCKCTL_LEASE_MS * NSEC_PER_MSEC / 4)
 
-int trial_capture_open(struct trial_capture *capture, const char *lock,
-		       struct measurement *measurement, struct error *err)
+int trial_capture_init(struct trial_capture *capture, const char *lock, struct measurement *measurement,
+		       struct error *err)
 {
-	struct capture_config config = measure_config_target(measurement->config);
-	struct lock_set *locks = &config.delays[0].locks;
-	int ret = select_locks(&measurement->catalog, lock, locks, err);
+	int ret = select_locks(&measurement->catalog, lock, &capture->locks, err);
 
-	config.no_waits = true;
-	config.nr_delays = 1;
-	config.trial = true;
-	rwsem_slow_path_ranges(&measurement->symbols.table, &config.trial_slow_paths);
-	if (!ret && lock_set_bytes(locks) > MAX_LOCK_SET_BYTES)
+	if (!ret && lock_set_bytes(&capture->locks) > MAX_LOCK_SET_BYTES)
 		ret = fail(err, "'%s' selects too many locks for one capture", lock);
-	if (!ret && config.trial_slow_paths.count > LOCKCTL_MAX_RANGES)
-		ret = fail(err, "this kernel has too many rwsem slow-path functions for one capture");
-	if (!ret && (client_open(&capture->client) ||
-		     ksyms_start_capture(&measurement->ksyms, &capture->client, &config) ||
-		     measure_read_sources(measurement, &capture->client)))
-		ret = fail(err, "cannot start the capture for '%s': %s", lock, capture->client.error_text);
 	if (ret)
-		trial_capture_close(capture);
+		trial_capture_deinit(capture);
 	else
 		capture->trial.lock = xstrdup(lock);
-	free(config.trial_slow_paths.items);
-	lock_set_deinit(locks);
 	return ret;
 }
 
-void trial_capture_close(struct trial_capture *capture)
+void trial_capture_deinit(struct trial_capture *capture)
 {
+	client_close(&capture->client);
+	lock_set_deinit(&capture->locks);
+	trial_deinit(&capture->trial);
+	*capture = (struct trial_capture){};
+}
+
+int trial_capture_open(struct trial_capture *capture, struct measurement *measurement,
+		       const struct u64_list *lock_functions, struct error *err)
+{
+	struct capture_config config = measure_config_target(measurement->config);
+	int ret = 0;
+
+	config.no_waits = true;
+	config.delays[config.nr_delays++].locks = capture->locks;
+	config.trial = true;
+	if (capture->trial.projection.acquired)
+		config.holds = (struct capture_holds){ *lock_functions, .no_ceilings = true, .delays = true };
+	rwsem_slow_path_ranges(&measurement->symbols.table, &config.trial_slow_paths);
+	if (config.trial_slow_paths.count > LOCKCTL_MAX_RANGES)
+		ret = fail(err, "this kernel has too many rwsem slow-path functions for one capture");
+	else if (client_open(&capture->client) ||
+		 ksyms_start_capture(&measurement->ksyms, &capture->client, &config) ||
+		 measure_read_sources(measurement, &capture->client))
+		ret = fail(err, "cannot start the capture for '%s': %s", capture->trial.lock,
+			   capture->client.error_text);
+	free(config.trial_slow_paths.items);
+	return ret;
+}
+
+void trial_capture_close(struct trial_capture *capture, struct measurement *measurement)
+{
+	/* Only the stop shows whether another tracer has bypassed a hook. */
+	if (capture->client.socket && !capture_stop(&capture->client))
+		measure_read_sources(measurement, &capture->client);
 	client_close(&capture->client);
 }
 
@@ -63,10 +83,13 @@ int trial_capture_set_delay(struct trial_capture *capture, const struct delay_se
 
 struct delay_setting trial_capture_setting_of(const struct trial_capture *capture, const struct level *level)
 {
-	return (struct delay_setting){
-		capture->trial.method == METHOD_TIMER ? LOCKCTL_SITE_OWNER : LOCKCTL_SITE_END,
-		level->pause_ns, level->placebo,
+	static const enum lockctl_site sites[] = {
+		[METHOD_END] = LOCKCTL_SITE_END,
+		[METHOD_TIMER] = LOCKCTL_SITE_OWNER,
+		[METHOD_RELEASE] = LOCKCTL_SITE_RELEASE,
 	};
+
+	return (struct delay_setting){ sites[capture->trial.method], level->pause_ns, level->placebo };
 }
 
 int trial_capture_renew_lease(struct trial_capture *capture)

@@ -10,6 +10,7 @@
 /* Closed when zeroed. */
 struct trial_capture {
 	struct trial trial;
+	struct lock_set locks;
 	struct client client;
 	bool done;
 	u32 next_check;		/* the round after which to check for @done */
@@ -17,17 +18,19 @@ struct trial_capture {
 	u64 renewed_ns;
 	u64 epoch_ns;		/* with a progress counter */
 
+	u64 longest_delay_ns;	/* as for choose_levels() */
 	struct usage pilot;
-	struct holds polled;
-	struct holds handed_off;
-	u32 hold_timer_ns;
 };
 
-int trial_capture_open(struct trial_capture *capture, const char *lock,
-		       struct measurement *measurement, struct error *err);
+/* Only resolves the name. The capture then needs trial_capture_deinit(), which frees its trial too. */
+int trial_capture_init(struct trial_capture *capture, const char *lock, struct measurement *measurement,
+		       struct error *err);
+void trial_capture_deinit(struct trial_capture *capture);
 
-/* The caller still owns capture->trial. */
-void trial_capture_close(struct trial_capture *capture);
+/* A trial whose lock was traced also hooks the lock functions at @lock_functions. */
+int trial_capture_open(struct trial_capture *capture, struct measurement *measurement,
+		       const struct u64_list *lock_functions, struct error *err);
+void trial_capture_close(struct trial_capture *capture, struct measurement *measurement);
 
 /*
  * Change the delay setting, and add the statistics since the last change to @stats, unless it is

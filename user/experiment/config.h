@@ -11,6 +11,8 @@ struct experiment_config {
 	const char *metric;	/* a REGEX, or NULL */
 	const char *progress;	/* an EVENT or file:PATH, or NULL */
 	const char *prepare;	/* a shell command, or NULL */
+	const char *site;	/* these two: a function, or NULL */
+	const char *move;
 	u64 budget_ns;
 	u64 epoch_ns;		/* 0: as short as the counter allows */
 	u32 most_locks;		/* how many to pick without -L */

@@ -25,12 +25,12 @@ static int start_launchers(struct experiment *experiment, const struct measure_c
 	return launcher_start(&experiment->command, measure->command, err);
 }
 
-static int open_captures(struct experiment *experiment, const struct string_list *locks, struct error *err)
+static int add_trials(struct experiment *experiment, const struct string_list *locks, struct error *err)
 {
 	experiment->captures = xzalloc(MAX_TRIALS * sizeof(*experiment->captures));
 	for (size_t i = 0; i < locks->count; i++)
 		if (!string_list_has(&(struct string_list){ locks->items, i }, locks->items[i]) &&
-		    trial_capture_open(&experiment->captures[experiment->nr_captures++],
+		    trial_capture_init(&experiment->captures[experiment->nr_captures++],
 				       locks->items[i], experiment->measurement, err))
 			return -1;
 	return 0;
@@ -58,7 +58,7 @@ int experiment_prepare(struct experiment *experiment, struct measure_config *mea
 		catalog_types(&measurement->catalog);
 	if (config->progress && progress_open(&experiment->progress, measurement, err))
 		return -1;
-	return open_captures(experiment, &measure->locks, err);
+	return tracing_prepare(experiment, err) ?: add_trials(experiment, &measure->locks, err);
 }
 
 static void check_that_command_ends(struct experiment *experiment)
@@ -83,25 +83,20 @@ static void run_stages(struct experiment *experiment)
 		warm_up(experiment);
 	if (picks_locks)
 		scan_locks(experiment);
-	run_pilot(experiment);
-	if (picks_locks)
-		keep_most_contended(experiment);
+	trace_workload(experiment);
+	project_fixes(experiment);
 	run_rounds(experiment);
 	check_that_command_ends(experiment);
 }
 
 static void save_trials(struct experiment *experiment, struct experiment_data *data)
 {
-	for (size_t i = 0; i < experiment->nr_captures; i++) {
-		struct client *client = &experiment->captures[i].client;
-
-		/* Only the stop shows whether another tracer has bypassed a hook. */
-		if (client->socket && !capture_stop(client))
-			measure_read_sources(experiment->measurement, client);
-		trial_capture_close(&experiment->captures[i]);
-	}
 	*data = experiment_snapshot(experiment);
-	experiment->nr_captures = 0;
+	client_close(&experiment->tracing.client);
+	for (size_t i = 0; i < experiment->nr_captures; i++) {
+		trial_capture_close(&experiment->captures[i], experiment->measurement);
+		experiment->captures[i].trial = (struct trial){};
+	}
 }
 
 /* A recording without trials means "no contention", so fail if there are none for another reason. */
@@ -152,10 +147,9 @@ int experiment_status(const struct experiment *experiment, struct error *err)
 
 void experiment_deinit(struct experiment *experiment)
 {
-	for (size_t i = 0; i < experiment->nr_captures; i++) {
-		trial_capture_close(&experiment->captures[i]);
-		free(experiment->captures[i].trial.lock);
-	}
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		trial_capture_deinit(&experiment->captures[i]);
+	tracing_deinit(&experiment->tracing);
 	free(experiment->captures);
 	free(experiment->status_text);
 	launcher_deinit(&experiment->command);

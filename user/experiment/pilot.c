@@ -1,27 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The stages before the rounds. The warm-up fits the epoch length to the progress counter. The
- * pilot run measures each lock's use and hold time without delays, to choose its levels.
+ * pilot run measures a lock's use without delays, if the trace cannot choose its levels.
  */
 #include "estimate/jackknife.h"
 #include "experiment/stages.h"
 #include "util/clock.h"
 #include "util/units.h"
 
-/* Each lock in turn is observed for one step, and then its hold time is measured. */
 #define STEP_NS			(30 * NSEC_PER_MSEC)
 #define MIN_DURATION_NS		(250 * NSEC_PER_MSEC)
 #define MAX_DURATION_NS		NSEC_PER_SEC
 
-#define FIRST_HOLD_TIMER_NS	(10 * NSEC_PER_MSEC)
-#define HOLDS_PER_TIMING	10
-#define ENOUGH_HOLDS		2000
-
 /* An epoch lasts for at least this many hold times. */
 #define HOLDS_PER_EPOCH		50
-
-/* With fewer holds than this from polling, hand-offs may give a better estimate. */
-#define FEW_HOLDS	30
 
 #define POLL_NS			(5 * NSEC_PER_MSEC)
 #define WARM_UP_NS		(300 * NSEC_PER_MSEC)
@@ -110,40 +102,6 @@ void warm_up(struct experiment *experiment)
 	}
 }
 
-static const struct holds *best_holds(const struct trial_capture *capture)
-{
-	u64 polled = holds_count(&capture->polled);
-
-	return polled >= min_u64(FEW_HOLDS, holds_count(&capture->handed_off)) ? &capture->polled :
-									     &capture->handed_off;
-}
-
-/* A hand-off needs a waiter behind the next owner. If that is rare, a delay creates one. */
-static void time_handoffs(struct experiment *experiment, struct trial_capture *capture, u32 ns)
-{
-	u32 delay_ns = usage_waiters(&capture->pilot) < 1 ? mean_wait_as_delay(&capture->pilot) : 0;
-
-	experiment_set_delay(experiment, capture,
-			     &(struct delay_setting){ LOCKCTL_SITE_END, delay_ns }, NULL);
-	if (!experiment->over)
-		experiment_check(experiment, capture,
-				 capture_time_holds(&capture->client, ns, true, &capture->handed_off));
-	experiment_set_delay(experiment, capture, &(struct delay_setting){ LOCKCTL_SITE_END }, NULL);
-}
-
-void time_holds(struct experiment *experiment, struct trial_capture *capture, u64 ns)
-{
-	struct owners owners = usage_owners(&capture->pilot, &capture->trial);
-
-	ns = min_u64(ns, LOCKCTL_MAX_GAUGE_NS / 2);
-	if (!experiment->over && owners.running + owners.resting > 0)
-		experiment_check(experiment, capture,
-				 capture_time_holds(&capture->client, ns, false, &capture->polled));
-	if (capture->pilot.use[LOCKCTL_USE_WAITS] > 0 && !holds_count(&capture->polled))
-		time_handoffs(experiment, capture, ns);
-	holds_summarize(best_holds(capture), &capture->trial);
-}
-
 static void observe_lock(struct experiment *experiment, struct trial_capture *capture)
 {
 	struct delay_setting setting = { LOCKCTL_SITE_END, .forget = trial_capture_should_reset(capture) };
@@ -157,45 +115,16 @@ static void observe_lock(struct experiment *experiment, struct trial_capture *ca
 	usage_add(&capture->pilot, monotonic_ns() - start, 0, stats.use);
 }
 
-static void measure_hold_time(struct experiment *experiment, struct trial_capture *capture)
+static bool pilot_step(struct experiment *experiment, void *data)
 {
-	double users = usage_waiters(&capture->pilot) + usage_owners(&capture->pilot, &capture->trial).all;
-	u64 before = capture->trial.holds;
-
-	if (before >= ENOUGH_HOLDS)
-		return;
-	capture->hold_timer_ns = capture->hold_timer_ns ?: FIRST_HOLD_TIMER_NS;
-	time_holds(experiment, capture, capture->hold_timer_ns);
-	/*
-	 * Long holds need a longer timer period. That is not worth it for a lock that is rarely
-	 * used.
-	 */
-	if (capture->trial.holds < before + HOLDS_PER_TIMING && users > 0.1)
-		capture->hold_timer_ns = min_u64(2ULL * capture->hold_timer_ns, LOCKCTL_MAX_GAUGE_NS);
-}
-
-static bool pilot_is_done(const struct experiment *experiment, const struct trial_capture *capture)
-{
-	bool in_use = capture->pilot.use[LOCKCTL_USE_WAITS] + capture->pilot.use[LOCKCTL_USE_HELD_NS] > 0;
-	u64 wanted_ns = in_use ? MIN_DURATION_NS : MAX_DURATION_NS;
-
-	/* All locks together get at most twice the time of one. */
-	wanted_ns = min_u64(wanted_ns, 2 * wanted_ns / experiment->nr_captures);
-	return capture->pilot.ns >= (double)min_u64(wanted_ns, experiment->config->budget_ns / 8);
-}
-
-static bool visit_next_capture(struct experiment *experiment, void *data)
-{
-	size_t *visits = data;
-	struct trial_capture *capture = &experiment->captures[(*visits)++ % experiment->nr_captures];
+	struct trial_capture *capture = data;
+	const struct usage *pilot = &capture->pilot;
+	bool in_use;
 
 	observe_lock(experiment, capture);
-	if (experiment->command.running || !experiment_config_repeats(experiment->config))
-		measure_hold_time(experiment, capture);
-	for (size_t i = 0; i < experiment->nr_captures; i++)
-		if (!pilot_is_done(experiment, &experiment->captures[i]))
-			return false;
-	return true;
+	in_use = pilot->use[LOCKCTL_USE_WAITS] + pilot->use[LOCKCTL_USE_HELD_NS] > 0;
+	return pilot->ns >= (double)min_u64(in_use ? MIN_DURATION_NS : MAX_DURATION_NS,
+					    experiment->config->budget_ns / 8);
 }
 
 static void warn_of_unused_options(struct experiment *experiment, const struct trial *trial)
@@ -204,6 +133,9 @@ static void warn_of_unused_options(struct experiment *experiment, const struct t
 	struct string_list *warnings = &experiment->measurement->warnings;
 	const struct u64_list *delays = &levels->delays;
 
+	if (levels->method == METHOD_RELEASE && trial->method && trial->method != METHOD_RELEASE)
+		*append(warnings) = xasprintf("%s was not delayed at the release, because its holds cannot be seen",
+					      trial->lock);
 	if (levels->method == METHOD_TIMER && trial->method == METHOD_END)
 		*append(warnings) = xasprintf("no timer was used for %s, because %s", trial->lock,
 					      delays->count && !trial->hold_ns ?
@@ -217,21 +149,19 @@ static void warn_of_unused_options(struct experiment *experiment, const struct t
 					      trial->lock);
 }
 
-void run_pilot(struct experiment *experiment)
+void run_pilot(struct experiment *experiment, struct trial_capture *capture)
 {
-	size_t visits = 0;
+	const struct experiment_config *config = experiment->config;
 
-	if (!experiment->nr_captures)
-		return;
 	experiment_set_status(experiment, "pilot run");
-	experiment_observe(experiment, visit_next_capture, &visits);
-	for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++) {
-		struct trial_capture *capture = &experiment->captures[i];
-
-		choose_levels(&capture->trial, &capture->pilot, &experiment->config->levels);
-		warn_of_unused_options(experiment, &capture->trial);
-		capture->done = capture->trial.method == METHOD_NONE;
-		capture->epoch_ns = experiment->config->epoch_ns ?:
-				max_u64(experiment->epoch_ns, HOLDS_PER_EPOCH * capture->trial.hold_ns);
-	}
+	if (needs_pilot(&capture->trial, &config->levels))
+		experiment_observe(experiment, pilot_step, capture);
+	if (experiment->over)
+		return;
+	choose_levels(&capture->trial, &capture->pilot, &config->levels, capture->longest_delay_ns,
+		      experiment_config_repeats(config));
+	warn_of_unused_options(experiment, &capture->trial);
+	capture->done = capture->trial.method == METHOD_NONE;
+	capture->epoch_ns = config->epoch_ns ?:
+			    max_u64(experiment->epoch_ns, HOLDS_PER_EPOCH * capture->trial.hold_ns);
 }

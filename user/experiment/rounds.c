@@ -13,12 +13,8 @@
 /* The first 1/N of an epoch is discarded, because the previous level still affects it. */
 #define SETTLING_PARTS		10
 
-/* After each round, hold times are measured for 1/N of an epoch. */
-#define HOLD_TIMER_PARTS	4
-
 /* A confidence interval from fewer rounds can be narrow by chance. */
-#define MIN_ROUNDS_OF_RUNS	5
-#define MIN_ROUNDS_OF_EPOCHS	20
+#define MIN_ROUNDS_OF_EPOCHS	8
 
 /* How long a progress file may be empty while it is rewritten. */
 #define REWRITE_NS		NSEC_PER_SEC
@@ -28,30 +24,23 @@
 
 struct round {
 	struct trial_capture *capture;
-	struct epoch epochs[MAX_LEVELS + 1];
+	struct epoch epochs[MAX_LEVELS];
 	size_t count;
 	u64 tasks[LOCKCTL_TASK_BITS / 64];
 	bool spoiled;
 	bool crowded;
 };
 
-/*
- * All levels are compared with the control, so it runs twice if epochs are cheap. In every other
- * round, the second control is unwatched, which measures lockctl's own overhead.
- */
-static void shuffle_levels(struct round *round, bool repeats)
+static void shuffle_levels(struct round *round)
 {
 	const struct trial *trial = &round->capture->trial;
-	u32 number = trial_rounds(trial);
 
-	round->count = trial->nr_levels + !repeats;
+	round->count = trial->nr_levels;
 	for (size_t i = 0; i < round->count; i++) {
 		size_t other = arc4random_uniform(i + 1);
 
 		round->epochs[i] = round->epochs[other];
-		round->epochs[other] = (struct epoch){
-			number, i % trial->nr_levels, .unwatched = i == trial->nr_levels && number % 2,
-		};
+		round->epochs[other] = (struct epoch){ trial_rounds(trial), i };
 	}
 }
 
@@ -105,7 +94,6 @@ static void measure_run_of_command(struct experiment *experiment, struct round *
 	save_stats(round, epoch, &stats);
 }
 
-/* An unwatched epoch goes through the same steps, so that only the delay setting differs. */
 static void measure_part_of_run(struct experiment *experiment, struct round *round, struct epoch *epoch)
 {
 	struct trial_capture *capture = round->capture;
@@ -116,8 +104,6 @@ static void measure_part_of_run(struct experiment *experiment, struct round *rou
 	struct trial_stats stats = {};
 	double before = 0, after = 0;
 
-	if (epoch->unwatched)
-		setting.site = LOCKCTL_SITE_OFF;
 	experiment_set_delay(experiment, capture, &setting, NULL);
 	experiment_wait(experiment, settling_ns);
 	experiment_read_progress(experiment, REWRITE_NS, &before);
@@ -128,10 +114,6 @@ static void measure_part_of_run(struct experiment *experiment, struct round *rou
 	epoch->ns = monotonic_ns() - start;
 	epoch->figure = after - before;
 	round->spoiled |= after < before;
-	if (epoch->unwatched) {
-		experiment_deactivate(experiment);
-		return;
-	}
 	experiment_set_delay(experiment, capture, &control, &stats);
 	save_stats(round, epoch, &stats);
 }
@@ -168,8 +150,9 @@ static void run_round(struct experiment *experiment, struct trial_capture *captu
 
 	experiment_set_status(experiment, "round %u of %s", trial_rounds(&capture->trial) + 1,
 			      capture->trial.lock);
-	shuffle_levels(&round, repeats);
+	shuffle_levels(&round);
 	experiment->stalled = false;
+	experiment->woke_ns = monotonic_ns();
 	for (size_t i = 0; i < round.count; i++) {
 		activate_capture(experiment, capture);
 		(repeats ? measure_run_of_command : measure_part_of_run)(experiment, &round,
@@ -183,23 +166,11 @@ static void run_round(struct experiment *experiment, struct trial_capture *captu
 		save_round(&capture->trial, &round, repeats);
 }
 
-/* The pilot run measures few holds, and the machine's speed can drift. */
-static void refine_hold_time(struct experiment *experiment, struct trial_capture *capture)
-{
-	if (experiment_config_repeats(experiment->config) || experiment->over)
-		return;
-	activate_capture(experiment, capture);
-	time_holds(experiment, capture, capture->epoch_ns / HOLD_TIMER_PARTS);
-	if (!experiment->config->levels.delays.count)
-		rescale_levels(&capture->trial);
-}
-
 /* Check at growing intervals, because each check is a chance to stop on a lucky streak. */
 static void check_whether_settled(struct experiment *experiment, struct trial_capture *capture)
 {
 	const struct experiment_data data = { .metric_kind = experiment->config->metric_kind };
-	u32 min_rounds = experiment_config_repeats(experiment->config) ? MIN_ROUNDS_OF_RUNS :
-			 MIN_ROUNDS_OF_EPOCHS;
+	u32 min_rounds = experiment_config_repeats(experiment->config) ? 1 : MIN_ROUNDS_OF_EPOCHS;
 	u32 rounds = trial_rounds(&capture->trial);
 	struct finding finding;
 
@@ -215,48 +186,55 @@ static u64 expected_round_ns(const struct experiment *experiment, const struct t
 {
 	if (experiment_config_repeats(experiment->config))
 		return scale_u64(capture->trial.nr_levels * experiment->cycle_ns, SLOWDOWN_PERCENT, 100);
-	return (capture->trial.nr_levels + 1) * capture->epoch_ns;
+	return capture->trial.nr_levels * capture->epoch_ns;
 }
 
 /* Warn at the start, so that the user does not have to wait for the budget to run out. */
-static void warn_if_short_of_time(struct experiment *experiment)
+static void warn_if_short_of_time(struct experiment *experiment, const struct trial_capture *capture)
 {
-	u64 round_ns = 0;
+	u64 round_ns = expected_round_ns(experiment, capture);
 
-	for (size_t i = 0; i < experiment->nr_captures; i++)
-		if (!experiment->captures[i].done)
-			round_ns += expected_round_ns(experiment, &experiment->captures[i]);
 	if (experiment->config->quiet || MIN_ROUNDS * round_ns <= experiment_time_left(experiment))
 		return;
 	bar_erase(&experiment->bar);
 	print_message("warning: a round takes at least %s, and a verdict needs %d rounds; try --budget %llus",
 		      time_roughly(round_ns).text, MIN_ROUNDS,
-		      2ULL * MIN_ROUNDS_OF_RUNS * round_ns / NSEC_PER_SEC + 1);
+		      3ULL * MIN_ROUNDS * round_ns / NSEC_PER_SEC + 1);
+}
+
+/* A lock may use more than its share of the time for the rounds that any verdict needs. */
+static void run_trial(struct experiment *experiment, struct trial_capture *capture, size_t nr_left)
+{
+	u64 for_others_ns = experiment_time_left(experiment) / nr_left * (nr_left - 1);
+
+	experiment_switch_to(experiment, capture);
+	run_pilot(experiment, capture);
+	if (!experiment->over && !capture->done)
+		warn_if_short_of_time(experiment, capture);
+	while (!experiment->over && !capture->done &&
+	       expected_round_ns(experiment, capture) +
+	       (trial_rounds(&capture->trial) < MIN_ROUNDS ? 0 : for_others_ns) <= experiment_time_left(experiment)) {
+		run_round(experiment, capture);
+		check_whether_settled(experiment, capture);
+		if (trial_rounds(&capture->trial))
+			experiment_save_if_due(experiment);
+	}
+}
+
+static size_t count_unsettled(const struct experiment *experiment, size_t first)
+{
+	size_t count = 0;
+
+	for (size_t i = first; i < experiment->nr_captures; i++)
+		count += !experiment->captures[i].done;
+	return count;
 }
 
 void run_rounds(struct experiment *experiment)
 {
-	bool pending = !experiment->over;
-
-	if (pending)
-		warn_if_short_of_time(experiment);
-	while (pending) {
-		pending = false;
-		for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++) {
-			struct trial_capture *capture = &experiment->captures[i];
-
-			if (capture->done ||
-			    expected_round_ns(experiment, capture) > experiment_time_left(experiment))
-				continue;
-			run_round(experiment, capture);
-			refine_hold_time(experiment, capture);
-			check_whether_settled(experiment, capture);
-			if (trial_rounds(&capture->trial))
-				experiment_save_if_due(experiment);
-			pending = true;
-		}
-	}
-	for (size_t i = 0; i < experiment->nr_captures; i++)
+	for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++)
 		if (!experiment->captures[i].done)
-			experiment_end(experiment, ENDING_BUDGET);
+			run_trial(experiment, &experiment->captures[i], 1 + count_unsettled(experiment, i + 1));
+	if (count_unsettled(experiment, 0))
+		experiment_end(experiment, ENDING_BUDGET);
 }

@@ -12,9 +12,6 @@
 #define MAX_DURATION_NS		(3 * NSEC_PER_SEC)
 #define ENOUGH_WAITS		50
 
-/* Without hooks, waits understate spinning, so the pilot run gets more locks than are kept. */
-#define CANDIDATES_PER_LOCK	2
-
 /* The mean number of waiters that is worth a trial: absolute, and relative to the worst lock. */
 #define MIN_WAITERS		0.002
 #define MIN_OF_WORST		0.01
@@ -82,7 +79,7 @@ static int add_candidate(struct experiment *experiment, const struct lock *lock)
 	/* A wait_lock is part of another lock, and is contended only because that lock is. */
 	if (strstr(name, ".wait_lock") || is_tried(experiment, name))
 		return 0;
-	if (trial_capture_open(&experiment->captures[experiment->nr_captures], name,
+	if (trial_capture_init(&experiment->captures[experiment->nr_captures], name,
 			       experiment->measurement, &error)) {
 		*append(&experiment->measurement->warnings) = xasprintf("%s was left out: %s", name, error.message);
 		return -1;
@@ -91,18 +88,21 @@ static int add_candidate(struct experiment *experiment, const struct lock *lock)
 	return 0;
 }
 
-static void add_candidates(struct experiment *experiment, struct recording *recording)
+static void add_candidates(struct experiment *experiment, struct recording *recording, u64 scan_ns)
 {
 	const struct query by_class = { &views[VIEW_CLASS], .sort = &fields[FIELD_WAIT_TOTAL] };
-	size_t max_candidates = min_u64(CANDIDATES_PER_LOCK * (u64)experiment->config->most_locks,
-					MAX_TRIALS);
+	size_t most = min_u64(experiment->config->most_locks, MAX_TRIALS);
 	struct wait_report report __cleanup(wait_report_deinit) = {};
 
 	name_recording(recording, &experiment->measurement->symbols, &experiment->measurement->catalog);
 	query_run(&by_class, recording, NULL, &report);
-	for (size_t i = 0; i < report.lines.count && experiment->nr_captures < max_candidates; i++) {
+	for (size_t i = 0; i < report.lines.count && experiment->nr_captures < most; i++) {
 		const struct lock *lock = report.lines.items[i].example->key.lock;
+		double wait_ns = (double)report.lines.items[i].stats.all.total_ns;
 
+		if (wait_ns < MIN_WAITERS * (double)scan_ns ||
+		    wait_ns < MIN_OF_WORST * (double)report.lines.items->stats.all.total_ns)
+			break;
 		if (lock)
 			experiment->left_out |= add_candidate(experiment, lock) < 0;
 	}
@@ -126,39 +126,7 @@ void scan_locks(struct experiment *experiment)
 					  measure_read_sources(experiment->measurement, client));
 	if (!experiment->over) {
 		drain(experiment, &scan.recording);
-		add_candidates(experiment, &scan.recording);
+		add_candidates(experiment, &scan.recording, monotonic_ns() - scan.start_ns);
 	}
 	recording_deinit(&scan.recording);
-}
-
-static int compare_captures(const void *left, const void *right)
-{
-	double a = usage_waiters(&((const struct trial_capture *)left)->pilot);
-	double b = usage_waiters(&((const struct trial_capture *)right)->pilot);
-
-	return (a < b) - (a > b);
-}
-
-static bool is_worth_trying(const struct experiment *experiment, const struct trial_capture *capture)
-{
-	double waiters = usage_waiters(&capture->pilot);
-
-	return experiment->over ||
-	       (waiters >= MIN_WAITERS &&
-		waiters >= MIN_OF_WORST * usage_waiters(&experiment->captures->pilot));
-}
-
-void keep_most_contended(struct experiment *experiment)
-{
-	experiment_deactivate(experiment);
-	qsort(experiment->captures, experiment->nr_captures, sizeof(*experiment->captures), compare_captures);
-	for (; experiment->nr_captures; experiment->nr_captures--) {
-		struct trial_capture *capture = &experiment->captures[experiment->nr_captures - 1];
-
-		if (experiment->nr_captures <= experiment->config->most_locks &&
-		    is_worth_trying(experiment, capture))
-			break;
-		trial_capture_close(capture);
-		free(capture->trial.lock);
-	}
 }

@@ -8,22 +8,22 @@
 /* With --progress: start the command, wait for the counter to move, and choose the epoch length. */
 void warm_up(struct experiment *experiment);
 
-/* Without -L: open a capture for each of the lock classes with the most wait time. */
+/* Without -L: add a trial for each of the lock classes with the most wait time. */
 void scan_locks(struct experiment *experiment);
 
-/* Observe each lock without a delay, and choose its levels. */
-void run_pilot(struct experiment *experiment);
+/* Before the workload starts: look up the functions that the trace needs. */
+int tracing_prepare(struct experiment *experiment, struct error *err);
+void tracing_deinit(struct tracing *tracing);
 
-/* Without -L: keep the captures whose locks have the most waiters. */
-void keep_most_contended(struct experiment *experiment);
+void trace_workload(struct experiment *experiment);
 
-/* Run a round for each lock in turn, until all verdicts are settled. */
+/* Give each trial its projection, even if the experiment is over, unless it has failed. */
+void project_fixes(struct experiment *experiment);
+
+/* Choose the levels of the open @capture, if need be by observing its lock without a delay. */
+void run_pilot(struct experiment *experiment, struct trial_capture *capture);
+
+/* For each lock in turn, run the pilot, and rounds until its verdict is settled. */
 void run_rounds(struct experiment *experiment);
-
-/*
- * Measure hold times on the active @capture for about @ns, and update its trial. This disturbs the
- * workload, so it is never done during an epoch.
- */
-void time_holds(struct experiment *experiment, struct trial_capture *capture, u64 ns);
 
 #endif

@@ -206,11 +206,24 @@ void experiment_deactivate(struct experiment *experiment)
 		experiment_check(experiment, capture, trial_capture_set_delay(capture, &off, NULL));
 }
 
+/* In this order the hooks stay attached, which takes long to do again. */
+void experiment_switch_to(struct experiment *experiment, struct trial_capture *capture)
+{
+	experiment_deactivate(experiment);
+	if (!experiment->over && trial_capture_open(capture, experiment->measurement,
+						    &experiment->tracing.functions, &experiment->error))
+		experiment_fail(experiment);
+	if (experiment->tracing.client.socket)
+		capture_stop(&experiment->tracing.client);
+	client_close(&experiment->tracing.client);
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		if (&experiment->captures[i] != capture)
+			trial_capture_close(&experiment->captures[i], experiment->measurement);
+}
+
 void experiment_set_delay(struct experiment *experiment, struct trial_capture *capture,
 			  const struct delay_setting *setting, struct trial_stats *stats)
 {
-	if (experiment->active != capture)
-		experiment_deactivate(experiment);
 	if (experiment->over)
 		return;
 	experiment->active = capture;
@@ -260,6 +273,8 @@ struct experiment_data experiment_snapshot(const struct experiment *experiment)
 		.metric_kind = config->metric_kind,
 		.source = source ? xstrdup(source) : NULL,
 		.budget_ns = config->budget_ns,
+		.site = config->site ? xstrdup(config->site) : NULL,
+		.move = config->move ? xstrdup(config->move) : NULL,
 	};
 
 	for (size_t i = 0; i < experiment->nr_captures; i++) {
@@ -285,6 +300,6 @@ void experiment_save_if_due(struct experiment *experiment)
 		return;
 	so_far.experiment = experiment_snapshot(experiment);
 	recorder_add(experiment->recorder, &so_far, &ignored);
-	free(so_far.experiment.source);
-	free(so_far.experiment.trials.items);
+	so_far.experiment.trials.count = 0;
+	experiment_data_deinit(&so_far.experiment);
 }

@@ -7,6 +7,7 @@
 #ifndef EXPERIMENT_STATE_H
 #define EXPERIMENT_STATE_H
 
+#include "client/trace.h"
 #include "experiment/capture.h"
 #include "experiment/config.h"
 #include "experiment/launcher.h"
@@ -28,6 +29,17 @@ void bar_init(struct bar *bar, bool quiet);
 /* Call before printing anything else. */
 void bar_erase(struct bar *bar);
 
+/* The capture that has the trace, and what it has found. */
+struct tracing {
+	struct u64_list functions;	/* the lock functions */
+	struct u64_list callees;	/* of --move */
+	struct range_list sites;	/* of --site */
+	char *obstacle;			/* why there can be no trace, or NULL */
+	struct client client;
+	struct trace_info info;
+	struct replay replay;
+};
+
 /* The caller sets the first three, and leaves the rest zeroed. */
 struct experiment {
 	const struct experiment_config *config;
@@ -42,9 +54,11 @@ struct experiment {
 	struct bar bar;
 	char *status_text;		/* for the bar */
 
+	struct tracing tracing;
+
 	struct trial_capture *captures;
 	size_t nr_captures;
-	bool left_out;			/* no capture could be opened for a contended lock */
+	bool left_out;			/* a contended lock could not be selected */
 	struct trial_capture *active;	/* the one that is switched on, or NULL */
 
 	u64 started_ns;
@@ -83,7 +97,7 @@ void experiment_start_run(struct experiment *experiment);
 /* Returns whether all of @ns went by, without the end of a run or of the experiment. */
 bool experiment_wait(struct experiment *experiment, u64 ns);
 
-/* What was measured so far. It owns its source and its list of trials, but no trial's contents. */
+/* What was measured so far. It owns its strings and its list of trials, but no trial's contents. */
 struct experiment_data experiment_snapshot(const struct experiment *experiment);
 
 /* Call between rounds. A write error does not end the experiment: recorder_close() reports it. */
@@ -92,7 +106,10 @@ void experiment_save_if_due(struct experiment *experiment);
 /* Switch off the active capture. */
 void experiment_deactivate(struct experiment *experiment);
 
-/* Like trial_capture_set_delay(), but first switches off any other capture. */
+/* Opens @capture, and closes any other. */
+void experiment_switch_to(struct experiment *experiment, struct trial_capture *capture);
+
+/* Like trial_capture_set_delay(), for the open capture. */
 void experiment_set_delay(struct experiment *experiment, struct trial_capture *capture,
 			  const struct delay_setting *setting, struct trial_stats *stats);
 

@@ -123,6 +123,10 @@ static int prepare_holds(struct measurement *measurement, struct error *err)
 	const struct module_info *info = &measurement->info;
 	struct measure_config *config = measurement->config;
 
+	if (config->capture.holds.delays && !config->delays.count)
+		return fail_usage(err, "--delay-release is for the delays of -J, and there are none");
+	if (config->capture.holds.delays)
+		config->holds = HOLDS_NEEDED;
 	if (config->only_tracepoints && config->holds == HOLDS_NEEDED)
 		return fail_usage(err, "holds have no tracepoints; leave out --source tracepoints");
 	if (!config->holds || config->only_tracepoints)

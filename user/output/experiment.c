@@ -37,10 +37,6 @@ void list_finding_warnings(const struct finding *finding, struct string_list *wa
 					      trial->spoiled, plural(trial->spoiled), trial->lock);
 }
 
-/* The usual three predictions are a little over TEXT_WIDTH, and read best side by side. */
-#define PREDICTIONS_WIDTH	100
-#define PREDICTIONS_OPENING	"Critical section "
-
 /* The width in characters: UTF-8 continuation bytes do not count. */
 static int width_of(const char *text, size_t length)
 {
@@ -121,7 +117,7 @@ static void print_heading(FILE *out, const struct finding *finding)
 	else if (finding->rounds)
 		print_sentence(out, "%s: %s, covering an unknown share of its hold time", trial->lock,
 			       method);
-	else
+	else if (!trial->projection.acquired)
 		print_sentence(out, "%s: %s", trial->lock, method);
 	if (finding->rounds)
 		print_sentence(out, "%u round%s; stopped because %s", finding->rounds,
@@ -157,8 +153,19 @@ static void print_warnings(FILE *out, const struct finding *finding)
 	string_list_deinit(&warnings);
 }
 
+static void print_trace(FILE *out, const struct trial *trial)
+{
+	const struct projection *projection = &trial->projection;
+
+	if (projection->acquired)
+		print_sentence(out, "%s: replayed %llu acquisitions from %s of trace; without a fix, the replay is %s off the real speed",
+			       trial->lock, projection->acquired, time_roughly(projection->traced_ns).text,
+			       change_in_percent(projection->fidelity, 0).text);
+}
+
 static void print_measurements(FILE *out, const struct finding *finding, enum metric_kind metric_kind)
 {
+	print_trace(out, finding->trial);
 	print_heading(out, finding);
 	if (finding->nr_levels) {
 		fputc('\n', out);
@@ -184,56 +191,75 @@ static struct short_text cut_of(const struct prediction *prediction)
 	return buf;
 }
 
-static struct short_text gain_of(const struct finding *finding, const struct prediction *prediction)
+static bool has_finite_range(const struct estimate *estimate)
+{
+	return isfinite(estimate->low) && isfinite(estimate->high);
+}
+
+static struct short_text gain_of(const struct prediction *prediction)
 {
 	const struct estimate *speedup = &prediction->speedup;
 	int places = places_of_change(speedup->value);
 	struct short_text change = change_in_percent(speedup->value, places), buf;
 
-	if (prediction->rough || !has_range(finding, speedup))
-		snprintf(buf.text, sizeof(buf.text), "roughly %.12s", change.text);
-	else
-		snprintf(buf.text, sizeof(buf.text), "%.12s (%.24s)", change.text,
-			 range_in_percent(speedup, places).text);
+	if (!has_finite_range(speedup))
+		return change;
+	snprintf(buf.text, sizeof(buf.text), "%.12s (%.24s)", change.text, range_in_percent(speedup, places).text);
 	return buf;
 }
 
-char *list_predictions(const struct finding *finding, const char *separator)
+static void add_fix(struct fix_lines *lines, const struct prediction *prediction, char *fix)
 {
-	char *line = xstrdup(PREDICTIONS_OPENING);
+	*append(lines) = (struct fix_line){ fix, gain_of(prediction), prediction->next };
+}
 
-	for (size_t i = 0; i < finding->nr_predictions; i++) {
-		const struct prediction *prediction = &finding->predictions[i];
-		char *before __autofree = line;
+void list_fixes(const struct experiment_data *experiment, const struct finding *finding, struct fix_lines *lines)
+{
+	char *in_site __autofree = experiment->site ? xasprintf(" in %s", experiment->site) : xstrdup("");
+	const char *move = experiment->move;
 
-		line = xasprintf("%s%s%s%s: %s", before, i ? separator : "", cut_of(prediction).text,
-				 i ? "" : " shorter", gain_of(finding, prediction).text);
+	for (size_t i = 0; i < finding->nr_predictions; i++)
+		add_fix(lines, &finding->predictions[i],
+			xasprintf("%s%s %s shorter", move ?: "hold time", in_site, cut_of(&finding->predictions[i]).text));
+	for (size_t i = 0; i + 1 < finding->nr_moved; i++)
+		add_fix(lines, &finding->moved[i],
+			xasprintf("%s of %s%s outside the lock", cut_of(&finding->moved[i]).text,
+				  move ?: "the section", in_site));
+	if (finding->nr_moved && (move || experiment->site))
+		add_fix(lines, &finding->moved[finding->nr_moved - 1],
+			move ? xasprintf("all of %s%s outside the lock", move, in_site) :
+			       xasprintf("no lock%s", in_site));
+	if (finding->predicts)
+		add_fix(lines, &finding->uncontended, xstrdup("no contention at all"));
+}
+
+void fix_lines_deinit(struct fix_lines *lines)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		free(lines->items[i].fix);
+	free(lines->items);
+}
+
+static void print_fixes(FILE *out, const struct experiment_data *experiment, const struct finding *finding)
+{
+	struct fix_lines lines __cleanup(fix_lines_deinit) = {};
+	size_t fix_width = 0, gain_width = 0;
+
+	list_fixes(experiment, finding, &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		fix_width = max_u64(fix_width, strlen(lines.items[i].fix));
+		gain_width = max_u64(gain_width, strlen(lines.items[i].gain.text));
 	}
-	return line;
-}
+	for (size_t i = 0; i < lines.count; i++) {
+		const struct fix_line *line = &lines.items[i];
+		char *fix __autofree = escape_for_terminal(line->fix);
+		char *next __autofree = line->next ? escape_for_terminal(line->next) : NULL;
 
-static void print_predictions_in_a_column(FILE *out, const struct finding *finding)
-{
-	size_t width = 0;
-
-	for (size_t i = 0; i < finding->nr_predictions; i++)
-		width = max_u64(width, strlen(cut_of(&finding->predictions[i]).text));
-	for (size_t i = 0; i < finding->nr_predictions; i++)
-		fprintf(out, "%*s%*s shorter: %s\n", (int)strlen(PREDICTIONS_OPENING),
-			i ? "" : PREDICTIONS_OPENING, (int)width,
-			cut_of(&finding->predictions[i]).text,
-			gain_of(finding, &finding->predictions[i]).text);
-}
-
-static void print_predictions(FILE *out, const struct finding *finding)
-{
-	char *line __autofree = list_predictions(finding, "   ");
-
-	if (strlen(line) <= PREDICTIONS_WIDTH)
-		fprintf(out, "%s\n", line);
-	else
-		print_predictions_in_a_column(out, finding);
-	fputs("unless something else saturates first.\n", out);
+		fprintf(out, "  %-*s   %-*s", (int)fix_width, fix, next ? (int)gain_width : 0, line->gain.text);
+		if (next)
+			fprintf(out, "   then %s is the limit", next);
+		fputc('\n', out);
+	}
 }
 
 char *describe_verdict(const struct finding *finding)
@@ -243,18 +269,17 @@ char *describe_verdict(const struct finding *finding)
 			 verdict_terms[finding->verdict].text, finding->reason);
 }
 
-static void print_conclusion(FILE *out, const struct finding *finding)
+static void print_conclusion(FILE *out, const struct experiment_data *experiment, const struct finding *finding)
 {
 	char *verdict __autofree = describe_verdict(finding);
 
 	print_sentence(out, "%s", verdict);
-	if (finding->nr_predictions)
-		print_predictions(out, finding);
+	print_fixes(out, experiment, finding);
 	if (finding->advice)
 		print_sentence(out, "What would help: %s.", finding->advice);
 }
 
-/* Locks are ranked at one cut: the largest that has a range, of the first lock that has predictions. */
+/* Locks are ranked at one cut: the largest of the first lock that has predictions. */
 static const struct prediction *cut_to_compare(const struct finding_list *findings)
 {
 	const struct prediction *best = NULL;
@@ -265,8 +290,7 @@ static const struct prediction *cut_to_compare(const struct finding_list *findin
 		for (size_t j = 0; j < finding->nr_predictions; j++) {
 			const struct prediction *next = &finding->predictions[j];
 
-			if (!best ||
-			    (!next->rough && (best->rough || next->hold_cut > best->hold_cut)))
+			if (!best || next->hold_cut > best->hold_cut)
 				best = next;
 		}
 	}
@@ -308,7 +332,7 @@ static void print_ranking(FILE *out, const struct finding_list *findings)
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
 		const struct prediction *own = same_cut(finding, cut);
-		struct short_text gain = own ? gain_of(finding, own) : (struct short_text){ "-" };
+		struct short_text gain = own ? gain_of(own) : (struct short_text){ "-" };
 		char *rank __autofree = xasprintf("%zu", i + 1);
 
 		print_rank(out, rank, verdict_terms[finding->verdict].name, cut ? gain.text : NULL,
@@ -326,7 +350,7 @@ static void print_in_full(FILE *out, const struct experiment_data *experiment,
 		fputs(i ? "\n\n" : "\n", out);
 		print_measurements(out, &findings->items[i], experiment->metric_kind);
 		fputc('\n', out);
-		print_conclusion(out, &findings->items[i]);
+		print_conclusion(out, experiment, &findings->items[i]);
 	}
 	if (findings->count > 1) {
 		fputs("\n\n", out);
@@ -344,7 +368,7 @@ static void print_findings_text(FILE *out, const struct style *style,
 		print_in_full(out, experiment, findings);
 	else
 		for (size_t i = 0; i < findings->count; i++)
-			print_conclusion(out, &findings->items[i]);
+			print_conclusion(out, experiment, &findings->items[i]);
 }
 
 static void print_csv_header(FILE *out, const char *separator)
@@ -366,12 +390,11 @@ static void print_csv_number(FILE *out, double number, bool known, const char *s
 		fprintf(out, "%g", number);
 }
 
-/* CSV has no column to mark a range as rough, so such a range is left out. */
 static void print_csv_line(FILE *out, const struct finding *finding,
 			   const struct prediction *prediction,
 			   const char *separator)
 {
-	bool ranged = !prediction->rough && has_range(finding, &prediction->speedup);
+	bool ranged = has_finite_range(&prediction->speedup);
 	char *lock __autofree = escape_for_csv(finding->trial->lock, separator);
 
 	fputs(lock, out);
@@ -432,11 +455,10 @@ static void add_real(struct json_object *object, const char *key, double number)
 		json_add(object, key, json_object_new_double_s(number, text));
 }
 
-static void add_estimate(struct json_object *object, const char *key, const struct finding *finding,
-			 const struct estimate *estimate)
+static void add_estimate(struct json_object *object, const char *key, const struct estimate *estimate, bool ranged)
 {
 	add_real(object, key, estimate->value);
-	if (!has_range(finding, estimate))
+	if (!ranged)
 		return;
 	add_real(object, "low", estimate->low);
 	add_real(object, "high", estimate->high);
@@ -453,23 +475,38 @@ static void add_level(struct json_object *levels, const struct finding *finding,
 		json_add_number(object, "delay_ns", level->delay_ns);
 	json_add_number(object, "pause_ns", level->pause_ns);
 	add_real(object, "figure", found->figure);
-	add_estimate(object, "relative", finding, &found->relative);
+	add_estimate(object, "relative", &found->relative, has_range(finding, &found->relative));
 	add_real(object, "waiters", found->waiters);
 	json_add_number(object, "injected", found->injected);
 	json_add_number(object, "injected_ns", found->injected_ns);
 	json_add_number(object, "skipped", found->skipped);
 }
 
-static void add_prediction(struct json_object *predictions, const struct finding *finding,
-			   const struct prediction *prediction)
+static void add_prediction(struct json_object *parent, const char *key, const struct prediction *prediction)
 {
-	struct json_object *object = json_add(predictions, NULL, json_object_new_object());
+	struct json_object *object = json_add(parent, key, json_object_new_object());
 
 	add_real(object, "hold_cut", prediction->hold_cut);
-	add_estimate(object, "speedup", finding, &prediction->speedup);
+	add_estimate(object, "speedup", &prediction->speedup, has_finite_range(&prediction->speedup));
 	json_add(object, "rough", json_object_new_boolean(prediction->rough));
 	if (prediction->cut_ns)
 		json_add_number(object, "cut_ns", prediction->cut_ns);
+	if (prediction->next)
+		json_add_text(object, "next", prediction->next);
+}
+
+static void add_trace(struct json_object *result, const struct projection *projection)
+{
+	struct json_object *object = json_add(result, "trace", json_object_new_object());
+
+	json_add_number(object, "windows", projection->windows);
+	json_add_number(object, "traced_ns", projection->traced_ns);
+	json_add_number(object, "acquired", projection->acquired);
+	json_add_number(object, "sections", projection->sections);
+	json_add_number(object, "fixable_ns", projection->fixable_ns);
+	add_real(object, "waiters", projection->waiters);
+	add_real(object, "hooks_share", projection->hooks_share);
+	add_real(object, "fidelity", projection->fidelity);
 }
 
 static void add_summary(struct json_object *object, const struct finding *finding)
@@ -506,7 +543,16 @@ static void add_result(struct json_object *results, const struct finding *findin
 		add_level(levels, finding, i);
 	predictions = json_add(object, "predictions", json_object_new_array());
 	for (size_t i = 0; i < finding->nr_predictions; i++)
-		add_prediction(predictions, finding, &finding->predictions[i]);
+		add_prediction(predictions, NULL, &finding->predictions[i]);
+	predictions = json_add(object, "moved", json_object_new_array());
+	for (size_t i = 0; i < finding->nr_moved; i++)
+		add_prediction(predictions, NULL, &finding->moved[i]);
+	if (finding->predicts)
+		add_prediction(object, "uncontended", &finding->uncontended);
+	if (finding->uncontended.next)
+		json_add_text(object, "next", finding->uncontended.next);
+	if (finding->trial->projection.acquired)
+		add_trace(object, &finding->trial->projection);
 }
 
 struct json_object *findings_as_json(const struct recording *recording,
@@ -520,6 +566,10 @@ struct json_object *findings_as_json(const struct recording *recording,
 				       metric_terms[kind].name);
 	if (experiment->source)
 		json_add_text(root, "source", experiment->source);
+	if (experiment->site)
+		json_add_text(root, "site", experiment->site);
+	if (experiment->move)
+		json_add_text(root, "move", experiment->move);
 	json_add(root, "lower_is_better",
 		 json_object_new_boolean(kind == METRIC_ELAPSED || kind == METRIC_LOWER));
 	json_add_number(root, "budget_ns", experiment->budget_ns);

@@ -25,7 +25,19 @@ struct json_object *findings_as_json(const struct recording *recording,
 char *describe_metric(const struct experiment_data *experiment);
 char *describe_verdict(const struct finding *finding);
 
-/* A new line of any length: "Critical section 10% shorter: +9% (7..11)", @separator, "25%: ...". */
-char *list_predictions(const struct finding *finding, const char *separator);
+/* One prediction in words, unescaped. */
+struct fix_line {
+	char *fix;		/* "hold time 25% shorter" */
+	struct short_text gain;	/* "+24% (21..27)" */
+	const char *next;
+};
+
+struct fix_lines {
+	struct fix_line *items;
+	size_t count;
+};
+
+void list_fixes(const struct experiment_data *experiment, const struct finding *finding, struct fix_lines *lines);
+void fix_lines_deinit(struct fix_lines *lines);
 
 #endif

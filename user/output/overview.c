@@ -90,13 +90,19 @@ void overview_deinit(struct overview *overview)
 	string_list_deinit(&overview->warnings);
 }
 
-void list_conclusions(const struct finding *finding, struct string_list *sentences)
+void list_conclusions(const struct experiment_data *experiment, const struct finding *finding,
+		      struct string_list *sentences)
 {
-	*append(sentences) = describe_verdict(finding);
-	if (finding->nr_predictions) {
-		char *gains __autofree = list_predictions(finding, "; ");
+	struct fix_lines lines __cleanup(fix_lines_deinit) = {};
 
-		*append(sentences) = xasprintf("%s, unless something else saturates first.", gains);
+	*append(sentences) = describe_verdict(finding);
+	list_fixes(experiment, finding, &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		const struct fix_line *line = &lines.items[i];
+
+		*append(sentences) = xasprintf("With %s: %s%s%s%s.", line->fix, line->gain.text,
+					       line->next ? "; then " : "", line->next ?: "",
+					       line->next ? " is the limit" : "");
 	}
 	if (finding->advice)
 		*append(sentences) = xasprintf("What would help: %s.", finding->advice);

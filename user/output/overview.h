@@ -26,7 +26,8 @@ void overview_deinit(struct overview *overview);
 void rank_waits(const struct recording *recording, const struct view *view, struct wait_report *report);
 
 /* Appends the conclusions of @finding as unescaped sentences, the verdict first. */
-void list_conclusions(const struct finding *finding, struct string_list *sentences);
+void list_conclusions(const struct experiment_data *experiment, const struct finding *finding,
+		      struct string_list *sentences);
 
 /* A new, unescaped string, quoted as for a shell. Empty if the command line is not known. */
 char *command_line_of(const struct origin *origin);

@@ -72,15 +72,16 @@ static void add_flames(struct json_object *root, const char *key, const struct r
 	json_object_put(indexes);
 }
 
-static void add_conclusions(struct json_object *texts, const struct finding_list *findings)
+static void add_conclusions(struct json_object *texts, const struct overview *overview)
 {
+	const struct finding_list *findings = &overview->findings;
 	struct json_object *all = json_add(texts, "conclusions", json_object_new_array());
 
 	for (size_t i = 0; i < findings->count; i++) {
 		struct json_object *list = json_add(all, NULL, json_object_new_array());
 		struct string_list sentences __cleanup(string_list_deinit) = {};
 
-		list_conclusions(&findings->items[i], &sentences);
+		list_conclusions(&overview->recording->experiment, &findings->items[i], &sentences);
 		for (size_t j = 0; j < sentences.count; j++)
 			json_add_text(list, NULL, sentences.items[j]);
 	}
@@ -103,7 +104,7 @@ static void add_sentences(struct json_object *texts, const struct overview *over
 	json_add_text(texts, "experiment", overview->findings.count ? metric_kind : NO_FINDINGS);
 	if (overview->holds.recording)
 		json_add_text(texts, "ceiling", CEILING_NOTE);
-	add_conclusions(texts, &overview->findings);
+	add_conclusions(texts, overview);
 }
 
 /* @kind is one of the KINDS of page/table.js. */

@@ -446,7 +446,7 @@ static void print_experiment(const struct summary *summary)
 	for (size_t i = 0; i < findings->count; i++) {
 		struct string_list sentences __cleanup(string_list_deinit) = {};
 
-		list_conclusions(&findings->items[i], &sentences);
+		list_conclusions(&summary->overview->recording->experiment, &findings->items[i], &sentences);
 		for (size_t j = 0; j < sentences.count; j++)
 			mail_paragraph(summary->out, "  %c %s", j ? ' ' : '*', sentences.items[j]);
 	}

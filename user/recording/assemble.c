@@ -407,6 +407,8 @@ static int (*const adders[NR_ROW_TYPES])(struct assembly *, union saved_row *, s
 	[ROW_EXPERIMENT] = add_experiment_row,
 	[ROW_TRIAL] = add_trial_row,
 	[ROW_LEVEL] = add_level_row,
+	[ROW_PROJECTION] = add_projection_row,
+	[ROW_POINT] = add_point_row,
 	[ROW_EPOCH] = add_epoch_row,
 	[ROW_LATE_NAME] = add_late_name_row,
 	[ROW_HOLD] = add_hold_row,

@@ -17,11 +17,13 @@ int add_experiment_row(struct assembly *assembly, union saved_row *saved, struct
 		return fail(err, "\"source\" is missing");
 	*experiment = *read;
 	experiment->source = take(&read->source);
+	experiment->site = take(&read->site);
+	experiment->move = take(&read->move);
 	experiment->present = true;
 	return 0;
 }
 
-/* A trial from an earlier segment keeps its epochs, and its levels until the new ones are complete. */
+/* A trial from an earlier segment keeps its epochs and projection, and its levels until the new ones are complete. */
 static int update_trial(struct trial *trial, struct saved_trial *read, struct error *err)
 {
 	const struct trial earlier = *trial;
@@ -30,6 +32,8 @@ static int update_trial(struct trial *trial, struct saved_trial *read, struct er
 		return fail(err, "a trial changes its \"method\"");
 	*trial = read->trial;
 	read->trial.lock = earlier.lock;
+	read->trial.obstacle = earlier.obstacle;
+	trial->projection = earlier.projection;
 	trial->types = types_from_list(&read->types);
 	trial->epochs = earlier.epochs;
 	trial->nr_levels = earlier.nr_levels;
@@ -56,6 +60,49 @@ int add_trial_row(struct assembly *assembly, union saved_row *saved, struct erro
 	assembly->trials[definition->trial].id = saved->trial.id;
 	assembly->trials[definition->trial].nr_levels = 0;
 	return update_trial(&experiment->trials.items[definition->trial], &saved->trial, err);
+}
+
+static struct projection *find_projection(struct assembly *assembly, u64 trial, struct error *err)
+{
+	const struct definition *owner = resolve(assembly, ROW_TRIAL, trial, err);
+
+	return owner ? &assembly->recording->experiment.trials.items[owner->trial].projection : NULL;
+}
+
+/* Each segment repeats the projection, and the points so far. */
+int add_projection_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct projection *projection = find_projection(assembly, saved->projection.trial, err);
+
+	if (!projection)
+		return -1;
+	if (!saved->projection.projection.windows)
+		return fail(err, "\"windows\" is 0");
+	saved->projection.projection.points = projection->points;
+	*projection = saved->projection.projection;
+	return 0;
+}
+
+int add_point_row(struct assembly *assembly, union saved_row *saved, struct error *err)
+{
+	struct projection *projection = find_projection(assembly, saved->point.trial, err);
+	struct point *point = &saved->point.point;
+
+	if (!projection)
+		return -1;
+	if (!projection->windows)
+		return fail(err, "a point comes before its trial's projection");
+	if (point->fix.cut > 1)
+		return fail(err, "\"cut\" is above 1");
+	if (point->users <= 0 || point->others <= 0)
+		return fail(err, "a speed is not above 0");
+	if (projection_find(projection, &point->fix))
+		return 0;
+	if (projection->points.count == MAX_POINTS)
+		return fail(err, "a trial has more than %d points", MAX_POINTS);
+	*append(&projection->points) = *point;
+	point->next = NULL;
+	return 0;
 }
 
 /* The placebo is always the last level, so a trial that has it has all its levels. */

@@ -75,6 +75,8 @@ void apply_late_names(struct assembly *assembly);
 
 int add_experiment_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_trial_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_projection_row(struct assembly *assembly, union saved_row *saved, struct error *err);
+int add_point_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_level_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 int add_epoch_row(struct assembly *assembly, union saved_row *saved, struct error *err);
 

@@ -21,6 +21,8 @@ const struct term format_row_names[NR_ROW_TYPES] = {
 	[ROW_TRIAL] = { "trial" },
 	[ROW_LEVEL] = { "level" },
 	[ROW_EPOCH] = { "epoch" },
+	[ROW_PROJECTION] = { "projection" },
+	[ROW_POINT] = { "point" },
 	[ROW_LATE_NAME] = { "late_name" },
 	[ROW_HOLD] = { "hold" },
 	[ROW_HOLD_USE] = { "hold_use" },
@@ -69,6 +71,7 @@ static const struct term uses[] = {
 	[LOCKCTL_USE_CPU_NS] = { "cpu_ns" },
 	[LOCKCTL_USE_IDLE_NS] = { "idle_ns" },
 	[LOCKCTL_USE_READY_NS] = { "ready_ns" },
+	[LOCKCTL_USE_RELEASES] = { "releases" },
 };
 
 _Static_assert(ARRAY_SIZE(uses) == __LOCKCTL_USE_COUNT, "a use has no name");
@@ -346,6 +349,8 @@ static const struct member experiment_row[] = {
 	{ "measure", MEMBER_ENUM, AT(experiment_data, metric_kind), NAMES(metric_terms), .required = true },
 	{ "source", MEMBER_TEXT, AT(experiment_data, source) },
 	{ "budget_ns", MEMBER_NUMBER, AT(experiment_data, budget_ns) },
+	{ "site", MEMBER_TEXT, AT(experiment_data, site) },
+	{ "move", MEMBER_TEXT, AT(experiment_data, move) },
 	{}
 };
 
@@ -360,6 +365,7 @@ static const struct member trial_row[] = {
 	{ "hold_deviation_ns", MEMBER_NUMBER, AT(saved_trial, trial.hold_deviation_ns) },
 	{ "spoiled", MEMBER_NUMBER, AT(saved_trial, trial.spoiled) },
 	{ "crowded", MEMBER_NUMBER, AT(saved_trial, trial.crowded) },
+	{ "obstacle", MEMBER_TEXT, AT(saved_trial, trial.obstacle) },
 	{}
 };
 
@@ -368,6 +374,44 @@ static const struct member level_row[] = {
 	{ "delay_ns", MEMBER_NUMBER, AT(saved_level, level.delay_ns) },
 	{ "pause_ns", MEMBER_NUMBER, AT(saved_level, level.pause_ns) },
 	{ "placebo", MEMBER_FLAG, AT(saved_level, level.placebo) },
+	{}
+};
+
+static const struct member projection_row[] = {
+	{ "trial", MEMBER_NUMBER, AT(saved_projection, trial), .required = true },
+	{ "windows", MEMBER_NUMBER, AT(saved_projection, projection.windows) },
+	{ "traced_ns", MEMBER_NUMBER, AT(saved_projection, projection.traced_ns) },
+	{ "acquired", MEMBER_NUMBER, AT(saved_projection, projection.acquired) },
+	{ "sections", MEMBER_NUMBER, AT(saved_projection, projection.sections) },
+	{ "fixable_ns", MEMBER_NUMBER, AT(saved_projection, projection.fixable_ns) },
+	{ "cycle_ns", MEMBER_NUMBER, AT(saved_projection, projection.cycle_ns) },
+	{ "hold_ns", MEMBER_NUMBER, AT(saved_projection, projection.hold_ns) },
+	{ "not_replayed", MEMBER_NUMBER, AT(saved_projection, projection.not_replayed) },
+	{ "missed_calls", MEMBER_NUMBER, AT(saved_projection, projection.missed_calls) },
+	{ "held_share", MEMBER_REAL, AT(saved_projection, projection.held_share) },
+	{ "waiters", MEMBER_REAL, AT(saved_projection, projection.waiters) },
+	{ "others_share", MEMBER_REAL, AT(saved_projection, projection.others_share) },
+	{ "hooks_share", MEMBER_REAL, AT(saved_projection, projection.hooks_share) },
+	{ "fidelity", MEMBER_REAL, AT(saved_projection, projection.fidelity) },
+	{}
+};
+
+static const struct term fix_terms[] = {
+	[FIX_SHORTER] = { "shorter" },
+	[FIX_MOVED] = { "moved" },
+	[FIX_UNCONTENDED] = { "uncontended" },
+	[FIX_LONGER] = { "longer" },
+};
+
+static const struct member point_row[] = {
+	{ "trial", MEMBER_NUMBER, AT(saved_point, trial), .required = true },
+	{ "fix", MEMBER_ENUM, AT(saved_point, point.fix.kind), NAMES(fix_terms), .required = true },
+	{ "cut", MEMBER_REAL, AT(saved_point, point.fix.cut) },
+	{ "delay_ns", MEMBER_NUMBER, AT(saved_point, point.fix.delay_ns) },
+	{ "users", MEMBER_REAL, AT(saved_point, point.users), .required = true },
+	{ "margin", MEMBER_REAL, AT(saved_point, point.margin) },
+	{ "others", MEMBER_REAL, AT(saved_point, point.others), .required = true },
+	{ "next", MEMBER_TEXT, AT(saved_point, point.next) },
 	{}
 };
 
@@ -422,6 +466,8 @@ const struct member *const format_rows[NR_ROW_TYPES] = {
 	[ROW_TRIAL] = trial_row,
 	[ROW_LEVEL] = level_row,
 	[ROW_EPOCH] = epoch_row,
+	[ROW_PROJECTION] = projection_row,
+	[ROW_POINT] = point_row,
 	[ROW_LATE_NAME] = late_name_row,
 	[ROW_HOLD] = hold_row,
 	[ROW_HOLD_USE] = hold_use_row,

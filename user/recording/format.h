@@ -42,6 +42,8 @@ enum row_type {
 	ROW_HOLD,
 	ROW_HOLD_USE,
 	ROW_ACTIVITY,
+	ROW_PROJECTION,
+	ROW_POINT,
 	ROW_SEGMENT,
 	ROW_END,
 	NR_ROW_TYPES,
@@ -174,6 +176,16 @@ struct saved_level {
 	struct level level;
 };
 
+struct saved_projection {
+	u64 trial;
+	struct projection projection;
+};
+
+struct saved_point {
+	u64 trial;
+	struct point point;
+};
+
 struct saved_epoch {
 	u64 trial;
 	struct epoch epoch;
@@ -208,6 +220,8 @@ union saved_row {
 	struct saved_trial trial;
 	struct saved_level level;
 	struct saved_epoch epoch;
+	struct saved_projection projection;
+	struct saved_point point;
 	struct saved_end end;
 };
 

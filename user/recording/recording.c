@@ -5,14 +5,41 @@
 #include "recording/recording.h"
 #include "util/memory.h"
 
+void projection_deinit(struct projection *projection)
+{
+	for (size_t i = 0; i < projection->points.count; i++)
+		free(projection->points.items[i].next);
+	free(projection->points.items);
+}
+
+const struct point *projection_find(const struct projection *projection, const struct fix *fix)
+{
+	for (size_t i = 0; i < projection->points.count; i++) {
+		const struct point *point = &projection->points.items[i];
+
+		if (point->fix.kind == fix->kind && point->fix.cut == fix->cut &&
+		    point->fix.delay_ns == fix->delay_ns)
+			return point;
+	}
+	return NULL;
+}
+
+void trial_deinit(struct trial *trial)
+{
+	free(trial->lock);
+	free(trial->obstacle);
+	free(trial->epochs.items);
+	projection_deinit(&trial->projection);
+}
+
 void experiment_data_deinit(struct experiment_data *experiment)
 {
-	for (size_t i = 0; i < experiment->trials.count; i++) {
-		free(experiment->trials.items[i].lock);
-		free(experiment->trials.items[i].epochs.items);
-	}
+	for (size_t i = 0; i < experiment->trials.count; i++)
+		trial_deinit(&experiment->trials.items[i]);
 	free(experiment->trials.items);
 	free(experiment->source);
+	free(experiment->site);
+	free(experiment->move);
 }
 
 void recording_config_set_target(struct recording_config *config, bool all_cpus)

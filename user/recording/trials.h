@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The raw measurements of an experiment. estimate/ derives the results each time they are shown. */
+/* The measurements and replays of an experiment. estimate/ derives the results each time they are shown. */
 #ifndef RECORDING_TRIALS_H
 #define RECORDING_TRIALS_H
 
@@ -9,6 +9,7 @@
 #define MAX_TRIALS	8
 #define MAX_DELAYS	8
 #define MAX_LEVELS	(MAX_DELAYS + 2)
+#define MAX_POINTS	64
 
 /* How the workload's throughput is measured. */
 enum metric_kind {
@@ -19,9 +20,10 @@ enum metric_kind {
 };
 
 enum trial_method {
-	METHOD_NONE,		/* the pilot saw nothing to delay, or was cut short */
+	METHOD_NONE,		/* there was nothing to delay, no need, or no time */
 	METHOD_END,		/* at contention_end */
 	METHOD_TIMER,		/* from a timer interrupt, into the owner */
+	METHOD_RELEASE,		/* before each release */
 };
 
 /* Why a trial has no more rounds. */
@@ -59,6 +61,52 @@ struct epoch_list {
 	size_t count;
 };
 
+enum fix_kind {
+	FIX_SHORTER,		/* that share of the sections' work is gone */
+	FIX_MOVED,		/* it is done outside the lock */
+	FIX_UNCONTENDED,	/* nobody waits for the lock, whatever the site and the callee */
+	FIX_LONGER,		/* no fix, but a delay before each release by the target */
+};
+
+struct fix {
+	enum fix_kind kind;
+	double cut;		/* with the first two: from 0 to 1 */
+	u64 delay_ns;
+};
+
+/* What a replay with one fix found. Speeds are relative to a replay without it. */
+struct point {
+	struct fix fix;
+	double users;		/* the speed of the tasks that take the lock */
+	double margin;		/* half the width of its 95% interval */
+	double others;		/* the speed of the target's other tasks */
+	char *next;		/* another lock that limits them then, or NULL */
+};
+
+struct point_list {
+	struct point *items;
+	size_t count;
+};
+
+/* What the trace showed of a trial's lock. There was none while it is zeroed. */
+struct projection {
+	u32 windows;
+	u64 traced_ns;
+	u64 acquired;		/* by the target, like the next three */
+	u64 sections;		/* that the fixes apply to */
+	u64 fixable_ns;		/* the mean time in those that a cut is taken from */
+	u64 cycle_ns;		/* a task's mean work and sleep for each acquisition */
+	u64 hold_ns;
+	u64 not_replayed;	/* acquisitions by interrupts that wake a task, or of idle CPUs */
+	u64 missed_calls;	/* of the function to move */
+	double held_share;	/* of the time, for the busiest instance; not by readers */
+	double waiters;
+	double others_share;	/* of the target's CPU time: tasks that hardly take the lock */
+	double hooks_share;	/* of the traced CPU time of the tasks that take it */
+	double fidelity;	/* their speed in a replay as traced, over their real speed */
+	struct point_list points;
+};
+
 /* The experiment on one LOCK. */
 struct trial {
 	char *lock;
@@ -73,6 +121,8 @@ struct trial {
 	struct level levels[MAX_LEVELS];
 	size_t nr_levels;	/* 0 with METHOD_NONE, which has no epochs; else at least 3 */
 	struct epoch_list epochs;
+	struct projection projection;
+	char *obstacle;		/* why there was no trace, to follow "because"; or NULL */
 };
 
 struct trial_list {
@@ -86,10 +136,17 @@ struct experiment_data {
 	enum metric_kind metric_kind;
 	char *source;		/* the REGEX, EVENT or file:PATH; NULL for the elapsed time */
 	u64 budget_ns;
+	char *site;		/* as --site and --move, or NULL */
+	char *move;
 	struct trial_list trials;	/* none if a pilot found no contention */
 };
 
+void projection_deinit(struct projection *projection);
+void trial_deinit(struct trial *trial);
 void experiment_data_deinit(struct experiment_data *experiment);
+
+/* NULL if that very fix was not replayed. */
+const struct point *projection_find(const struct projection *projection, const struct fix *fix);
 
 static inline u32 trial_rounds(const struct trial *trial)
 {

@@ -123,6 +123,7 @@ const struct term method_terms[] = {
 	[METHOD_NONE] = { "none", "not delayed" },
 	[METHOD_END] = { "contention_end", "delayed at contention_end" },
 	[METHOD_TIMER] = { "timer", "delayed by pausing the owner from a timer" },
+	[METHOD_RELEASE] = { "release", "delayed before each release" },
 };
 
 /* The text says why the trial stopped. */

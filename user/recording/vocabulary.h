@@ -27,7 +27,7 @@ extern const struct term hold_sum_terms[__LOCKCTL_SUM_COUNT];
 extern const struct term activity_terms[LOCKCTL_NR_ACTIVITIES];
 extern const struct term skip_terms[__LOCKCTL_SKIP_COUNT];
 extern const struct term metric_terms[METRIC_PROGRESS + 1];
-extern const struct term method_terms[METHOD_TIMER + 1];
+extern const struct term method_terms[METHOD_RELEASE + 1];
 extern const struct term ending_terms[ENDING_FAILURE + 1];
 
 #endif

@@ -279,6 +279,10 @@ static void write_trial(struct writer *writer, u64 id, const struct trial *trial
 	free(saved.types.items);
 	for (size_t i = 0; i < trial->nr_levels; i++)
 		write_row(writer, ROW_LEVEL, &(struct saved_level){ id, trial->levels[i] });
+	if (trial->projection.windows)
+		write_row(writer, ROW_PROJECTION, &(struct saved_projection){ id, trial->projection });
+	for (size_t i = 0; i < trial->projection.points.count; i++)
+		write_row(writer, ROW_POINT, &(struct saved_point){ id, trial->projection.points.items[i] });
 	if (id == writer->epochs.count)
 		append(&writer->epochs);
 	for (size_t i = writer->epochs.items[id]; i < trial->epochs.count; i++)

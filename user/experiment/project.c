@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds each trial's locks in the trace, and replays it with the fixes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/ksyms.h"
+#include "estimate/finding.h"
+#include "experiment/stages.h"
+#include "measure/rows.h"
+#include "query/filter.h"
+#include "util/locktype.h"
+
+/* A lock in a slab object is named by its class alone, unless it is held for this part of a window. */
+#define BUSY_PART		200
+
+/* The longest default delay is the first that slows the lock's users to this speed. */
+#define DELAYED_SPEED		0.75
+#define FIRST_DELAY_NS		1000
+#define DELAY_GROWTH		2
+
+/* Others are interpolated when a saved experiment is asked for them. */
+static const double saved_cuts[] = { 0.1, 0.25, 0.5, 0.75, 1 };
+
+/* The locks of the trace, in the order of the windows' instances. */
+struct lock_list {
+	struct lock **items;
+	size_t count;
+};
+
+#define for_each_instance(instance, window, replay)							\
+	for (struct window *window = (replay)->windows.items, *end_ = window + (replay)->windows.count;	\
+	     window < end_; window++)									\
+		for (struct instance *instance = window->instances.items;				\
+		     instance && instance < window->instances.items + window->instances.count; instance++)
+
+static u32 trials_at(const struct experiment *experiment, u64 address)
+{
+	u32 trials = 0;
+
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		if (u64_list_has(&experiment->captures[i].locks.addresses, address))
+			trials |= 1U << i;
+	return trials;
+}
+
+static void add_caller_sample(struct ksyms *ksyms, struct recording *names, struct lock *lock, u64 site)
+{
+	const struct named_addr *frame = site ? ksyms_frame(ksyms, names, site, AT_PRESENT) : NULL;
+
+	if (frame)
+		recording_add_caller_sample(names, &(struct caller_sample){ lock, recording_stack(names, &frame, 1) });
+}
+
+static struct lock *add_lock(struct experiment *experiment, struct recording *names, const struct window *window,
+			     const struct instance *instance)
+{
+	const struct trace_info *info = &experiment->tracing.info;
+	struct traced_class class = instance->class_id < info->classes.count ?
+				    info->classes.items[instance->class_id] : (struct traced_class){};
+	struct ksyms *ksyms = &experiment->measurement->ksyms;
+	bool is_kmalloc = cache_is_kmalloc(class.identity.cache);
+	struct lock *lock;
+
+	class.identity.family = instance->family;
+	if (!*class.identity.cache || (instance->shared && instance->held_ns >= window->ns / BUSY_PART)) {
+		class.identity.address = instance->address;
+		lock = ksyms_lock(ksyms, names, &class.identity, AT_PRESENT);
+	} else {
+		class.identity.generation = is_kmalloc ? hash_more(0, instance->sites[0]) : 0;
+		lock = recording_lock(names, &class.identity);
+	}
+	lock->unlike_mmap_lock |= !class.like_mmap_lock;
+	for (size_t i = 0; is_kmalloc && i < ARRAY_SIZE(instance->sites); i++)
+		add_caller_sample(ksyms, names, lock, instance->sites[i]);
+	return lock;
+}
+
+static bool is_in_semaphore(const struct symtab *symtab, const struct instance *instance)
+{
+	const struct symbol *symbol = symtab_at(symtab, instance->sites[0]);
+
+	return instance->family == LOCKCTL_TYPE_SPIN && symbol && !symbol->module &&
+	       (!strcmp(symbol->name, "up") || !strncmp(symbol->name + strspn(symbol->name, "_"), "down", 4));
+}
+
+/* A semaphore, an rt-mutex and a socket's lock have the address of their own spinlock. */
+static void leave_out_inner_locks(struct experiment *experiment, unsigned int trial)
+{
+	const struct symtab *symtab = &experiment->measurement->symbols.table;
+	struct trial *found = &experiment->captures[trial].trial;
+	struct replay *replay = &experiment->tracing.replay;
+	u64 spinlocks = locktype_all_of_family(LOCKCTL_TYPE_SPIN);
+
+	for_each_instance(instance, window, replay)
+		if (instance->trials >> trial & 1)
+			found->types |= BIT_ULL(is_in_semaphore(symtab, instance) ? 0 : instance->family);
+	if (!(found->types & (BIT_ULL(0) | BIT_ULL(LOCKCTL_TYPE_SOCKET) | BIT_ULL(LOCKCTL_TYPE_RT))))
+		return;
+	found->types &= ~spinlocks;
+	for_each_instance(instance, window, replay)
+		if (BIT_ULL(instance->family) & spinlocks)
+			instance->trials &= ~(1U << trial);
+}
+
+static void choose_by_name(struct experiment *experiment, const struct recording *names,
+			   const struct lock_list *locks, unsigned int trial)
+{
+	const struct filter filter = { .locks = { &experiment->captures[trial].trial.lock, 1 } };
+	struct string_list unmatched __cleanup(string_list_deinit) = {};
+	struct row_filter chosen;
+	size_t n = 0;
+
+	row_filter_init(&chosen, &filter, names, &unmatched);
+	for_each_instance(instance, window, &experiment->tracing.replay)
+		if (n < locks->count && chosen.chosen_locks[locks->items[n++]->index])
+			instance->trials |= 1U << trial;
+	row_filter_deinit(&chosen);
+	leave_out_inner_locks(experiment, trial);
+}
+
+/* The instances then point into @names. */
+static void name_instances(struct experiment *experiment, struct recording *names)
+{
+	struct measurement *measurement = experiment->measurement;
+	struct replay *replay = &experiment->tracing.replay;
+	struct lock_list locks = {};
+	size_t n = 0;
+
+	for_each_instance(instance, window, replay)
+		*append(&locks) = add_lock(experiment, names, window, instance);
+	name_recording(names, &measurement->symbols, &measurement->catalog);
+	for_each_instance(instance, window, replay) {
+		struct lock *lock = n < locks.count ? locks.items[n++] : NULL;
+
+		if (lock && !lock->names.class && !lock->names.label && lock->identity.address)
+			lock->names.label = xasprintf("%#llx", lock->identity.address);
+		instance->class = lock ? lock->names.class ?: lock->names.label : NULL;
+		instance->trials = trials_at(experiment, instance->address);
+	}
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		choose_by_name(experiment, names, &locks, i);
+	free(locks.items);
+}
+
+static void add_cut(struct predictor *predictor, double cut)
+{
+	if (cut <= 0 || cut > 1)
+		return;
+	predictor_add(predictor, &(struct fix){ FIX_SHORTER, cut });
+	predictor_add(predictor, &(struct fix){ FIX_MOVED, cut });
+}
+
+static void add_fixes(struct predictor *predictor, const struct experiment_config *config,
+		      const struct projection *projection)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(saved_cuts); i++)
+		add_cut(predictor, saved_cuts[i]);
+	for (size_t i = 0; i < config->cuts.count; i++)
+		add_cut(predictor, cut_as_share(&config->cuts.items[i], projection));
+	if (config->site || config->move)
+		predictor_add(predictor, &(struct fix){ FIX_UNCONTENDED });
+}
+
+static double speed_with_delay(struct predictor *predictor, const struct projection *projection, u64 ns)
+{
+	const struct fix delay = { FIX_LONGER, .delay_ns = ns };
+
+	predictor_add(predictor, &delay);
+	return projection_find(projection, &delay)->users;
+}
+
+/* Returns the longest delay that the rounds should have by default. */
+static u64 add_delays(struct predictor *predictor, const struct level_config *levels,
+		      const struct projection *projection)
+{
+	u64 ns = min_u64(max_u64(projection->hold_ns / 2, FIRST_DELAY_NS), LOCKCTL_MAX_DELAY_NS);
+
+	if (levels->delays.count) {
+		speed_with_delay(predictor, projection, levels->delays.items[0]);
+		speed_with_delay(predictor, projection, levels->delays.items[levels->delays.count - 1]);
+		return 0;
+	}
+	while (speed_with_delay(predictor, projection, ns) > DELAYED_SPEED && ns < projection->cycle_ns &&
+	       ns * DELAY_GROWTH <= LOCKCTL_MAX_DELAY_NS)
+		ns *= DELAY_GROWTH;
+	speed_with_delay(predictor, projection, ns / SHORT_DELAY_PART);
+	return ns;
+}
+
+static void project_trial(struct experiment *experiment, unsigned int index)
+{
+	const struct experiment_config *config = experiment->config;
+	struct trial_capture *capture = &experiment->captures[index];
+	struct projection *projection = &capture->trial.projection;
+	const struct tracing *tracing = &experiment->tracing;
+	const struct predict_config what = {
+		.trial = index,
+		.fixed_work = config->metric_kind == METRIC_ELAPSED || config->metric_kind == METRIC_LOWER,
+		.sites = tracing->sites.items,
+		.nr_sites = tracing->sites.count,
+		.only_callee = config->move,
+	};
+	struct predictor *predictor = predictor_new(&tracing->replay, &what, projection);
+
+	projection->missed_calls = tracing->info.missed_calls;
+	if (projection->acquired) {
+		capture->trial.holds = projection->acquired;
+		capture->trial.hold_ns = projection->hold_ns;
+		add_fixes(predictor, config, projection);
+		capture->done = !config->levels.delays.count && !config->levels.method &&
+				!needs_rounds(&capture->trial);
+		if (!capture->done)
+			capture->longest_delay_ns = add_delays(predictor, &config->levels, projection);
+	}
+	predictor_free(predictor);
+}
+
+void project_fixes(struct experiment *experiment)
+{
+	struct recording names __cleanup(recording_deinit) = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
+	struct tracing *tracing = &experiment->tracing;
+
+	for (size_t i = 0; tracing->obstacle && i < experiment->nr_captures; i++)
+		experiment->captures[i].trial.obstacle = xstrdup(tracing->obstacle);
+	if (!tracing->replay.windows.count || experiment->status)
+		return;
+	experiment_set_status(experiment, "replaying the trace");
+	/* This takes seconds, during which the workload should have its share of the CPU. */
+	scheduling_end(&experiment->scheduling);
+	name_instances(experiment, &names);
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		project_trial(experiment, i);
+	replay_deinit(&tracing->replay);
+	scheduling_begin(&experiment->scheduling);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Takes windows of the trace, spread evenly over a stretch of the workload or over whole runs. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "experiment/stages.h"
+#include "util/clock.h"
+
+/* A window is at least this many times as long as any wait, and has this many events, if it can. */
+#define WAITS_PER_WINDOW	8
+#define MIN_WINDOW_EVENTS	2000
+
+#define FIRST_WINDOW_NS		(20 * NSEC_PER_MSEC)
+#define USUAL_WINDOW_NS		(125 * NSEC_PER_MSEC)
+#define MAX_WINDOW_FOR_WAITS_NS	(500 * NSEC_PER_MSEC)
+#define MAX_WINDOW_NS		(2 * NSEC_PER_SEC)
+
+/* Reading a window takes a CPU from the workload, which needs a moment to recover. */
+#define SETTLING_NS		(10 * NSEC_PER_MSEC)
+
+#define MIN_WINDOWS		8
+#define USUAL_WINDOWS		20
+#define MAX_WINDOWS		(2 * USUAL_WINDOWS)
+#define ENOUGH_TRACED_NS	(3 * NSEC_PER_SEC)
+
+/* For one window: its memory, and the time to compile it, of which the replays take a multiple. */
+#define MAX_WINDOW_EVENTS	250000
+#define MAX_COMPILE_NS		(50 * NSEC_PER_MSEC)
+
+struct windowing {
+	struct tracing *tracing;
+	u64 window_ns;
+	u64 period_ns;		/* from one window to the next, at least */
+	u64 traced_ns;
+	u64 deadline_ns;
+	u32 run;
+	u64 run_began_ns;
+};
+
+/* Appends the functions called @name to @ranges. */
+static int find_function(const struct symtab *symtab, const char *option, const char *name,
+			 struct range_list *ranges, struct error *err)
+{
+	for (const struct symbol *symbol = NULL; name && (symbol = symtab_next_named(symtab, name, symbol));)
+		if (symbol->kind == SYMBOL_TEXT)
+			*append(ranges) = (struct lockctl_range){ symbol->address, symbol->address + symbol->size };
+	if (!name || ranges->count)
+		return 0;
+	return fail(err, "%s: the kernel has no function '%s'; if it is inlined, name its caller", option, name);
+}
+
+/* The compiler's cold part of a function is jumped to, and never returns by itself. */
+static int find_callees(const struct symtab *symtab, const char *name, struct u64_list *callees,
+			struct error *err)
+{
+	struct range_list ranges = {};
+	int ret = find_function(symtab, "--move", name, &ranges, err);
+
+	for (size_t i = 0; i < ranges.count; i++)
+		if (!strstr(symtab_at(symtab, ranges.items[i].start)->name, ".cold"))
+			*append(callees) = ranges.items[i].start;
+	free(ranges.items);
+	if (callees->count > LOCKCTL_MAX_CALLEES)
+		return fail(err, "--move: more than %d functions are called '%s'", LOCKCTL_MAX_CALLEES, name);
+	return ret;
+}
+
+int tracing_prepare(struct experiment *experiment, struct error *err)
+{
+	const struct measurement *measurement = experiment->measurement;
+	const struct experiment_config *config = experiment->config;
+	const struct symtab *symtab = &measurement->symbols.table;
+	struct tracing *tracing = &experiment->tracing;
+	struct error obstacle;
+
+	if (find_function(symtab, "--site", config->site, &tracing->sites, err) ||
+	    find_callees(symtab, config->move, &tracing->callees, err))
+		return -1;
+	if (measurement->config->only_tracepoints)
+		tracing->obstacle = xstrdup("holds have no tracepoints, and --source leaves out the rest");
+	else if (find_lock_functions(&measurement->info, symtab, &tracing->functions, &obstacle))
+		tracing->obstacle = xstrdup(obstacle.message);
+	return 0;
+}
+
+void tracing_deinit(struct tracing *tracing)
+{
+	client_close(&tracing->client);
+	replay_deinit(&tracing->replay);
+	free(tracing->info.classes.items);
+	free(tracing->functions.items);
+	free(tracing->callees.items);
+	free(tracing->sites.items);
+	free(tracing->obstacle);
+}
+
+static void check_request(struct experiment *experiment, int ret)
+{
+	if (!ret)
+		return;
+	error_set(&experiment->error, STATUS_FAILED, "cannot trace the locks%s%s: %s",
+		  experiment->config->move ? " and " : "", experiment->config->move ?: "",
+		  experiment->tracing.client.error_text);
+	experiment_fail(experiment);
+}
+
+static void choose_window_length(struct windowing *windowing, const struct window *window, size_t events,
+				 u64 compile_ns)
+{
+	u64 ns = max_u64(min_u64(WAITS_PER_WINDOW * window->longest_wait_ns, MAX_WINDOW_FOR_WAITS_NS),
+			 USUAL_WINDOW_NS);
+	u64 most_events = min_u64(MAX_WINDOW_EVENTS, scale_u64(events, MAX_COMPILE_NS, compile_ns ?: 1));
+
+	ns = max_u64(ns, min_u64(scale_u64(window->ns, MIN_WINDOW_EVENTS, events ?: 1), 4 * window->ns));
+	ns = max_u64(ns, windowing->window_ns);
+	if (events >= MIN_WINDOW_EVENTS)
+		ns = min_u64(ns, scale_u64(window->ns, max_u64(most_events, MIN_WINDOW_EVENTS), events));
+	windowing->window_ns = min_u64(ns, MAX_WINDOW_NS);
+}
+
+/* The last window is a sample of the time until now. */
+static void end_period(struct windowing *windowing)
+{
+	struct replay *replay = &windowing->tracing->replay;
+	struct window *last = replay->windows.count ? &replay->windows.items[replay->windows.count - 1] : NULL;
+
+	if (last && last->run == windowing->run)
+		last->stands_for_ns = max_u64(monotonic_ns() - windowing->run_began_ns - last->start_ns, last->ns);
+}
+
+/* Returns whether the run goes on. */
+static bool take_window(struct experiment *experiment, struct windowing *windowing)
+{
+	struct trace_window trace __cleanup(trace_window_deinit) = {};
+	struct tracing *tracing = windowing->tracing;
+	struct window *window;
+	u64 opened_ns, read_ns;
+	bool goes_on;
+
+	end_period(windowing);
+	check_request(experiment, capture_open_window(&tracing->client));
+	opened_ns = monotonic_ns();
+	goes_on = experiment_wait(experiment, windowing->window_ns);
+	if (experiment->status)
+		return false;
+	check_request(experiment, capture_read_window(&tracing->client, &trace, &tracing->info));
+	read_ns = monotonic_ns();
+	window = replay_add(&tracing->replay, &trace);
+	window->run = windowing->run;
+	window->start_ns = opened_ns - windowing->run_began_ns;
+	window->stands_for_ns = read_ns - opened_ns;
+	windowing->traced_ns += window->ns;
+	choose_window_length(windowing, window, trace_window_events(&trace), monotonic_ns() - read_ns);
+	return goes_on;
+}
+
+static bool has_enough(const struct windowing *windowing)
+{
+	size_t count = windowing->tracing->replay.windows.count;
+
+	return monotonic_ns() >= windowing->deadline_ns || count >= USUAL_WINDOWS ||
+	       (count >= MIN_WINDOWS && windowing->traced_ns >= ENOUGH_TRACED_NS);
+}
+
+/* Until the run ends or, if the command is not repeated, until there are enough. */
+static void take_windows(struct experiment *experiment, struct windowing *windowing)
+{
+	bool repeats = experiment_config_repeats(experiment->config);
+	struct replay *replay = &windowing->tracing->replay;
+
+	windowing->run_began_ns = monotonic_ns();
+	for (;;) {
+		u64 began_ns = monotonic_ns(), spent_ns;
+
+		if (!take_window(experiment, windowing))
+			return;
+		if (!repeats && has_enough(windowing))
+			break;
+		if (replay->windows.count >= MAX_WINDOWS) {
+			replay_halve(replay);
+			windowing->period_ns = max_u64(2 * windowing->period_ns,
+						      (monotonic_ns() - windowing->run_began_ns) / USUAL_WINDOWS);
+		}
+		spent_ns = min_u64(monotonic_ns() - began_ns, windowing->period_ns);
+		if (!experiment_wait(experiment, max_u64(windowing->period_ns - spent_ns, SETTLING_NS)))
+			break;
+	}
+	end_period(windowing);
+}
+
+void trace_workload(struct experiment *experiment)
+{
+	struct capture_config config = measure_config_target(experiment->measurement->config);
+	struct tracing *tracing = &experiment->tracing;
+	struct windowing windowing = { tracing, FIRST_WINDOW_NS };
+	int ret;
+
+	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
+		return;
+	experiment_set_status(experiment, "tracing");
+	config.no_waits = true;
+	config.trace = (struct capture_trace){ tracing->functions, tracing->callees };
+	ret = client_open(&tracing->client) ?: capture_start(&tracing->client, &config);
+	if (ret == -ENXIO || ret == -EADDRINUSE) {
+		tracing->obstacle = xstrdup(tracing->client.error_text);
+		return;
+	}
+	check_request(experiment, ret);
+	windowing.deadline_ns = monotonic_ns() + experiment_time_left(experiment) / 3;
+	for (; !experiment->over && !has_enough(&windowing); windowing.run++) {
+		if (experiment_config_repeats(experiment->config)) {
+			experiment_prepare_run(experiment);
+			experiment_start_run(experiment);
+		}
+		if (!experiment->over)
+			take_windows(experiment, &windowing);
+	}
+}

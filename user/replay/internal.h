@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of this folder share. */
+#ifndef REPLAY_INTERNAL_H
+#define REPLAY_INTERNAL_H
+
+#include "replay/replay.h"
+
+/* The most locks that a program holds at once. */
+#define MAX_DEPTH	LOCKCTL_MAX_HELD
+
+#define list_end(list)	((list)->count ? (list)->items + (list)->count : (list)->items)
+
+static inline bool type_spins(u32 type)
+{
+	return (type & (LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_MUTEX)) == LOCKCTL_TYPE_SPIN;
+}
+
+static inline bool type_reads(u32 type)
+{
+	return (type & (LOCKCTL_TYPE_READ | LOCKCTL_TYPE_WRITE)) == LOCKCTL_TYPE_READ;
+}
+
+static inline u64 outside_ns(const struct lockctl_trace_cost *cost)
+{
+	return cost->pair_ns - min_u64(cost->pair_ns, cost->inside_ns);
+}
+
+void programs_deinit(struct program_list *programs);
+
+/* How one thread uses the trial's locks. Times are without the hooks' own. */
+struct thread_use {
+	u64 work_ns;
+	u64 hooks_ns;
+	u64 sleep_ns;		/* in STEP_SLEEP */
+	bool awaits;
+	u64 acquired;
+	u64 held_ns;
+	u64 sections;		/* that the fix applies to */
+	u64 fixable_ns;		/* of their time */
+};
+
+/* A window without the locks that hardly matter to one trial. */
+struct excerpt {
+	const struct window *window;
+	const struct predict_config *config;
+	struct program_list programs;	/* whose objects are indices into @locks */
+	struct thread_use *uses;	/* by program */
+	struct u32_list locks;		/* indices of the window's instances */
+};
+
+void excerpt_init(struct excerpt *excerpt, const struct window *window, const struct predict_config *config);
+void excerpt_deinit(struct excerpt *excerpt);
+
+static inline const struct instance *excerpt_instance(const struct excerpt *excerpt, u32 lock)
+{
+	return &excerpt->window->instances.items[excerpt->locks.items[lock]];
+}
+
+static inline bool is_in_trial(const struct excerpt *excerpt, u32 lock)
+{
+	return excerpt_instance(excerpt, lock)->trials >> excerpt->config->trial & 1;
+}
+
+/* Fills the empty @fixed. Without @fix, the programs keep the hooks' time, as they really ran. */
+void apply_fix(const struct excerpt *excerpt, const struct fix *fix, struct program_list *fixed);
+
+struct lock_outcome {
+	u64 held_ns;		/* exclusively */
+	u64 waited_ns;
+};
+
+struct outcome {
+	u64 ns;
+	double *laps;			/* by program: how often it got through */
+	struct lock_outcome *locks;
+};
+
+/*
+ * Runs @programs over and over, until they have got through once on average, by @weights. The
+ * caller frees the arrays of the result.
+ */
+struct outcome simulate(const struct excerpt *excerpt, const struct program_list *programs,
+			const double *weights, const struct contention_costs *costs);
+
+#endif
