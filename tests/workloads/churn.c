@@ -17,7 +17,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "measure.h"
@@ -26,12 +25,6 @@
 
 static atomic_ullong private_count, *operations = &private_count;
 static unsigned long steps;
-
-static void think(void)
-{
-	for (unsigned long i = steps; i; i--)
-		atomic_signal_fence(memory_order_seq_cst);
-}
 
 static void make_file(int directory, const char *name)
 {
@@ -59,7 +52,7 @@ static void *keep_renaming(void *name)
 	for (int from = 0;; from = !from) {
 		if (renameat(directories[from], name, directories[!from], name))
 			err(1, "cannot move %s", (char *)name);
-		think();
+		think(steps);
 		++*operations;
 	}
 	return NULL;
@@ -69,25 +62,13 @@ static void *keep_unlinking(void *name)
 {
 	for (;;) {
 		make_file(AT_FDCWD, name);
-		think();
+		think(steps);
 		if (unlinkat(AT_FDCWD, name, 0))
 			err(1, "cannot remove %s", (char *)name);
-		think();
+		think(steps);
 		++*operations;
 	}
 	return NULL;
-}
-
-static void share_count(const char *path)
-{
-	int fd = open_file(path, O_RDWR | O_CREAT | O_TRUNC);
-
-	if (ftruncate(fd, sizeof(*operations)))
-		err(1, "%s", path);
-	operations = mmap(NULL, sizeof(*operations), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (operations == MAP_FAILED)
-		err(1, "%s", path);
-	close(fd);
 }
 
 static void start_threads(const char *mode, const char *directory, unsigned int threads)
@@ -124,7 +105,7 @@ int main(int argc, char **argv)
 		else if (option == 's')
 			seconds = parse_number(optarg, 1e-3, 1e6);
 		else if (option == 'c')
-			share_count(optarg);
+			operations = map_new_file(optarg, sizeof(*operations));
 		else
 			errx(2, USAGE);
 	}

@@ -7,8 +7,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +48,20 @@ static inline int open_file(const char *path, int flags)
 	return fd;
 }
 
+static inline void *map_new_file(const char *path, size_t size)
+{
+	int fd = open_file(path, O_RDWR | O_CREAT | O_TRUNC);
+	void *memory;
+
+	if (ftruncate(fd, size))
+		err(1, "%s", path);
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		err(1, "%s", path);
+	close(fd);
+	return memory;
+}
+
 static inline unsigned long long read_counter(const char *path)
 {
 	int fd = open_file(path, O_RDONLY);
@@ -59,6 +75,12 @@ static inline unsigned long long read_counter(const char *path)
 	if (end == text)
 		errx(1, "%s does not hold a number", path);
 	return count;
+}
+
+static inline void think(unsigned long steps)
+{
+	while (steps--)
+		atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* Call it before starting threads, so that only wait_for_end() sees these signals. */

@@ -1,37 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: shared OPERATION THREADS SECONDS
+ * usage: shared [OPTION...] OPERATION TASKS SECONDS
  *
- * Each thread repeats one system call, or a pair, on an object that all of them share. It needs a
- * current directory to write to, and "tcp" needs the loopback interface. Prints the nanoseconds
- * that a thread took for each repetition.
+ * Each task repeats one system call, or a few, on an object that all of them share. It needs a
+ * current directory to write to, and "tcp" needs the loopback interface. Runs for SECONDS, or with
+ * 0 until SIGTERM or SIGINT, and prints the nanoseconds that a task took for each repetition.
+ *
+ *	-p		the tasks are processes, not threads
+ *	-i THREADS	also start threads that only sleep, which "rusage" has to add up
+ *	-l LOCKS	keep that many other ranges of each file locked, which "flock" has to check
+ *	-w STEPS	count to STEPS after each repetition
+ *	-c FILE		keep the number of repetitions there, for truth and "--progress file:"
+ *	-b BATCH	update it after BATCH (1) repetitions of a task; if they are short, its
+ *			cache line is otherwise a bottleneck too
+ *	-k FILE		create a knob for truth. While it holds 1, the lock is split: each task has
+ *			its own file and pipe, for chown, pwrite, flock, unmap, pipe and pages
  */
+#include <dirent.h>
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "measure.h"
 
+#define USAGE		"usage: shared [OPTION...] OPERATION TASKS SECONDS"
 #define FILE_NAME	"shared.data"
+#define LIST_NAME	"shared.list"
 #define MAPPED_BYTES	(1 << 20)
-#define MAX_THREADS	1000
+#define NR_MAPPINGS	32
+#define NR_ENTRIES	32
+#define MAX_TASKS	1000
+#define COUNT_DIGITS	16
 
-static char block[4096];
-static int file, sender, ends[2];
+struct objects {
+	int file, ends[2];
+};
 
-/* By thread, each in a cache line of its own. */
-static struct counter {
+/* In memory that processes share, each in a cache line of its own. */
+static struct task {
 	const struct operation *operation;
 	_Atomic long done;
-} __attribute__((aligned(128))) counters[MAX_THREADS];
+} __attribute__((aligned(128))) *tasks;
+
+static char block[4096];
+static struct objects common;
+static __thread const struct objects *objects = &common;
+static int sender;
+static long nr_tasks, nr_ranges, steps, batch = 1;
+static char *count_text;
+static const _Atomic char *knob;
 
 #define must(call) ({				\
 	long result_ = (long)(call);		\
@@ -52,7 +81,7 @@ static pthread_t spawn(void *(*function)(void *data), const void *data)
 
 static void do_chown(void)
 {
-	must(fchown(file, getuid(), getgid()));
+	must(fchown(objects->file, getuid(), getgid()));
 }
 
 static void do_open(void)
@@ -68,6 +97,19 @@ static void do_creat(void)
 	if (!*name)
 		snprintf(name, sizeof(name), "shared.%d", gettid());
 	close(must(open(name, O_RDWR | O_CREAT, 0600)));
+}
+
+/* Lists a directory, which takes its lock for reading, and opens a file in it with O_CREAT. */
+static void do_list(void)
+{
+	static __thread int directory;
+	char entries[4096];
+
+	if (!directory)
+		directory = open_file(LIST_NAME, O_RDONLY | O_DIRECTORY);
+	must(lseek(directory, 0, SEEK_SET));
+	must(getdents64(directory, entries, sizeof(entries)));
+	close(must(openat(directory, "0", O_RDWR | O_CREAT, 0600)));
 }
 
 static void do_rename(void)
@@ -88,9 +130,9 @@ static void through_pipe(size_t size)
 {
 	static __thread char bytes[4 * sizeof(block)];
 
-	must(write(ends[1], bytes, size));
+	must(write(objects->ends[1], bytes, size));
 	for (size_t got = 0; got < size;)
-		got += must(read(ends[0], bytes, size - got));
+		got += must(read(objects->ends[0], bytes, size - got));
 }
 
 static void do_pipe(void)
@@ -109,23 +151,41 @@ static void do_mmap(void)
 	       sizeof(block));
 }
 
+/* They all map the first page, so they cannot be merged, and one munmap() removes them. */
+static void do_unmap(void)
+{
+	const size_t page = getpagesize();
+	char *area = (char *)must(mmap(NULL, NR_MAPPINGS * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+
+	for (int i = 0; i < NR_MAPPINGS; i++)
+		must(mmap(area + i * page, page, PROT_READ, MAP_PRIVATE | MAP_FIXED, objects->file, 0));
+	munmap(area, NR_MAPPINGS * page);
+}
+
+static void do_rusage(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_SELF, &usage));
+}
+
 static void do_flock(void)
 {
 	struct flock range = { .l_type = F_RDLCK, .l_start = gettid(), .l_len = 1 };
 
-	must(fcntl(file, F_SETLK, &range));
+	must(fcntl(objects->file, F_SETLK, &range));
 	range.l_type = F_UNLCK;
-	must(fcntl(file, F_SETLK, &range));
+	must(fcntl(objects->file, F_SETLK, &range));
 }
 
 static void do_dup(void)
 {
-	close(must(dup(file)));
+	close(must(dup(objects->file)));
 }
 
 static void do_pwrite(void)
 {
-	must(pwrite(file, block, sizeof(block), 0));
+	must(pwrite(objects->file, block, sizeof(block), 0));
 }
 
 /* The word never has that value, which the kernel finds out under the lock of its hash bucket. */
@@ -192,18 +252,110 @@ static const struct operation {
 	{ "futex", do_futex }, { "signal", do_signal }, { "fault", do_fault }, { "fork", do_fork },
 	{ "tcp", do_tcp }, { "creat", do_creat }, { "rename", do_rename }, { "pipe", do_pipe },
 	{ "pages", do_pages }, { "mmap", do_mmap }, { "flock", do_flock }, { "exec", do_exec },
-	{ "thread", do_thread }, {}
+	{ "thread", do_thread }, { "unmap", do_unmap }, { "rusage", do_rusage }, { "list", do_list }, {}
 };
+
+static const struct operation *find_operation(const char *name)
+{
+	const struct operation *operation;
+
+	for (operation = operations; operation->name; operation++)
+		if (!strcmp(operation->name, name))
+			return operation;
+	fprintf(stderr, "shared: no operation '%s'; there are", name);
+	for (operation = operations; operation->name; operation++)
+		fprintf(stderr, " %s", operation->name);
+	fputc('\n', stderr);
+	exit(2);
+}
+
+static void open_objects(struct objects *new, const char *name)
+{
+	new->file = open_file(name, O_RDWR | O_CREAT);
+	/* Beyond any thread ID, and with gaps so that they are not merged. */
+	for (long i = 0; i < nr_ranges; i++) {
+		struct flock range = { .l_type = F_RDLCK, .l_start = (1 << 30) + 2 * i, .l_len = 1 };
+
+		must(fcntl(new->file, F_OFD_SETLK, &range));
+	}
+	must(pipe(new->ends));
+	must(fcntl(new->ends[1], F_SETPIPE_SZ, 1 << 20));
+}
+
+static void open_own_objects(struct objects *own)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "shared.%d.own", gettid());
+	open_objects(own, name);
+	must(unlink(name));
+}
+
+static long total_done(void)
+{
+	long done = 0;
+
+	for (long i = 0; i < nr_tasks; i++)
+		done += atomic_load_explicit(&tasks[i].done, memory_order_relaxed);
+	return done;
+}
+
+/*
+ * Through a mapping, because a system call or a timer would take locks and CPU time from the load.
+ * A read that races with a carry can be off by 10^N, but only one in 10^N counts has that carry.
+ */
+static void publish_count(void)
+{
+	char text[COUNT_DIGITS];
+	long done = total_done();
+
+	for (int i = COUNT_DIGITS - 1; i >= 0; i--, done /= 10)
+		text[i] = '0' + done % 10;
+	memcpy(count_text, text, sizeof(text));
+}
 
 static void *repeat(void *data)
 {
-	struct counter *counter = data;
+	struct task *task = data;
+	struct objects own;
 
+	if (knob)
+		open_own_objects(&own);
 	for (long done = 1;; done++) {
-		counter->operation->run();
-		atomic_store_explicit(&counter->done, done, memory_order_relaxed);
+		if (knob)
+			objects = *knob == '1' ? &own : &common;
+		task->operation->run();
+		think(steps);
+		atomic_store_explicit(&task->done, done, memory_order_relaxed);
+		if (count_text && !(done % batch))
+			publish_count();
 	}
 	return NULL;
+}
+
+static void start_process(struct task *task)
+{
+	pid_t parent = getpid();
+
+	if (must(fork()))
+		return;
+	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	if (getppid() == parent)
+		repeat(task);
+	_exit(0);
+}
+
+static void *stay_idle(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+/* Creates a file that holds 0, in that many digits. */
+static void *map_number(const char *path, size_t digits)
+{
+	return memset(map_new_file(path, digits), '0', digits);
 }
 
 static void *receive(void *listener)
@@ -230,39 +382,75 @@ static void connect_to_self(void)
 	must(connect(sender, &address, size));
 }
 
+static void fill_directory(void)
+{
+	char name[32];
+
+	if (mkdir(LIST_NAME, 0700) && errno != EEXIST)
+		err(1, LIST_NAME);
+	for (int i = 0; i < NR_ENTRIES; i++) {
+		snprintf(name, sizeof(name), LIST_NAME "/%d", i);
+		close(open_file(name, O_RDWR | O_CREAT));
+	}
+}
+
 static void ignore(int number)
 {
 }
 
 int main(int argc, char **argv)
 {
-	const struct operation *operation = operations;
 	const sigset_t signals = block_end_signals();
-	struct timespec start, end;
-	long threads, done = 0;
+	const struct operation *operation;
+	bool processes = false;
+	double seconds, start;
+	long idle = 0;
+	int option;
 
 	if (argc == 2 && !strcmp(argv[1], "exit"))
 		return 0;
-	while (argc == 4 && operation->name && strcmp(operation->name, argv[1]))
-		operation++;
-	if (argc != 4 || !operation->name)
-		errx(2, "usage: shared chown|open|creat|rename|dup|pwrite|flock|pipe|pages|futex|signal|mmap|fault|fork|exec|thread|tcp THREADS SECONDS");
+	while ((option = getopt(argc, argv, "pi:l:w:c:b:k:")) != -1) {
+		if (option == 'p')
+			processes = true;
+		else if (option == 'i')
+			idle = parse_number(optarg, 0, MAX_TASKS);
+		else if (option == 'l')
+			nr_ranges = parse_number(optarg, 0, 1e4);
+		else if (option == 'w')
+			steps = parse_number(optarg, 0, 1e9);
+		else if (option == 'c')
+			count_text = map_number(optarg, COUNT_DIGITS);
+		else if (option == 'b')
+			batch = parse_number(optarg, 1, 1e6);
+		else if (option == 'k')
+			knob = map_number(optarg, 1);
+		else
+			errx(2, USAGE);
+	}
+	if (argc - optind != 3)
+		errx(2, USAGE);
+	operation = find_operation(argv[optind]);
+	nr_tasks = parse_number(argv[optind + 1], 1, MAX_TASKS);
+	seconds = parse_number(argv[optind + 2], 0, 1e6);
+	tasks = (void *)must(mmap(NULL, nr_tasks * sizeof(*tasks), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 	signal(SIGUSR1, ignore);
-	file = must(open(FILE_NAME, O_RDWR | O_CREAT, 0600));
+	open_objects(&common, FILE_NAME);
 	if (operation->run == do_tcp)
 		connect_to_self();
-	must(pipe(ends));
-	must(fcntl(ends[1], F_SETPIPE_SZ, 1 << 20));
-	threads = parse_number(argv[2], 1, MAX_THREADS);
-	clock_gettime(CLOCK_MONOTONIC, &start);
-	for (long i = 0; i < threads; i++) {
-		counters[i].operation = operation;
-		spawn(repeat, &counters[i]);
+	if (operation->run == do_list)
+		fill_directory();
+	while (idle--)
+		spawn(stay_idle, NULL);
+	start = seconds_now();
+	for (long i = 0; i < nr_tasks; i++) {
+		tasks[i].operation = operation;
+		if (processes)
+			start_process(&tasks[i]);
+		else
+			spawn(repeat, &tasks[i]);
 	}
-	wait_for_end(&signals, parse_number(argv[3], 0, 1e6));
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	for (long i = 0; i < threads; i++)
-		done += counters[i].done;
-	printf("%.0f\n", ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) * threads / (done ?: 1));
+	wait_for_end(&signals, seconds);
+	printf("%.0f\n", (seconds_now() - start) * 1e9 * nr_tasks / (total_done() ?: 1));
 	return unlink(FILE_NAME) ? 1 : 0;
 }
