@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Scores predictions against the truth, in Markdown, for scripts/bench-experiment. The input is
 # an array of {name, class, truth, result}; the last two are null for a regime that failed.
-# $cuts has the percentages that were cut, or is ["pad"]. Gains are in percent, errors in points.
+# $cuts has the percentages that were cut, or is ["pad"] or ["fix"]. With $truth_only, it prints
+# only the true gains. Gains are in percent, errors in points.
 
 def gain: {value: ((.speedup - 1) * 100), low: ((.low - 1) * 100), high: ((.high - 1) * 100)};
 
 def prediction($cut):
-	[.result.predictions[]? | select($cut == "pad" or (.hold_cut * 100 | round) == $cut) | gain][0];
+	[if $cut == "fix" then
+		.result.moved[]? | select(.hold_cut == 1)
+	else
+		.result.predictions[]? | select($cut == "pad" or (.hold_cut * 100 | round) == $cut)
+	end | gain][0];
 
 # Adds .gains, which has {truth, predicted} for each cut, in the order of $cuts.
 def with_gains:
@@ -20,9 +25,15 @@ def is_compared: .truth and .predicted;
 def holds: .predicted.low <= .truth.value and .truth.value <= .predicted.high;
 def miss: .predicted.value - .truth.value | fabs;
 def is_dominated: .class | IN("saturated", "knee", "light");
+def is_close: is_compared and miss <= ([5, (.truth.value | fabs) / 5] | max);
+
+# A range that starts within a point of 0 promises nothing. Without a number, the verdict must say so.
+def sees_no_gain:
+	if .gains[0].predicted then .result.verdict != "bottleneck" and (.gains[0] | is_close and .predicted.low <= 1)
+	else .result.verdict == "not-bottleneck" end;
 
 def tenths: (fabs * 10 | round) as $n | "\(if . < 0 and $n > 0 then "-" else "" end)\($n / 10 | floor).\($n % 10)";
-def cut_name: if . == "pad" then "the pad" else "\(.)%" end;
+def cut_name: if type == "string" then "the \(.)" else "\(.)%" end;
 def row: "| \(join(" | ")) |";
 
 def truth_cell: .truth | if . then "\(.value | tenths) ± \((.high - .low) / 2 | tenths)" else "-" end;
@@ -38,6 +49,11 @@ def table:
 		row, (map("---") | row)),
 	(.[] | [.name, .class, .result.method // "-", .result.verdict // "**failed**",
 		(.gains[] | truth_cell, predicted_cell)] | row);
+
+def truth_table:
+	(["Regime", "Class", "Per second", ($cuts[] | "True, \(cut_name)")] | row, (map("---") | row)),
+	(.[] | [.name, .class, (.truth.rate | if . then round else "**failed**" end),
+		(.gains[] | truth_cell)] | row);
 
 # Each of these takes the regimes, and gives {what, found, target, met}, or nothing if no regime
 # is of its kind. A figure that is only for information has no target.
@@ -68,6 +84,15 @@ def coverage($indexes; $percent):
 		{target: "at least \($percent)%", met: (length > 0 and $count * 100 >= length * $percent)}
 	else {} end;
 
+# No option describes batching. Its prediction is that of no waiting at the site, for information.
+def fix_figures:
+	none_of("Failed to run"; true; ran | not),
+	none_of("Withheld, or off by more than 5 points and a fifth of the gain";
+		ran and (.class | IN("moved", "removed", "split")); .gains[0] | is_close | not),
+	none_of("Gains nothing, but is not predicted so"; ran and .class == "none"; sees_no_gain | not),
+	(none_of("Range misses the truth"; .class != "batched" and (.gains[0] | is_compared);
+		.gains[0] | holds | not) | del(.target, .met));
+
 def figures:
 	none_of("Failed to run"; true; ran | not),
 	withheld,
@@ -83,9 +108,14 @@ def figures:
 
 def outcome: if .target | not then "" elif .met then "met" else "MISSED" end;
 
-map(with_gains) | [figures] as $figures |
-table,
-"",
-(["Figure", "Found", "Target", "Outcome"] | row, (map("---") | row)),
-($figures[] | [.what, .found, .target // "", outcome] | row),
-if any($figures[]; outcome == "MISSED") then "" | halt_error(1) else empty end
+def fail_if(condition): if condition then "" | halt_error(1) else empty end;
+
+def score:
+	[if $cuts == ["fix"] then fix_figures else figures end] as $figures |
+	table,
+	"",
+	(["Figure", "Found", "Target", "Outcome"] | row, (map("---") | row)),
+	($figures[] | [.what, .found, .target // "", outcome] | row),
+	fail_if(any($figures[]; outcome == "MISSED"));
+
+map(with_gains) | if $truth_only then truth_table, fail_if(any(.truth | not)) else score end
