@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Scores predictions against the truth, in Markdown, for scripts/bench-experiment. The input is
-# an array of {name, class, truth, result}; the last two are null for a regime that failed.
+# an array of {name, class, truth, result, elapsed_ns}; the last three are null for a regime that failed.
 # $cuts has the percentages that were cut, or is ["pad"] or ["fix"]. With $truth_only, it prints
 # only the true gains. Gains are in percent, errors in points.
 
@@ -24,7 +24,7 @@ def ran: .truth and .result;
 def is_compared: .truth and .predicted;
 def holds: .predicted.low <= .truth.value and .truth.value <= .predicted.high;
 def miss: .predicted.value - .truth.value | fabs;
-def is_dominated: .class | IN("saturated", "knee", "light");
+def is_dominated: .class | IN("saturated", "knee", "light", "second");
 def is_close: is_compared and miss <= ([5, (.truth.value | fabs) / 5] | max);
 
 # A range that starts within a point of 0 promises nothing. Without a number, the verdict must say so.
@@ -45,9 +45,9 @@ def predicted_cell:
 	end;
 
 def table:
-	(["Regime", "Class", "Method", "Verdict", ($cuts[] | "True, \(cut_name)", "Predicted")] |
+	(["Regime", "Class", "Verdict", ($cuts[] | "True, \(cut_name)", "Predicted")] |
 		row, (map("---") | row)),
-	(.[] | [.name, .class, .result.method // "-", .result.verdict // "**failed**",
+	(.[] | [.name, .class, .result.verdict // "**failed**",
 		(.gains[] | truth_cell, predicted_cell)] | row);
 
 def truth_table:
@@ -62,12 +62,12 @@ def none_of($what; among; bad):
 	map(select(among)) | select(length > 0) | (map(select(bad)) | length) as $count |
 	{what: $what, found: "\($count) of \(length)", target: "none", met: ($count == 0)};
 
-# The gains at these cuts, for each regime where one lock dominates and they were predicted.
+# The gains at these cuts, for each regime that is no decoy, if they were predicted.
 def compared($indexes): map(select(is_dominated) | [.gains[$indexes[]]] | select(all(is_compared)));
 
 def withheld:
-	none_of("Withheld, where one lock dominates"; ran and is_dominated;
-		all(.gains[]; .predicted | not)) | del(.target, .met);
+	none_of("Withheld, where the lock is no decoy"; ran and is_dominated;
+		all(.gains[]; .predicted | not));
 
 def mean_error($index; $limit):
 	select(any(is_dominated)) | compared([$index]) | map(.[0] | miss) |
@@ -97,14 +97,14 @@ def figures:
 	none_of("Failed to run"; true; ran | not),
 	withheld,
 	if $cuts == ["pad"] then
-		mean_error(0; null), coverage([0]; 90)
+		mean_error(0; 5), coverage([0]; null)
 	else
-		mean_error(0; 2), mean_error(1; 4), mean_error(2; null),
-		coverage([0, 1]; 90), coverage([2]; null)
+		mean_error(0; null), mean_error(1; 2), mean_error(2; 4), coverage([0, 1, 2]; 90)
 	end,
-	none_of("Saturated, but inconclusive"; ran and .class == "saturated";
-		.result.verdict == "inconclusive"),
-	none_of("Decoys called a bottleneck"; ran and .class == "decoy"; .result.verdict == "bottleneck");
+	none_of("Saturated, but no verdict within 20 s"; ran and .class == "saturated";
+		.result.verdict == "inconclusive" or .elapsed_ns > 20e9),
+	none_of("Decoys that are promised a gain"; ran and .class == "decoy";
+		.result.verdict == "bottleneck" or any(.result.predictions[], .result.moved[]; .low > 1));
 
 def outcome: if .target | not then "" elif .met then "met" else "MISSED" end;
 

@@ -30,37 +30,154 @@ FIXTURE_TEARDOWN(saturated) {}
 FIXTURE_VARIANT(saturated) {
 	const char *lock;
 	const char *options;
-	const char *method;	/* NULL: contention_end */
+	size_t levels;
+	bool spins;
 };
 
-VARIANT(saturated, mutex_by_progress, "fixture_mutex", PROGRESS " -- " FULL_MUTEX);
-VARIANT(saturated, mutex_by_elapsed_time, "fixture_mutex", "-- " FULL_MUTEX " --ops 100");
+VARIANT(saturated, mutex_by_progress, "fixture_mutex", PROGRESS " -- " FULL_MUTEX, 4);
+VARIANT(saturated, mutex_by_elapsed_time, "fixture_mutex", "-- " FULL_MUTEX " --ops 100", 3);
 VARIANT(saturated, mutex_by_metric, "fixture_mutex",
-	"--metric '([0-9.]+) ops/s' -- " FULL_MUTEX " --seconds 0.25");
+	"--metric '([0-9.]+) ops/s' -- " FULL_MUTEX " --seconds 0.25", 3);
 VARIANT(saturated, rwsem_that_is_spun_for, "fixture_rwsem",
-	PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1");
-VARIANT(saturated, rwsem_without_hooks, "fixture_rwsem",
-	"--source tracepoints " PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1", "timer");
+	PROGRESS " -- " CROWD " --lock rwsem:W --hold 100 --think 10 --pin 0,1", 4);
+VARIANT(saturated, rwsem_that_is_mostly_read, "fixture_other_rwsem",
+	PROGRESS " -- " FULL_MUTEX " --lock other-rwsem --readers", 4);
+VARIANT(saturated, spinlock_with_interrupts_off, "fixture_other_spinlock",
+	PROGRESS " -- " CROWD " --lock other-spinlock --hold 100 --think 10 --pin 0,1", 4, true);
 
 TEST_F_TIMEOUT(saturated, is_a_bottleneck, TEST_TIMEOUT_DEFAULT)
 {
-	struct json_object *result = only_result(json_of(PATIENTLY "-L %s %s", variant->lock,
-							 variant->options));
+	struct json_object *result;
 
-	EXPECT_STREQ("bottleneck", text(result, "verdict"));
-	/* Under PREEMPT_RT nobody spins for an rwsem before the tracepoint. */
-	EXPECT_STREQ(IS_RT || !variant->method ? "contention_end" : variant->method, text(result, "method"));
-	ASSERT_EQ(5, length(result, "levels"));
+	if (variant->spins && !HAS_SPIN_UNLOCK)
+		SKIP(return, NO_SPIN_UNLOCK);
+	result = only_result(json_of(PATIENTLY "-L %s %s", variant->lock, variant->options));
+	ASSERT_STREQ("bottleneck", text(result, "verdict"))
+		TH_LOG("%s", text(result, "reason"));
+	EXPECT_STREQ("release", text(result, "method"));
+	ASSERT_EQ(variant->levels, length(result, "levels"));
 	EXPECT_STREQ("control", text(result, "levels.0.kind"));
-	EXPECT_LT(0, number(result, "levels.3.injected"));
-	EXPECT_STREQ("placebo", text(result, "levels.4.kind"));
-	EXPECT_LT(0, number(result, "levels.4.injected"));
+	EXPECT_LT(0, number(result, "levels.1.injected"));
+	EXPECT_STREQ("placebo", text(result, xasprintf("levels.%zu.kind", variant->levels - 1)));
 	ASSERT_EQ(3, length(result, "predictions"));
 	EXPECT_TRUE(real(result, "predictions.1.low") > 1);
+	ASSERT_EQ(4, length(result, "moved"));
+	EXPECT_TRUE(real(result, "moved.3.hold_cut") == 1);
+	EXPECT_TRUE(real(result, "moved.3.low") > 1);
+	EXPECT_TRUE(real(result, "moved.3.speedup") == real(result, "uncontended.speedup"));
+}
+
+TEST(names_the_lock_that_limits_next)
+{
+	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD
+							 " --hold 300 --second other-mutex,280 --pin 0,1"));
+
+	ASSERT_EQ(3, length(result, "predictions"))
+		TH_LOG("%s", text(result, "reason"));
+	EXPECT_STREQ("fixture_other_mutex", text(result, "predictions.2.next"));
+	EXPECT_STREQ("fixture_other_mutex", text(result, "next"));
+}
+
+FIXTURE(part) {};
+FIXTURE_SETUP(part) {}
+FIXTURE_TEARDOWN(part) {}
+
+FIXTURE_VARIANT(part) {
+	const char *options;
+	const char *cause;	/* why there is no number, or NULL */
+};
+
+/* The rwsem is taken in hold_other_rwsem(), and its holder sleeps in schedule_hrtimeout(). */
+VARIANT(part, site, "--site hold_other_rwsem");
+VARIANT(part, other_site, "--site read_other_rwsem", "none of its critical sections began in");
+VARIANT(part, callee, "--move schedule_hrtimeout");
+VARIANT(part, other_callee, "--move vfs_rename", "was not called under it");
+
+TEST_F_TIMEOUT(part, gains_only_if_it_is_under_the_lock, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *result;
+
+	if (strstr(variant->options, "--move") && !kallsyms_has(" register_kretprobe\n"))
+		SKIP(return, "this kernel has no kprobes");
+	result = only_result(json_of(PATIENTLY "-L fixture_other_rwsem %s " PROGRESS " -- " FULL_MUTEX
+				     " --lock other-rwsem", variant->options));
+	if (variant->cause) {
+		EXPECT_STREQ("inconclusive", text(result, "verdict"));
+		EXPECT_HAS(text(result, "reason"), variant->cause);
+		EXPECT_EQ(0, length(result, "moved"));
+		return;
+	}
+	ASSERT_STREQ("bottleneck", text(result, "verdict"))
+		TH_LOG("%s", text(result, "reason"));
+	EXPECT_EQ(number(result, "trace.acquired"), number(result, "trace.sections"));
+	EXPECT_TRUE(real(result, "moved.3.low") > 1);
+}
+
+FIXTURE(bystander) {};
+FIXTURE_SETUP(bystander) {}
+FIXTURE_TEARDOWN(bystander) {}
+
+FIXTURE_VARIANT(bystander) {
+	const char *options;
+};
+
+/* The counted threads never take the lock, but the delays compete with them for the CPUs. */
+#define SLEEPING_DECOYS	" --decoy --threads 3 --hold 1000 --sleep hold"
+#define NAPPER		CROWD " --threads 1 --hold 1 --think 1000 --sleep think"
+
+VARIANT(bystander, by_progress, PROGRESS " -- " NAPPER SLEEPING_DECOYS);
+VARIANT(bystander, by_metric, "--metric '([0-9.]+) ops/s' -- " NAPPER " --seconds 0.3" SLEEPING_DECOYS);
+VARIANT(bystander, by_elapsed_time, "-- " CROWD " --hold 100 --think 10 --ops 2000" SLEEPING_DECOYS);
+
+TEST_F_TIMEOUT(bystander, is_promised_no_gain, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *result = only_result(json_of(EXPERIMENT "--budget 10s -L fixture_other_mutex %s",
+							 variant->options));
+
+	EXPECT_LT(0, number(result, "trace.acquired"));
+	EXPECT_LT(0, number(result, "levels.1.injected"));
+	EXPECT_STRNE("bottleneck", text(result, "verdict"));
+	EXPECT_EQ(0, length(result, "predictions"));
+	EXPECT_EQ(0, length(result, "moved"));
+}
+
+TEST(fixed_run_time_is_seen_in_the_first_round)
+{
+	struct json_object *result = only_result(json_of(EXPERIMENT "-L fixture_mutex -- " FULL_MUTEX
+							 " --seconds 2"));
+
+	EXPECT_HAS(text(result, "reason"), "run time does not depend on its speed");
+	EXPECT_HAS(text(result, "advice"), "--metric");
+	EXPECT_EQ(1, number(result, "rounds"));
+	EXPECT_EQ(0, length(result, "predictions"));
+}
+
+FIXTURE(untraced) {};
+FIXTURE_SETUP(untraced) {}
+FIXTURE_TEARDOWN(untraced) {}
+
+FIXTURE_VARIANT(untraced) {
+	const char *options;
+	const char *cause;
+};
+
+VARIANT(untraced, semaphore, "-L fixture_semaphore -- " FULL_MUTEX " --lock semaphore", "cannot be traced");
+VARIANT(untraced, without_hooks, "-L fixture_mutex --source tracepoints -- " FULL_MUTEX, "--source");
+
+TEST_F_TIMEOUT(untraced, has_its_slowdown_and_no_prediction, TEST_TIMEOUT_DEFAULT)
+{
+	struct json_object *result = only_result(json_of(EXPERIMENT "--budget 8s " PROGRESS " %s",
+							 variant->options));
+
+	EXPECT_STREQ("inconclusive", text(result, "verdict"));
+	EXPECT_HAS(text(result, "reason"), variant->cause);
+	EXPECT_STREQ("contention_end", text(result, "method"));
+	EXPECT_TRUE(real(result, "levels.2.relative") < 1);
+	EXPECT_EQ(0, length(result, "predictions"));
 }
 
 /* The decoy has three times the waiting, and a profile would put it first. */
-TEST(pilot_finds_both_locks_and_ranks_the_decoy_last)
+TEST(scan_finds_both_locks_and_ranks_the_decoy_last)
 {
 	struct json_object *report = json_of(PATIENTLY "-E 2 " PROGRESS " -- " FULL_MUTEX
 					     " --decoy --threads 10 --hold 2000 --sleep hold");
@@ -76,7 +193,7 @@ TEST(pilot_finds_both_locks_and_ranks_the_decoy_last)
 TEST(running_target_with_given_delays_and_a_recording)
 {
 	struct job load = job_start(FULL_MUTEX);
-	struct json_object *live = json_of(EXPERIMENT "--budget 5s -p %d -L fixture_mutex %s " PROGRESS,
+	struct json_object *live = json_of(EXPERIMENT "--budget 8s -p %d -L fixture_mutex %s " PROGRESS,
 					   load.pid, "--delays 2ms,1ms -o /tmp/saved");
 
 	EXPECT_EQ(0, waitpid(load.pid, NULL, WNOHANG));
@@ -113,16 +230,18 @@ static struct job start_counted_runs(const char *options, const char *then)
 	return job_start(EXPERIMENT "--budget 200s -L fixture_mutex %s -- sh /tmp/run", options);
 }
 
-/* The pilot takes one run or two, and a round five. */
+/* A trace takes any number of runs. Without one, the pilot takes one run or two, and a round three. */
+#define UNTRACED	"--source tracepoints"
+
 TEST(failing_run_keeps_the_finished_rounds)
 {
-	struct result result = job_finish(start_counted_runs("--prepare 'echo >>/tmp/prepared'",
-							     "[ $n -lt 15 ] || { echo oops; exit 7; }"));
+	struct result result = job_finish(start_counted_runs("--prepare 'echo >>/tmp/prepared' " UNTRACED,
+							     "[ $n -lt 9 ] || { echo oops; exit 7; }"));
 
 	EXPECT_EQ(7, result.status);
 	EXPECT_HAS(result.err, "said: oops");
-	EXPECT_EQ(15, lines_in("/tmp/runs"));
-	EXPECT_EQ(15, lines_in("/tmp/prepared"));
+	EXPECT_EQ(9, lines_in("/tmp/runs"));
+	EXPECT_EQ(9, lines_in("/tmp/prepared"));
 	EXPECT_EQ(2, number(result.json, "results.0.rounds"));
 	EXPECT_STREQ("failure", text(result.json, "results.0.ended_by"));
 	EXPECT_STREQ("inconclusive", text(result.json, "results.0.verdict"));
@@ -130,8 +249,8 @@ TEST(failing_run_keeps_the_finished_rounds)
 
 TEST(ctrl_c_keeps_the_finished_rounds_and_ends_the_run)
 {
-	struct job job = start_counted_runs("-o /tmp/cut-short",
-					    "[ $n -lt 10 ] || { echo $$ >/tmp/stuck; exec sleep 999; }");
+	struct job job = start_counted_runs("-o /tmp/cut-short " UNTRACED,
+					    "[ $n -lt 6 ] || { echo $$ >/tmp/stuck; exec sleep 999; }");
 	struct json_object *report;
 
 	wait_until(lines_in("/tmp/stuck"));
@@ -198,6 +317,8 @@ VARIANT(refusal, endless_command, "-L fixture_mutex --budget 1s sleep 999", 1, "
 VARIANT(refusal, endless_daemon, "-L fixture_mutex sh -c '(sleep 999; true) &'", 1, "cannot be timed");
 VARIANT(refusal, failing_preparation, "-L fixture_mutex --prepare 'exit 3' true", 1, "exit 3");
 VARIANT(refusal, unknown_lock, "-L no_such_lock true", 1, "no_such_lock");
+VARIANT(refusal, unknown_site, "-L fixture_mutex --site no_such_function true", 1, "no_such_function");
+VARIANT(refusal, unknown_callee, "-L fixture_mutex --move no_such_function true", 1, "no_such_function");
 VARIANT(refusal, unwritable_recording, "-L fixture_mutex -o /nowhere/x true", 1, "/nowhere/x");
 
 TEST_F_TIMEOUT(refusal, names_the_cause_and_prints_no_result, TEST_TIMEOUT_DEFAULT)

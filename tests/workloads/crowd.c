@@ -9,7 +9,8 @@
  *
  *	--threads N		2 by default
  *	--lock TYPE		mutex (default), rwsem:W, other-mutex (default of decoys),
- *				other-rwsem, or another type of the fixture
+ *				other-rwsem, other-spinlock, or another type of the fixture
+ *	--readers		seven in eight holds of other-rwsem are a reader's
  *	--hold US		100 by default
  *	--think US		0 by default
  *	--random WHAT		hold, think or both are exponentially distributed
@@ -41,7 +42,7 @@ struct group {
 	unsigned int hold_us, second_us, think_us;
 	unsigned int random, asleep;	/* HOLD and THINK */
 	unsigned int cpus[MAX_THREADS], nr_cpus;
-	bool counted, tested;
+	bool counted, tested, readers;
 };
 
 struct config {
@@ -101,6 +102,9 @@ static void set_group_option(struct group *group, int option, char *value)
 	case '2':
 		parse_second(group, value);
 		break;
+	case 'R':
+		group->readers = true;
+		break;
 	case 'p':
 		parse_cpus(group, value);
 		break;
@@ -122,6 +126,7 @@ static void parse_config(struct config *config, int argc, char **argv)
 		{ "random", required_argument, NULL, 'r' },
 		{ "sleep", required_argument, NULL, 'z' },
 		{ "second", required_argument, NULL, '2' },
+		{ "readers", no_argument, NULL, 'R' },
 		{ "pin", required_argument, NULL, 'p' },
 		{}
 	};
@@ -154,9 +159,9 @@ static char *format_command(const struct group *group, unsigned int operations)
 
 	if (group->second)
 		snprintf(second, sizeof(second), " %s %u", group->second, group->second_us);
-	if (asprintf(&command, "cycle %s %u %u %u -%s%s%s%s%s%s%s", group->lock, operations,
+	if (asprintf(&command, "cycle %s %u %u %u -%s%s%s%s%s%s%s%s", group->lock, operations,
 		     group->hold_us, group->think_us,
-		     group->counted ? "c" : "", group->tested ? "k" : "",
+		     group->counted ? "c" : "", group->tested ? "k" : "", group->readers ? "r" : "",
 		     group->random & HOLD ? "h" : "", group->random & THINK ? "t" : "",
 		     group->asleep & HOLD ? "H" : "", group->asleep & THINK ? "T" : "", second) < 0)
 		err(1, "asprintf");
