@@ -225,11 +225,10 @@ void project_fixes(struct experiment *experiment)
 	if (!tracing->replay.windows.count || experiment->status)
 		return;
 	experiment_set_status(experiment, "replaying the trace");
-	/* This takes seconds, during which the workload should have its share of the CPU. */
-	scheduling_end(&experiment->scheduling);
+	scheduling_compute(&experiment->scheduling, true);
 	name_instances(experiment, &names);
 	for (size_t i = 0; i < experiment->nr_captures; i++)
 		project_trial(experiment, i);
 	replay_deinit(&tracing->replay);
-	scheduling_begin(&experiment->scheduling);
+	scheduling_compute(&experiment->scheduling, false);
 }

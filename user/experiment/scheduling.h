@@ -16,6 +16,9 @@ struct scheduling {
 void scheduling_begin(struct scheduling *scheduling);
 void scheduling_end(struct scheduling *scheduling);
 
+/* For seconds of computing, SCHED_FIFO would starve the CPU's kthreads. The least nice value does not. */
+void scheduling_compute(const struct scheduling *scheduling, bool begins);
+
 enum wake_reason {
 	WOKE_ON_TIME,
 	WOKE_TO_READ,

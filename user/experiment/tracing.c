@@ -11,6 +11,10 @@
 #define WAITS_PER_WINDOW	8
 #define MIN_WINDOW_EVENTS	2000
 
+/* The holds that cross its edges are lost, so it also has this many of each busy lock. */
+#define HOLDS_PER_WINDOW	100
+#define BUSY_PART		10
+
 #define FIRST_WINDOW_NS		(20 * NSEC_PER_MSEC)
 #define USUAL_WINDOW_NS		(125 * NSEC_PER_MSEC)
 #define MAX_WINDOW_FOR_WAITS_NS	(500 * NSEC_PER_MSEC)
@@ -113,6 +117,12 @@ static void choose_window_length(struct windowing *windowing, const struct windo
 	u64 most_events = min_u64(MAX_WINDOW_EVENTS, scale_u64(events, MAX_COMPILE_NS, compile_ns ?: 1));
 
 	ns = max_u64(ns, min_u64(scale_u64(window->ns, MIN_WINDOW_EVENTS, events ?: 1), 4 * window->ns));
+	for (size_t i = 0; i < window->instances.count; i++) {
+		const struct instance *instance = &window->instances.items[i];
+
+		if (instance->shared && instance->held_ns >= window->ns / BUSY_PART)
+			ns = max_u64(ns, scale_u64(instance->held_ns, HOLDS_PER_WINDOW, instance->acquired));
+	}
 	ns = max_u64(ns, windowing->window_ns);
 	if (events >= MIN_WINDOW_EVENTS)
 		ns = min_u64(ns, scale_u64(window->ns, max_u64(most_events, MIN_WINDOW_EVENTS), events));

@@ -56,6 +56,7 @@ struct lock_state {
 	u32 class_id;			/* of its latest acquisition */
 	u32 instance;
 	bool has_instance;
+	const struct thread *owner;	/* as far as the events show */
 	u64 released_at[2];		/* [true]: by an exclusive holder */
 };
 
@@ -226,6 +227,10 @@ static void on_acquire(struct compiler *compiler, struct thread *thread,
 	const struct mark asked = find_ask(thread, event, seen_before);
 	const struct mark inside = cut_back(thread, &asked);
 
+	/* With a coarse clock, the release can come after the acquisition that it allowed. */
+	if (lock->owner && lock->owner != thread && lock->owner->is_running)
+		released_at = event->ns + 1;
+	lock->owner = type_reads(event->type) ? NULL : thread;
 	if (released_at > asked.at || thread->switched_in_at > asked.at) {
 		u64 waited_ns = thread->seen_at - min_u64(thread->seen_at, asked.at);
 
@@ -249,6 +254,8 @@ static void on_release(struct compiler *compiler, struct thread *thread,
 {
 	struct lock_state *lock = find_lock(compiler, event);
 
+	if (lock->owner == thread || !thread)
+		lock->owner = NULL;
 	lock->released_at[false] = event->ns;
 	if (!type_reads(event->type))
 		lock->released_at[true] = event->ns;
@@ -457,7 +464,7 @@ static void read_events(struct compiler *compiler, const struct trace_window *tr
 	for (size_t i = 0; i < trace->cpus.count; i++) {
 		const struct cpu_events *events = &trace->cpus.items[i];
 
-		cpus[i] = (struct cpu_state){ events->items, events->items + events->count };
+		cpus[i] = (struct cpu_state){ events->items, list_end(events) };
 		*append(&compiler->window->cpus) = events->cpu;
 	}
 	for (;;) {

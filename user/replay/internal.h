@@ -73,6 +73,7 @@ struct outcome {
 	u64 ns;
 	double *laps;			/* by program: how often it got through */
 	struct lock_outcome *locks;
+	bool is_stuck;			/* in a deadlock, or far slower than the trace */
 };
 
 /*

@@ -20,6 +20,9 @@
 /* Two threads end together if no more than this share of a run lies between. */
 #define SAME_END_SHARE		0.05
 
+/* A window whose replay is stuck counts as no change. With more of them, the projection is of no use. */
+#define MAX_STUCK_SHARE		0.1
+
 struct speeds {
 	double users;
 	double others;
@@ -30,6 +33,7 @@ struct sample {
 	double *users;		/* these two are weights, by program */
 	double *others;
 	double acquired;
+	bool is_stuck;		/* even without a fix */
 	struct speeds unfixed;	/* relative to the real ones */
 	struct speeds fixed;	/* by the latest fix, relative to @unfixed */
 };
@@ -260,7 +264,7 @@ void predictor_add(struct predictor *predictor, const struct fix *fix)
 {
 	struct limit_list limits = {};
 	struct speeds speeds;
-	double used_ns = 0;
+	double used_ns = 0, stuck_ns = 0;
 
 	if (!predictor->projection->acquired || projection_find(predictor->projection, fix))
 		return;
@@ -271,12 +275,18 @@ void predictor_add(struct predictor *predictor, const struct fix *fix)
 		if (sample->acquired <= 0)
 			continue;
 		speeds = play(predictor, sample, fix, &outcome);
+		if (sample->is_stuck || (outcome.is_stuck && fix->kind != FIX_LONGER)) {
+			stuck_ns += period_of(sample);
+			continue;
+		}
 		sample->fixed = (struct speeds){
 			speeds.users / sample->unfixed.users, speeds.others / sample->unfixed.others,
 		};
 		add_limits(&limits, sample, &outcome);
 		used_ns += period_of(sample);
 	}
+	if (stuck_ns > MAX_STUCK_SHARE * used_ns)
+		predictor->projection->fidelity = 0;
 	speeds = combine(predictor, NULL);
 	*append(&predictor->projection->points) = (struct point){
 		.fix = *fix,
@@ -351,6 +361,7 @@ static void add_sample(struct predictor *predictor, struct sample *sample, struc
 	weigh_programs(sample);
 	if (sample->acquired > 0) {
 		sample->unfixed = play(predictor, sample, &(struct fix){ FIX_SHORTER }, &unfixed);
+		sample->is_stuck = unfixed.is_stuck;
 		totals->as_traced_ns += period_of(sample) * play(predictor, sample, NULL, &as_traced).users;
 		totals->used_ns += period_of(sample);
 	}

@@ -67,6 +67,7 @@ struct cpu {
 struct lock {
 	struct thread *owner;
 	u32 readers;
+	struct thread *reader;	/* the latest, while it holds the lock */
 	u64 taken_at;
 	u64 handoff_ns;
 	struct queue spinners;
@@ -107,7 +108,7 @@ struct simulation {
 	u64 latency_ns[2];
 };
 
-static void schedule(struct simulation *sim, struct thread *thread, enum state state, u64 after_ns)
+static void set_event(struct simulation *sim, struct thread *thread, enum state state, u64 after_ns)
 {
 	const struct event event = { sim->now + after_ns, thread - sim->threads, ++thread->serial };
 	size_t i = sim->nr_events++;
@@ -175,7 +176,7 @@ static void dispatch(struct simulation *sim, struct thread *thread, struct cpu *
 	thread->cpu = cpu;
 	thread->last_cpu = cpu;
 	thread->charged_at = sim->now;
-	schedule(sim, thread, thread->state, after_ns + (thread->state == RETRYING ? sim->resuming_ns : 0));
+	set_event(sim, thread, thread->state, after_ns + (thread->state == RETRYING ? sim->resuming_ns : 0));
 }
 
 static struct thread **first_runnable(struct simulation *sim, const struct cpu *cpu)
@@ -262,6 +263,7 @@ static void take(struct simulation *sim, struct thread *thread, struct lock *loc
 		lock->woken = NULL;
 	if (type_reads(thread->step->type)) {
 		lock->readers++;
+		lock->reader = thread;
 		thread->nr_read++;
 		return;
 	}
@@ -285,10 +287,10 @@ static bool is_waiting(const struct thread *thread)
 /* Only a trylock can have taken locks in the wrong order, and it would have backed off. */
 static bool would_deadlock(const struct simulation *sim, const struct thread *thread, const struct lock *lock)
 {
-	const struct thread *owner = lock->owner;
+	const struct thread *owner = lock->owner ?: lock->reader;
 
 	for (size_t i = 0; owner && owner != thread && is_waiting(owner) && i < MAX_DEPTH; i++)
-		owner = sim->locks[owner->step->object].owner;
+		owner = sim->locks[owner->step->object].owner ?: sim->locks[owner->step->object].reader;
 	return owner == thread;
 }
 
@@ -312,7 +314,7 @@ static bool acquire(struct simulation *sim, struct thread *thread)
 	thread->state = SPINNING;
 	enqueue(&lock->spinners, thread, false);
 	if (!type_spins(type) && !lock->owner)
-		schedule(sim, thread, SPINNING, READER_SPIN_NS);
+		set_event(sim, thread, SPINNING, READER_SPIN_NS);
 	return false;
 }
 
@@ -329,7 +331,7 @@ static void pass_to_spinners(struct simulation *sim, struct lock *lock)
 	do {
 		thread = dequeue(&lock->spinners);
 		take(sim, thread, lock);
-		schedule(sim, thread, RESUMING, lock->handoff_ns);
+		set_event(sim, thread, RESUMING, lock->handoff_ns);
 	} while (lock->readers && lock->spinners.first && type_reads(lock->spinners.first->step->type));
 }
 
@@ -380,6 +382,8 @@ static u64 release(struct simulation *sim, struct thread *thread)
 		if (!thread->nr_read || !lock->readers)
 			return 0;
 		thread->nr_read--;
+		if (lock->reader == thread)
+			lock->reader = NULL;
 		return --lock->readers ? 0 : pass_on(sim, lock);
 	}
 	if (lock->owner != thread)
@@ -440,7 +444,7 @@ static void credit(struct simulation *sim, struct thread *thread, u64 ns)
 static void begin_step(struct simulation *sim, struct thread *thread)
 {
 	thread->began_at = sim->now;
-	schedule(sim, thread, WORKING, thread->step->work_ns);
+	set_event(sim, thread, WORKING, thread->step->work_ns);
 }
 
 static void next_step(struct simulation *sim, struct thread *thread)
@@ -471,11 +475,11 @@ static bool act(struct simulation *sim, struct thread *thread)
 	case STEP_RELEASE:
 		ns = release(sim, thread);
 		if (ns)
-			schedule(sim, thread, RESUMING, ns);
+			set_event(sim, thread, RESUMING, ns);
 		return !ns;
 	case STEP_SLEEP:
 		stop_running(sim, thread, 0);
-		schedule(sim, thread, SLEEPING, step->detail);
+		set_event(sim, thread, SLEEPING, step->detail);
 		return false;
 	case STEP_AWAIT:
 		return await(sim, thread);
@@ -490,7 +494,7 @@ static bool act(struct simulation *sim, struct thread *thread)
 static void end_work(struct simulation *sim, struct thread *thread)
 {
 	if (thread->interrupted_ns) {
-		schedule(sim, thread, WORKING, thread->interrupted_ns);
+		set_event(sim, thread, WORKING, thread->interrupted_ns);
 		thread->interrupted_ns = 0;
 		return;
 	}
@@ -561,7 +565,7 @@ static void start_thread(struct simulation *sim, struct thread *thread)
 
 	thread->step = first;
 	if (!first->work_ns && first->kind == STEP_SLEEP) {
-		schedule(sim, thread, SLEEPING, first->detail);
+		set_event(sim, thread, SLEEPING, first->detail);
 	} else if (!first->work_ns && first->kind == STEP_AWAIT && sim->wakes[first->object].laps) {
 		thread->state = BLOCKED;
 		sim->wakes[first->object].waiter = thread;
@@ -630,5 +634,5 @@ struct outcome simulate(const struct excerpt *excerpt, const struct program_list
 	free(sim.locks);
 	free(sim.wakes);
 	free(sim.heap.items);
-	return (struct outcome){ sim.now ?: 1, laps, sim.outcomes };
+	return (struct outcome){ sim.now ?: 1, laps, sim.outcomes, sim.progress < goal };
 }
