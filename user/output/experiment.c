@@ -410,7 +410,7 @@ static void print_csv_line(FILE *out, const struct finding *finding,
 
 static void print_csv_lines(FILE *out, const struct finding *finding, const char *separator)
 {
-	static const struct prediction unknown = { .hold_cut = NAN, .speedup.value = NAN };
+	static const struct prediction unknown = { .hold_cut = NAN, .speedup = { NAN, NAN, NAN } };
 
 	for (size_t i = 0; i < finding->nr_predictions; i++)
 		print_csv_line(out, finding, &finding->predictions[i], separator);
