@@ -115,6 +115,7 @@ static void seed(struct inputs *seeds)
 		"stat -e page-faults,L1-dcache-prefetch-misses,dTLB-loads:k,cpu-clock --per-cpu -I 100",
 		"experiment -L a,b --delays 5us,0,1us --cuts 10,25%,5us --method timer --budget 1h w",
 		"experiment --metric (.*) --lower-is-better --prepare p -o s w",
+		"experiment --site f --move g --cuts 100 --method release w",
 		"experiment --progress instructions --epoch 50 -a",
 		"top --class -I 500ms -k avg_wait",
 		"check budgets --baseline b --bisect --init",

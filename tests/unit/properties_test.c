@@ -69,6 +69,7 @@ VARIANT(parser, recording, &recording_target, 2000);
 VARIANT(parser, perfmap, &perfmap_target, 1000);
 VARIANT(parser, sideband, &sideband_target, 1000);
 VARIANT(parser, source, &source_target, 1000);
+VARIANT(parser, trace, &trace_target, 3000);
 
 FIXTURE_SETUP(parser)
 {
