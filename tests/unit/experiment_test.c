@@ -115,6 +115,18 @@ UNIT(options)
 	EXPECT_EQ(60 * NSEC_PER_SEC, experiment->budget_ns);
 }
 
+UNIT(options_of_a_fix)
+{
+	struct cmd_config config __cleanup(cmd_config_deinit) = {};
+	char line[] = "--site pipe_write --move alloc_pages --cuts 100 --method release true";
+
+	EXPECT_NEW_STRING("", parse_into(&config, line));
+	EXPECT_STREQ("pipe_write", config.experiment.site);
+	EXPECT_STREQ("alloc_pages", config.experiment.move);
+	EXPECT_TRUE(config.experiment.cuts.items[0].share == 1);
+	EXPECT_EQ(METHOD_RELEASE, config.experiment.levels.method);
+}
+
 UNIT(bad_options)
 {
 	static const char *const cases[][2] = {
@@ -128,11 +140,13 @@ UNIT(bad_options)
 		{ "--delays 0 true", "one above 0" },
 		{ "--delays 11ms true", "at most 10ms" },
 		{ "--delays 1,2,3,4,5,6,7,8,9 true", "at most 8" },
-		{ "--cuts 0.25 true", "percentage from 1 to 99" },
-		{ "--cuts 100% true", "percentage from 1 to 99" },
-		{ "--method nmi true", "neither" },
+		{ "--cuts 0.25 true", "percentage from 1 to 100" },
+		{ "--cuts 101% true", "percentage from 1 to 100" },
+		{ "--method nmi true", "not release, contention_end or timer" },
 		{ "-L a,b,c,d,e,f,g,h,i true", "at most 8 locks" },
 		{ "-i file --budget 5", "--budget is for a live run" },
+		{ "-i file --site f", "--site is for a live run" },
+		{ "-i file --move f", "--move is for a live run" },
 		{ "-i file true", "a command is for a live run" },
 	};
 

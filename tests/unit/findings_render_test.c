@@ -10,8 +10,11 @@
 
 #define CONCLUSION								\
 	"inode.i_rwsem is a bottleneck: held 91% of the time, about 14 us each time.\n"	\
-	"Critical section 10% shorter: +10% (5..15)   25%: +28% (18..38)   50%: roughly +70%\n" \
-	"unless something else saturates first.\n"
+	"  hold time 10% shorter                 +10% (5..15)\n"			\
+	"  hold time 25% shorter                 +28% (18..38)\n"		\
+	"  hold time 50% shorter                 +70% (30..110)\n"		\
+	"  25% of the section outside the lock   +20% (15..25)\n"		\
+	"  no contention at all                  +52% (46..58)    then zone.lock is the limit\n"
 
 static const struct style text, quiet = { .quiet = true }, csv = { .separator = "," },
 			  quiet_csv = { .separator = ",", .quiet = true }, json = { .json = true };
@@ -51,6 +54,10 @@ static struct finding findings[] = {
 			{ 0.5, 0, { 1.7, 1.3, 2.1 }, true },
 		},
 		.nr_predictions = 3,
+		.predicts = true,
+		.moved = { { 0.25, 0, { 1.2, 1.15, 1.25 } }, { 1, 0, { 1.5, 1.4, 1.6 } } },
+		.nr_moved = 2,
+		.uncontended = { 1, 0, { 1.52, 1.46, 1.58 }, .next = "zone.lock" },
 	}, {
 		&trials[1], VERDICT_NOT_BOTTLENECK, "pauses cost no more than the placebo",
 		.rounds = 30, .has_intervals = true, .held_share = -1, .reach = -1,
@@ -171,12 +178,12 @@ UNIT(figures_follow_the_metric)
 	EXPECT_NEW_STRING("absent", json_at("/source"));
 }
 
-UNIT(too_few_rounds_give_no_ranges)
+UNIT(too_few_rounds_give_ranges_only_to_predictions)
 {
 	findings[0].has_intervals = false;
 	EXPECT_LACKS(shown(&text, 0, 1), "interval");
-	EXPECT_LACKS(shown(&text, 0, 1), "..");
-	EXPECT_HAS(shown(&csv, 0, 1), "0.25, 1.28, , , held");
+	EXPECT_LACKS(shown(&text, 0, 1), "-21.0..");
+	EXPECT_HAS(shown(&csv, 0, 1), "0.25, 1.28, 1.18, 1.38, held");
 	EXPECT_NEW_STRING("absent", json_at("/results/0/levels/1/low"));
 }
 
@@ -194,14 +201,38 @@ UNIT(cuts_can_be_times_and_many)
 {
 	findings[0].predictions[0] = (struct prediction){ 0.3125, 5000, { 1.042, 1.0119, 1.1231 } };
 	findings[0].nr_predictions = 1;
-	EXPECT_HAS(shown(&quiet, 0, 1), "\nCritical section 5.00 us (31%) shorter: +4.2% (1.1..12.4)\n");
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  hold time 5.00 us (31%) shorter       +4.2% (1.1..12.4)\n");
 	EXPECT_NEW_STRING("5000", json_at("/results/0/predictions/0/cut_ns"));
 	findings[0].predictions[3] = (struct prediction){ 0.625, 0, { 2, 1, 3 }, true };
 	findings[0].nr_predictions = 4;
-	EXPECT_HAS(shown(&quiet, 0, 1), "Critical section 5.00 us (31%) shorter: +4.2% (1.1..12.4)\n"
-					"                           25% shorter: +28% (18..38)\n"
-					"                           50% shorter: roughly +70%\n"
-					"                         62.5% shorter: roughly +100%\n");
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  hold time 62.5% shorter               +100% (0..200)\n");
+}
+
+UNIT(fixes_name_the_site_and_the_callee)
+{
+	recording.experiment.site = "f";
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  hold time in f 25% shorter  ");
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  no lock in f                               +50% (40..60)\n");
+	recording.experiment.move = "g";
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  g in f 25% shorter  ");
+	EXPECT_HAS(shown(&quiet, 0, 1), "\n  25% of g in f outside the lock   +20% (15..25)\n"
+					"  all of g in f outside the lock   +50% (40..60)\n");
+	EXPECT_NEW_STRING("\"f\"", json_at("/site"));
+	EXPECT_NEW_STRING("\"g\"", json_at("/move"));
+}
+
+UNIT(a_replay_needs_no_rounds)
+{
+	trials[0] = (struct trial){ "lock", .projection = { 12, 240 * NSEC_PER_MSEC, 900, 800, 70, .fidelity = 0.97 } };
+	findings[0].rounds = 0;
+	findings[0].nr_levels = 0;
+	EXPECT_HAS(shown(&text, 0, 1), "\nlock: replayed 900 acquisitions from 240 ms of trace;");
+	EXPECT_HAS(shown(&text, 0, 1), "-3%");
+	EXPECT_HAS(shown(&text, 0, 1), "no contention at all");
+	EXPECT_LACKS(shown(&text, 0, 1), "round");
+	EXPECT_LACKS(shown(&text, 0, 1), "not delayed");
+	EXPECT_NEW_STRING("{\"windows\":12,\"traced_ns\":240000000,\"acquired\":900,\"sections\":800,\"fixable_ns\":70,\"waiters\":0,\"hooks_share\":0,\"fidelity\":0.97}",
+			  json_at("/results/0/trace"));
 }
 
 UNIT(sentences_wrap)
@@ -216,8 +247,8 @@ UNIT(sentences_wrap)
 
 UNIT(the_ranking_withholds_what_the_findings_do)
 {
-	EXPECT_HAS(shown(&text, 0, 3), "\nrank  verdict         25% shorter         lock\n"
-				       "   1  bottleneck      +28% (18..38)       inode.i_rwsem\n"
+	EXPECT_HAS(shown(&text, 0, 3), "\nrank  verdict         50% shorter         lock\n"
+				       "   1  bottleneck      +70% (30..110)      inode.i_rwsem\n"
 				       "   2  not-bottleneck  -                   mmap_lock\n"
 				       "   3  inconclusive    -                   tasklist_lock\n");
 	EXPECT_HAS(shown(&text, 1, 2), "\nrank  verdict         lock\n");
@@ -239,7 +270,7 @@ UNIT(csv_has_a_line_for_each_prediction)
 	EXPECT_STREQ("# output: lock, verdict, method, hold_cut, speedup, low, high, reason\n"
 		     "inode.i_rwsem, bottleneck, contention_end, 0.1, 1.1, 1.05, 1.15, held\\x2c often\n"
 		     "inode.i_rwsem, bottleneck, contention_end, 0.25, 1.28, 1.18, 1.38, held\\x2c often\n"
-		     "inode.i_rwsem, bottleneck, contention_end, 0.5, 1.7, , , held\\x2c often\n"
+		     "inode.i_rwsem, bottleneck, contention_end, 0.5, 1.7, 1.3, 2.1, held\\x2c often\n"
 		     "mmap_lock, not-bottleneck, timer, , , , , pauses cost no more than the placebo\n"
 		     "# 7 delays of mmap_lock skipped, 980 injected\n"
 		     "# 2 rounds on mmap_lock left out: lockctl ran late, or the progress counter decreased\n",
@@ -267,10 +298,15 @@ UNIT(json_has_what_is_known)
 		{ "/results/0/predictions/1",
 		  "{\"hold_cut\":0.25,\"speedup\":1.28,\"low\":1.18,\"high\":1.38,\"rough\":false}" },
 		{ "/results/0/predictions/2/rough", "true" },
+		{ "/results/0/moved/1/speedup", "1.5" },
+		{ "/results/0/uncontended",
+		  "{\"hold_cut\":1,\"speedup\":1.52,\"low\":1.46,\"high\":1.58,\"rough\":false,\"next\":\"zone.lock\"}" },
+		{ "/results/0/next", "\"zone.lock\"" },
+		{ "/results/1/uncontended", "absent" },
 		{ "/results/1/verdict", "\"not-bottleneck\"" },
 		{ "/results/1/levels/1/delay_ns", "absent" },
 		{ "/results/2",
-		  "{\"lock\":\"tasklist_lock\",\"verdict\":\"inconclusive\",\"reason\":\"nothing was measured\",\"advice\":\"a longer run\",\"method\":\"none\",\"rounds\":0,\"spoiled\":0,\"ended_by\":\"interrupted\",\"levels\":[],\"predictions\":[]}" },
+		  "{\"lock\":\"tasklist_lock\",\"verdict\":\"inconclusive\",\"reason\":\"nothing was measured\",\"advice\":\"a longer run\",\"method\":\"none\",\"rounds\":0,\"spoiled\":0,\"ended_by\":\"interrupted\",\"levels\":[],\"predictions\":[],\"moved\":[]}" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
@@ -283,6 +319,9 @@ UNIT(hostile_text_is_escaped)
 	char *hostile = "=%s\x1b[2J\xff\rz\nz";
 
 	recording.experiment.source = hostile;
+	recording.experiment.site = hostile;
+	recording.experiment.move = hostile;
+	findings[0].uncontended.next = hostile;
 	trials[1].lock = hostile;
 	findings[1].reason = hostile;
 	findings[1].advice = hostile;

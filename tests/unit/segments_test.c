@@ -289,13 +289,13 @@ static char *in_segments(struct recording *recording)
 	return text;
 }
 
-UNIT(an_experiment_in_segments_keeps_its_whole_rounds_wherever_it_is_cut)
+static void cut_experiment_everywhere(struct __test_metadata *_metadata, const char *path)
 {
 	struct recording sample __recording = {}, copy __recording = {};
 	char *text __autofree = NULL, *whole __autofree = NULL;
 	u32 rounds = 0;
 
-	ASSERT_EQ(0, recording_load(&sample, EXPERIMENT, &err));
+	ASSERT_EQ(0, recording_load(&sample, path, &err));
 	whole = written(&sample);
 	text = in_segments(&sample);
 	ASSERT_NE(NULL, strstr(text, "\"segment\"}"));
@@ -317,6 +317,12 @@ UNIT(an_experiment_in_segments_keeps_its_whole_rounds_wherever_it_is_cut)
 		EXPECT_EQ(0, read_bytes(&again, saved, strlen(saved))) TH_LOG("%s", err.message);
 	}
 	EXPECT_EQ(trial_rounds(sample.experiment.trials.items), rounds);
+}
+
+UNIT(an_experiment_in_segments_keeps_its_whole_rounds_wherever_it_is_cut)
+{
+	cut_experiment_everywhere(_metadata, EXPERIMENT);
+	cut_experiment_everywhere(_metadata, "tests/data/version2-experiment.data");
 }
 
 UNIT(what_is_forgotten_between_segments_is_all_in_the_file)

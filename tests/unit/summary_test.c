@@ -186,6 +186,7 @@ UNIT(summary_has_samples_runs_and_verdicts)
 	RUN(samples, report, "-i " SAMPLES);
 	RUN(runs, report, "-i " RUNS);
 	RUN(experiment, report, "-i " EXPERIMENT_DATA);
+	RUN(replayed, report, "-i tests/data/version2-experiment.data");
 
 	EXPECT_HAS(samples.out, "CPU: mmap_lock was held 25.0% of the time");
 	EXPECT_HAS(samples.out, "      25        50%  ld-2.33.so _dl_lookup_symbol_x\n");
@@ -194,8 +195,11 @@ UNIT(summary_has_samples_runs_and_verdicts)
 	EXPECT_HAS(samples.out, "Warning: 4 samples found the table full");
 	EXPECT_HAS(runs.out, "4.00 s in 2 runs, 3999.5 operations (999.9/s)");
 	EXPECT_LACKS(runs.out, "without a stack");
-	EXPECT_HAS(experiment.out, "  * inode.i_rwsem is a bottleneck: held 56% of the time");
-	EXPECT_HAS(experiment.out, "25%: roughly +17%");
+	EXPECT_HAS(experiment.out, "  * inode.i_rwsem: inconclusive: the longest delay changed");
+	EXPECT_HAS(replayed.out, "  * pipe_inode_info.mutex is a bottleneck: held 93% of the time");
+	EXPECT_HAS(replayed.out, "With alloc_pages in pipe_write 25% shorter: +24% (");
+	EXPECT_HAS(replayed.out, "; then zone.lock");
+	EXPECT_HAS(replayed.out, "%.\n    With no contention at all: +0.1% (");
 	EXPECT_HAS(experiment.out, "\nNothing was lost.\n");
 	EXPECT_LACKS(experiment.out, "Waits:");
 }

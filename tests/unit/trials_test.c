@@ -9,6 +9,7 @@
 #include "util/file.h"
 
 #define SAMPLE		"tests/data/version1-experiment.data"
+#define REPLAYED	"tests/data/version2-experiment.data"
 
 static const char *read_text(struct recording *recording, const char *text)
 {
@@ -30,10 +31,10 @@ static const char *copy(struct recording *to, const struct recording *from)
 	return read_text(to, text);
 }
 
-/* The sample, with the first @old replaced. */
-static char *edited(const char *old, const char *new)
+/* The file, with the first @old replaced. */
+static char *edited(const char *path, const char *old, const char *new)
 {
-	char *sample __autofree = check_alloc(read_file(SAMPLE, NULL));
+	char *sample __autofree = check_alloc(read_file(path, NULL));
 	const char *at = check_alloc(strstr(sample, old));
 
 	return xasprintf("%.*s%s%s", (int)(at - sample), sample, new, at + strlen(old));
@@ -100,6 +101,47 @@ UNIT(round_trip)
 {
 	struct recording file __recording = {};
 	char *sample __autofree = read_file(SAMPLE, NULL), *text __autofree = NULL;
+
+	ASSERT_STREQ("accepted", read_text(&file, sample));
+	text = written(&file);
+	EXPECT_STREQ(rows_of(sample), rows_of(text));
+}
+
+UNIT(version_2_has_a_projection_with_every_key)
+{
+	struct recording file __recording = {};
+	const struct projection *projection;
+	const struct trial *trials;
+	const struct point *point;
+
+	ASSERT_EQ(0, recording_load(&file, REPLAYED, &err)) TH_LOG("%s", err.message);
+	EXPECT_STREQ("pipe_write", file.experiment.site);
+	EXPECT_STREQ("alloc_pages", file.experiment.move);
+	trials = file.experiment.trials.items;
+	EXPECT_EQ(METHOD_RELEASE, trials->method);
+	EXPECT_EQ(10000, trials->epochs.items->use[LOCKCTL_USE_RELEASES]);
+	projection = &trials->projection;
+	EXPECT_TRUE(projection->windows == 12 && projection->traced_ns == 240000000);
+	EXPECT_TRUE(projection->acquired == 22000 && projection->sections == 11000);
+	EXPECT_TRUE(projection->fixable_ns == 8000 && projection->cycle_ns == 15000 && projection->hold_ns == 10000);
+	EXPECT_TRUE(projection->not_replayed == 7 && projection->missed_calls == 3);
+	EXPECT_TRUE(projection->held_share == 0.93 && projection->waiters == 1.5 && projection->fidelity == 1.01);
+	EXPECT_TRUE(projection->others_share == 0.125 && projection->hooks_share == 0.0625);
+	ASSERT_EQ(7, projection->points.count);
+	point = &projection->points.items[5];
+	EXPECT_EQ(point, projection_find(projection, &(struct fix){ FIX_UNCONTENDED }));
+	EXPECT_EQ(point - 1, projection_find(projection, &(struct fix){ FIX_MOVED, 1 }));
+	EXPECT_EQ(point + 1, projection_find(projection, &(struct fix){ FIX_LONGER, .delay_ns = 10000 }));
+	EXPECT_TRUE(point->users == 1.52 && point->margin == 0.004 && point->others == 1);
+	EXPECT_STREQ("zone.lock", point->next);
+	EXPECT_TRUE(!trials[1].nr_levels && trials[1].projection.points.count == 2);
+	EXPECT_STREQ("ftrace is off", trials[2].obstacle);
+}
+
+UNIT(projections_round_trip)
+{
+	struct recording file __recording = {};
+	char *sample __autofree = read_file(REPLAYED, NULL), *text __autofree = NULL;
 
 	ASSERT_STREQ("accepted", read_text(&file, sample));
 	text = written(&file);
@@ -239,10 +281,60 @@ static const char *const edits[][3] = {
 UNIT(damage_is_named)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {
-		char *text __autofree = edited(edits[i][0], edits[i][1]);
+		char *text __autofree = edited(SAMPLE, edits[i][0], edits[i][1]);
 
 		EXPECT_HAS(verdict(text), edits[i][2]);
 	}
+}
+
+UNIT(damage_to_a_projection_is_named)
+{
+	static const char *const cases[][3] = {
+		{ "\"projection\",\"trial\":0", "\"projection\",\"trial\":1", "trial 1 is not defined" },
+		{ "\"point\",\"trial\":0", "\"point\",\"trial\":9", "trial 9 is not defined" },
+		{ "\"projection\",\"trial\":1", "\"later\",\"trial\":1", "before its trial's projection" },
+		{ "\"windows\":12", "\"windows\":0", "\"windows\" is 0" },
+		{ "\"fidelity\":1.01", "\"fidelity\":-1", "\"fidelity\" is not a finite number" },
+		{ "\"shorter\"", "\"faster\"", "\"fix\" is not a known name" },
+		{ "\"fix\":\"shorter\",", "", "\"fix\" is missing" },
+		{ "\"cut\":0.1", "\"cut\":1.1", "\"cut\" is above 1" },
+		{ "\"cut\":0.1", "\"cut\":-0.1", "\"cut\" is not a finite number" },
+		{ "\"users\":1.08,", "", "\"users\" is missing" },
+		{ "\"users\":1.08", "\"users\":0", "a speed is not above 0" },
+		{ "\"others\":1", "\"others\":0", "a speed is not above 0" },
+		{ "\"point\":9", "\"point\":8", "the end line counts 8 point rows" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *text __autofree = edited(REPLAYED, cases[i][0], cases[i][1]);
+
+		EXPECT_HAS(verdict(text), cases[i][2]);
+	}
+}
+
+UNIT(points_have_a_limit)
+{
+	struct recording before __recording = {};
+	struct projection *projection = &add_trial(&before, 3)->projection;
+
+	projection->windows = 1;
+	for (size_t i = 1; i <= MAX_POINTS + 1; i++) {
+		struct recording after __recording = {};
+
+		*append(&projection->points) = (struct point){ { FIX_LONGER, .delay_ns = i }, 1, 0, 1, xstrdup("b") };
+		EXPECT_HAS(copy(&after, &before), i <= MAX_POINTS ? "accepted" : "a trial has more than");
+	}
+}
+
+UNIT(a_truncated_file_keeps_its_whole_points)
+{
+	struct recording file __recording = {};
+	char *sample __autofree = read_file(REPLAYED, NULL);
+
+	*(char *)check_alloc(strstr(sample, "\"moved\"")) = 0;
+	ASSERT_STREQ("FILE is truncated", read_text(&file, sample));
+	ASSERT_EQ(1, file.experiment.trials.count);
+	EXPECT_EQ(3, file.experiment.trials.items->projection.points.count);
 }
 
 UNIT(only_a_metric_must_be_above_0)
@@ -277,9 +369,9 @@ UNIT(trials_and_levels_have_limits)
 	EXPECT_HAS(verdict(trials), "more than 8 trials");
 }
 
-UNIT(every_dropped_or_doubled_line_is_found)
+static void drop_and_double_lines(struct __test_metadata *_metadata, const char *path)
 {
-	char *sample __autofree = read_file(SAMPLE, NULL);
+	char *sample __autofree = read_file(path, NULL);
 
 	for (char *line = sample, *next; *line; line = next) {
 		char *dropped __autofree = NULL, *doubled __autofree = NULL;
@@ -290,6 +382,12 @@ UNIT(every_dropped_or_doubled_line_is_found)
 		EXPECT_HAS(verdict(dropped), "FILE ");
 		EXPECT_HAS(verdict(doubled), "FILE ");
 	}
+}
+
+UNIT(every_dropped_or_doubled_line_is_found)
+{
+	drop_and_double_lines(_metadata, SAMPLE);
+	drop_and_double_lines(_metadata, REPLAYED);
 }
 
 TEST_HARNESS_MAIN

@@ -100,6 +100,9 @@ void list_conclusions(const struct experiment_data *experiment, const struct fin
 	for (size_t i = 0; i < lines.count; i++) {
 		const struct fix_line *line = &lines.items[i];
 
+		/* The last one says enough about a lock with little to gain. */
+		if (finding->verdict == VERDICT_NOT_BOTTLENECK && i + 1 < lines.count)
+			continue;
 		*append(sentences) = xasprintf("With %s: %s%s%s%s.", line->fix, line->gain.text,
 					       line->next ? "; then " : "", line->next ?: "",
 					       line->next ? " is the limit" : "");
