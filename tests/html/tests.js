@@ -8,6 +8,8 @@ const { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf } = require('./recor
 
 const FLAMEGRAPH = process.env.FLAMEGRAPH || '/usr/share/perl5/Devel/NYTProf/flamegraph.pl';
 const NAMES = '#waits tbody td:first-child';
+const FIRST_FINDING = '.finding:first-of-type';
+const LAST_FINDING = '.finding:last-of-type';
 
 /** @typedef {import('./browser.js').Browser} Browser */
 
@@ -182,22 +184,39 @@ const tests = {
 	},
 
 	async curve_has_measurements_and_predictions(browser, show) {
-		const [finding] = JSON.parse(report('report-experiment.data', '--json')).experiment.results;
+		const [finding] = JSON.parse(report('version2-experiment.data', '--json')).experiment.results;
 		const percent = (/** @type {number} */ ratio) => Math.round(100 * (ratio - 1));
+		const values = async (/** @type {string} */ line) =>
+			(await browser.texts(`${FIRST_FINDING} ${line} .value`)).map(parseFloat).map(Math.round);
 
-		await show('report-experiment.data');
+		await show('version2-experiment.data');
 		equal(await browser.texts('h2'), ['Experiment', 'As text']);
-		equal(await browser.texts('.verdict'), ['bottleneck']);
-		equal((await browser.texts('.predicted .value')).map(parseFloat).map(Math.round),
-			[0, 1, 2].map(index => percent(finding.predictions[index].speedup)));
-		equal((await browser.texts('.measured .value')).map(parseFloat).map(Math.round),
-			[1, 2, 3].map(index => percent(finding.levels[index].relative)));
+		equal(await browser.texts('.verdict'), ['bottleneck', 'inconclusive', 'not a bottleneck']);
+		equal(await values('.predicted'), [8, 24, 50]);
+		equal(await values('.moved'), [0, 1, 2, 3].map(index => percent(finding.moved[index].speedup)));
+		equal(await values('.measured'), [1, 2].map(index => percent(finding.levels[index].relative)));
+		match((await browser.texts(`${FIRST_FINDING} p`)).join(), /at all: \+52% .*then zone.lock is/);
 		const points = [
-			...(await boxes(browser, '.predicted circle')).reverse(),
+			...(await boxes(browser, `${FIRST_FINDING} .predicted circle`)).reverse(),
 			...await boxes(browser, '.measured circle'),
 		];
 
 		ok(isMonotonic(points.map(point => point.x), 1) && isMonotonic(points.map(point => point.y), 1));
+	},
+
+	async predictions_have_ranges_and_need_no_levels(browser, show) {
+		await show('version2-experiment.data');
+		equal((await browser.texts(`${LAST_FINDING} .predicted .range`)).length, 3);
+		equal((await browser.texts(`${LAST_FINDING} .moved .range`)).length, 4);
+		equal(await browser.texts(`${LAST_FINDING} table, ${LAST_FINDING} .measured circle`), []);
+		match((await browser.texts(`${LAST_FINDING} .hint`)).join(), /Replayed 900 acquisitions/);
+	},
+
+	async experiment_without_a_trace_has_only_measurements(browser, show) {
+		await show('report-experiment.data');
+		equal(await browser.texts('.verdict'), ['inconclusive']);
+		equal((await browser.texts('.measured circle')).length, 3);
+		equal(await browser.texts('.predicted circle, .moved circle'), []);
 	},
 
 	async hostile_names_stay_text(browser, show) {
@@ -255,6 +274,7 @@ const tests = {
 			['version1.data', 'Delays', 'Waits', 'Wait stacks'],
 			['version1-samples.data', 'Waits', 'Untimed spinning', 'Samples', 'CPU stacks'],
 			['version1-experiment.data', 'Experiment'],
+			['version2-experiment.data', 'Experiment'],
 		]) {
 			await show(recording);
 			equal(await browser.texts('h2'), [...sections, 'As text']);
@@ -298,7 +318,7 @@ const tests = {
 	async narrow_window_does_not_scroll_sideways(browser, show) {
 		const long = 'x'.repeat(500);
 
-		for (const recording of [ORDINARY, HELD, 'report-experiment.data', recordingOf({
+		for (const recording of [ORDINARY, HELD, 'version2-experiment.data', recordingOf({
 			header: { command: [long] }, waits: [{ lock: long, comm: 'a', stack: [long], count: 1, ns: 1 }],
 		})]) {
 			await show(recording, { width: 360 });

@@ -37,18 +37,17 @@ function measuredPoints(finding, kind) {
 }
 
 /**
- * The range of a rough prediction is not to be trusted, so it has none.
- *
- * @param {Finding} finding
+ * @param {Prediction[]} predictions
  * @returns {Point[]}
  */
-function predictedPoints(finding) {
-	return finding.predictions.filter(({ speedup }) => speedup !== undefined).map(prediction => ({
-		...prediction.rough ? { hollow: true } : prediction,
+function predictedPoints(predictions) {
+	return predictions.filter(({ speedup }) => speedup !== undefined).map(prediction => ({
+		...prediction,
+		hollow: prediction.rough,
 		at: -prediction.hold_cut,
 		label: `-${formatBriefly(100 * prediction.hold_cut)}%`,
 		speed: Number(prediction.speedup),
-	}));
+	})).sort((a, b) => b.at - a.at);
 }
 
 /**
@@ -62,8 +61,9 @@ function predictedPoints(finding) {
 function sectionScale(area, finding, points) {
 	const cut = -Math.min(0, ...points.map(point => point.at));
 	const added = Math.max(1, ...points.map(point => point.at));
-	const cutNs = cut * Number(finding.hold_ns || 0);
-	const part = cut ? Math.min(Math.max(cutNs / (cutNs + added), 0.33), 0.67) : 0;
+	const cutNs = cut * Number(finding.trace ? finding.trace.fixable_ns : 0);
+	const most = finding.levels.length ? Math.min(Math.max(cutNs / (cutNs + added), 0.33), 0.67) : 1;
+	const part = cut ? most : 0;
 	const left = area.left + 20, right = area.right - 30, today = left + part * (right - left);
 
 	return at => at < 0 ? linearScale(-cut, 0, left, today)(at) : linearScale(0, added, today, right)(at);
@@ -133,11 +133,20 @@ function speedAxis(area, points) {
 function curveFigure(finding) {
 	const lines = {
 		measured: measuredPoints(finding, 'delay'),
-		predicted: predictedPoints(finding),
+		predicted: predictedPoints(finding.predictions),
+		moved: predictedPoints(finding.moved),
 		placebo: measuredPoints(finding, 'placebo'),
 	};
 	const all = Object.values(lines).flat();
 	const title = 'Throughput against hold time';
+	const measured = hasKnownDelays(finding) ? 'measured' : 'measured, by length of a pause';
+	/** @type {[Point[], string, string][]} */
+	const keys = [
+		[lines.predicted, 'var(--series-1)', 'predicted, work removed; hollow if rough'],
+		[lines.moved, 'var(--series-2)', 'predicted, work moved outside the lock'],
+		[lines.measured, 'var(--series-0)', measured],
+		[lines.placebo, 'var(--faint)', 'placebo, outside the section'],
+	];
 
 	return html('div', { class: 'curve' }, html('h3', {}, title),
 		chart(title, CURVE_HEIGHT, area => {
@@ -148,9 +157,5 @@ function curveFigure(finding) {
 			return [node, verticalMark(area, x(0)), ...ticks,
 				...Object.entries(lines).map(([name, points]) => curveLine(name, points, x, y))];
 		}),
-		legend([
-			['var(--series-1)', lines.predicted.length ? 'predicted; hollow if rough' : 'no prediction'],
-			['var(--series-0)', hasKnownDelays(finding) ? 'measured' : 'measured, by length of a pause'],
-			['var(--faint)', 'placebo, outside the section'],
-		]));
+		legend(keys.filter(([points]) => points.length).map(([, colour, text]) => [colour, text])));
 }

@@ -96,7 +96,9 @@
  * @property {number} [unwatched]
  * @property {U64} [hold_ns]
  * @property {Level[]} levels
- * @property {Prediction[]} predictions
+ * @property {Prediction[]} predictions That share of the work is gone.
+ * @property {Prediction[]} moved It is done outside the lock.
+ * @property {{acquired: U64, traced_ns: U64, fixable_ns: U64, fidelity?: number}} [trace]
  */
 
 /**

@@ -14,12 +14,14 @@ const LEVEL_COLUMNS = [
 ];
 
 /** @param {Finding} finding */
-function describeMeasurements({ rounds, reach, unwatched }) {
+function describeMeasurements({ trace, rounds, reach, unwatched }) {
 	return [
-		`${countOf(rounds, 'round')}.`,
+		trace && `Replayed ${countOf(trace.acquired, 'acquisition')} from ${formatTime(trace.traced_ns)}.`,
+		trace?.fidelity && `Without a fix, the replay is ${formatChange(trace.fidelity)} off the real speed.`,
+		rounds ? `${countOf(rounds, 'round')}.` : '',
 		reach === undefined ? '' : `The delays reached ${formatShare(reach)} of the lock's hold time.`,
 		unwatched === undefined ? '' : `Throughput without instrumentation: ${formatChange(unwatched)}.`,
-	].join(' ');
+	].filter(Boolean).join(' ');
 }
 
 /**
@@ -27,14 +29,15 @@ function describeMeasurements({ rounds, reach, unwatched }) {
  * @param {string[]} conclusions
  */
 function findingArticle(finding, conclusions) {
-	const figures = html('div', {}, new Table(LEVEL_COLUMNS, finding.levels).node,
+	const hasLevels = finding.levels.length > 0, hasCurve = hasLevels || finding.moved.length > 0;
+	const figures = html('div', {}, hasLevels && new Table(LEVEL_COLUMNS, finding.levels).node,
 		hint(describeMeasurements(finding)));
 
 	return html('article', { class: 'finding' },
 		html('h3', {}, nameOf(finding.lock),
 			html('span', { class: `verdict ${finding.verdict}` }, finding.verdict.replace('-', ' a '))),
 		...conclusions.map(sentence => html('p', {}, sentence)),
-		finding.levels.length > 0 && html('div', { class: 'pair' }, curveFigure(finding), figures));
+		hasCurve && html('div', { class: 'pair' }, curveFigure(finding), figures));
 }
 
 /** @param {Recording} recording */
