@@ -5,7 +5,7 @@
 #include "fuzz/fuzz.h"
 #include "replay/replay.h"
 
-#define NR_CPUS		3
+#define TRACED_CPUS		3
 #define MAX_EVENTS	128
 
 struct short_event {
@@ -19,14 +19,14 @@ struct short_event {
 
 static void read_window(struct trace_window *trace, const struct short_event *events, size_t count)
 {
-	for (u32 cpu = 0; cpu < NR_CPUS; cpu++)
+	for (u32 cpu = 0; cpu < TRACED_CPUS; cpu++)
 		append(&trace->cpus)->cpu = cpu;
 	for (const struct short_event *event = events; event < events + count; event++) {
 		trace->ns += event->after_us * NSEC_PER_USEC;
-		*append(&trace->cpus.items[event->cpu % NR_CPUS]) = (struct lockctl_trace_event){
+		*append(&trace->cpus.items[event->cpu % TRACED_CPUS]) = (struct lockctl_trace_event){
 			.ns = trace->ns,
 			.object = event->object,
-			.site = (u64)NR_CPUS << 32,
+			.site = (u64)TRACED_CPUS << 32,
 			.value = event->value * (event->kind == LOCKCTL_TRACE_ACQUIRE ? NSEC_PER_USEC : 1),
 			.kind = event->kind,
 			.type = event->type,

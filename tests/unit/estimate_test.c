@@ -147,7 +147,7 @@ UNIT(saturated_lock_is_a_bottleneck)
 		const struct estimate *speedup = &finding->predictions[i].speedup;
 
 		EXPECT_TRUE(is_equal(1 / (1 - default_cuts.items[i].share), speedup->value));
-		EXPECT_TRUE(1 < speedup->low && speedup->low < speedup->value && speedup->value < speedup->high);
+		EXPECT_TRUE(speedup->low > 1 && speedup->low < speedup->value && speedup->value < speedup->high);
 		EXPECT_FALSE(finding->predictions[i].rough);
 	}
 	EXPECT_TRUE(finding->moved[3].hold_cut == 1 && finding->moved[3].speedup.value == 1.5);
@@ -171,7 +171,7 @@ UNIT(each_doubt_widens_the_range)
 	hooked = width_of_range(&study);
 	study.trial->projection.fidelity = 0.95;
 	unfaithful = width_of_range(&study);
-	EXPECT_TRUE(0 < plain && plain < hooked && hooked < unfaithful);
+	EXPECT_TRUE(plain > 0 && plain < hooked && hooked < unfaithful);
 	for_each_item(point, study.trial->projection.points)
 		point->margin = 5;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
