@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "experiment/scheduling.h"
 #include "util/clock.h"
@@ -36,9 +38,18 @@ void scheduling_begin(struct scheduling *scheduling)
 			sigaction(SIGHUP, &before, NULL);
 	}
 	scheduling->policy = sched_getscheduler(0);
+	scheduling->nice = getpriority(PRIO_PROCESS, 0);
 	/* If this is refused, epoch lengths vary more, but they are still measured correctly. */
 	if (scheduling->policy == SCHED_OTHER)
 		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+}
+
+void scheduling_compute(const struct scheduling *scheduling, bool begins)
+{
+	if (scheduling->policy != SCHED_OTHER)
+		return;
+	setpriority(PRIO_PROCESS, 0, begins ? -NZERO : scheduling->nice);
+	sched_setscheduler(0, begins ? SCHED_OTHER : SCHED_FIFO, &(struct sched_param){ .sched_priority = !begins });
 }
 
 /* The signals stay blocked, so that a second Ctrl-C cannot kill us before the results are printed. */

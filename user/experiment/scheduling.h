@@ -9,7 +9,8 @@
 
 struct scheduling {
 	sigset_t mask;		/* the signal mask during sleep */
-	int policy;		/* the original policy */
+	int policy;		/* these two are the original ones */
+	int nice;
 };
 
 /* Between these calls lockctl is SCHED_FIFO, so that it wakes on time on a busy machine. */
