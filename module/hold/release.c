@@ -211,7 +211,10 @@ static bool delay_release(struct hold_probe *probe, unsigned long lock, unsigned
 		const struct capture *capture = cpu->holds->capture;
 
 		held = capture->delays.at_release ? find_held(cpu, lock, type, 0) : NULL;
-		delay = held ? lc_hold_choose_delay(cpu, &(struct hold_info){ held, current, site }) : NO_DELAY;
+		/* An outer unlock function has had the delay. */
+		if (!held || held->kind & HELD_RELEASING)
+			continue;
+		delay = lc_hold_choose_delay(cpu, &(struct hold_info){ held, current, site });
 		if (delay == NO_DELAY)
 			continue;
 		pending.captures |= capture->counted_bit;
@@ -419,6 +422,8 @@ void lc_held_begin_release(unsigned long lock, unsigned long site, unsigned int 
 	struct hold_cpu *cpu;
 
 	if (!hold_probe_enter(&probe))
+		return;
+	if (unlikely(READ_ONCE(lc_dispatch.by_release_delay)) && !delay_release(&probe, lock, site, type))
 		return;
 	for_each_hold_cpu(cpu, &probe) {
 		held = find_held(cpu, lock, type, 0);

@@ -26,6 +26,9 @@ static void discard_translation(u8 *code)
 {
 	unsigned long cr0 = native_read_cr0();
 
+	/* Clearing CR0.WP would fault. The emulator has no CET. */
+	if (native_read_cr4() & X86_CR4_CET)
+		return;
 	asm volatile("mov %[writable], %%cr0; lock orb $0, %[code]; mov %[cr0], %%cr0"
 		     : [code] "+m" (*code)
 		     : [writable] "r" (cr0 & ~X86_CR0_WP), [cr0] "r" (cr0)

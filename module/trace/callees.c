@@ -57,7 +57,7 @@ static void call_function(bool hooked)
 		ktime_get_seconds();
 }
 
-static int calibrate(struct lockctl_trace_cost *cost)
+static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 {
 	struct kretprobe probe;
 	int err;
@@ -73,17 +73,23 @@ static int calibrate(struct lockctl_trace_cost *cost)
 	return err;
 }
 
+/* The start of a symbol, in the kernel's image or in any other module. */
+static noinline_for_stack bool may_probe(unsigned long address)
+{
+	struct symbol symbol;
+
+	return symbol_at(&symbol, address) && symbol.start == address && !within_module(address, THIS_MODULE);
+}
+
 int lc_callees_attach(struct callees *callees, struct lockctl_trace_cost *cost)
 {
 	int err = calibrate(cost);
-	struct symbol symbol;
 
 	while (!err && callees->nr_attached < callees->nr) {
 		struct kretprobe *probe = &callees->probes[callees->nr_attached];
 		unsigned long address = (unsigned long)probe->kp.addr;
 
-		err = symbol_starts_at(&symbol, address) && !within_module(address, THIS_MODULE) ?
-		      register_kretprobe(probe) : -EINVAL;
+		err = may_probe(address) ? register_kretprobe(probe) : -EINVAL;
 		callees->nr_attached += !err;
 	}
 	return err && err != -ENOMEM ? -EPROTO : err;

@@ -25,20 +25,29 @@ DEFINE_PER_CPU(struct trace_cpu, lc_trace_cpus);
 
 static struct trace *attached;
 
-/* A miss takes too long to leave to the calibration, so it logs its own time. */
-static noinline void fill_lookup(struct slab_lookup *lookup, const struct lockctl_trace_event *acquire)
+/*
+ * A miss takes too long to leave to the calibration, so it logs its own time. Interrupts are off,
+ * and were as in @flags before. pfn_valid() uses RCU, and so lockdep, which must be told that.
+ */
+static noinline void fill_lookup(struct slab_lookup *lookup, struct lockctl_trace_event *acquire,
+				 unsigned long flags)
 {
 	struct lockctl_trace_event *event = raw_cpu_read(lc_trace_cpus.next);
 
-	/* Lockdep does not know that interrupts are off. */
-	preempt_disable_notrace();
+	acquire->class_id = CLASS_NONE;
+	if (!rcu_is_watching())
+		return;
+	if (!raw_irqs_disabled_flags(flags))
+		trace_hardirqs_off();
 	lc_slab_lookup_fill(lookup, acquire->object, 0);
-	preempt_enable_notrace();
-	if (!test_bit(FIELD_GET(KIND_CLASS, lookup->kind), attached->classes))
-		set_bit(FIELD_GET(KIND_CLASS, lookup->kind), attached->classes);
+	acquire->class_id = FIELD_GET(KIND_CLASS, lookup->kind);
+	if (!test_bit(acquire->class_id, attached->classes))
+		set_bit(acquire->class_id, attached->classes);
 	raw_cpu_write(lc_trace_cpus.next, event + 1);
 	event->kind = LOCKCTL_TRACE_OVERHEAD;
 	event->ns = stamp_now();
+	if (!raw_irqs_disabled_flags(flags))
+		trace_hardirqs_on();
 }
 
 void lc_trace_acquired(unsigned long lock, unsigned long site, unsigned int type, u64 asked)
@@ -53,9 +62,10 @@ void lc_trace_acquired(unsigned long lock, unsigned long site, unsigned int type
 		event->type = type;
 		event->value = clamp_t(s64, event->ns - asked, 0, U32_MAX);
 		lookup = raw_cpu_read(lc_trace_cpus.lookups) + hash_long(lock, TRACE_LOOKUP_BITS);
-		if (unlikely(!slab_lookup_is_valid(lookup, lock, 0)))
-			fill_lookup(lookup, event);
-		event->class_id = FIELD_GET(KIND_CLASS, lookup->kind);
+		if (likely(slab_lookup_is_valid(lookup, lock, 0)))
+			event->class_id = FIELD_GET(KIND_CLASS, lookup->kind);
+		else
+			fill_lookup(lookup, event, flags);
 	}
 	compat_irq_restore(flags);
 }
@@ -230,6 +240,8 @@ static void close_here(void *trace)
 
 void lc_trace_open(struct trace *trace)
 {
+	/* The IPI would not reach a CPU that has gone offline with events. */
+	lc_trace_close(trace);
 	trace->is_open = true;
 	trace->opened = stamp_now();
 	on_each_cpu(open_here, trace, true);
