@@ -197,6 +197,50 @@ TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
 	EXPECT_EQ(2, number(report, "delays.0.skipped_by.lease"));
 }
 
+TEST(at_the_release_reach_every_section)
+{
+	static const u64 counts[] = { 5, 7, 11 };
+	struct json_object *report;
+	struct job job;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	if (!HAS_SPIN_UNLOCK)
+		SKIP(return, NO_SPIN_UNLOCK);
+	job = capture_begin("-a --delay-release -J 1ms@sites_irq_spinlock,1ms@sites_rwsem,1ms@sites_mutex");
+	fixture("sites spin_irqsave 3 0 0 0 0");
+	fixture("hardirq-sites spin_irqsave 2 0 0 0 0");
+	fixture("sites down_read 7 0 0 0 0");
+	EXPECT_LE(11 * NSEC_PER_MSEC, time_fixture("sites mutex 11 0 0 0 0"));
+	report = capture_end(job);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		EXPECT_EQ(counts[i], number(report, xasprintf("delays.%zu.injected", i)));
+		EXPECT_EQ(0, number(report, xasprintf("delays.%zu.skipped", i)));
+	}
+}
+
+TEST(at_the_release_obey_the_rate_limit_and_the_lease)
+{
+	struct json_object *delay;
+	struct job job;
+	u64 took;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	job = capture_begin("-a --delay-release -J 10ms@sites_rwsem");
+	took = time_fixture(xasprintf("sites down_read %d 0 0 0 0", REQUESTS));
+	kill(job.pid, SIGSTOP);
+	waitpid(job.pid, NULL, WUNTRACED);
+	usleep(LOCKCTL_LEASE_MS * 1100);
+	fixture("sites down_read 2 0 0 0 0");
+	kill(job.pid, SIGCONT);
+	delay = at(capture_end(job), "delays.0");
+	EXPECT_LE(7, number(delay, "injected"));
+	EXPECT_GE((took + 100 * NSEC_PER_MSEC) * 3 / 4 / (10 * NSEC_PER_MSEC) + 1, number(delay, "injected"));
+	EXPECT_EQ(REQUESTS, number(delay, "injected") + number(delay, "skipped_by.budget"));
+	EXPECT_EQ(2, number(delay, "skipped_by.lease"));
+}
+
 TEST(run_queue_locks_at_10ms_still_answer_ctrl_c)
 {
 	struct json_object *report;

@@ -29,6 +29,57 @@ static inline bool is_seen(const char *way)
 	return !(is_way_of(way, "read") || is_way_of(way, "write")) || sees_rwlocks;
 }
 
+static const struct way {
+	const char *name;
+	const char *lock;
+	const char *type;	/* without PREEMPT_RT */
+	const char *blocker;	/* of a trylock: a way that makes it fail */
+} ways[] = {
+	{ "spin", "sites_spinlock", "spinlock" },
+	{ "spin_try", "sites_spinlock", "spinlock", "spin" },
+	{ "spin_irq", "sites_irq_spinlock", "spinlock" },
+	{ "spin_irqsave", "sites_irq_spinlock", "spinlock" },
+	{ "spin_bh", "sites_bh_spinlock", "spinlock" },
+	{ "spin_bh_try", "sites_bh_spinlock", "spinlock", "spin_bh" },
+	{ "read", "sites_rwlock", "rwlock:R" },
+	{ "read_try", "sites_rwlock", "rwlock:R", "write" },
+	{ "read_bh", "sites_rwlock", "rwlock:R" },
+	{ "read_irqsave", "sites_rwlock", "rwlock:R" },
+	{ "write", "sites_rwlock", "rwlock:W" },
+	{ "write_try", "sites_rwlock", "rwlock:W", "write_bh" },
+	{ "write_bh", "sites_rwlock", "rwlock:W" },
+	{ "write_irqsave", "sites_rwlock", "rwlock:W" },
+	{ "mutex", "sites_mutex", "mutex" },
+	{ "mutex_try", "sites_mutex", "mutex", "mutex" },
+	{ "mutex_killable", "sites_mutex", "mutex" },
+	{ "mutex_interruptible", "sites_mutex", "mutex" },
+	{ "mutex_io", "sites_mutex", "mutex" },
+	{ "ww", "sites_ww_mutex", "mutex" },
+	{ "ww_try", "sites_ww_mutex", "mutex", "ww" },
+	{ "down_read", "sites_rwsem", "rwsem:R" },
+	{ "down_read_try", "sites_rwsem", "rwsem:R", "down_write" },
+	{ "down_read_killable", "sites_rwsem", "rwsem:R" },
+	{ "down_read_interruptible", "sites_rwsem", "rwsem:R" },
+	{ "down_write", "sites_rwsem", "rwsem:W" },
+	{ "down_write_try", "sites_rwsem", "rwsem:W", "down_write_killable" },
+	{ "down_write_killable", "sites_rwsem", "rwsem:W" },
+	{ "rt", "sites_rt_mutex", "rt-mutex" },
+	{ "rt_try", "sites_rt_mutex", "rt-mutex", "rt" },
+	{ "rt_interruptible", "sites_rt_mutex", "rt-mutex" },
+	{ "socket", "sock.sk_lock", "socket" },
+};
+
+/* The first from @way on whose holds this kernel shows, or NULL. */
+static inline const struct way *next_seen(const struct way *way)
+{
+	while (way < ways + ARRAY_SIZE(ways) && !is_seen(way->name))
+		way++;
+	return way < ways + ARRAY_SIZE(ways) ? way : NULL;
+}
+
+#define for_each_way(each) \
+	for (const struct way *each = next_seen(ways); (each); (each) = next_seen((each) + 1))
+
 #define row_at(report, site, way)	row_with(report, "caller", xasprintf("%s_%s+", site, way))
 
 /* 0 if there is no such row. */

@@ -35,7 +35,7 @@ needs_of() {
 	doctor) echo cpus=4 or-one-cpu true-kallsyms ;;
 	experiment) echo cpus=2 vmlinux-dwarf ;;
 	hold_times) echo cpus=2 traced-spinlocks ;;
-	holds) echo cpus=2 or-one-cpu traced-spinlocks ;;
+	holds | trace) echo cpus=2 or-one-cpu traced-spinlocks ;;
 	hooks) echo cpus=4 or-one-cpu traced-spinlocks ;;
 	hypervisor) echo x86 boot=tsc=unstable cpus=4 untraced-spinlocks ;;
 	ksyms) echo cpus=2 or-one-cpu visitors vmlinux ;;

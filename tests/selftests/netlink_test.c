@@ -125,7 +125,11 @@ ABI_TEST(commands_out_of_order)
 		EXPECT_EQ(-ENOENT, ask(&self->client, command));
 		EXPECT_STREQ("this socket has no capture", self->client.error_text);
 	}
+	EXPECT_EQ(-ENOENT, ask(&self->client, LOCKCTL_CMD_OPEN_WINDOW));
+	EXPECT_EQ(-ENOENT, ask(&self->client, LOCKCTL_CMD_READ_WINDOW));
 	EXPECT_EQ(0, ask(&self->client, LOCKCTL_CMD_START));
+	EXPECT_EQ(-ENODATA, ask(&self->client, LOCKCTL_CMD_OPEN_WINDOW));
+	EXPECT_EQ(-ENODATA, ask(&self->client, LOCKCTL_CMD_READ_WINDOW));
 	EXPECT_EQ(-EEXIST, ask(&self->client, LOCKCTL_CMD_START));
 	EXPECT_EQ(0, ask(&self->client, LOCKCTL_CMD_STOP));
 	EXPECT_EQ(-EALREADY, ask(&self->client, LOCKCTL_CMD_STOP));
@@ -177,6 +181,7 @@ ABI_TEST(bad_values_are_refused_with_a_reason)
 		{ LOCKCTL_START_CGROUPS, 12, {}, HAS_CGROUPS ? EINVAL : EOPNOTSUPP },
 		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 0, {}, EINVAL },
 		{ LOCKCTL_START_CLASSES | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
+		{ LOCKCTL_START_TRACE | NLA_F_NESTED, 0, {}, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 0, {}, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 4, { 0x80010004 }, EINVAL },
 		{ LOCKCTL_START_DELAYS | NLA_F_NESTED, 8, { 0x80010040 }, EINVAL },

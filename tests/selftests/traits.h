@@ -49,13 +49,18 @@ static inline bool version_has(const char *word)
 
 #define HAS_SLAB_LIST	(!access("/sys/kernel/slab", F_OK))
 
-static inline bool kallsyms_has(const char *text)
+static inline const char *kallsyms_text(void)
 {
 	static const char *symbols;
 
 	/* Reading it takes an emulator a second. */
 	symbols = symbols ?: read_file("/proc/kallsyms", NULL);
-	return strstr(symbols ?: "", text);
+	return symbols ?: "";
+}
+
+static inline bool kallsyms_has(const char *text)
+{
+	return strstr(kallsyms_text(), text);
 }
 
 #define HAS_FTRACE	kallsyms_has(" ftrace_set_filter_ips\n")

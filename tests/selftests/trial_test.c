@@ -1,33 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A trial's delay settings, statistics and hold timer, from a client of our own. */
+/* A trial's delay settings and statistics, from a client of our own. */
 #include "client/capture.h"
 #include "harness.h"
-#include "helpers.h"
-#include "util/file.h"
+#include "holds.h"
+#include "symbols.h"
 
 #define SETTING_NS	200000
 #define ENOUGH_LOOKS	200
 
 #define at_end(...)	(&(struct delay_setting){ LOCKCTL_SITE_END, __VA_ARGS__ })
 #define in_owner(...)	(&(struct delay_setting){ LOCKCTL_SITE_OWNER, __VA_ARGS__ })
+#define at_release(ns)	(&(struct delay_setting){ LOCKCTL_SITE_RELEASE, ns })
 #define OFF		(&(struct delay_setting){ LOCKCTL_SITE_OFF })
-
-static char *kallsyms;
-
-/* Once for all tests, since that takes an emulator seconds. */
-static void __attribute__((constructor)) read_kallsyms(void)
-{
-	kallsyms = read_file("/proc/kallsyms", NULL);
-}
-
-static u64 address_of(const char *symbol)
-{
-	const char *name = strstr(kallsyms ?: "", xasprintf(" %s\t[lockctl_fixture]", symbol));
-
-	if (!name)
-		give_up("kallsyms has no %s", symbol);
-	return strtoull(name - strlen("ffffffffc0000000 d"), NULL, 16);
-}
 
 /* For the process @target and its descendants. */
 static struct client *start_trial(const char *symbol, pid_t target)
@@ -87,7 +71,6 @@ TEST(refusals)
 {
 	struct capture_config config = { .trial = true };
 	struct client plain, *client = start_trial("fixture_cells", getpid());
-	struct holds holds = {};
 	struct trial_stats stats;
 
 	ASSERT_EQ(0, client_open(&plain));
@@ -95,12 +78,11 @@ TEST(refusals)
 	EXPECT_HAS(plain.error_text, "exactly one delay");
 	ASSERT_EQ(0, capture_start(&plain, &(struct capture_config){}));
 	EXPECT_EQ(-ENODATA, capture_set_delay(&plain, at_end(1), &stats));
-	EXPECT_EQ(-ENODATA, capture_time_holds(&plain, 1, false, &holds));
 
 	EXPECT_EQ(-ERANGE, capture_set_delay(client, at_end(LOCKCTL_MAX_DELAY_NS + 1), &stats));
-	EXPECT_EQ(-ERANGE, capture_set_delay(client, &(struct delay_setting){ LOCKCTL_SITE_OWNER + 1 }, &stats));
-	EXPECT_EQ(-ERANGE, capture_time_holds(client, 0, false, &holds));
-	EXPECT_EQ(-ERANGE, capture_time_holds(client, LOCKCTL_MAX_GAUGE_NS + 1, true, &holds));
+	EXPECT_EQ(-ERANGE, capture_set_delay(client, &(struct delay_setting){ LOCKCTL_SITE_RELEASE + 1 }, &stats));
+	EXPECT_EQ(-EINVAL, capture_set_delay(client, at_release(1), &stats));
+	EXPECT_HAS(client->error_text, "HOLDS_DELAY");
 	ASSERT_EQ(0, capture_stop(client));
 	EXPECT_EQ(-EALREADY, capture_set_delay(client, at_end(1), &stats));
 }
@@ -247,44 +229,69 @@ OWNER_TEST(asleep_is_counted_and_not_paused)
 	end(owner);
 }
 
-/* The owner sleeps through each section, so their mean cannot be much shorter than that. */
-OWNER_TEST(has_its_sections_timed)
+static struct client *start_release_trial(const char *symbol)
 {
-	struct trial trial = {};
-	struct holds holds = {};
-	struct client *client;
-	pid_t owner;
+	struct capture_config config = {
+		.nr_delays = 1, .trial = true, .holds = { lock_functions, .delays = true },
+	};
+	struct client *client = xzalloc(sizeof(*client));
 
-	/* The owner has to run while we poll. */
-	if (!IS_SMP)
-		SKIP(return, ONE_CPU);
-	owner = in_child(fixture("cycle %s 0 4000 1000 HT", variant->type));
-	client = start_trial(variant->lock, owner);
-	give_until(client, at_end(0), LOCKCTL_USE_RESTING_NS);
-	while (holds_count(&holds) < 100)
-		ASSERT_EQ(0, capture_time_holds(client, LOCKCTL_MAX_GAUGE_NS, false, &holds));
-	holds_summarize(&holds, &trial);
-	EXPECT_LE(2 * NSEC_PER_MSEC, trial.hold_ns);
-	end(owner);
+	*append(&config.delays[0].locks.addresses) = address_of(symbol);
+	*append(&config.tids) = getpid();
+	if (client_open(client) || capture_start(client, &config))
+		give_up("cannot start a trial: %s", client->error_text);
+	return client;
 }
 
-TEST(hand_offs_time_a_lock_that_keeps_no_owner)
+TEST(each_release_is_counted_and_delayed_without_contention)
 {
-	struct client *client = start_trial("fixture_semaphore", getpid());
-	struct trial trial = {};
-	struct holds holds = {};
-	pid_t users[3];
+	static const char *const locks[] = {
+		"sites_irq_spinlock", "sites_rwlock", "sites_rwsem", "sites_ww_mutex", "sites_rt_mutex",
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
-		users[i] = in_child(fixture("cycle semaphore 0 3000 0 H"));
-	while (holds_count(&holds) < 10) {
-		give(client, at_end(0));
-		ASSERT_EQ(0, capture_time_holds(client, LOCKCTL_MAX_GAUGE_NS, true, &holds));
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	for (size_t i = 0; i < ARRAY_SIZE(locks); i++) {
+		struct client *client = start_release_trial(locks[i]);
+
+		for_each_way(way) {
+			const char *command = xasprintf("sites %s 7 0 2 0 0", way->name);
+
+			if (strcmp(way->lock, locks[i]))
+				continue;
+			/* Until its first release, an rt-mutex cannot be told from the spinlock at its address. */
+			effect_of(client, OFF, command);
+			for (u32 ns = 0; ns <= SETTING_NS; ns += SETTING_NS) {
+				const struct trial_stats stats = effect_of(client, at_release(ns), command);
+
+				EXPECT_EQ(9, stats.use[LOCKCTL_USE_RELEASES]) TH_LOG("%s", way->name);
+				EXPECT_EQ(ns ? 9 : 0, stats.use[LOCKCTL_USE_INJECTED]) TH_LOG("%s", way->name);
+				EXPECT_LE(9 * ns, stats.use[LOCKCTL_USE_INJECTED_NS]);
+			}
+		}
+		client_close(client);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
-		end(users[i]);
-	holds_summarize(&holds, &trial);
-	EXPECT_LE(3 * NSEC_PER_MSEC, trial.hold_ns);
+}
+
+TEST(releases_are_delayed_only_for_the_target_and_within_the_lease)
+{
+	static const char command[] = "sites down_read 3 0 0 0 0";
+	struct trial_stats stats;
+	struct client *client;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	client = start_release_trial("sites_rwsem");
+	EXPECT_EQ(0, effect_of(client, OFF, command).use[LOCKCTL_USE_RELEASES]);
+	give(client, at_release(SETTING_NS));
+	reap(in_child(fixture(command)));
+	EXPECT_EQ(0, give(client, at_release(SETTING_NS)).use[LOCKCTL_USE_RELEASES]);
+	fixture(command);
+	usleep(LOCKCTL_LEASE_MS * 1100);
+	fixture(command);
+	stats = give(client, OFF);
+	EXPECT_EQ(6, stats.use[LOCKCTL_USE_RELEASES]);
+	EXPECT_EQ(3, stats.use[LOCKCTL_USE_INJECTED]);
 }
 
 TEST(timers_end_with_the_lease_and_a_delay_setting_restarts_them)

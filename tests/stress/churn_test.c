@@ -125,6 +125,32 @@ STRESS(churn, of_cpus_under_holds)
 	EXPECT_LT(made, wide.totals.holds);
 }
 
+STRESS(churn, of_cpus_under_a_trace)
+{
+	const struct capture_config config = config_for_trace();
+	u64 lock = fixture_symbol("sites_mutex"), acquired = 0, switches;
+	struct workers holders = workers_start(2, take_holds);
+	bool offline[MAX_CPUS] = {};
+	struct stress_client client;
+
+	client_start(&client, &config);
+	for (switches = 0; switches < 2 * scaled(HOTPLUGS) || !acquired; switches++) {
+		int cpu = 1 + random_below(MAX_CPUS - 1);
+
+		must(capture_open_window(&client.netlink));
+		switch_cpu(cpu, offline[cpu]);
+		offline[cpu] = !offline[cpu];
+		if (one_in(2))
+			acquired += client_read_window(&client, lock);
+	}
+	for (int cpu = 1; cpu < MAX_CPUS; cpu++)
+		switch_cpu(cpu, true);
+	EXPECT_GE(workers_stop(&holders) * TAKEN_HOLDS, acquired);
+	check_window(&client);
+	client_finish(&client);
+	report("%llu CPUs came or went during windows", switches);
+}
+
 static bool is_mapped(struct client *netlink, u64 address)
 {
 	struct byte_list bytes = {};
@@ -138,13 +164,6 @@ static void fight_for_mutex(void)
 	fixture("doze mutex 20 1000 0");
 }
 
-static void time_holds(struct stress_client *trial)
-{
-	struct holds holds = {};
-
-	must(capture_time_holds(&trial->netlink, 20 * NSEC_PER_MSEC, false, &holds));
-}
-
 /* Until both the watch and the trial have seen the lock held, and it has been delayed. */
 static void use_mutex(struct stress_client *trial)
 {
@@ -156,13 +175,13 @@ static void use_mutex(struct stress_client *trial)
 		const struct trial_stats stats = client_set_delay(trial, LOCKCTL_SITE_END, DELAY_NS);
 
 		owned_ns += stats.use[LOCKCTL_USE_HELD_NS] + stats.use[LOCKCTL_USE_RESTING_NS];
-		time_holds(trial);
+		usleep(20000);
 		status = client_status(trial);
 	} while (!owned_ns || !status.delay.injected || !status.sampling.holding.held_ns);
 	workers_stop(&workers);
 }
 
-/* The hold timer polls the lock, and the timers sample it, while its memory is unmapped. */
+/* The timers sample the lock while its memory is unmapped. */
 static u64 unload_fixture(struct stress_client *trial, u64 lock)
 {
 	pid_t rmmod = in_child(must(module_unload("lockctl_fixture")));
@@ -170,13 +189,13 @@ static u64 unload_fixture(struct stress_client *trial, u64 lock)
 
 	do {
 		client_set_delay(trial, LOCKCTL_SITE_OWNER, DELAY_NS);
-		time_holds(trial);
+		usleep(20000);
 	} while (is_mapped(&trial->netlink, lock));
 	if (exit_status(rmmod))
 		give_up("rmmod failed");
 	client_set_delay(trial, LOCKCTL_SITE_OWNER, DELAY_NS);
 	while (!timer_samples) {
-		time_holds(trial);
+		usleep(20000);
 		timer_samples = client_set_delay(trial, LOCKCTL_SITE_OWNER, DELAY_NS).use[LOCKCTL_USE_LOOKS];
 	}
 	return timer_samples;

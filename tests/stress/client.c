@@ -124,6 +124,32 @@ struct trial_stats client_set_delay(struct stress_client *client, enum lockctl_s
 	return stats;
 }
 
+u64 client_read_window(struct stress_client *client, u64 lock)
+{
+	struct trace_window window = {};
+	struct trace_info info = {};
+	u64 acquired = 0;
+
+	must(capture_read_window(&client->netlink, &window, &info));
+	for (const struct cpu_events *cpu = window.cpus.items; cpu < window.cpus.items + window.cpus.count; cpu++)
+		for (size_t i = 0; i < cpu->count; i++)
+			acquired += cpu->items[i].kind == LOCKCTL_TRACE_ACQUIRE && cpu->items[i].object == lock;
+	trace_window_deinit(&window);
+	free(info.classes.items);
+	return acquired;
+}
+
+void check_window(struct stress_client *client)
+{
+	u64 lock = fixture_symbol("sites_mutex"), acquired;
+
+	must(capture_open_window(&client->netlink));
+	take_holds();
+	acquired = client_read_window(client, lock);
+	if (acquired != TAKEN_HOLDS)
+		give_up("a window has %llu of %d acquisitions", acquired, TAKEN_HOLDS);
+}
+
 struct status client_finish(struct stress_client *client)
 {
 	struct status status;
@@ -204,6 +230,12 @@ struct capture_config config_for_holds(void)
 
 	config_add_holds(&config);
 	return config;
+}
+
+struct capture_config config_for_trace(void)
+{
+	find_functions();
+	return (struct capture_config){ .no_waits = true, .trace = { lock_functions } };
 }
 
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns)

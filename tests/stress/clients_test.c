@@ -8,6 +8,7 @@
 #include "stress.h"
 
 #define CLIENT_KILLS	100
+#define TRACER_KILLS	40
 #define TOOL_KILLS	12
 #define TOOL_STOPS	40
 #define STALLS		20
@@ -76,12 +77,10 @@ static void use_every_command(u64 lock)
 {
 	const struct capture_config config = full_config(lock);
 	struct counts counts = { .events = &config.counters };
-	struct holds holds = {};
 	struct stress_client client;
 
 	client_start(&client, &config);
 	client_set_delay(&client, LOCKCTL_SITE_END, 10 * NSEC_PER_USEC);
-	must(capture_time_holds(&client.netlink, 5 * NSEC_PER_MSEC, one_in(2), &holds));
 	must(capture_renew(&client.netlink));
 	client_drain(&client);
 	must(capture_read_counters(&client.netlink, &counts));
@@ -111,6 +110,43 @@ STRESS(client, is_killed_in_any_request)
 		hits += strike(in_child(be_busy(cells)), round_ns * 3 / 2, &bystander);
 	report("%llu kills, %llu of them with a capture running", kills, hits);
 	bystander_finish(_metadata, &bystander);
+}
+
+static void read_windows(const struct capture_config *config)
+{
+	struct stress_client client;
+
+	client_start(&client, config);
+	for (;;) {
+		must(capture_open_window(&client.netlink));
+		usleep(random_below(20000));
+		client_read_window(&client, 0);
+	}
+}
+
+STRESS(client, is_killed_with_a_trace)
+{
+	const struct capture_config config = config_for_trace();
+	struct bystander bystander;
+	struct stress_client next;
+	u64 kills;
+
+	bystander_start(&bystander);
+	for (kills = 0; kills < scaled(TRACER_KILLS); kills++) {
+		pid_t tracer = in_child(read_windows(&config));
+
+		wait_until(tool_has_capture(&bystander));
+		usleep(random_below(200000));
+		kill(tracer, SIGKILL);
+		reap(tracer);
+		/* The kernel lets go of a dump after a grace period. */
+		wait_until(module_users() == 1);
+	}
+	report("%llu kills", kills);
+	bystander_finish(_metadata, &bystander);
+	client_start(&next, &config);
+	check_window(&next);
+	client_finish(&next);
 }
 
 static const char *const commands[] = {

@@ -245,6 +245,22 @@ STRESS(failure, of_a_start_with_holds)
 	EXPECT_LT(0, sweep_by("START", try_start_with_holds, 100 / scaled(100) ?: 1).refused);
 }
 
+static void try_start_with_trace(struct attempt *attempt)
+{
+	const struct capture_config config = config_for_trace();
+	struct stress_client client = {};
+
+	must(client_open(&client.netlink));
+	if (!injured(attempt, capture_start(&client.netlink, &config)))
+		check_window(&client);
+	client_close(&client.netlink);
+}
+
+STRESS(failure, of_a_start_with_a_trace)
+{
+	EXPECT_LT(0, sweep_by("START", try_start_with_trace, 100 / scaled(100) ?: 1).refused);
+}
+
 static void try_load(struct attempt *attempt)
 {
 	struct module_info info;
@@ -289,8 +305,6 @@ static int ask(struct client *netlink)
 		mnl_attr_put_u64(request, LOCKCTL_CODE_ADDRESS, cells);
 		mnl_attr_put_u32(request, LOCKCTL_CODE_SIZE, 1);
 	}
-	if (command == LOCKCTL_CMD_GAUGE)
-		mnl_attr_put_u32(request, LOCKCTL_GAUGE_NS, NSEC_PER_MSEC);
 	return client_send(netlink, request, NULL, NULL);
 }
 
@@ -307,7 +321,6 @@ STRESS(failure, of_replies)
 	} commands[] = {
 		{ "GET_INFO", LOCKCTL_CMD_GET_INFO }, { "GET_STATUS", LOCKCTL_CMD_GET_STATUS },
 		{ "READ_CODE", LOCKCTL_CMD_READ_CODE }, { "DOSE", LOCKCTL_CMD_DOSE },
-		{ "GAUGE", LOCKCTL_CMD_GAUGE },
 	};
 	const struct capture_config config = full_config(cells);
 

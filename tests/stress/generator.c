@@ -58,6 +58,13 @@ static const struct field holds_fields[] = {
 	{ LOCKCTL_HOLDS_ONLY_CAUSED, FLAG, 20 },
 	{ LOCKCTL_HOLDS_FOLD_TASKS, FLAG, 20 },
 	{ LOCKCTL_HOLDS_NO_MAIN_TID, FLAG, 20 },
+	{ LOCKCTL_HOLDS_DELAY, FLAG, 30 },
+	{}
+};
+
+static const struct field trace_fields[] = {
+	{ LOCKCTL_TRACE_FUNCTIONS, ADDRESSES, 90, 8, LOCKCTL_MAX_LOCK_FUNCTIONS },
+	{ LOCKCTL_TRACE_CALLEES, ADDRESSES, 10, 2, LOCKCTL_MAX_CALLEES },
 	{}
 };
 
@@ -83,6 +90,7 @@ static const struct field start_fields[] = {
 	{ LOCKCTL_START_FUNCTIONS, ADDRESSES, 20, 8, LOCKCTL_MAX_FUNCTIONS },
 	{ LOCKCTL_START_BLOCKED, FLAG, 10 },
 	{ LOCKCTL_START_HOLDS, NEST, 15, .members = holds_fields },
+	{ LOCKCTL_START_TRACE, NEST, 15, .members = trace_fields },
 	{}
 };
 
@@ -93,16 +101,10 @@ static const struct field code_fields[] = {
 };
 
 static const struct field delay_setting_fields[] = {
-	{ LOCKCTL_DOSE_SITE, U32, 80, LOCKCTL_SITE_OWNER, LOCKCTL_SITE_OWNER },
+	{ LOCKCTL_DOSE_SITE, U32, 80, LOCKCTL_SITE_RELEASE, LOCKCTL_SITE_RELEASE },
 	{ LOCKCTL_DOSE_NS, U32, 80, 100000, LOCKCTL_MAX_DELAY_NS },
 	{ LOCKCTL_DOSE_PLACEBO, FLAG, 30 },
 	{ LOCKCTL_DOSE_FORGET, FLAG, 20 },
-	{}
-};
-
-static const struct field hold_timer_fields[] = {
-	{ LOCKCTL_GAUGE_NS, U32, 95, NSEC_PER_MSEC, LOCKCTL_MAX_GAUGE_NS },
-	{ LOCKCTL_GAUGE_HANDOFFS, FLAG, 50 },
 	{}
 };
 
@@ -110,7 +112,6 @@ static const struct field *const fields_of[] = {
 	[LOCKCTL_CMD_START] = start_fields,
 	[LOCKCTL_CMD_READ_CODE] = code_fields,
 	[LOCKCTL_CMD_DOSE] = delay_setting_fields,
-	[LOCKCTL_CMD_GAUGE] = hold_timer_fields,
 };
 
 /* So rare that many a long request has none. */

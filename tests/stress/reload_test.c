@@ -69,11 +69,14 @@ STRESS(module, unload_with_tasks_in_wrappers)
 	for (cycle = 0; cycle < scaled(HOOKED_CYCLES) || !open; cycle++) {
 		struct stress_client client;
 
-		/* Every other cycle, they are in the wrappers of the lock functions too. */
+		/* In two cycles of three, they are in the wrappers of the lock functions too. */
 		config.holds = (struct capture_holds){};
-		if (cycle % 2)
+		config.trace = cycle % 3 ? (struct capture_trace){} : config_for_trace().trace;
+		if (cycle % 3 == 1)
 			config_add_holds(&config);
 		client_start(&client, &config);
+		if (config.trace.functions.count)
+			must(capture_open_window(&client.netlink));
 		usleep(random_below(200000));
 		client_finish(&client);
 		open += client.totals.open;

@@ -6,18 +6,19 @@
 
 #include "generator.h"
 #include "harness.h"
+#include "selftests/abi.h"
 
 #define REQUESTS	20000
 #define SHARED_REQUESTS	2000
 #define ADDRESSES	4000
 #define NR_SOCKETS	4
-#define LAST_COMMAND	LOCKCTL_CMD_READ_MODULES
+#define LAST_COMMAND	LOCKCTL_CMD_READ_WINDOW
 #define REPLY_SIZE	(64 << 10)
 
 /* The errors that the ABI has. netlink itself says EOPNOTSUPP to a wrong command. */
 static const int refusals[] = {
 	EINVAL, ERANGE, E2BIG, ENOENT, EEXIST, EALREADY, EBUSY, ESRCH, ENODEV, ENODATA, EFAULT,
-	EOPNOTSUPP, EPROTONOSUPPORT, ENXIO, EADDRINUSE,
+	EOPNOTSUPP, EPROTONOSUPPORT, ENXIO, EADDRINUSE, EPROTO, ESTALE,
 };
 
 struct score {
@@ -32,7 +33,7 @@ struct score {
 static bool is_dump(enum lockctl_cmd command)
 {
 	return command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS ||
-	       command == LOCKCTL_CMD_READ_MODULES;
+	       command == LOCKCTL_CMD_READ_MODULES || command == LOCKCTL_CMD_READ_WINDOW;
 }
 
 static enum lockctl_cmd any_command(void)
@@ -165,7 +166,7 @@ static void try_one(struct client *netlink, struct score *score)
 
 static bool is_thorough(const struct score *score)
 {
-	for (int command = 1; command <= LAST_COMMAND; command++)
+	for_each_command(command)
 		if (!score->accepted[command] || !score->refused[command])
 			return false;
 	return score->mangled && score->misframed && score->repeated && score->oversized;
@@ -310,12 +311,11 @@ static void add_wild_class(struct lock_set *choice)
 	class->mmap_lock = one_in(2);
 }
 
-/* Have the timers, the sampler and the hold timer all read @watched. Returns the timer samples. */
+/* Have the timers and the sampler read @watched. Returns the timer samples. */
 static u64 sample_lock(const struct u64_list *watched)
 {
 	struct capture_config config = config_for(wild_address(), ALL_KEYS);
 	struct lock_set *delayed = &config.delays[config.nr_delays++].locks;
-	struct holds holds = {};
 	struct stress_client client = {};
 	u64 timer_samples = 0;
 	int err;
@@ -341,7 +341,6 @@ static u64 sample_lock(const struct u64_list *watched)
 		timer_samples += client_set_delay(&client, LOCKCTL_SITE_OWNER, NSEC_PER_USEC).use[LOCKCTL_USE_LOOKS];
 		fixture("objects 4 %llu %d", random_below(32) * 8, LOCKCTL_TYPE_WRITE);
 		fixture("hammer mutex 1 20000");
-		must(capture_time_holds(&client.netlink, NSEC_PER_MSEC, false, &holds));
 	}
 	if (!err && !client_finish(&client).sampling.holding.watched)
 		give_up("no address was watched");

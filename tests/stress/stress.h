@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "client/capture.h"
+#include "client/trace.h"
 #include "selftests/helpers.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -137,6 +138,12 @@ void client_drain(struct stress_client *client);
 struct status client_status(struct stress_client *client);
 struct trial_stats client_set_delay(struct stress_client *client, enum lockctl_site site, u32 ns);
 
+/* Closes the window, and returns the number of acquisitions of @lock in it. */
+u64 client_read_window(struct stress_client *client, u64 lock);
+
+/* Fails the test unless a new window of the trace has one take_holds(). */
+void check_window(struct stress_client *client);
+
 /* Stop, drain and close. */
 struct status client_finish(struct stress_client *client);
 
@@ -149,6 +156,8 @@ void config_add_counters(struct capture_config *config);
 void config_add_hooks(struct capture_config *config);
 /* Rows of holds, with as much of the capture's key as those can have. */
 void config_add_holds(struct capture_config *config);
+/* A trace, and nothing else. */
+struct capture_config config_for_trace(void);
 void config_add_delay(struct capture_config *config, u64 lock, u32 ns);
 struct slab_matcher class_of(const char *cache);
 
