@@ -13,7 +13,7 @@
 #include <asm/special_insns.h>
 #include <asm/text-patching.h>
 
-#include "stale_int3.h"
+#include "lib/stale_int3.h"
 
 /* The last byte of "int $3", which raises the same exception. */
 #define INT_3_OPERAND	3
