@@ -70,7 +70,7 @@ static const struct way {
 };
 
 /* The first from @way on whose holds this kernel shows, or NULL. */
-static inline const struct way *next_seen(const struct way *way)
+static inline const struct way *next_seen_way(const struct way *way)
 {
 	while (way < ways + ARRAY_SIZE(ways) && !is_seen(way->name))
 		way++;
@@ -78,7 +78,8 @@ static inline const struct way *next_seen(const struct way *way)
 }
 
 #define for_each_way(each) \
-	for (const struct way *each = next_seen(ways); (each); (each) = next_seen((each) + 1))
+	for (const struct way *each = next_seen_way(ways); (each); \
+	     (each) = next_seen_way((each) + 1))
 
 #define row_at(report, site, way)	row_with(report, "caller", xasprintf("%s_%s+", site, way))
 

@@ -11,11 +11,8 @@
 
 #define HAS_KRETPROBES	kallsyms_has(" register_kretprobe\n")
 
-#define for_each_event(event, window)								\
-	for (const struct cpu_events *cpu_ = (window)->cpus.items;				\
-	     cpu_ < (window)->cpus.items + (window)->cpus.count; cpu_++)			\
-		for (const struct lockctl_trace_event *event = cpu_->items;			\
-		     (event) < cpu_->items + cpu_->count; (event)++)
+#define for_each_of(item, list) \
+	for (typeof((list).items) item = (list).items; (item) < (list).items + (list).count; (item)++)
 
 static struct trace_info info;
 
@@ -51,9 +48,10 @@ static u64 count(const struct trace_window *window, enum lockctl_trace_kind kind
 {
 	u64 found = 0;
 
-	for_each_event(event, window)
-		found += event->kind == kind && (object == ANY || event->object == object) &&
-			 (type == ANY || event->type == type);
+	for_each_of(cpu, window->cpus)
+		for_each_of(event, *cpu)
+			found += event->kind == kind && (object == ANY || event->object == object) &&
+				 (type == ANY || event->type == type);
 	return found;
 }
 
@@ -64,12 +62,15 @@ static u64 count_at(const struct trace_window *window, const char *site, const c
 	const struct lockctl_range range = range_of(xasprintf("%s_%s", site, way));
 	u64 found = 0;
 
-	for_each_event(event, window) {
-		if (event->kind != LOCKCTL_TRACE_ACQUIRE || event->site <= range.start || event->site > range.end)
-			continue;
-		if (sample)
-			*sample = *event;
-		found++;
+	for_each_of(cpu, window->cpus) {
+		for_each_of(event, *cpu) {
+			if (event->kind != LOCKCTL_TRACE_ACQUIRE || event->site <= range.start ||
+			    event->site > range.end)
+				continue;
+			if (sample)
+				*sample = *event;
+			found++;
+		}
 	}
 	return found;
 }
@@ -172,12 +173,11 @@ TRACE_TEST(has_failures_sleeps_and_wake_ups)
 	EXPECT_EQ(1, count(window, LOCKCTL_TRACE_ASK, mutex, ANY));
 	EXPECT_EQ(1, count(window, LOCKCTL_TRACE_FAIL, mutex, ANY));
 	EXPECT_EQ(0, count(window, LOCKCTL_TRACE_ACQUIRE, mutex, IS_RT ? LOCKCTL_TYPE_RT : LOCKCTL_TYPE_MUTEX));
-	for (size_t i = 0; i < window->cpus.count; i++) {
-		const struct cpu_events *cpu = &window->cpus.items[i];
+	for_each_of(cpu, window->cpus) {
 		u32 previous = 0;
 
 		EXPECT_EQ(LOCKCTL_TRACE_SWITCH, cpu->items[0].kind);
-		for (const struct lockctl_trace_event *event = cpu->items; event < cpu->items + cpu->count; event++) {
+		for_each_of(event, *cpu) {
 			if (event->kind == LOCKCTL_TRACE_WAKE && event->value == waiter)
 				++*(event->type & LOCKCTL_WAKE_NEW ? &woken_new : &woken);
 			if (event->kind != LOCKCTL_TRACE_SWITCH)
