@@ -370,7 +370,15 @@ void lc_lock_function_entered(unsigned long lock, unsigned long site,
 	held_release(lock, site, &function->releases);
 }
 
-/* Every kernel has these two as functions, and they work with interrupts off. */
+static noinline __used void do_nothing(void)
+{
+	barrier();
+}
+
+/*
+ * Every kernel has these two as functions, and they work with interrupts off. Only lc_resume() gets
+ * past their hooks, and it costs more than a call, so both ways make two of each.
+ */
 void lc_take_free_lock(bool hooked)
 {
 	static DECLARE_RWSEM(free_lock);
@@ -381,7 +389,12 @@ void lc_take_free_lock(bool hooked)
 	if (hooked) {
 		if (down_read_trylock(&free_lock))
 			up_read(&free_lock);
-	} else if (take && release && (int)lc_resume(lock, 0, 0, 0, take)) {
-		lc_resume(lock, 0, 0, 0, release);
+		lc_resume(0, 0, 0, 0, (unsigned long)do_nothing);
+		lc_resume(0, 0, 0, 0, (unsigned long)do_nothing);
+		return;
 	}
+	if (take && release && (int)lc_resume(lock, 0, 0, 0, take))
+		lc_resume(lock, 0, 0, 0, release);
+	do_nothing();
+	do_nothing();
 }

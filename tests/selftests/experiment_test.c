@@ -231,11 +231,11 @@ static struct job start_counted_runs(const char *options, const char *then)
 }
 
 /* A trace takes any number of runs. Without one, the pilot takes one run or two, and a round three. */
-#define UNTRACED	"--source tracepoints"
+#define WITHOUT_TRACE	"--source tracepoints"
 
 TEST(failing_run_keeps_the_finished_rounds)
 {
-	struct result result = job_finish(start_counted_runs("--prepare 'echo >>/tmp/prepared' " UNTRACED,
+	struct result result = job_finish(start_counted_runs("--prepare 'echo >>/tmp/prepared' " WITHOUT_TRACE,
 							     "[ $n -lt 9 ] || { echo oops; exit 7; }"));
 
 	EXPECT_EQ(7, result.status);
@@ -249,7 +249,7 @@ TEST(failing_run_keeps_the_finished_rounds)
 
 TEST(ctrl_c_keeps_the_finished_rounds_and_ends_the_run)
 {
-	struct job job = start_counted_runs("-o /tmp/cut-short " UNTRACED,
+	struct job job = start_counted_runs("-o /tmp/cut-short " WITHOUT_TRACE,
 					    "[ $n -lt 6 ] || { echo $$ >/tmp/stuck; exec sleep 999; }");
 	struct json_object *report;
 

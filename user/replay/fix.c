@@ -114,6 +114,8 @@ static struct section measure_section(const struct excerpt *excerpt, const struc
 
 static void measure_use(const struct excerpt *excerpt, const struct step_list *steps, struct thread_use *use)
 {
+	const struct step *outer_release = steps->items;
+
 	for (const struct step *step = steps->items; step < list_end(steps); step++) {
 		struct section section;
 
@@ -126,7 +128,8 @@ static void measure_use(const struct excerpt *excerpt, const struct step_list *s
 		section = measure_section(excerpt, step);
 		use->acquired++;
 		use->held_ns += section.ns;
-		if (begins_fixed_section(excerpt, step)) {
+		if (step >= outer_release && begins_fixed_section(excerpt, step)) {
+			outer_release = section.release;
 			use->sections++;
 			use->fixable_ns += section.fixable_ns;
 		}

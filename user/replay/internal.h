@@ -35,7 +35,7 @@ struct thread_use {
 	bool awaits;
 	u64 acquired;
 	u64 held_ns;
-	u64 sections;		/* that the fix applies to */
+	u64 sections;		/* that the fix applies to, and that begin in no other such */
 	u64 fixable_ns;		/* of their time */
 };
 
