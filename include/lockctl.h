@@ -927,6 +927,9 @@ enum lockctl_wake_flag {
 	LOCKCTL_WAKE_NEW		= 1 << 1,
 };
 
+/* A bit in the @type of an event that has a lock: the hook found interrupts off, and so cost less. */
+#define LOCKCTL_TRACE_IRQS_OFF	0x80
+
 struct lockctl_trace_event {
 	__u64 ns;			/* since OPEN_WINDOW */
 	__u64 object;
@@ -946,6 +949,7 @@ struct lockctl_trace_cost {
 struct lockctl_trace_costs {
 	struct lockctl_trace_cost lock;		/* ACQUIRE and RELEASE */
 	struct lockctl_trace_cost call;		/* CALL and RETURN */
+	struct lockctl_trace_cost irqs_off;	/* as @lock, with TRACE_IRQS_OFF */
 };
 
 /* The first message has NS, COSTS and MISSED_CALLS. Then come the classes, and then the events. */

@@ -67,7 +67,7 @@ static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 	if (err)
 		return err;
 	/* With debug/kprobes/enabled at 0, a probe is registered but never runs. */
-	if (!lc_trace_calibrate(call_function, cost))
+	if (!lc_trace_calibrate(call_function, false, cost))
 		err = -EPROTO;
 	unregister_kretprobe(&probe);
 	return err;

@@ -59,7 +59,7 @@ void lc_trace_acquired(unsigned long lock, unsigned long site, unsigned int type
 	if (event) {
 		event->object = lock;
 		event->site = site;
-		event->type = type;
+		event->type = trace_type(type, flags);
 		event->value = clamp_t(s64, event->ns - asked, 0, U32_MAX);
 		lookup = raw_cpu_read(lc_trace_cpus.lookups) + hash_long(lock, TRACE_LOOKUP_BITS);
 		if (likely(slab_lookup_is_valid(lookup, lock, 0)))
@@ -308,19 +308,24 @@ static u32 median_per_pair(u32 *batches)
 	return batches[CALIBRATION_BATCHES / 2] / PAIRS_PER_BATCH;
 }
 
-bool lc_trace_calibrate(void (*run)(bool hooked), struct lockctl_trace_cost *cost)
+bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost)
 {
 	u32 bare[CALIBRATION_BATCHES], hooked[CALIBRATION_BATCHES], inside[CALIBRATION_BATCHES];
 	unsigned int i;
 
 	for (i = 0; i < CALIBRATION_BATCHES; i++) {
+		preempt_disable();
 		local_irq_disable();
-		bare[i] = time_batch(run, false);
 		start_logging(MIN_EVENTS);
+		if (!irqs_off)
+			local_irq_enable();
 		hooked[i] = time_batch(run, true);
-		inside[i] = time_inside(this_cpu_ptr(&lc_trace_cpus));
+		bare[i] = time_batch(run, false);
 		this_cpu_write(lc_trace_cpus.limit, NULL);
-		local_irq_enable();
+		inside[i] = time_inside(this_cpu_ptr(&lc_trace_cpus));
+		if (irqs_off)
+			local_irq_enable();
+		preempt_enable();
 	}
 	cost->inside_ns = median_per_pair(inside);
 	cost->pair_ns = max_t(s32, median_per_pair(hooked) - median_per_pair(bare), cost->inside_ns);

@@ -66,7 +66,7 @@ void lc_trace_detach(struct trace *trace);
  * Measures the time that the hooks add to @run, which logs two events if @hooked. Returns false if
  * it logs none.
  */
-bool lc_trace_calibrate(void (*run)(bool hooked), struct lockctl_trace_cost *cost);
+bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost);
 
 /* Opening a window discards the last one. */
 void lc_trace_open(struct trace *trace);
@@ -90,6 +90,11 @@ static __always_inline struct lockctl_trace_event *trace_reserve(enum lockctl_tr
 	return event;
 }
 
+static __always_inline u8 trace_type(unsigned int type, unsigned long irq_flags)
+{
+	return raw_irqs_disabled_flags(irq_flags) ? type | LOCKCTL_TRACE_IRQS_OFF : type;
+}
+
 /* For an event that has only an object and a type. Returns it, or NULL. */
 static __always_inline const void *trace_log(enum lockctl_trace_kind kind, unsigned long object,
 					     unsigned int type)
@@ -99,7 +104,7 @@ static __always_inline const void *trace_log(enum lockctl_trace_kind kind, unsig
 
 	if (event) {
 		event->object = object;
-		event->type = type;
+		event->type = trace_type(type, flags);
 	}
 	compat_irq_restore(flags);
 	return event;

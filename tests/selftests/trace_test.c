@@ -51,7 +51,7 @@ static u64 count(const struct trace_window *window, enum lockctl_trace_kind kind
 	for_each_of(cpu, window->cpus)
 		for_each_of(event, *cpu)
 			found += event->kind == kind && (object == ANY || event->object == object) &&
-				 (type == ANY || event->type == type);
+				 (type == ANY || event->type % LOCKCTL_NR_TYPES == type);
 	return found;
 }
 
@@ -126,7 +126,7 @@ TRACE_TEST(has_each_acquisition_and_release)
 
 		EXPECT_EQ(FIRSTS, count_at(window, "first", way->name, &sample)) TH_LOG("%s", way->name);
 		EXPECT_EQ(SECONDS, count_at(window, "second", way->name, NULL)) TH_LOG("%s", way->name);
-		EXPECT_EQ(type, sample.type) TH_LOG("%s", way->name);
+		EXPECT_EQ(type, sample.type % LOCKCTL_NR_TYPES) TH_LOG("%s", way->name);
 		releases = count(window, LOCKCTL_TRACE_RELEASE, sample.object, type);
 		EXPECT_EQ(nests && releases > total ? 2 * total : total, releases) TH_LOG("%s", way->name);
 		EXPECT_EQ(may_sleep, count(window, LOCKCTL_TRACE_ASK, sample.object, type) >= total)

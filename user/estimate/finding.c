@@ -14,6 +14,10 @@
 #define MODEL_MARGIN_OF_GAIN	0.1
 #define MARGIN_OF_HOOKS		0.5
 
+/* Tasks that no longer share a lock may not share its data either, which saves cache misses. */
+#define SHARING_NS		500.0
+#define MAX_SHARING		0.25
+
 /* A gain is rough if its margin is above both this and the gain itself. */
 #define ROUGH_MARGIN		0.05
 
@@ -91,11 +95,13 @@ static struct prediction predict(const struct projection *projection, struct fix
 	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * projection->hooks_share +
 		      2 * fabs(projection->fidelity - 1);
 	double margin = hypot(point.margin, MODEL_MARGIN + part * gain);
+	bool splits = fix.kind == FIX_UNCONTENDED || (fix.kind == FIX_MOVED && fix.cut >= 1);
+	double sharing = splits ? fmin(SHARING_NS / fmax((double)projection->cycle_ns, 1), MAX_SHARING) : 0;
 
 	return (struct prediction){
 		.hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut,
 		.cut_ns = cut_ns,
-		.speedup = { point.users, fmax(point.users - margin, 0), point.users + margin },
+		.speedup = { point.users, fmax(point.users - margin, 0), point.users * (1 + sharing) + margin },
 		.rough = margin > fmax(gain, ROUGH_MARGIN),
 		.next = point.next,
 	};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds each trial's locks in the trace, and replays it with the fixes. */
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,8 @@
 #define DELAYED_SPEED		0.75
 #define FIRST_DELAY_NS		1000
 #define DELAY_GROWTH		2
+
+#define REUSED_BYTES		(32 << 20)
 
 /* Others are interpolated when a saved experiment is asked for them. */
 static const double saved_cuts[] = { 0.1, 0.25, 0.5, 0.75, 1 };
@@ -226,6 +229,9 @@ void project_fixes(struct experiment *experiment)
 		return;
 	experiment_set_status(experiment, "replaying the trace");
 	scheduling_compute(&experiment->scheduling, true);
+	/* Each replay allocates what the one before has freed, and would fault all of it in again. */
+	mallopt(M_MMAP_THRESHOLD, REUSED_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES);
 	name_instances(experiment, &names);
 	for (size_t i = 0; i < experiment->nr_captures; i++)
 		project_trial(experiment, i);

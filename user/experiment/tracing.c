@@ -24,13 +24,13 @@
 #define SETTLING_NS		(10 * NSEC_PER_MSEC)
 
 #define MIN_WINDOWS		8
-#define USUAL_WINDOWS		20
+#define USUAL_WINDOWS		16
 #define MAX_WINDOWS		(2 * USUAL_WINDOWS)
 #define ENOUGH_TRACED_NS	(3 * NSEC_PER_SEC)
 
 /* For one window: its memory, and the time to compile it, of which the replays take a multiple. */
 #define MAX_WINDOW_EVENTS	250000
-#define MAX_COMPILE_NS		(50 * NSEC_PER_MSEC)
+#define MAX_COMPILE_NS		(20 * NSEC_PER_MSEC)
 
 struct windowing {
 	struct tracing *tracing;

@@ -380,21 +380,26 @@ static u64 hooks_before(const struct compiler *compiler, const struct thread *th
 			const struct lockctl_trace_event *event)
 {
 	const struct lockctl_trace_costs *hooks = &compiler->hooks;
+	const struct lockctl_trace_cost *lock = event->type & LOCKCTL_TRACE_IRQS_OFF ? &hooks->irqs_off : &hooks->lock;
 
 	switch (event->kind) {
 	case LOCKCTL_TRACE_ACQUIRE:
-		return outside_ns(&hooks->lock);
+		return outside_ns(lock);
+	case LOCKCTL_TRACE_RELEASE:
+		return lock->inside_ns;
 	case LOCKCTL_TRACE_CALL:
 		return outside_ns(&hooks->call);
 	case LOCKCTL_TRACE_RETURN:
 		return hooks->call.inside_ns;
 	case LOCKCTL_TRACE_OVERHEAD:
-		return event->ns - min_u64(event->ns, thread->seen_at) + hooks->lock.inside_ns / 2;
+		return event->ns - min_u64(event->ns, thread->seen_at) + hooks->irqs_off.inside_ns / 2;
 	case LOCKCTL_TRACE_ASK:
+	case LOCKCTL_TRACE_FAIL:
 	case LOCKCTL_TRACE_UNLOCKED:
-		return hooks->lock.inside_ns / 2;
+		/* These share the wrapper of another event. */
+		return lock->inside_ns - min_u64(lock->inside_ns, hooks->irqs_off.inside_ns / 2);
 	default:
-		return hooks->lock.inside_ns;
+		return hooks->irqs_off.inside_ns;
 	}
 }
 
