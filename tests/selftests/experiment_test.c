@@ -269,7 +269,7 @@ TEST(run_lasts_for_its_background_work_and_leaves_nothing)
 
 	write_file("/tmp/finished", "");
 	write_file("/tmp/daemons", "");
-	result = job_finish(start_counted_runs("",
+	result = job_finish(start_counted_runs(WITHOUT_TRACE,
 		"for pid in $(cat /tmp/daemons); do [ ! -e /proc/$pid ] || exit 8; done\n"
 		"[ $(wc -l </tmp/finished) = $((n - 1)) ] || exit 9; [ $n -lt 3 ] || exit 7\n"
 		"setsid sleep 999 & echo $! >>/tmp/daemons\n"

@@ -300,9 +300,9 @@ UNIT(fixed_run_time_is_seen_after_one_round)
 	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "run time does not depend on its speed", conclude(&study));
 	EXPECT_HAS(study.finding.advice, "--metric");
 	EXPECT_TRUE(study.finding.settled);
-	study.trial->projection.others_share = 0.9;
+	study.trial->projection.others_cpus = 0.9;
 	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "only 1 round", conclude(&study));
-	study.trial->projection.others_share = 0;
+	study.trial->projection.others_cpus = 0;
 	study.trial->epochs.items[2].ns *= 2;
 	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "only 1 round", conclude(&study));
 }

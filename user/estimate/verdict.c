@@ -29,8 +29,8 @@
 #define AMPLE_INJECTED_SHARE	0.1
 #define NO_LOSS			0.02
 
-/* With a smaller share of the target's CPU time, the tasks that do not take the lock are not its work. */
-#define MIN_OTHERS_SHARE	0.25
+/* The tasks that do not take the lock are not the command's work if they keep fewer CPUs busy. */
+#define MIN_OTHERS_CPUS	0.25
 
 /* The inputs of the checks below. Those after @projection need a round. */
 struct evaluation {
@@ -214,7 +214,7 @@ static bool fixed_run_time(struct evaluation *evaluation)
 	double shortest = INFINITY, longest = 0;
 
 	if (evaluation->experiment->metric_kind != METRIC_ELAPSED ||
-	    evaluation->projection->others_share >= MIN_OTHERS_SHARE ||
+	    evaluation->projection->others_cpus >= MIN_OTHERS_CPUS ||
 	    expected_speed(evaluation->evidence, evaluation->longest) > 1 - FIXED_TIME_LOSS)
 		return false;
 	for (size_t i = 0; i < epochs->count; i++) {

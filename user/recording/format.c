@@ -390,7 +390,7 @@ static const struct member projection_row[] = {
 	{ "missed_calls", MEMBER_NUMBER, AT(saved_projection, projection.missed_calls) },
 	{ "held_share", MEMBER_REAL, AT(saved_projection, projection.held_share) },
 	{ "waiters", MEMBER_REAL, AT(saved_projection, projection.waiters) },
-	{ "others_share", MEMBER_REAL, AT(saved_projection, projection.others_share) },
+	{ "others_cpus", MEMBER_REAL, AT(saved_projection, projection.others_cpus) },
 	{ "hooks_share", MEMBER_REAL, AT(saved_projection, projection.hooks_share) },
 	{ "fidelity", MEMBER_REAL, AT(saved_projection, projection.fidelity) },
 	{}

@@ -101,7 +101,7 @@ struct projection {
 	u64 missed_calls;	/* of the function to move */
 	double held_share;	/* of the time, for the busiest instance; not by readers */
 	double waiters;
-	double others_share;	/* of the target's CPU time: tasks that hardly take the lock */
+	double others_cpus;	/* that the target's tasks which hardly take the lock keep busy */
 	double hooks_share;	/* of the traced CPU time of the tasks that take it */
 	double fidelity;	/* their speed in a replay as traced, over their real speed */
 	struct point_list points;

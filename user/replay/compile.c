@@ -31,6 +31,7 @@ struct thread {
 	bool is_running;
 	bool is_asleep;
 	bool is_new;
+	bool has_exited;
 	bool last_awaited;		/* another thread ended its latest sleep */
 
 	bool is_woken;			/* since it last ran */
@@ -363,7 +364,8 @@ static void on_switch(struct compiler *compiler, struct cpu_state *cpu, const st
 		prev->is_running = false;
 		prev->is_asleep = event->type & LOCKCTL_SWITCH_SLEEPS;
 		prev->switched_out_at = event->ns;
-		if (event->type & LOCKCTL_SWITCH_EXITS)
+		prev->has_exited = event->type & LOCKCTL_SWITCH_EXITS;
+		if (prev->has_exited)
 			prev->program.runs_once = !prev->is_new;
 		else if (!prev->is_asleep)
 			add_step(prev, STEP_YIELD, 0, 0, 0);
@@ -486,12 +488,15 @@ static void read_events(struct compiler *compiler, const struct trace_window *tr
 /* A program is repeated. If its last sleep ends as the others did, the first one stands for it. */
 static void finish_thread(struct thread *thread, u64 end)
 {
+	thread->program.end_ns = end;
 	if (thread->is_running)
 		run_until(thread, end, 0);
 	if (thread->is_asking)
 		cut_back(thread, &thread->asked);
 	else if (thread->is_asleep && (thread->is_woken || !thread->last_awaited))
 		end_sleep(thread, end);
+	else if (thread->is_asleep || thread->has_exited)
+		thread->program.end_ns = thread->switched_out_at;
 	add_step(thread, STEP_WORK, 0, 0, 0);
 }
 

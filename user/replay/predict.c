@@ -33,6 +33,7 @@ struct sample {
 	double *users;		/* these two are weights, by program */
 	double *others;
 	double acquired;
+	u64 span_ns;		/* until the last of the users was done */
 	bool is_stuck;		/* even without a fix */
 	struct speeds unfixed;	/* relative to the real ones */
 	struct speeds fixed;	/* by the latest fix, relative to @unfixed */
@@ -70,6 +71,8 @@ static void weigh_programs(struct sample *sample)
 	for (size_t i = 0; i < programs->count; i++) {
 		sample->users[i] = programs->items[i].in_target ? (double)uses[i].acquired : 0;
 		sample->acquired += sample->users[i];
+		if (sample->users[i] > 0)
+			sample->span_ns = max_u64(sample->span_ns, programs->items[i].end_ns ?: 1);
 		intensity += pow(sample->users[i], 2) / (double)(uses[i].work_ns + 1);
 	}
 	for (size_t i = 0; i < programs->count; i++)
@@ -86,7 +89,7 @@ static double speed_of(const struct sample *sample, const double *weights, const
 		sum += weights[i];
 		laps += weights[i] * outcome->laps[i];
 	}
-	return sum > 0 && laps > 0 ? laps / sum * (double)sample->excerpt.window->ns / (double)outcome->ns : 1;
+	return sum > 0 && laps > 0 ? laps / sum * (double)sample->span_ns / (double)outcome->ns : 1;
 }
 
 static struct limit *find_limit(struct limit_list *limits, const char *class)
@@ -260,6 +263,14 @@ static char *find_next(const struct limit_list *limits, double total_ns)
 	return worst ? xstrdup(worst->class) : NULL;
 }
 
+/* What follows the users' end takes as long as before. */
+static double over_window(const struct sample *sample, double speed)
+{
+	double share = fmin((double)sample->span_ns / (double)sample->excerpt.window->ns, 1);
+
+	return 1 / (share / speed + 1 - share);
+}
+
 void predictor_add(struct predictor *predictor, const struct fix *fix)
 {
 	struct limit_list limits = {};
@@ -280,7 +291,8 @@ void predictor_add(struct predictor *predictor, const struct fix *fix)
 			continue;
 		}
 		sample->fixed = (struct speeds){
-			speeds.users / sample->unfixed.users, speeds.others / sample->unfixed.others,
+			over_window(sample, speeds.users / sample->unfixed.users),
+			speeds.others / sample->unfixed.others,
 		};
 		add_limits(&limits, sample, &outcome);
 		used_ns += period_of(sample);
@@ -305,7 +317,6 @@ struct totals {
 	double period_ns;
 	double held_ns;
 	double waited_ns;
-	double work_ns;
 	double others_ns;
 	double user_work_ns;
 	double hooks_ns;
@@ -326,7 +337,6 @@ static void add_threads(struct totals *totals, const struct sample *sample)
 		totals->use.held_ns += use->held_ns;
 		totals->use.sections += use->sections;
 		totals->use.fixable_ns += use->fixable_ns;
-		totals->work_ns += weight * (double)use->work_ns;
 		totals->others_ns += weight * sample->others[i];
 		if (sample->others[i] > 0 || !use->acquired)
 			continue;
@@ -398,7 +408,7 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->cycle_ns = (u64)ratio(totals.cycles, (double)totals.use.acquired);
 	projection->held_share = ratio(totals.held_ns, totals.period_ns);
 	projection->waiters = ratio(totals.waited_ns, totals.period_ns);
-	projection->others_share = ratio(totals.others_ns, totals.work_ns);
+	projection->others_cpus = ratio(totals.others_ns, totals.period_ns);
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
 	projection->fidelity = ratio(totals.as_traced_ns, totals.used_ns);
 	return predictor;

@@ -72,6 +72,7 @@ struct affinity {
 struct program {
 	struct step_list steps;
 	struct affinity affinity;
+	u64 end_ns;		/* when it exited or last waited for another thread, or else the window's end */
 	u32 tid;
 	bool in_target;
 	bool runs_once;		/* it exits, and nothing in the window starts it */

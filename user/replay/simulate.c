@@ -4,7 +4,8 @@
  *
  * The scheduler is fair, and leaves no CPU idle that a runnable thread may use. Spinlocks and rwlocks
  * are FIFO. A waiter for a sleeping lock spins while the owner runs, and otherwise sleeps. A release
- * wakes the first sleeper, which competes with all others for the lock, as in the kernel.
+ * wakes the first sleeper, which competes with all others for the lock. If it loses, it gets the next
+ * release by handoff, as in the kernel.
  */
 #include <stdlib.h>
 
@@ -13,9 +14,9 @@
 /* A runnable thread preempts one that has run for this much longer. */
 #define SLICE_NS		(2 * NSEC_PER_MSEC)
 
-/* How long a writer spins on an rwsem that readers hold, and when a sleeping reader gets priority. */
+/* How long a writer spins on an rwsem that readers hold, and waits before it asks for a handoff. */
 #define READER_SPIN_NS		(12 * NSEC_PER_USEC)
-#define READER_HANDOFF_NS	(4 * NSEC_PER_MSEC)
+#define RWSEM_HANDOFF_NS	(4 * NSEC_PER_MSEC)
 
 /* A simulation that is stuck, or a program with no work, ends after this many windows or laps. */
 #define MAX_WINDOWS		64
@@ -73,6 +74,7 @@ struct lock {
 	struct queue spinners;
 	struct queue sleepers;
 	struct thread *woken;	/* the first sleeper, until it has the lock or sleeps again */
+	bool hands_off;		/* to the first sleeper */
 };
 
 struct wake {
@@ -252,8 +254,11 @@ static void sleep_on(struct simulation *sim, struct thread *thread, struct lock 
 {
 	stop_running(sim, thread, sim->resuming_ns);
 	enqueue(&lock->sleepers, thread, lock->woken == thread);
-	if (lock->woken == thread)
-		lock->woken = NULL;
+	if (lock->woken != thread)
+		return;
+	lock->woken = NULL;
+	lock->hands_off = thread->step->type != LOCKCTL_TYPE_SOCKET &&
+			  (thread->step->type != LOCKCTL_TYPE_WRITE || sim->now - thread->began_at > RWSEM_HANDOFF_NS);
 }
 
 static void take(struct simulation *sim, struct thread *thread, struct lock *lock)
@@ -362,8 +367,15 @@ static u64 pass_on(struct simulation *sim, struct lock *lock)
 	struct thread *sleeper = lock->woken ? NULL : lock->sleepers.first;
 	bool reads = sleeper && type_reads(sleeper->step->type);
 
-	if (reads && (!lock->spinners.first || sim->now - sleeper->began_at > READER_HANDOFF_NS))
+	if (reads && (!lock->spinners.first || sim->now - sleeper->began_at > RWSEM_HANDOFF_NS))
 		return wake_readers(sim, lock);
+	if (sleeper && lock->hands_off) {
+		lock->hands_off = false;
+		take(sim, dequeue(&lock->sleepers), lock);
+		make_runnable(sim, sleeper, RESUMING, sim->latency_ns[false] + sim->resuming_ns);
+		stop_spinning(sim, lock);
+		return sim->waking_ns;
+	}
 	if (lock->spinners.first)
 		pass_to_spinners(sim, lock);
 	if (!sleeper || reads)
