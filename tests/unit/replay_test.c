@@ -296,7 +296,7 @@ UNIT(bystander_gains_nothing)
 	EXPECT_CLOSE(2, shorter(&study, 0.5).users);
 	EXPECT_CLOSE(1, shorter(&study, 0.5).others);
 	EXPECT_CLOSE(1, longer(&study, 10).others);
-	EXPECT_CLOSE(1 / 2.4, study.projection.others_cpus);
+	EXPECT_CLOSE(1, study.projection.others_cpus);
 }
 
 UNIT(holder_outside_the_target_is_fixed_but_not_delayed)

@@ -196,15 +196,18 @@ static void project_trial(struct experiment *experiment, unsigned int index)
 	struct trial_capture *capture = &experiment->captures[index];
 	struct projection *projection = &capture->trial.projection;
 	const struct tracing *tracing = &experiment->tracing;
-	const struct predict_config what = {
+	struct predict_config what = {
 		.trial = index,
 		.fixed_work = config->metric_kind == METRIC_ELAPSED || config->metric_kind == METRIC_LOWER,
 		.sites = tracing->sites.items,
 		.nr_sites = tracing->sites.count,
 		.only_callee = config->move,
 	};
-	struct predictor *predictor = predictor_new(&tracing->replay, &what, projection);
+	struct predictor *predictor;
 
+	if (tracing->hookless_speedup > 1)
+		what.extra_hooks = fit_extra_hooks(&tracing->replay, &what, tracing->hookless_speedup);
+	predictor = predictor_new(&tracing->replay, &what, projection);
 	projection->missed_calls = tracing->info.missed_calls;
 	if (projection->acquired) {
 		capture->trial.holds = projection->acquired;

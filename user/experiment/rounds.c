@@ -16,9 +16,6 @@
 /* A confidence interval from fewer rounds can be narrow by chance. */
 #define MIN_ROUNDS_OF_EPOCHS	8
 
-/* How long a progress file may be empty while it is rewritten. */
-#define REWRITE_NS		NSEC_PER_SEC
-
 /* With the default levels, the average run takes at least this percentage of an undelayed run. */
 #define SLOWDOWN_PERCENT	110
 

@@ -38,6 +38,7 @@ struct tracing {
 	struct client client;
 	struct trace_info info;
 	struct replay replay;
+	double hookless_speedup;	/* of the progress, from the windows to no hooks; 0: unknown */
 };
 
 /* The caller sets the first three, and leaves the rest zeroed. */
@@ -112,6 +113,9 @@ void experiment_switch_to(struct experiment *experiment, struct trial_capture *c
 /* Like trial_capture_set_delay(), for the open capture. */
 void experiment_set_delay(struct experiment *experiment, struct trial_capture *capture,
 			  const struct delay_setting *setting, struct trial_stats *stats);
+
+/* How long a progress file may be empty while it is rewritten. */
+#define REWRITE_NS	NSEC_PER_SEC
 
 /* Returns false if it is over. A file may be missing or empty for @timeout_ns. */
 bool experiment_read_progress(struct experiment *experiment, u64 timeout_ns, double *count);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "estimate/jackknife.h"
 #include "experiment/stages.h"
 #include "util/clock.h"
 
@@ -32,6 +33,17 @@
 #define MAX_WINDOW_EVENTS	250000
 #define MAX_COMPILE_NS		(20 * NSEC_PER_MSEC)
 
+/* Progress is measured without hooks for so many stretches, if the counter is fine enough for windows. */
+#define HOOKLESS_STRETCHES	16
+#define HOOKLESS_STRETCH_NS	(40 * NSEC_PER_MSEC)
+#define MAX_FINE_EPOCH_NS	(100 * NSEC_PER_MSEC)
+
+/* Rates of progress. Their median leaves out stalls, and the transients of starting. */
+struct rates {
+	double items[MAX_WINDOWS];
+	size_t count;
+};
+
 struct windowing {
 	struct tracing *tracing;
 	u64 window_ns;
@@ -40,6 +52,7 @@ struct windowing {
 	u64 deadline_ns;
 	u32 run;
 	u64 run_began_ns;
+	struct rates traced;
 };
 
 /* Appends the functions called @name to @ranges. */
@@ -139,6 +152,23 @@ static void end_period(struct windowing *windowing)
 		last->stands_for_ns = max_u64(monotonic_ns() - windowing->run_began_ns - last->start_ns, last->ns);
 }
 
+/* As experiment_wait(). */
+static bool wait_and_measure(struct experiment *experiment, u64 ns, struct rates *rates)
+{
+	double before = 0, after = 0;
+	u64 began_ns;
+
+	if (experiment_config_repeats(experiment->config) || experiment->epoch_ns > MAX_FINE_EPOCH_NS)
+		return experiment_wait(experiment, ns);
+	experiment_read_progress(experiment, REWRITE_NS, &before);
+	began_ns = monotonic_ns();
+	if (!experiment_wait(experiment, ns) || !experiment_read_progress(experiment, REWRITE_NS, &after))
+		return false;
+	if (after > before && rates->count < ARRAY_SIZE(rates->items))
+		rates->items[rates->count++] = (after - before) / (double)(monotonic_ns() - began_ns);
+	return true;
+}
+
 /* Returns whether the run goes on. */
 static bool take_window(struct experiment *experiment, struct windowing *windowing)
 {
@@ -151,7 +181,7 @@ static bool take_window(struct experiment *experiment, struct windowing *windowi
 	end_period(windowing);
 	check_request(experiment, capture_open_window(&tracing->client));
 	opened_ns = monotonic_ns();
-	goes_on = experiment_wait(experiment, windowing->window_ns);
+	goes_on = wait_and_measure(experiment, windowing->window_ns, &windowing->traced);
 	if (experiment->status)
 		return false;
 	check_request(experiment, capture_read_window(&tracing->client, &trace, &tracing->info));
@@ -204,11 +234,14 @@ void trace_workload(struct experiment *experiment)
 	struct capture_config config = measure_config_target(experiment->measurement->config);
 	struct tracing *tracing = &experiment->tracing;
 	struct windowing windowing = { tracing, FIRST_WINDOW_NS };
+	struct rates hookless = {};
 	int ret;
 
 	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
 		return;
 	experiment_set_status(experiment, "tracing");
+	for (size_t i = 0; !experiment_config_repeats(experiment->config) && i < HOOKLESS_STRETCHES; i++)
+		wait_and_measure(experiment, HOOKLESS_STRETCH_NS, &hookless);
 	config.no_waits = true;
 	config.trace = (struct capture_trace){ tracing->functions, tracing->callees };
 	ret = client_open(&tracing->client) ?: capture_start(&tracing->client, &config);
@@ -226,4 +259,7 @@ void trace_workload(struct experiment *experiment)
 		if (!experiment->over)
 			take_windows(experiment, &windowing);
 	}
+	if (hookless.count >= MIN_WINDOWS && windowing.traced.count >= MIN_WINDOWS)
+		tracing->hookless_speedup = median(hookless.items, hookless.count) /
+					    median(windowing.traced.items, windowing.traced.count);
 }

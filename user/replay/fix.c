@@ -10,6 +10,7 @@
 /* A thread can be preempted only between steps. */
 #define MAX_WORK_NS	(250 * NSEC_PER_USEC)
 
+#define SCALE_UNIT	1024
 #define NOT_KEPT	(~0U)
 
 static bool is_kept(const struct excerpt *excerpt, const struct instance *instance)
@@ -56,8 +57,9 @@ static bool reduce_step(struct step *step, const u32 *numbers, size_t *depth)
 }
 
 /* The hooks' time is a mean, and can exceed the work before one step. The next ones make up for it. */
-static void reduce(const struct step_list *from, const u32 *numbers, struct step_list *to)
+static void reduce(const struct step_list *from, const u32 *numbers, double extra_hooks, struct step_list *to)
 {
+	const u64 hooks_scale = (u64)((1 + extra_hooks) * SCALE_UNIT);
 	u64 work_ns = 0, hooks_ns = 0;
 	size_t depth = 0;
 
@@ -65,7 +67,7 @@ static void reduce(const struct step_list *from, const u32 *numbers, struct step
 		struct step step = *original;
 
 		work_ns += step.work_ns;
-		hooks_ns += step.hooks_ns;
+		hooks_ns += step.hooks_ns * hooks_scale / SCALE_UNIT;
 		if (!reduce_step(&step, numbers, &depth)) {
 			if (original + 1 < list_end(from))
 				continue;
@@ -152,7 +154,7 @@ void excerpt_init(struct excerpt *excerpt, const struct window *window, const st
 
 		*program = window->programs.items[i];
 		program->steps = (struct step_list){};
-		reduce(&window->programs.items[i].steps, numbers, &program->steps);
+		reduce(&window->programs.items[i].steps, numbers, config->extra_hooks, &program->steps);
 		measure_use(excerpt, &program->steps, &excerpt->uses[i]);
 	}
 }

@@ -23,6 +23,10 @@
 /* A window whose replay is stuck counts as no change. With more of them, the projection is of no use. */
 #define MAX_STUCK_SHARE		0.1
 
+/* The real speedup is noisy, so it is used only where the hooks matter, and only within this limit. */
+#define MIN_FITTED_HOOKS_SHARE	0.05
+#define MAX_EXTRA_HOOKS		0.6
+
 struct speeds {
 	double users;
 	double others;
@@ -412,6 +416,35 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
 	projection->fidelity = ratio(totals.as_traced_ns, totals.used_ns);
 	return predictor;
+}
+
+static double speedup_without_hooks(const struct replay *replay, struct predict_config config, double extra_hooks,
+				    struct projection *projection)
+{
+	struct predictor *predictor;
+	double sum = 0, period = 0;
+
+	config.extra_hooks = extra_hooks;
+	predictor = predictor_new(replay, &config, projection);
+	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
+		sum += period_of(sample) * sample->unfixed.users;
+		period += sample->acquired > 0 ? period_of(sample) : 0;
+	}
+	predictor_free(predictor);
+	return ratio(ratio(sum, period), projection->fidelity);
+}
+
+double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup)
+{
+	struct projection projection = {};
+	double least = speedup_without_hooks(replay, *config, 0, &projection), most;
+
+	if (projection.hooks_share < MIN_FITTED_HOOKS_SHARE || least <= 0 || real_speedup <= least)
+		return 0;
+	most = speedup_without_hooks(replay, *config, MAX_EXTRA_HOOKS, &(struct projection){});
+	if (real_speedup >= most)
+		return MAX_EXTRA_HOOKS;
+	return MAX_EXTRA_HOOKS * (1 / least - 1 / real_speedup) / (1 / least - 1 / most);
 }
 
 void predictor_free(struct predictor *predictor)

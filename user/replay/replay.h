@@ -160,6 +160,7 @@ struct predict_config {
 	const struct lockctl_range *sites;	/* only sections that begin in these are fixed; NULL: all */
 	size_t nr_sites;
 	bool only_callee;		/* only the time between STEP_CALL and STEP_RETURN is */
+	double extra_hooks;		/* the hooks take this share more than they were calibrated at */
 };
 
 struct predictor;
@@ -167,6 +168,12 @@ struct predictor;
 /* Fills the zeroed @projection with all but its points. Both must outlive the result. */
 struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
 				struct projection *projection);
+
+/*
+ * Among other code the hooks take longer than in the loop that calibrates them. Returns the
+ * @extra_hooks with which a replay gains as much from leaving them out as the workload really did.
+ */
+double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup);
 
 /* Adds a point to the projection, unless it has that one. */
 void predictor_add(struct predictor *predictor, const struct fix *fix);
