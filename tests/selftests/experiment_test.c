@@ -67,6 +67,16 @@ TEST_F_TIMEOUT(saturated, is_a_bottleneck, TEST_TIMEOUT_DEFAULT)
 	EXPECT_TRUE(real(result, "moved.3.speedup") == real(result, "uncontended.speedup"));
 }
 
+/* The hooks of the first are being detached when the second starts threads that never sleep. */
+TEST(load_that_stays_in_the_kernel_does_not_block_the_start)
+{
+	struct json_object *result;
+
+	json_of("lockctl hold --json -- true");
+	result = only_result(json_of(PATIENTLY "-L fixture_rwsem " PROGRESS " -- " CROWD " --threads 4"));
+	EXPECT_STREQ("settled", text(result, "ended_by"));
+}
+
 TEST(names_the_lock_that_limits_next)
 {
 	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD

@@ -36,6 +36,22 @@ static int add_trials(struct experiment *experiment, const struct string_list *l
 	return 0;
 }
 
+/*
+ * Detaching an earlier capture's hooks waits for RCU Tasks, and so does any START behind it. That
+ * never ends if the workload loops in the kernel, so start a capture before the workload, and keep it
+ * until the module can see that the workload runs.
+ */
+static int attach_hooks(struct experiment *experiment, struct error *err)
+{
+	struct capture_config config = measure_config_target(experiment->measurement->config);
+	struct client *client = &experiment->first_capture;
+
+	if (client_open(client) || capture_start(client, &config) ||
+	    measure_read_sources(experiment->measurement, client))
+		return fail(err, "cannot start a capture: %s", client->error_text);
+	return 0;
+}
+
 int experiment_prepare(struct experiment *experiment, struct measure_config *measure, struct error *err)
 {
 	struct measurement *measurement = experiment->measurement;
@@ -58,7 +74,8 @@ int experiment_prepare(struct experiment *experiment, struct measure_config *mea
 		catalog_types(&measurement->catalog);
 	if (config->progress && progress_open(&experiment->progress, measurement, err))
 		return -1;
-	return tracing_prepare(experiment, err) ?: add_trials(experiment, &measure->locks, err);
+	return tracing_prepare(experiment, err) ?: add_trials(experiment, &measure->locks, err) ?:
+	       attach_hooks(experiment, err);
 }
 
 static void check_that_command_ends(struct experiment *experiment)
@@ -81,6 +98,7 @@ static void run_stages(struct experiment *experiment)
 
 	if (!experiment_config_repeats(experiment->config))
 		warm_up(experiment);
+	client_close(&experiment->first_capture);
 	if (picks_locks)
 		scan_locks(experiment);
 	trace_workload(experiment);
@@ -149,6 +167,7 @@ void experiment_deinit(struct experiment *experiment)
 {
 	for (size_t i = 0; i < experiment->nr_captures; i++)
 		trial_capture_deinit(&experiment->captures[i]);
+	client_close(&experiment->first_capture);
 	tracing_deinit(&experiment->tracing);
 	free(experiment->captures);
 	free(experiment->status_text);

@@ -232,9 +232,6 @@ void run_rounds(struct experiment *experiment)
 	for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++)
 		if (!experiment->captures[i].done)
 			run_trial(experiment, &experiment->captures[i], 1 + count_unsettled(experiment, i + 1));
-	/* Only a capture of waits shows which of them can be seen. */
-	if (experiment->nr_captures && !experiment->measurement->has_sources)
-		experiment_switch_to(experiment, experiment->captures);
 	if (count_unsettled(experiment, 0))
 		experiment_end(experiment, ENDING_BUDGET);
 }

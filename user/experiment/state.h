@@ -55,6 +55,7 @@ struct experiment {
 	struct bar bar;
 	char *status_text;		/* for the bar */
 
+	struct client first_capture;	/* only while the workload starts */
 	struct tracing tracing;
 
 	struct trial_capture *captures;
