@@ -15,6 +15,7 @@
  *			cache line is otherwise a bottleneck too
  *	-k FILE		create a knob for truth. While it holds 1, the lock is split: each task has
  *			its own file and pipe, for chown, pwrite, flock, unmap, pipe and pages
+ *	-s		split it so from the start
  */
 #include <dirent.h>
 #include <linux/futex.h>
@@ -61,6 +62,7 @@ static int sender;
 static long nr_tasks, nr_ranges, steps, batch = 1;
 static char *count_text;
 static const _Atomic char *knob;
+static const _Atomic char always = '1';
 
 #define must(call) ({				\
 	long result_ = (long)(call);		\
@@ -409,7 +411,7 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "exit"))
 		return 0;
-	while ((option = getopt(argc, argv, "pi:l:w:c:b:k:")) != -1) {
+	while ((option = getopt(argc, argv, "pi:l:w:c:b:k:s")) != -1) {
 		if (option == 'p')
 			processes = true;
 		else if (option == 'i')
@@ -424,6 +426,8 @@ int main(int argc, char **argv)
 			batch = parse_number(optarg, 1, 1e6);
 		else if (option == 'k')
 			knob = map_number(optarg, 1);
+		else if (option == 's')
+			knob = &always;
 		else
 			errx(2, USAGE);
 	}
