@@ -327,12 +327,12 @@ static __always_inline long ticks(const struct lock_call *call)
 	return resume(call);
 }
 
-/* The name @wrapper shows in stack dumps. Without noinline, GCC splits off parts of it. */
-#define DEFINE_WRAPPER(wrapper, id, type, body, is_traced)				\
-DEFINE_ENTRY(wrapper);									\
-static noinline __used long wrapper(unsigned long arg0, unsigned long arg1,		\
-				    unsigned long arg2, unsigned long arg3,		\
-				    unsigned long parent)				\
+/* The name shows in stack dumps. Without noinline, GCC splits off parts of it. */
+#define DEFINE_WRAPPER(suffix, id, type, body, is_traced)				\
+DEFINE_ENTRY(wrap##suffix);								\
+static noinline __used long wrap##suffix(unsigned long arg0, unsigned long arg1,	\
+					 unsigned long arg2, unsigned long arg3,	\
+					 unsigned long parent)				\
 {											\
 	const struct lock_call call = {							\
 		id, type, { arg0, arg1, arg2, arg3 }, parent,				\
@@ -343,14 +343,14 @@ static noinline __used long wrapper(unsigned long arg0, unsigned long arg1,		\
 }
 
 #define WRAPPED(name, type, body) \
-	DEFINE_WRAPPER(wrap_##name, LOCK_FN_##name, TYPE_##type, body, false)
+	DEFINE_WRAPPER(_##name, LOCK_FN_##name, TYPE_##type, body, false)
 #define UNLOCKS(...)
 #include "probe/lock_list.h"
 
 #define WRAPPED(name, type, body) \
-	DEFINE_WRAPPER(wrap_traced_##name, LOCK_FN_##name, TYPE_##type, body, true)
+	DEFINE_WRAPPER(_traced_##name, LOCK_FN_##name, TYPE_##type, body, true)
 #define UNLOCKS(name, type) \
-	DEFINE_WRAPPER(wrap_traced_##name, LOCK_FN_##name, TYPE_##type, releases, true)
+	DEFINE_WRAPPER(_traced_##name, LOCK_FN_##name, TYPE_##type, releases, true)
 #include "probe/lock_list.h"
 
 struct lock_function lc_lock_functions[] __read_mostly = {

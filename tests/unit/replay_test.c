@@ -53,9 +53,16 @@ static struct window *add_windows(struct study *study, size_t count, const struc
 
 #define EMPTY_STUDY(name, ...)	struct study name __cleanup(study_deinit) = { __VA_ARGS__ }
 
-#define STUDY(name, ...)	\
-	EMPTY_STUDY(name);	\
-	add_windows(&name, 1, &(struct workload){ __VA_ARGS__ })
+static struct study study_of(const struct workload *workload)
+{
+	struct study study = {};
+
+	add_windows(&study, 1, workload);
+	return study;
+}
+
+#define STUDY(name, ...) \
+	struct study name __cleanup(study_deinit) = study_of(&(struct workload){ __VA_ARGS__ })
 
 /* Windows and the config cannot change after this. */
 static const struct projection *project(struct study *study)

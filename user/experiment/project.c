@@ -24,17 +24,16 @@
 /* Others are interpolated when a saved experiment is asked for them. */
 static const double saved_cuts[] = { 0.1, 0.25, 0.5, 0.75, 1 };
 
-/* The locks of the trace, in the order of the windows' instances. */
-struct lock_list {
-	struct lock **items;
-	size_t count;
+struct traced_lock {
+	struct instance *instance;
+	struct lock *lock;	/* for its names */
 };
 
-#define for_each_instance(instance, window, replay)							\
-	for (struct window *window = (replay)->windows.items, *end_ = window + (replay)->windows.count;	\
-	     window < end_; window++)									\
-		for (struct instance *instance = window->instances.items;				\
-		     instance && instance < window->instances.items + window->instances.count; instance++)
+/* Of all windows. */
+struct traced_locks {
+	struct traced_lock *items;
+	size_t count;
+};
 
 static u32 trials_at(const struct experiment *experiment, u64 address)
 {
@@ -87,57 +86,66 @@ static bool is_in_semaphore(const struct symtab *symtab, const struct instance *
 }
 
 /* A semaphore, an rt-mutex and a socket's lock have the address of their own spinlock. */
-static void leave_out_inner_locks(struct experiment *experiment, unsigned int trial)
+static void leave_out_inner_locks(struct experiment *experiment, const struct traced_locks *locks,
+				  unsigned int trial)
 {
 	const struct symtab *symtab = &experiment->measurement->symbols.table;
-	struct trial *found = &experiment->captures[trial].trial;
-	struct replay *replay = &experiment->tracing.replay;
 	u64 spinlocks = locktype_all_of_family(LOCKCTL_TYPE_SPIN);
+	struct trial *found = &experiment->captures[trial].trial;
 
-	for_each_instance(instance, window, replay)
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct instance *instance = locks->items[i].instance;
+
 		if (instance->trials >> trial & 1)
 			found->types |= BIT_ULL(is_in_semaphore(symtab, instance) ? 0 : instance->family);
+	}
 	if (!(found->types & (BIT_ULL(0) | BIT_ULL(LOCKCTL_TYPE_SOCKET) | BIT_ULL(LOCKCTL_TYPE_RT))))
 		return;
 	found->types &= ~spinlocks;
-	for_each_instance(instance, window, replay)
-		if (BIT_ULL(instance->family) & spinlocks)
-			instance->trials &= ~(1U << trial);
+	for (size_t i = 0; i < locks->count; i++)
+		if (BIT_ULL(locks->items[i].instance->family) & spinlocks)
+			locks->items[i].instance->trials &= ~(1U << trial);
 }
 
 static void choose_by_name(struct experiment *experiment, const struct recording *names,
-			   const struct lock_list *locks, unsigned int trial)
+			   const struct traced_locks *locks, unsigned int trial)
 {
 	const struct filter filter = { .locks = { &experiment->captures[trial].trial.lock, 1 } };
 	struct string_list unmatched __cleanup(string_list_deinit) = {};
 	struct row_filter chosen;
-	size_t n = 0;
 
 	row_filter_init(&chosen, &filter, names, &unmatched);
-	for_each_instance(instance, window, &experiment->tracing.replay)
-		if (n < locks->count && chosen.chosen_locks[locks->items[n++]->index])
-			instance->trials |= 1U << trial;
+	for (size_t i = 0; i < locks->count; i++)
+		if (chosen.chosen_locks[locks->items[i].lock->index])
+			locks->items[i].instance->trials |= 1U << trial;
 	row_filter_deinit(&chosen);
-	leave_out_inner_locks(experiment, trial);
+	leave_out_inner_locks(experiment, locks, trial);
 }
 
 /* The instances then point into @names. */
 static void name_instances(struct experiment *experiment, struct recording *names)
 {
 	struct measurement *measurement = experiment->measurement;
-	struct replay *replay = &experiment->tracing.replay;
-	struct lock_list locks = {};
-	size_t n = 0;
+	const struct replay *replay = &experiment->tracing.replay;
+	struct traced_locks locks = {};
 
-	for_each_instance(instance, window, replay)
-		*append(&locks) = add_lock(experiment, names, window, instance);
+	for (size_t i = 0; i < replay->windows.count; i++) {
+		const struct window *window = &replay->windows.items[i];
+
+		for (size_t j = 0; j < window->instances.count; j++) {
+			struct instance *instance = &window->instances.items[j];
+
+			*append(&locks) = (struct traced_lock){ instance, add_lock(experiment, names, window, instance) };
+		}
+	}
 	name_recording(names, &measurement->symbols, &measurement->catalog);
-	for_each_instance(instance, window, replay) {
-		struct lock *lock = n < locks.count ? locks.items[n++] : NULL;
+	for (size_t i = 0; i < locks.count; i++) {
+		struct instance *instance = locks.items[i].instance;
+		struct lock *lock = locks.items[i].lock;
 
-		if (lock && !lock->names.class && !lock->names.label && lock->identity.address)
+		if (!lock->names.class && !lock->names.label && lock->identity.address)
 			lock->names.label = xasprintf("%#llx", lock->identity.address);
-		instance->class = lock ? lock->names.class ?: lock->names.label : NULL;
+		instance->class = lock->names.class ?: lock->names.label;
 		instance->trials = trials_at(experiment, instance->address);
 	}
 	for (size_t i = 0; i < experiment->nr_captures; i++)
