@@ -202,7 +202,7 @@ static bool nothing_to_delay(struct evaluation *evaluation)
 
 static bool no_rounds(struct evaluation *evaluation)
 {
-	return !evaluation->finding->rounds &&
+	return !evaluation->evidence &&
 	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, false, xstrdup("no round was finished"),
 			   how_to_get_rounds(evaluation->finding->trial));
 }

@@ -26,7 +26,7 @@
 
 #define MIN_WINDOWS		8
 #define USUAL_WINDOWS		16
-#define MAX_WINDOWS		(2 * USUAL_WINDOWS)
+#define MAX_WINDOWS		(2UL * USUAL_WINDOWS)
 #define ENOUGH_TRACED_NS	(3 * NSEC_PER_SEC)
 
 /* For one window: its memory, and the time to compile it, of which the replays take a multiple. */

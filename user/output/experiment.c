@@ -210,7 +210,11 @@ static struct short_text gain_of(const struct prediction *prediction)
 
 static void add_fix(struct fix_lines *lines, const struct prediction *prediction, char *fix)
 {
-	*append(lines) = (struct fix_line){ fix, gain_of(prediction), prediction->next };
+	struct fix_line *line = append(lines);
+
+	line->fix = fix;
+	line->gain = gain_of(prediction);
+	line->next = prediction->next;
 }
 
 void list_fixes(const struct experiment_data *experiment, const struct finding *finding, struct fix_lines *lines)
