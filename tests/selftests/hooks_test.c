@@ -208,6 +208,8 @@ TEST(kernel_without_ftrace)
 /* Without the module, an emulated x86 guest dies of "Oops: int3" after some thousand patches. */
 TEST(text_is_patched_while_it_runs)
 {
+	if (!IS_X86)
+		SKIP(return, "only x86 patches by way of a breakpoint");
 	if (!IS_SMP || !kallsyms_has(" __jump_label_update\n"))
 		SKIP(return, "this kernel has one CPU, or does not patch static keys");
 	EXPECT_EQ(0, run("taskset 1 sh -c 'echo toggle 4000 >" FIXTURE_FILE "'").status);
