@@ -12,7 +12,7 @@
 #define HAS_KRETPROBES	kallsyms_has(" register_kretprobe\n")
 
 #define for_each_of(item, list) \
-	for (typeof(&(list).items[0]) item = (list).items; (item) < (list).items + (list).count; (item)++)
+	for (typeof((list).items + 0) item = (list).items; (item) < (list).items + (list).count; (item)++)
 
 static struct trace_info info;
 
