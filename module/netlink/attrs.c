@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "core/capture.h"
 #include "core/classes.h"
 #include "lock/slab.h"
 #include "netlink/attrs.h"
@@ -74,6 +75,18 @@ int lc_nl_read_ranges(struct ranges *ranges, const struct nlattr *attr,
 		floor = ranges->list[i].end;
 	}
 	return 0;
+}
+
+int lc_nl_read_lock_functions(struct capture *capture, const struct nlattr *attr,
+			      struct netlink_ext_ack *extack)
+{
+	int nr = lc_nl_array_length(attr, sizeof(u64), extack);
+
+	if (nr < 0)
+		return nr;
+	capture->lock_functions = nla_memdup(attr, GFP_KERNEL);
+	capture->nr_lock_functions = nr;
+	return capture->lock_functions ? 0 : -ENOMEM;
 }
 
 int lc_nl_count_classes(const struct nlattr *list, struct netlink_ext_ack *extack)

@@ -11,6 +11,8 @@
 #define ARRAY_POLICY(element, limit) \
 	{ .type = NLA_BINARY, .len = sizeof(element) * (limit) }
 
+struct capture;
+
 extern const struct nla_policy lc_nl_class_policy[__LOCKCTL_CLASS_COUNT];
 
 /* Sets the extack and returns @err. NL_SET_ERR_MSG_ATTR() is a statement, and needs a literal. */
@@ -24,6 +26,8 @@ u64 lc_nl_u64_element(const struct nlattr *attr, unsigned int i);
 int lc_nl_read_set(struct table *set, const struct nlattr *attr, struct netlink_ext_ack *extack);
 int lc_nl_read_ranges(struct ranges *ranges, const struct nlattr *attr,
 		      struct netlink_ext_ack *extack);
+int lc_nl_read_lock_functions(struct capture *capture, const struct nlattr *attr,
+			      struct netlink_ext_ack *extack);
 
 /* Returns the number of classes in @list, or an error. */
 int lc_nl_count_classes(const struct nlattr *list, struct netlink_ext_ack *extack);

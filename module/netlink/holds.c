@@ -23,7 +23,7 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 		     struct netlink_ext_ack *extack)
 {
 	const struct nlattr *functions, *key;
-	int nr;
+	int err;
 
 	if (!nest)
 		return 0;
@@ -35,13 +35,11 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 		return lc_nl_error(extack, key, -EINVAL, "HOLDS_KEY cannot be combined with NO_WAITS");
 	if (!IS_ENABLED(CONFIG_CGROUPS) && key && nla_get_u32(key) & LOCKCTL_KEY_CGROUP)
 		return lc_nl_error(extack, key, -EOPNOTSUPP, "this kernel lacks CONFIG_CGROUPS");
-	nr = lc_nl_array_length(functions, sizeof(u64), extack);
-	if (nr < 0)
-		return nr;
-	capture->lock_functions = nla_memdup(functions, GFP_KERNEL);
-	capture->nr_lock_functions = nr;
+	err = lc_nl_read_lock_functions(capture, functions, extack);
+	if (err)
+		return err;
 	capture->holds = lc_holds_alloc(capture, key, key ? nla_get_u32(key) : 0);
-	if (!capture->lock_functions || !capture->holds)
+	if (!capture->holds)
 		return -ENOMEM;
 	capture->holds->counts = key && !nla_find_nested(nest, LOCKCTL_HOLDS_ONLY_CAUSED);
 	capture->holds->folds_tasks = nla_find_nested(nest, LOCKCTL_HOLDS_FOLD_TASKS);

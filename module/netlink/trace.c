@@ -27,7 +27,7 @@ static int read_callees(struct trace *trace, const struct nlattr *attr, struct n
 int lc_nl_read_trace(struct capture *capture, const struct nlattr *nest, struct netlink_ext_ack *extack)
 {
 	const struct nlattr *functions, *callees;
-	int nr;
+	int err;
 
 	if (!nest)
 		return 0;
@@ -37,13 +37,11 @@ int lc_nl_read_trace(struct capture *capture, const struct nlattr *nest, struct 
 		return lc_nl_error(extack, nest, -EINVAL, "a trace needs the lock functions' addresses");
 	if (capture->holds)
 		return lc_nl_error(extack, nest, -EINVAL, "TRACE cannot be combined with HOLDS");
-	nr = lc_nl_array_length(functions, sizeof(u64), extack);
-	if (nr < 0)
-		return nr;
-	capture->lock_functions = nla_memdup(functions, GFP_KERNEL);
-	capture->nr_lock_functions = nr;
+	err = lc_nl_read_lock_functions(capture, functions, extack);
+	if (err)
+		return err;
 	capture->trace = lc_trace_alloc(capture);
-	if (!capture->lock_functions || !capture->trace)
+	if (!capture->trace)
 		return -ENOMEM;
 	return callees ? read_callees(capture->trace, callees, extack) : 0;
 }
