@@ -114,7 +114,8 @@
  *	empties the log. ENOENT: this socket has none.
  * @LOCKCTL_CMD_OPEN_WINDOW: discards the trace's events, and logs new ones until
  *	READ_WINDOW, or until a CPU's buffer is full. A CPU that is offline now logs
- *	nothing in this window. ENODATA: there is no trace.
+ *	nothing in this window. ENODATA: there is no trace. EADDRINUSE: the hooks
+ *	no longer run.
  * @LOCKCTL_CMD_READ_WINDOW: closes the window, and dumps it in messages of
  *	&enum lockctl_window_attr. ENODATA: likewise. ESTALE: another window was opened
  *	during the dump.

@@ -188,7 +188,9 @@ static int control_capture(struct capture *capture, struct genl_info *info)
 	case LOCKCTL_CMD_OPEN_WINDOW:
 		if (!capture->trace)
 			return lc_nl_error(info->extack, NULL, -ENODATA, "the capture has no trace");
-		lc_trace_open(capture->trace);
+		if (!lc_trace_open(capture->trace))
+			return lc_nl_error(info->extack, NULL, -EADDRINUSE,
+					   "the hooks no longer run; is kernel.ftrace_enabled 0?");
 		return 0;
 	default:
 		return send_reply(info, TRIAL_REPLY_SIZE, &(struct trial_command){ capture, info },

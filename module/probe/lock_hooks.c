@@ -221,9 +221,10 @@ int lc_lock_hooks_enable(struct capture *capture)
 	lc_lock_hooks_redirect(true, capture->trace || lc_dispatch.by_trace);
 	lc_take_free_lock(true);
 	/* With kernel.ftrace_enabled at 0, a direct call is registered but never made. */
-	if (capture->trace)
-		return lc_trace_calibrate(lc_take_free_lock, true, &capture->trace->costs.irqs_off) &&
-		       lc_trace_calibrate(lc_take_free_lock, false, &capture->trace->costs.lock) ? 0 : -EADDRINUSE;
+	if (capture->trace) {
+		capture->trace->take_free_lock = lc_take_free_lock;
+		return lc_trace_calibrate_locks(capture->trace) ? 0 : -EADDRINUSE;
+	}
 	for (i = 0; i < MAX_TRAMPOLINES; i++)
 		lc_holds_set_trampoline(capture->holds, i, trampolines[i].start, trampolines[i].size);
 	return lc_holds_calibrate(capture->holds, lc_take_free_lock) ? 0 : -EADDRINUSE;

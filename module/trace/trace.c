@@ -238,13 +238,17 @@ static void close_here(void *trace)
 	stop_logging(trace, smp_processor_id());
 }
 
-void lc_trace_open(struct trace *trace)
+bool lc_trace_open(struct trace *trace)
 {
 	/* The IPI would not reach a CPU that has gone offline with events. */
 	lc_trace_close(trace);
+	/* A CPU's speed changes with its frequency, and with the load on its sibling. */
+	if (!lc_trace_calibrate_locks(trace))
+		return false;
 	trace->is_open = true;
 	trace->opened = stamp_now();
 	on_each_cpu(open_here, trace, true);
+	return true;
 }
 
 void lc_trace_close(struct trace *trace)
@@ -330,6 +334,12 @@ bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_
 	cost->inside_ns = median_per_pair(inside);
 	cost->pair_ns = max_t(s32, median_per_pair(hooked) - median_per_pair(bare), cost->inside_ns);
 	return inside[CALIBRATION_BATCHES / 2];
+}
+
+bool lc_trace_calibrate_locks(struct trace *trace)
+{
+	return lc_trace_calibrate(trace->take_free_lock, true, &trace->costs.irqs_off) &&
+	       lc_trace_calibrate(trace->take_free_lock, false, &trace->costs.lock);
 }
 
 /* A small guest can have hundreds of possible CPUs. */

@@ -44,6 +44,7 @@ struct trace {
 	bool is_open;
 	u64 opened;			/* these two are stamps */
 	u64 closed;
+	void (*take_free_lock)(bool hooked);
 	struct lockctl_trace_costs costs;
 	DECLARE_BITMAP(classes, CLASS_NO_ROOM + 1);	/* that events have had */
 };
@@ -68,8 +69,11 @@ void lc_trace_detach(struct trace *trace);
  */
 bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost);
 
-/* Opening a window discards the last one. */
-void lc_trace_open(struct trace *trace);
+/* Likewise for the lock functions, with interrupts off and on. The caller has set take_free_lock. */
+bool lc_trace_calibrate_locks(struct trace *trace);
+
+/* Opening a window discards the last one. It fails if the calibration does. */
+bool lc_trace_open(struct trace *trace);
 void lc_trace_close(struct trace *trace);
 
 /* Event number @n of a closed window, with its times in nanoseconds. */
