@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts of "lockctl experiment" that need no kernel: its input, and running the command. */
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "cmd/config.h"
@@ -73,6 +74,21 @@ UNIT(files_of_progress)
 		EXPECT_EQ(READING_FAILED, reading) TH_LOG("%s", bad[i]);
 	}
 	EXPECT_EQ(READING_LATER, parse_progress("\n", &count));
+}
+
+UNIT(progress_file_that_is_only_sized_is_read_later)
+{
+	int fd = memfd_create("progress", 0);
+	char *path __autofree = xasprintf("/proc/self/fd/%d", fd);
+	struct progress progress = { .path = path };
+	struct error err;
+	double count;
+
+	ASSERT_EQ(0, ftruncate(fd, 16));
+	EXPECT_EQ(READING_LATER, progress_read(&progress, &count, &err));
+	ASSERT_EQ(1, pwrite(fd, "7", 1, 8));
+	EXPECT_EQ(READING_FAILED, progress_read(&progress, &count, &err));
+	close(fd);
 }
 
 UNIT(names_of_tracepoints)

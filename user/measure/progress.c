@@ -124,7 +124,10 @@ static enum reading read_number(const char *path, double *count, struct error *e
 	if (size < 0) {
 		error_set(err, STATUS_FAILED, "cannot read the progress from %s: %m", path);
 	} else {
-		reading = strlen(text) == (size_t)size ? parse_progress(text, count) : READING_FAILED;
+		/* A file that is written through a mapping is full of NULs at first. */
+		bool is_blank = !*text && !memcmp(text, text + 1, size);
+
+		reading = is_blank || strlen(text) == (size_t)size ? parse_progress(text, count) : READING_FAILED;
 		if (reading != READING_DONE)
 			error_set(err, STATUS_FAILED, "%s %s, and --progress needs one number that grows",
 				  path, reading == READING_LATER ? "is empty" : "holds something else");
