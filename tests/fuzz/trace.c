@@ -48,6 +48,7 @@ static bool run(const char *bytes, size_t size)
 
 	read_window(&trace, (const void *)bytes, min_u64(size / sizeof(struct short_event), MAX_EVENTS));
 	window = replay_add(&replay, &trace);
+	window_add_solo(window, &trace, 0);
 	for (size_t i = 0; i < window->instances.count; i++) {
 		window->instances.items[i].class = "class";
 		window->instances.items[i].trials = window->instances.items[i].address % 2;

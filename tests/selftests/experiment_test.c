@@ -88,6 +88,20 @@ TEST(names_the_lock_that_limits_next)
 	EXPECT_STREQ("fixture_other_mutex", text(result, "next"));
 }
 
+static double share_of_misses(const char *option)
+{
+	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD
+							 " --hold 50 --think 50 --sleep think --pin 0,1 %s", option));
+
+	return (double)number(result, "trace.sharing_ns") / (double)number(result, "hold_ns");
+}
+
+TEST(time_that_a_split_saves_is_found_only_where_there_is_some)
+{
+	EXPECT_TRUE(share_of_misses("--misses") > 0.15);
+	EXPECT_TRUE(share_of_misses("") < 0.15);
+}
+
 FIXTURE(part) {};
 FIXTURE_SETUP(part) {}
 FIXTURE_TEARDOWN(part) {}

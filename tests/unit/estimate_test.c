@@ -150,9 +150,11 @@ UNIT(saturated_lock_is_a_bottleneck)
 		EXPECT_TRUE(speedup->low > 1 && speedup->low < speedup->value && speedup->value < speedup->high);
 		EXPECT_FALSE(finding->predictions[i].rough);
 	}
-	EXPECT_TRUE(finding->moved[3].hold_cut == 1 && finding->moved[3].speedup.value == 1.5);
+	EXPECT_TRUE(finding->moved[3].hold_cut == 1 && finding->moved[3].speedup.value == 3);
 	EXPECT_TRUE(finding->uncontended.speedup.value == 3);
 	EXPECT_STREQ("second", finding->uncontended.next);
+	study.experiment.site = xstrdup("f");
+	EXPECT_TRUE(conclude(&study)->moved[3].speedup.value == 1.5);
 }
 
 static double width_of_range(struct study *study)
@@ -172,6 +174,9 @@ UNIT(each_doubt_widens_the_range)
 	study.trial->projection.fidelity = 0.95;
 	unfaithful = width_of_range(&study);
 	EXPECT_TRUE(plain > 0 && plain < hooked && hooked < unfaithful);
+	study.trial->projection.sharing_ns = HOLD_NS / 10;
+	EXPECT_TRUE(width_of_range(&study) > unfaithful);
+	study.trial->projection.sharing_ns = 0;
 	for_each_item(point, study.trial->projection.points)
 		point->margin = 5;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
@@ -213,7 +218,7 @@ UNIT(unusable_projection_says_why)
 {
 	static const char *const reasons[] = {
 		"took it only 3 times", "began in f", "kretprobe missed 9000 calls", "50% of its acquisitions",
-		"+100% off the real speed", "-50% off the real speed",
+		"+100% off the real speed", "-50% off the real speed", "25% of the trace cannot be replayed",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
@@ -227,6 +232,7 @@ UNIT(unusable_projection_says_why)
 		projection->missed_calls = i == 2 ? 9000 : 0;
 		projection->not_replayed = i == 3 ? projection->acquired : 0;
 		projection->fidelity = i == 4 ? 2 : i == 5 ? 0.5 : 1;
+		projection->stuck_share = i == 6 ? 0.25 : 0;
 		EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, reasons[i], conclude(&study));
 		EXPECT_TRUE(study.finding.settled);
 		EXPECT_FALSE(needs_rounds(study.trial));

@@ -295,6 +295,79 @@ UNIT(time_of_the_hooks_is_taken_out)
 	EXPECT_CLOSE(2, uncontended(&study).users);
 }
 
+/* Two tasks hold the lock for 10 us and work for 4. One of them then runs @alone, on CPU 0. */
+static struct study study_with_solo(const struct op *alone, size_t count)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 10), WORK(4));
+	struct trace_window solo __cleanup(trace_window_deinit) = trace_of(&(struct workload){ { alone } });
+	struct study study = {};
+
+	while (count--)
+		window_add_solo(add_windows(&study, 1, &(struct workload){ { user, user } }), &solo, 0);
+	return study;
+}
+
+#define STUDY_WITH_SOLO(name, count, ...) \
+	struct study name __cleanup(study_deinit) = study_with_solo(SCRIPT(__VA_ARGS__), count)
+
+UNIT(only_a_split_saves_the_cache_misses)
+{
+	STUDY_WITH_SOLO(study, 3, HOLD(TESTED, SPINLOCK, 6), WORK(4));
+
+	EXPECT_CLOSE(20.0 / 10, uncontended(&study).users);
+	EXPECT_CLOSE(4000, study.projection.sharing_ns);
+	EXPECT_CLOSE(20.0 / 14, moved(&study, 1).users);
+	EXPECT_CLOSE(10 / 7.5, shorter(&study, 0.25).users);
+}
+
+UNIT(solo_windows_that_prove_nothing_save_nothing)
+{
+	STUDY_WITH_SOLO(slower, 3, HOLD(TESTED, SPINLOCK, 12), WORK(4));
+	STUDY_WITH_SOLO(other_site, 3, LOCK(TESTED, SPINLOCK, 0x100), WORK(6), UNLOCK(TESTED, SPINLOCK), WORK(4));
+	STUDY_WITH_SOLO(other_lock, 3, HOLD(SECOND, SPINLOCK, 6), WORK(4));
+	STUDY_WITH_SOLO(too_few, 2, HOLD(TESTED, SPINLOCK, 6), WORK(4));
+	STUDY_WITH_SOLO(other_cpu, 3, HOLD(TESTED, SPINLOCK, 6), WORK(4));
+
+	for (size_t i = 0; i < other_cpu.replay.windows.count; i++)
+		other_cpu.replay.windows.items[i].solo_cpu = 1;
+	EXPECT_CLOSE(20.0 / 14, uncontended(&slower).users);
+	EXPECT_CLOSE(20.0 / 14, uncontended(&other_site).users);
+	EXPECT_CLOSE(20.0 / 14, uncontended(&other_lock).users);
+	EXPECT_CLOSE(20.0 / 14, uncontended(&too_few).users);
+	EXPECT_CLOSE(20.0 / 14, uncontended(&other_cpu).users);
+}
+
+UNIT(lock_that_is_gone_saves_a_handoff_after_each_wait)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 10), WORK(4));
+	STUDY(study, { user, user });
+
+	study.replay.costs.handoff[SPINLOCK] = (struct mean){ 2000, 1 };
+	EXPECT_CLOSE(2 * 12.0 / 12, moved(&study, 1).users);
+	EXPECT_CLOSE(2 * 12.0 / 14, moved(&study, 0.99).users);
+}
+
+UNIT(hooks_are_fitted_to_the_real_speed_as_far_as_they_matter)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 20), WORK(10));
+	STUDY(dear, { user, user }, .costs.lock = { 9000, 6000 });
+	STUDY(cheap, { user, user }, .costs.lock = { 90, 60 });
+
+	EXPECT_CLOSE(0.5, fit_extra_hooks(&dear.replay, &dear.config, 0));
+	EXPECT_CLOSE(0.2 * 0.5, fit_extra_hooks(&dear.replay, &dear.config, 1.1));
+	EXPECT_CLOSE(0.2 * 0.5 + 0.8 * 1, fit_extra_hooks(&dear.replay, &dear.config, 20.0 / 8));
+	EXPECT_CLOSE(0.5, fit_extra_hooks(&cheap.replay, &cheap.config, 2));
+}
+
+UNIT(calibration_that_exceeds_the_work_leaves_some)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 20), WORK(10));
+	STUDY(study, { user, user }, .costs.lock = { 60000, 40000 });
+
+	EXPECT_CLOSE(1.5 / 1.125, uncontended(&study).users);
+	EXPECT_TRUE(study.projection.stuck_share == 0);
+}
+
 UNIT(bystander_gains_nothing)
 {
 	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 10), WORK(4));
@@ -481,6 +554,20 @@ UNIT(holds_of_idle_cpus_and_waking_interrupts_are_counted_apart)
 	EXPECT_EQ(2, study.projection.not_replayed);
 }
 
+UNIT(spin_of_a_writer_on_readers_is_measured)
+{
+	struct lockctl_trace_event events[] = {
+		SWITCH_IN(0),
+		EVENT(1, ACQUIRE, .type = LOCKCTL_TYPE_READ), EVENT(2, ASK, .type = LOCKCTL_TYPE_WRITE),
+		ACQUIRE(19, .object = SECOND), EVENT(30, ACQUIRE, .type = LOCKCTL_TYPE_WRITE),
+		EVENT(40, ASK, .type = LOCKCTL_TYPE_WRITE), ACQUIRE(45, .object = SECOND),
+	};
+	EMPTY_STUDY(study);
+
+	add_events(&study, events, ARRAY_SIZE(events));
+	EXPECT_CLOSE(17000, mean_of(&study.replay.costs.reader_spin));
+}
+
 UNIT(unused_lock_gets_no_points)
 {
 	STUDY(study, { SCRIPT(HOLD(SECOND, SPINLOCK, 10), WORK(4)) });
@@ -542,7 +629,7 @@ UNIT(garbage_is_safe_and_gives_finite_speeds)
 		for (unsigned int i = 0; i <= n % 3; i++) {
 			struct trace_window trace __cleanup(trace_window_deinit) = garbage_trace(seed);
 
-			add_trace(&study, &trace);
+			window_add_solo(add_trace(&study, &trace), &trace, n % 2);
 		}
 		shorter(&study, n & 4 ? 1 : 0.5);
 		moved(&study, n & 8 ? 1 : 0.5);

@@ -12,6 +12,7 @@
  *				other-rwsem, other-spinlock, or another type of the fixture
  *	--readers		seven in eight holds of other-rwsem are a reader's
  *	--hold US		100 by default
+ *	--misses		a hold takes twice as long after one on another CPU
  *	--think US		0 by default
  *	--random WHAT		hold, think or both are exponentially distributed
  *	--sleep WHAT		hold, think or both are spent asleep
@@ -42,7 +43,7 @@ struct group {
 	unsigned int hold_us, second_us, think_us;
 	unsigned int random, asleep;	/* HOLD and THINK */
 	unsigned int cpus[MAX_THREADS], nr_cpus;
-	bool counted, tested, readers;
+	bool counted, tested, readers, misses;
 };
 
 struct config {
@@ -105,6 +106,9 @@ static void set_group_option(struct group *group, int option, char *value)
 	case 'R':
 		group->readers = true;
 		break;
+	case 'm':
+		group->misses = true;
+		break;
 	case 'p':
 		parse_cpus(group, value);
 		break;
@@ -127,6 +131,7 @@ static void parse_config(struct config *config, int argc, char **argv)
 		{ "sleep", required_argument, NULL, 'z' },
 		{ "second", required_argument, NULL, '2' },
 		{ "readers", no_argument, NULL, 'R' },
+		{ "misses", no_argument, NULL, 'm' },
 		{ "pin", required_argument, NULL, 'p' },
 		{}
 	};
@@ -159,10 +164,10 @@ static char *format_command(const struct group *group, unsigned int operations)
 
 	if (group->second)
 		snprintf(second, sizeof(second), " %s %u", group->second, group->second_us);
-	if (asprintf(&command, "cycle %s %u %u %u -%s%s%s%s%s%s%s%s", group->lock, operations,
+	if (asprintf(&command, "cycle %s %u %u %u -%s%s%s%s%s%s%s%s%s", group->lock, operations,
 		     group->hold_us, group->think_us,
 		     group->counted ? "c" : "", group->tested ? "k" : "", group->readers ? "r" : "",
-		     group->random & HOLD ? "h" : "", group->random & THINK ? "t" : "",
+		     group->misses ? "m" : "", group->random & HOLD ? "h" : "", group->random & THINK ? "t" : "",
 		     group->asleep & HOLD ? "H" : "", group->asleep & THINK ? "T" : "", second) < 0)
 		err(1, "asprintf");
 	return command;

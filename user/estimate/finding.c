@@ -7,16 +7,13 @@
 
 /*
  * The model error that a range adds to the sampling error: a constant, and a part of the gain. That
- * part grows with the hooks' share of the traced time, which is only estimated, and with how far a
+ * part grows with the hooks' time for each unit of work, which is only estimated, and with how far a
  * replay is from the real speed.
  */
 #define MODEL_MARGIN		0.02
 #define MODEL_MARGIN_OF_GAIN	0.1
-#define MARGIN_OF_HOOKS		0.5
-
-/* Tasks that no longer share a lock may not share its data either, which saves cache misses. */
-#define SHARING_NS		500.0
-#define MAX_SHARING		0.25
+#define MARGIN_OF_HOOKS		0.4
+#define MIN_WORK_SHARE		0.1
 
 /* A gain is rough if its margin is above both this and the gain itself. */
 #define ROUGH_MARGIN		0.05
@@ -67,20 +64,10 @@ double cut_as_share(const struct cut *cut, const struct projection *projection)
 	return !cut->ns ? cut->share : projection->fixable_ns ? (double)cut->ns / (double)projection->fixable_ns : 2;
 }
 
-/* Without --site and --move, that is the same as moving all of each section. */
-static struct fix uncontended_fix(const struct projection *projection)
-{
-	const struct fix fix = { FIX_UNCONTENDED };
-
-	return projection_find(projection, &fix) ? fix : (struct fix){ FIX_MOVED, 1 };
-}
-
 static double rank_of(const struct projection *projection)
 {
-	const struct fix uncontended = uncontended_fix(projection);
-
 	return fmax(curve_at(projection, &(struct fix){ FIX_SHORTER, 0.5 }).users,
-		    curve_at(projection, &uncontended).users);
+		    curve_at(projection, &(struct fix){ FIX_UNCONTENDED }).users);
 }
 
 bool needs_rounds(const struct trial *trial)
@@ -88,44 +75,48 @@ bool needs_rounds(const struct trial *trial)
 	return !has_unusable_projection(trial) && rank_of(&trial->projection) >= NEGLIGIBLE_SPEEDUP;
 }
 
-static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns)
+static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns,
+				 double extra_margin)
 {
 	const struct point point = curve_at(projection, &fix);
 	double gain = fabs(point.users - 1);
-	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * projection->hooks_share +
-		      2 * fabs(projection->fidelity - 1);
-	double margin = hypot(point.margin, MODEL_MARGIN + part * gain);
-	bool splits = fix.kind == FIX_UNCONTENDED || (fix.kind == FIX_MOVED && fix.cut >= 1);
-	double sharing = splits ? fmin(SHARING_NS / fmax((double)projection->cycle_ns, 1), MAX_SHARING) : 0;
+	double hooks_per_work = projection->hooks_share / fmax(1 - projection->hooks_share, MIN_WORK_SHARE);
+	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * hooks_per_work + 2 * fabs(projection->fidelity - 1);
+	double margin = hypot(point.margin, MODEL_MARGIN + part * gain) + extra_margin * point.users;
 
 	return (struct prediction){
 		.hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut,
 		.cut_ns = cut_ns,
-		.speedup = { point.users, fmax(point.users - margin, 0), point.users * (1 + sharing) + margin },
+		.speedup = { point.users, fmax(point.users - margin, 0), point.users + margin },
 		.rough = margin > fmax(gain, ROUGH_MARGIN),
 		.next = point.next,
 	};
 }
 
-static void predict_each(struct finding *finding, const struct cuts *cuts)
+static void predict_each(struct finding *finding, const struct experiment_data *experiment,
+			 const struct cuts *cuts)
 {
 	const struct projection *projection = &finding->trial->projection;
+	/* Without the lock, it depends on the patch whether the tasks still share its data. */
+	double sharing = (double)projection->sharing_ns / fmax((double)projection->cycle_ns, 1);
 
 	for (const struct cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
 		double share = cut_as_share(cut, projection);
 
 		if (share <= 1)
 			finding->predictions[finding->nr_predictions++] =
-				predict(projection, (struct fix){ FIX_SHORTER, share }, cut->ns);
+				predict(projection, (struct fix){ FIX_SHORTER, share }, cut->ns, 0);
 		else if (!finding->advice)
 			finding->advice = xasprintf("a percentage in place of the cut of %s, which is more than the whole hold time",
 						    time_roughly(cut->ns).text);
 		if (share < 1)
 			finding->moved[finding->nr_moved++] =
-				predict(projection, (struct fix){ FIX_MOVED, share }, cut->ns);
+				predict(projection, (struct fix){ FIX_MOVED, share }, cut->ns, 0);
 	}
-	finding->moved[finding->nr_moved++] = predict(projection, (struct fix){ FIX_MOVED, 1 }, 0);
-	finding->uncontended = predict(projection, uncontended_fix(projection), 0);
+	finding->uncontended = predict(projection, (struct fix){ FIX_UNCONTENDED }, 0, sharing);
+	finding->moved[finding->nr_moved++] =
+		!experiment->site && !experiment->move ? finding->uncontended :
+		predict(projection, (struct fix){ FIX_MOVED, 1 }, 0, experiment->move ? 0 : sharing);
 }
 
 static void describe_shares(struct finding *finding, const struct usage *control)
@@ -158,7 +149,7 @@ void finding_init(struct finding *finding, const struct experiment_data *experim
 	}
 	decide_verdict(finding, experiment, jackknife);
 	if (finding->predicts)
-		predict_each(finding, cuts);
+		predict_each(finding, experiment, cuts);
 }
 
 void finding_deinit(struct finding *finding)

@@ -21,19 +21,6 @@ static double work_of(const struct epoch *epoch, enum metric_kind metric_kind)
 	}
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-	const double *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
-double median(double *values, size_t count)
-{
-	qsort(values, count, sizeof(*values), compare_doubles);
-	return values[count / 2];
-}
-
 static void add_to_all_but(struct jackknife *jackknife, size_t block, const struct usage *levels)
 {
 	for (size_t level = 0; level <= jackknife->whole.trial->nr_levels; level++) {

@@ -17,9 +17,6 @@ struct jackknife {
 	size_t nr_parts;	/* 0 if there is only one round */
 };
 
-/* Sorts @values, of which there is at least one. */
-double median(double *values, size_t count);
-
 /* @trial has a round. The caller frees it. */
 struct jackknife *jackknife_new(const struct trial *trial, enum metric_kind metric_kind);
 

@@ -17,9 +17,10 @@
 #define NO_RESPONSE		0.25
 #define FULL_RESPONSE		0.4
 
-/* A replay is of no use if it is off the real speed by this factor, or misses this share of the holds. */
+/* A replay is of no use if it is this far off the real speed, misses so many holds, or is stuck so often. */
 #define MAX_INFIDELITY		1.35
 #define MAX_UNSEEN_SHARE	0.25
+#define MAX_STUCK_SHARE		0.1
 
 /* Runs take a fixed time if they differ by less than this share, though delays should cost this much. */
 #define FIXED_TIME_SPREAD	0.02
@@ -142,6 +143,16 @@ static bool taken_in_interrupts(struct evaluation *evaluation)
 				     100 * share), NULL);
 }
 
+static bool stuck_replay(struct evaluation *evaluation)
+{
+	double share = evaluation->projection->stuck_share;
+
+	return share > MAX_STUCK_SHARE &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("%.0f%% of the trace cannot be replayed, because its tasks end up waiting for each other",
+				     100 * share), NULL);
+}
+
 static bool unfaithful_replay(struct evaluation *evaluation)
 {
 	double fidelity = evaluation->projection->fidelity;
@@ -155,7 +166,7 @@ static bool unfaithful_replay(struct evaluation *evaluation)
 
 static bool (*const projection_checks[])(struct evaluation *evaluation) = {
 	too_few_acquisitions, no_such_site, no_such_callee, missed_calls, taken_in_interrupts,
-	unfaithful_replay, NULL,
+	stuck_replay, unfaithful_replay, NULL,
 };
 
 static bool any_applies(bool (*const *checks)(struct evaluation *evaluation), struct evaluation *evaluation)

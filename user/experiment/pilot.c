@@ -3,9 +3,9 @@
  * The stages before the rounds. The warm-up fits the epoch length to the progress counter. The
  * pilot run measures a lock's use without delays, if the trace cannot choose its levels.
  */
-#include "estimate/jackknife.h"
 #include "experiment/stages.h"
 #include "util/clock.h"
+#include "util/statistics.h"
 #include "util/units.h"
 
 #define STEP_NS			(30 * NSEC_PER_MSEC)

@@ -77,12 +77,19 @@ static struct lock *add_lock(struct experiment *experiment, struct recording *na
 	return lock;
 }
 
+/* No hook sees a semaphore itself, but only the functions that take its spinlock. */
 static bool is_in_semaphore(const struct symtab *symtab, const struct instance *instance)
 {
+	static const char *const functions[] = {
+		"up", "down", "down_interruptible", "down_killable", "down_timeout", "down_trylock", "__down",
+		"__down_interruptible", "__down_killable", "__down_timeout", "__down_common", "___down_common",
+	};
 	const struct symbol *symbol = symtab_at(symtab, instance->sites[0]);
 
-	return instance->family == LOCKCTL_TYPE_SPIN && symbol && !symbol->module &&
-	       (!strcmp(symbol->name, "up") || !strncmp(symbol->name + strspn(symbol->name, "_"), "down", 4));
+	for (size_t i = 0; symbol && !symbol->module && i < ARRAY_SIZE(functions); i++)
+		if (!strcmp(symbol->name, functions[i]))
+			return instance->family == LOCKCTL_TYPE_SPIN;
+	return false;
 }
 
 /* A semaphore, an rt-mutex and a socket's lock have the address of their own spinlock. */
@@ -168,8 +175,7 @@ static void add_fixes(struct predictor *predictor, const struct experiment_confi
 		add_cut(predictor, saved_cuts[i]);
 	for (size_t i = 0; i < config->cuts.count; i++)
 		add_cut(predictor, cut_as_share(&config->cuts.items[i], projection));
-	if (config->site || config->move)
-		predictor_add(predictor, &(struct fix){ FIX_UNCONTENDED });
+	predictor_add(predictor, &(struct fix){ FIX_UNCONTENDED });
 }
 
 static double speed_with_delay(struct predictor *predictor, const struct projection *projection, u64 ns)
@@ -213,8 +219,7 @@ static void project_trial(struct experiment *experiment, unsigned int index)
 	};
 	struct predictor *predictor;
 
-	if (tracing->hookless_speedup > 1)
-		what.extra_hooks = fit_extra_hooks(&tracing->replay, &what, tracing->hookless_speedup);
+	what.extra_hooks = fit_extra_hooks(&tracing->replay, &what, tracing->hookless_speedup);
 	predictor = predictor_new(&tracing->replay, &what, projection);
 	projection->missed_calls = tracing->info.missed_calls;
 	if (projection->acquired) {

@@ -196,7 +196,7 @@ static void warn_if_short_of_time(struct experiment *experiment, const struct tr
 	bar_erase(&experiment->bar);
 	print_message("warning: a round takes at least %s, and a verdict needs %d rounds; try --budget %llus",
 		      time_roughly(round_ns).text, MIN_ROUNDS,
-		      3ULL * MIN_ROUNDS * round_ns / NSEC_PER_SEC + 1);
+		      (monotonic_ns() - experiment->started_ns + 3ULL * MIN_ROUNDS * round_ns) / NSEC_PER_SEC + 1);
 }
 
 /* A lock may use more than its share of the time for the rounds that any verdict needs. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "estimate/jackknife.h"
 #include "experiment/stages.h"
 #include "util/clock.h"
+#include "util/statistics.h"
 
 /* A window is at least this many times as long as any wait, and has this many events, if it can. */
 #define WAITS_PER_WINDOW	8
@@ -24,6 +24,10 @@
 /* Reading a window takes a CPU from the workload, which needs a moment to recover. */
 #define SETTLING_NS		(10 * NSEC_PER_MSEC)
 
+/* A solo window is short, because no other task can run on the other CPUs meanwhile. */
+#define SOLO_WINDOW_NS		(6 * NSEC_PER_MSEC)
+#define MAX_HOGGING_NS		(50 * NSEC_PER_MSEC)
+
 #define MIN_WINDOWS		8
 #define USUAL_WINDOWS		16
 #define MAX_WINDOWS		(2UL * USUAL_WINDOWS)
@@ -31,7 +35,7 @@
 
 /* For one window: its memory, and the time to compile it, of which the replays take a multiple. */
 #define MAX_WINDOW_EVENTS	250000
-#define MAX_COMPILE_NS		(20 * NSEC_PER_MSEC)
+#define MAX_COMPILE_NS(budget_ns)	min_u64((budget_ns) / 1500, 20 * NSEC_PER_MSEC)
 
 /* Progress is measured without hooks for so many stretches, if the counter is fine enough for windows. */
 #define HOOKLESS_STRETCHES	16
@@ -47,6 +51,7 @@ struct rates {
 struct windowing {
 	struct tracing *tracing;
 	u64 window_ns;
+	u64 most_compile_ns;
 	u64 period_ns;		/* from one window to the next, at least */
 	u64 traced_ns;
 	u64 deadline_ns;
@@ -127,7 +132,7 @@ static void choose_window_length(struct windowing *windowing, const struct windo
 {
 	u64 ns = max_u64(min_u64(WAITS_PER_WINDOW * window->longest_wait_ns, MAX_WINDOW_FOR_WAITS_NS),
 			 USUAL_WINDOW_NS);
-	u64 most_events = min_u64(MAX_WINDOW_EVENTS, scale_u64(events, MAX_COMPILE_NS, compile_ns ?: 1));
+	u64 most_events = min_u64(MAX_WINDOW_EVENTS, scale_u64(events, windowing->most_compile_ns, compile_ns ?: 1));
 
 	ns = max_u64(ns, min_u64(scale_u64(window->ns, MIN_WINDOW_EVENTS, events ?: 1), 4 * window->ns));
 	for (size_t i = 0; i < window->instances.count; i++) {
@@ -152,13 +157,18 @@ static void end_period(struct windowing *windowing)
 		last->stands_for_ns = max_u64(monotonic_ns() - windowing->run_began_ns - last->start_ns, last->ns);
 }
 
+static bool has_fine_counter(const struct experiment *experiment)
+{
+	return !experiment_config_repeats(experiment->config) && experiment->epoch_ns <= MAX_FINE_EPOCH_NS;
+}
+
 /* As experiment_wait(). */
 static bool wait_and_measure(struct experiment *experiment, u64 ns, struct rates *rates)
 {
 	double before = 0, after = 0;
 	u64 began_ns;
 
-	if (experiment_config_repeats(experiment->config) || experiment->epoch_ns > MAX_FINE_EPOCH_NS)
+	if (!has_fine_counter(experiment))
 		return experiment_wait(experiment, ns);
 	experiment_read_progress(experiment, REWRITE_NS, &before);
 	began_ns = monotonic_ns();
@@ -167,6 +177,59 @@ static bool wait_and_measure(struct experiment *experiment, u64 ns, struct rates
 	if (after > before && rates->count < ARRAY_SIZE(rates->items))
 		rates->items[rates->count++] = (after - before) / (double)(monotonic_ns() - began_ns);
 	return true;
+}
+
+static bool target_may_use(const struct window *window, u32 cpu)
+{
+	for (size_t i = 0; i < window->programs.count; i++)
+		if (window->programs.items[i].in_target && affinity_has(&window->programs.items[i].affinity, cpu))
+			return true;
+	return false;
+}
+
+/* One of @cpus that was busy in @trace. They can differ in speed, so they take turns. */
+static u32 choose_solo_cpu(const struct trace_window *trace, const struct u32_list *cpus, size_t turn)
+{
+	const struct cpu_events *all = trace->cpus.items;
+	size_t most = 0, count = trace->cpus.count;
+
+	for (size_t i = 0; i < count; i++)
+		if (all[i].count > most && u32_list_has(cpus, all[i].cpu))
+			most = all[i].count;
+	while (2 * all[turn % count].count < most || !u32_list_has(cpus, all[turn % count].cpu))
+		turn++;
+	return all[turn % count].cpu;
+}
+
+/* Traces the target while it has only one of its CPUs. Returns whether the run goes on. */
+static bool take_solo_window(struct experiment *experiment, struct window *window, const struct trace_window *trace)
+{
+	struct trace_window solo __cleanup(trace_window_deinit) = {};
+	struct tracing *tracing = &experiment->tracing;
+	struct u32_list cpus = {};
+	struct hogs hogs = {};
+	bool goes_on;
+	u32 cpu = 0;
+
+	for (size_t i = 0; i < trace->cpus.count; i++)
+		if (target_may_use(window, trace->cpus.items[i].cpu))
+			*append(&cpus) = trace->cpus.items[i].cpu;
+	if (cpus.count)
+		cpu = choose_solo_cpu(trace, &cpus, tracing->replay.windows.count);
+	for (size_t i = 0; i < cpus.count; i++)
+		if (cpus.items[i] != cpu)
+			hogs_add(&hogs, cpus.items[i], MAX_HOGGING_NS);
+	free(cpus.items);
+	if (!hogs.count)
+		return true;
+	check_request(experiment, capture_open_window(&tracing->client));
+	goes_on = experiment_wait(experiment, SOLO_WINDOW_NS);
+	hogs_deinit(&hogs);
+	if (experiment->status)
+		return false;
+	check_request(experiment, capture_read_window(&tracing->client, &solo, &tracing->info));
+	window_add_solo(window, &solo, cpu);
+	return goes_on;
 }
 
 /* Returns whether the run goes on. */
@@ -192,7 +255,7 @@ static bool take_window(struct experiment *experiment, struct windowing *windowi
 	window->stands_for_ns = read_ns - opened_ns;
 	windowing->traced_ns += window->ns;
 	choose_window_length(windowing, window, trace_window_events(&trace), monotonic_ns() - read_ns);
-	return goes_on;
+	return goes_on && take_solo_window(experiment, window, &trace);
 }
 
 static bool has_enough(const struct windowing *windowing)
@@ -233,14 +296,14 @@ void trace_workload(struct experiment *experiment)
 {
 	struct capture_config config = measure_config_target(experiment->measurement->config);
 	struct tracing *tracing = &experiment->tracing;
-	struct windowing windowing = { tracing, FIRST_WINDOW_NS };
+	struct windowing windowing = { tracing, FIRST_WINDOW_NS, MAX_COMPILE_NS(experiment->config->budget_ns) };
 	struct rates hookless = {};
 	int ret;
 
 	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
 		return;
 	experiment_set_status(experiment, "tracing");
-	for (size_t i = 0; !experiment_config_repeats(experiment->config) && i < HOOKLESS_STRETCHES; i++)
+	for (size_t i = 0; has_fine_counter(experiment) && i < HOOKLESS_STRETCHES; i++)
 		wait_and_measure(experiment, HOOKLESS_STRETCH_NS, &hookless);
 	config.no_waits = true;
 	config.trace = (struct capture_trace){ tracing->functions, tracing->callees };

@@ -508,6 +508,7 @@ static void add_trace(struct json_object *result, const struct projection *proje
 	json_add_number(object, "acquired", projection->acquired);
 	json_add_number(object, "sections", projection->sections);
 	json_add_number(object, "fixable_ns", projection->fixable_ns);
+	json_add_number(object, "sharing_ns", projection->sharing_ns);
 	add_real(object, "waiters", projection->waiters);
 	add_real(object, "hooks_share", projection->hooks_share);
 	add_real(object, "fidelity", projection->fidelity);

@@ -64,7 +64,7 @@ struct epoch_list {
 enum fix_kind {
 	FIX_SHORTER,		/* that share of the sections' work is gone */
 	FIX_MOVED,		/* it is done outside the lock */
-	FIX_UNCONTENDED,	/* nobody waits for the lock, whatever the site and the callee */
+	FIX_UNCONTENDED,	/* nobody waits for the lock, or shares its data, whatever the site and callee */
 	FIX_LONGER,		/* no fix, but a delay before each release by the target */
 };
 
@@ -104,6 +104,8 @@ struct projection {
 	double others_cpus;	/* that the target's tasks which hardly take the lock keep busy */
 	double hooks_share;	/* of the traced CPU time of the tasks that take it */
 	double fidelity;	/* their speed in a replay as traced, over their real speed */
+	double stuck_share;	/* of the time, in which a replay never got through; the most of any fix */
+	u64 sharing_ns;		/* of @hold_ns, that would be saved if one CPU had the lock's data */
 	struct point_list points;
 };
 

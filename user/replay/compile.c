@@ -12,6 +12,9 @@
 #define MAX_WINDOW_NS	(4 * NSEC_PER_SEC)
 #define NO_WAKE		(~0U)
 
+struct cpu_state;
+struct lock_state;
+
 /* A point in a thread's program, to which it may be cut back. */
 struct mark {
 	size_t steps;
@@ -24,6 +27,7 @@ struct thread {
 	struct program program;
 	u64 work_ns;			/* since the last step, like the next */
 	u64 hooks_ns;
+	const struct cpu_state *cpu;	/* its latest */
 	u64 seen_at;			/* on a CPU */
 	u64 switched_in_at;
 	u64 switched_out_at;
@@ -42,6 +46,7 @@ struct thread {
 	bool is_asking;			/* in a lock function that may sleep */
 	u64 asked_for;
 	struct mark asked;
+	const struct lock_state *spins_on;	/* an rwsem that it asked to write, until its next event */
 
 	bool woke_waiter;		/* since its latest release of a sleeping lock */
 	struct mark released;
@@ -58,12 +63,15 @@ struct lock_state {
 	u32 instance;
 	bool has_instance;
 	const struct thread *owner;	/* as far as the events show */
+	bool was_read;			/* by its latest acquisition */
 	u64 released_at[2];		/* [true]: by an exclusive holder */
+	const struct cpu_state *cpus[2];	/* of its latest acquisition, and of the one before */
 };
 
 struct cpu_state {
 	const struct lockctl_trace_event *next;
 	const struct lockctl_trace_event *end;
+	u32 number;
 	struct thread *current;		/* NULL while idle */
 	u64 idle_since;
 };
@@ -146,14 +154,17 @@ static void run_until(struct thread *thread, u64 ns, u64 hooks_ns)
 	thread->seen_at = max_u64(ns, thread->seen_at);
 }
 
-static void add_step(struct thread *thread, enum step_kind kind, u32 object, u64 detail, u8 type)
+static struct step *add_step(struct thread *thread, enum step_kind kind, u32 object, u64 detail, u8 type)
 {
-	*append(&thread->program.steps) = (struct step){
+	struct step *step = append(&thread->program.steps);
+
+	*step = (struct step){
 		detail, thread->work_ns, min_u64(thread->hooks_ns, UINT32_MAX), object, kind,
 		type % LOCKCTL_NR_TYPES,
 	};
 	thread->work_ns = 0;
 	thread->hooks_ns = 0;
+	return step;
 }
 
 static struct mark mark_of(const struct thread *thread)
@@ -178,13 +189,24 @@ static struct mark cut_back(struct thread *thread, const struct mark *mark)
 	return since;
 }
 
-static void on_ask(struct thread *thread, const struct lockctl_trace_event *event)
+static void on_ask(struct compiler *compiler, struct thread *thread, const struct lockctl_trace_event *event)
 {
 	if (thread->is_asking && thread->asked_for == event->object)
 		return;
 	thread->is_asking = true;
 	thread->asked_for = event->object;
 	thread->asked = mark_of(thread);
+	thread->spins_on = event->type % LOCKCTL_NR_TYPES == LOCKCTL_TYPE_WRITE ? find_lock(compiler, event) : NULL;
+}
+
+/* A writer that stops spinning takes the rwsem's wait_lock. */
+static void measure_spin(struct compiler *compiler, struct thread *thread, const struct lockctl_trace_event *event)
+{
+	if (thread->spins_on && thread->spins_on->was_read && event->kind == LOCKCTL_TRACE_ACQUIRE &&
+	    type_spins(event->type))
+		add_sample(&compiler->costs->reader_spin, thread->seen_at - thread->asked.at,
+			   compiler->hooks.lock.pair_ns);
+	thread->spins_on = NULL;
 }
 
 static void measure_handoff(struct compiler *compiler, const struct thread *thread,
@@ -218,6 +240,16 @@ static struct mark find_ask(struct thread *thread, const struct lockctl_trace_ev
 	return (struct mark){};
 }
 
+static enum last_holder move_to_cpu(struct lock_state *lock, const struct cpu_state *cpu)
+{
+	enum last_holder last = lock->cpus[0] && lock->cpus[0] != cpu ? HELD_ON_OTHER_CPU :
+				lock->cpus[1] == cpu ? HELD_ON_THIS_CPU : HELD_UNKNOWN;
+
+	lock->cpus[1] = lock->cpus[0];
+	lock->cpus[0] = cpu;
+	return last;
+}
+
 static void on_acquire(struct compiler *compiler, struct thread *thread,
 		       const struct lockctl_trace_event *event, u64 seen_before)
 {
@@ -227,12 +259,16 @@ static void on_acquire(struct compiler *compiler, struct thread *thread,
 	u64 released_at = lock->released_at[type_reads(event->type)];
 	const struct mark asked = find_ask(thread, event, seen_before);
 	const struct mark inside = cut_back(thread, &asked);
+	struct step *step;
+	bool waited;
 
 	/* With a coarse clock, the release can come after the acquisition that it allowed. */
 	if (lock->owner && lock->owner != thread && lock->owner->is_running)
 		released_at = event->ns + 1;
-	lock->owner = type_reads(event->type) ? NULL : thread;
-	if (released_at > asked.at || thread->switched_in_at > asked.at) {
+	lock->was_read = type_reads(event->type);
+	lock->owner = lock->was_read ? NULL : thread;
+	waited = released_at > asked.at || thread->switched_in_at > asked.at;
+	if (waited) {
 		u64 waited_ns = thread->seen_at - min_u64(thread->seen_at, asked.at);
 
 		measure_handoff(compiler, thread, lock, released_at);
@@ -247,7 +283,10 @@ static void on_acquire(struct compiler *compiler, struct thread *thread,
 		thread->work_ns += inside.work_ns;
 		thread->hooks_ns += inside.hooks_ns;
 	}
-	add_step(thread, STEP_ACQUIRE, lock->instance, event->site, event->type);
+	step = add_step(thread, STEP_ACQUIRE, lock->instance, event->site, event->type);
+	step->last_holder = move_to_cpu(lock, thread->cpu);
+	step->waited = waited;
+	step->cpu = thread->cpu->number;
 }
 
 static void on_release(struct compiler *compiler, struct thread *thread,
@@ -348,6 +387,7 @@ static void switch_in(struct compiler *compiler, struct cpu_state *cpu, struct t
 		end_sleep(thread, event->ns);
 	thread->program.in_target |= event->type & LOCKCTL_SWITCH_TO_TARGET;
 	thread->program.affinity = (struct affinity){ event->object, (u32)event->site, event->site >> 32 };
+	thread->cpu = cpu;
 	thread->seen_at = event->ns;
 	thread->switched_in_at = event->ns;
 	thread->has_run = true;
@@ -411,7 +451,7 @@ static void on_thread_event(struct compiler *compiler, struct thread *thread,
 	if (event->kind == LOCKCTL_TRACE_ACQUIRE)
 		on_acquire(compiler, thread, event, seen_before);
 	else if (event->kind == LOCKCTL_TRACE_ASK)
-		on_ask(thread, event);
+		on_ask(compiler, thread, event);
 	else if (event->kind == LOCKCTL_TRACE_FAIL)
 		thread->is_asking = false;
 	else if (event->kind == LOCKCTL_TRACE_UNLOCKED)
@@ -423,7 +463,7 @@ static void on_thread_event(struct compiler *compiler, struct thread *thread,
 	else if (event->kind == LOCKCTL_TRACE_CALL)
 		add_step(thread, STEP_CALL, 0, 0, 0);
 	else if (event->kind == LOCKCTL_TRACE_RETURN)
-		add_step(thread, STEP_RETURN, 0, 0, 0);
+		add_step(thread, STEP_RETURN, 0, compiler->hooks.call.inside_ns, 0);
 }
 
 static void on_event(struct compiler *compiler, struct cpu_state *cpu, const struct lockctl_trace_event *event)
@@ -431,8 +471,10 @@ static void on_event(struct compiler *compiler, struct cpu_state *cpu, const str
 	struct thread *thread = cpu->current;
 	u64 seen_before = thread ? thread->seen_at : 0;
 
-	if (thread)
+	if (thread) {
 		run_until(thread, event->ns, hooks_before(compiler, thread, event));
+		measure_spin(compiler, thread, event);
+	}
 	if (event->kind == LOCKCTL_TRACE_RELEASE)
 		on_release(compiler, thread, event);
 	else if (event->kind == LOCKCTL_TRACE_SWITCH)
@@ -471,7 +513,7 @@ static void read_events(struct compiler *compiler, const struct trace_window *tr
 	for (size_t i = 0; i < trace->cpus.count; i++) {
 		const struct cpu_events *events = &trace->cpus.items[i];
 
-		cpus[i] = (struct cpu_state){ events->items, list_end(events) };
+		cpus[i] = (struct cpu_state){ events->items, list_end(events), events->cpu };
 		*append(&compiler->window->cpus) = events->cpu;
 	}
 	for (;;) {
@@ -570,10 +612,9 @@ static void match_sections(struct window *window, struct program *program, u32 *
 	}
 }
 
-struct window *replay_add(struct replay *replay, const struct trace_window *trace)
+void compile_window(struct window *window, const struct trace_window *trace, struct contention_costs *costs)
 {
-	struct compiler compiler = { append(&replay->windows), &replay->costs, trace->costs };
-	struct window *window = compiler.window;
+	struct compiler compiler = { window, costs, trace->costs };
 	u32 *last_users __autofree = NULL;
 
 	for (u32 type = 0; type < LOCKCTL_NR_TYPES; type++)
@@ -593,60 +634,4 @@ struct window *replay_add(struct replay *replay, const struct trace_window *trac
 	}
 	set_deinit(&compiler.threads);
 	set_deinit(&compiler.locks);
-	return window;
-}
-
-void programs_deinit(struct program_list *programs)
-{
-	for (size_t i = 0; i < programs->count; i++)
-		free(programs->items[i].steps.items);
-	free(programs->items);
-}
-
-static void window_deinit(struct window *window)
-{
-	programs_deinit(&window->programs);
-	free(window->instances.items);
-	free(window->cpus.items);
-}
-
-void replay_halve(struct replay *replay)
-{
-	struct window *windows = replay->windows.items;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < replay->windows.count; i++) {
-		if (i % 2 && windows[kept - 1].run == windows[i].run) {
-			windows[kept - 1].stands_for_ns += windows[i].stands_for_ns;
-			window_deinit(&windows[i]);
-		} else {
-			windows[kept++] = windows[i];
-		}
-	}
-	replay->windows.count = kept;
-}
-
-void replay_deinit(struct replay *replay)
-{
-	for (size_t i = 0; i < replay->windows.count; i++)
-		window_deinit(&replay->windows.items[i]);
-	free(replay->windows.items);
-	*replay = (struct replay){};
-}
-
-void trace_window_deinit(struct trace_window *window)
-{
-	for (size_t i = 0; i < window->cpus.count; i++)
-		free(window->cpus.items[i].items);
-	free(window->cpus.items);
-	*window = (struct trace_window){};
-}
-
-size_t trace_window_events(const struct trace_window *window)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < window->cpus.count; i++)
-		count += window->cpus.items[i].count;
-	return count;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reduces the programs of a window to what matters for one trial, and edits them as a fix would. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "replay/internal.h"
@@ -9,6 +10,9 @@
 
 /* A thread can be preempted only between steps. */
 #define MAX_WORK_NS	(250 * NSEC_PER_USEC)
+
+/* Of a thread's time. A calibration that says more was disturbed. */
+#define MAX_HOOKS_SHARE	0.85
 
 #define SCALE_UNIT	1024
 #define NOT_KEPT	(~0U)
@@ -56,10 +60,29 @@ static bool reduce_step(struct step *step, const u32 *numbers, size_t *depth)
 	}
 }
 
+/* Between its two events, a kretprobe runs code that it has just run, as in the calibration. */
+static u64 hooks_of(const struct step *step, u64 scale)
+{
+	u64 steady_ns = step->kind == STEP_RETURN ? min_u64(step->detail, step->hooks_ns) : 0;
+
+	return steady_ns + (step->hooks_ns - steady_ns) * scale / SCALE_UNIT;
+}
+
+static u64 scale_of_hooks(const struct step_list *steps, double extra_hooks)
+{
+	u64 work_ns = 0, hooks_ns = 1;
+
+	for (const struct step *step = steps->items; step < list_end(steps); step++) {
+		work_ns += step->work_ns;
+		hooks_ns += step->hooks_ns;
+	}
+	return (u64)(fmin(1 + extra_hooks, MAX_HOOKS_SHARE * (double)work_ns / (double)hooks_ns) * SCALE_UNIT);
+}
+
 /* The hooks' time is a mean, and can exceed the work before one step. The next ones make up for it. */
 static void reduce(const struct step_list *from, const u32 *numbers, double extra_hooks, struct step_list *to)
 {
-	const u64 hooks_scale = (u64)((1 + extra_hooks) * SCALE_UNIT);
+	const u64 hooks_scale = scale_of_hooks(from, extra_hooks);
 	u64 work_ns = 0, hooks_ns = 0;
 	size_t depth = 0;
 
@@ -67,7 +90,7 @@ static void reduce(const struct step_list *from, const u32 *numbers, double extr
 		struct step step = *original;
 
 		work_ns += step.work_ns;
-		hooks_ns += step.hooks_ns * hooks_scale / SCALE_UNIT;
+		hooks_ns += hooks_of(&step, hooks_scale);
 		if (!reduce_step(&step, numbers, &depth)) {
 			if (original + 1 < list_end(from))
 				continue;
@@ -109,8 +132,7 @@ static struct section measure_section(const struct excerpt *excerpt, const struc
 		if (calls || !excerpt->config->only_callee)
 			section.fixable_ns += net_ns(step) + sleep_ns(step);
 		calls += (step->kind == STEP_CALL) - (step->kind == STEP_RETURN && calls);
-	} while (step->kind != STEP_RELEASE || step->object != acquire->object ||
-		 type_reads(step->type) != type_reads(acquire->type));
+	} while (!is_release_of(step, acquire));
 	return section;
 }
 
@@ -168,6 +190,7 @@ void excerpt_deinit(struct excerpt *excerpt)
 
 /* A section that the fix applies to, from its acquisition until its original release. */
 struct fixed_section {
+	const struct step *acquire;
 	const struct step *release;
 	u64 left_ns;		/* with FIX_MOVED: until its new release */
 	size_t calls;
@@ -178,7 +201,9 @@ struct editor {
 	const struct excerpt *excerpt;
 	const struct fix *fix;
 	struct step_list *out;
+	const struct contention_costs *costs;
 	u64 work_ns;		/* for the next step */
+	u64 saved_ns;		/* of the work that comes next */
 	struct fixed_section open[MAX_DEPTH];
 	size_t depth;
 };
@@ -219,6 +244,22 @@ static bool is_fixable(const struct editor *editor)
 	return false;
 }
 
+static bool removes_lock(const struct editor *editor)
+{
+	const struct fix *fix = editor->fix;
+
+	return fix->kind == FIX_UNCONTENDED ||
+	       (fix->kind == FIX_MOVED && fix->cut >= 1 && !editor->excerpt->config->only_callee);
+}
+
+static bool follows_other_cpu(const struct editor *editor)
+{
+	for (size_t i = 0; i < editor->depth; i++)
+		if (editor->open[i].acquire->last_holder == HELD_ON_OTHER_CPU)
+			return true;
+	return false;
+}
+
 /* Moved work is as long as before, and so are the locks that it takes: the lock is just released sooner. */
 static void pass_time(struct editor *editor, u64 ns, bool asleep)
 {
@@ -226,6 +267,8 @@ static void pass_time(struct editor *editor, u64 ns, bool asleep)
 
 	if (editor->fix->kind == FIX_SHORTER && is_fixable(editor))
 		ns = (u64)((double)ns * (1 - editor->fix->cut) + 0.5);
+	if (editor->fix->kind == FIX_UNCONTENDED && !asleep && follows_other_cpu(editor))
+		ns = (u64)((double)ns * (1 - editor->excerpt->sharing) + 0.5);
 	while (editor->fix->kind == FIX_MOVED && (section = next_to_end(editor, ns))) {
 		ns -= section->left_ns;
 		if (section->left_ns)
@@ -241,24 +284,27 @@ static void pass_time(struct editor *editor, u64 ns, bool asleep)
 static bool open_section(struct editor *editor, const struct step *acquire)
 {
 	const struct section section = measure_section(editor->excerpt, acquire);
-	const struct fix *fix = editor->fix;
-	bool is_gone = fix->kind == FIX_UNCONTENDED ||
-		       (fix->kind == FIX_MOVED && fix->cut >= 1 && !editor->excerpt->config->only_callee);
 
 	editor->open[editor->depth++] = (struct fixed_section){
-		section.release, section.ns - (u64)((double)section.fixable_ns * fix->cut), 0, !is_gone,
+		acquire, section.release, section.ns - (u64)((double)section.fixable_ns * editor->fix->cut), 0,
+		!removes_lock(editor),
 	};
-	return !is_gone;
+	return !removes_lock(editor);
 }
 
 /* Returns whether the lock is still held. */
 static bool close_section(struct editor *editor, const struct step *release)
 {
+	u8 family = excerpt_instance(editor->excerpt, release->object)->family;
+
 	for (size_t i = 0; i < editor->depth; i++) {
 		bool is_held = editor->open[i].is_held;
 
 		if (editor->open[i].release != release)
 			continue;
+		/* Where tasks queue for a lock, the unlock has to fetch its cache line back from a waiter. */
+		if (removes_lock(editor) && editor->open[i].acquire->waited)
+			editor->saved_ns = (u64)mean_of(&editor->costs->handoff[family]);
 		editor->open[i] = editor->open[--editor->depth];
 		editor->work_ns += editor->fix->delay_ns;
 		return is_held;
@@ -296,19 +342,23 @@ static void edit_step(struct editor *editor, const struct program *program, cons
 		emit(editor, step->kind, step, step->detail);
 }
 
-void apply_fix(const struct excerpt *excerpt, const struct fix *fix, struct program_list *fixed)
+void apply_fix(const struct excerpt *excerpt, const struct fix *fix, const struct contention_costs *costs,
+	       struct program_list *fixed)
 {
 	static const struct fix none = { FIX_SHORTER };
 
 	for (const struct program *program = excerpt->programs.items; program < list_end(&excerpt->programs);
 	     program++) {
 		struct program *copy = append(fixed);
-		struct editor editor = { excerpt, fix ?: &none, &copy->steps };
+		struct editor editor = { excerpt, fix ?: &none, &copy->steps, costs };
 
 		*copy = *program;
 		copy->steps = (struct step_list){};
 		for (const struct step *step = program->steps.items; step < list_end(&program->steps); step++) {
-			pass_time(&editor, fix ? net_ns(step) : step->work_ns, false);
+			u64 ns = fix ? net_ns(step) : step->work_ns;
+
+			pass_time(&editor, ns - min_u64(ns, editor.saved_ns), false);
+			editor.saved_ns = 0;
 			edit_step(&editor, program, step);
 		}
 		emit(&editor, STEP_WORK, &(struct step){}, 0);

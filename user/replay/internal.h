@@ -25,7 +25,24 @@ static inline u64 outside_ns(const struct lockctl_trace_cost *cost)
 	return cost->pair_ns - min_u64(cost->pair_ns, cost->inside_ns);
 }
 
+static inline bool is_release_of(const struct step *step, const struct step *acquire)
+{
+	return step->kind == STEP_RELEASE && step->object == acquire->object &&
+	       type_reads(step->type) == type_reads(acquire->type);
+}
+
+/* Fills the zeroed @window, and adds to @costs. */
+void compile_window(struct window *window, const struct trace_window *trace, struct contention_costs *costs);
 void programs_deinit(struct program_list *programs);
+
+/* What it costs the trial's sections that their lock was last held on another CPU. */
+struct sharing {
+	double share;		/* of the work in those that it was */
+	u64 ns;			/* on average over all */
+};
+
+/* It is zero if too few windows have a solo one. */
+struct sharing measure_sharing(const struct replay *replay, const struct predict_config *config);
 
 /* How one thread uses the trial's locks. Times are without the hooks' own. */
 struct thread_use {
@@ -46,6 +63,7 @@ struct excerpt {
 	struct program_list programs;	/* whose objects are indices into @locks */
 	struct thread_use *uses;	/* by program */
 	struct u32_list locks;		/* indices of the window's instances */
+	double sharing;			/* the caller sets this to the share of struct sharing */
 };
 
 void excerpt_init(struct excerpt *excerpt, const struct window *window, const struct predict_config *config);
@@ -62,7 +80,8 @@ static inline bool is_in_trial(const struct excerpt *excerpt, u32 lock)
 }
 
 /* Fills the empty @fixed. Without @fix, the programs keep the hooks' time, as they really ran. */
-void apply_fix(const struct excerpt *excerpt, const struct fix *fix, struct program_list *fixed);
+void apply_fix(const struct excerpt *excerpt, const struct fix *fix, const struct contention_costs *costs,
+	       struct program_list *fixed);
 
 struct lock_outcome {
 	u64 held_ns;		/* exclusively */

@@ -20,12 +20,13 @@
 /* Two threads end together if no more than this share of a run lies between. */
 #define SAME_END_SHARE		0.05
 
-/* A window whose replay is stuck counts as no change. With more of them, the projection is of no use. */
-#define MAX_STUCK_SHARE		0.1
-
-/* The real speedup is noisy, so it is used only where the hooks matter, and only within this limit. */
-#define MIN_FITTED_HOOKS_SHARE	0.05
-#define MAX_EXTRA_HOOKS		0.6
+/*
+ * The hooks usually take about half as long again as calibrated. The real speedup without them can
+ * correct that, but is noisy, so it counts half if they take this share of the time, and more above.
+ */
+#define USUAL_EXTRA_HOOKS	0.5
+#define MAX_EXTRA_HOOKS		1.2
+#define TELLING_HOOKS_SHARE	0.15
 
 struct speeds {
 	double users;
@@ -63,6 +64,11 @@ struct limit_list {
 	struct limit *items;
 	size_t count;
 };
+
+static double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : 0;
+}
 
 static void weigh_programs(struct sample *sample)
 {
@@ -131,7 +137,7 @@ static struct speeds play(const struct predictor *predictor, const struct sample
 {
 	struct program_list programs __cleanup(programs_deinit) = {};
 
-	apply_fix(&sample->excerpt, fix, &programs);
+	apply_fix(&sample->excerpt, fix, &predictor->replay->costs, &programs);
 	*outcome = simulate(&sample->excerpt, &programs, sample->users, &predictor->replay->costs);
 	return (struct speeds){ speed_of(sample, sample->users, outcome), speed_of(sample, sample->others, outcome) };
 }
@@ -275,21 +281,34 @@ static double over_window(const struct sample *sample, double speed)
 	return 1 / (share / speed + 1 - share);
 }
 
+static void add_sharing(struct predictor *predictor)
+{
+	const struct sharing sharing = measure_sharing(predictor->replay, predictor->config);
+
+	predictor->projection->sharing_ns = sharing.ns;
+	for (size_t i = 0; i < predictor->count; i++)
+		predictor->samples[i].excerpt.sharing = sharing.share;
+}
+
+/* A window whose replay is stuck counts as no change. */
 void predictor_add(struct predictor *predictor, const struct fix *fix)
 {
 	struct limit_list limits = {};
-	struct speeds speeds;
+	struct speeds speeds = {};
 	double used_ns = 0, stuck_ns = 0;
 
 	if (!predictor->projection->acquired || projection_find(predictor->projection, fix))
 		return;
+	if (fix->kind == FIX_UNCONTENDED)
+		add_sharing(predictor);
 	for (struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
 		struct outcome outcome __cleanup(outcome_deinit) = {};
 
 		sample->fixed = (struct speeds){ 1, 1 };
 		if (sample->acquired <= 0)
 			continue;
-		speeds = play(predictor, sample, fix, &outcome);
+		if (!sample->is_stuck)
+			speeds = play(predictor, sample, fix, &outcome);
 		if (sample->is_stuck || (outcome.is_stuck && fix->kind != FIX_LONGER)) {
 			stuck_ns += period_of(sample);
 			continue;
@@ -301,8 +320,7 @@ void predictor_add(struct predictor *predictor, const struct fix *fix)
 		add_limits(&limits, sample, &outcome);
 		used_ns += period_of(sample);
 	}
-	if (stuck_ns > MAX_STUCK_SHARE * used_ns)
-		predictor->projection->fidelity = 0;
+	predictor->projection->stuck_share = fmax(predictor->projection->stuck_share, ratio(stuck_ns, stuck_ns + used_ns));
 	speeds = combine(predictor, NULL);
 	*append(&predictor->projection->points) = (struct point){
 		.fix = *fix,
@@ -384,11 +402,6 @@ static void add_sample(struct predictor *predictor, struct sample *sample, struc
 	add_locks(totals, predictor->projection, sample, &unfixed);
 }
 
-static double ratio(double part, double whole)
-{
-	return whole > 0 ? part / whole : 0;
-}
-
 struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
 				struct projection *projection)
 {
@@ -437,14 +450,17 @@ static double speedup_without_hooks(const struct replay *replay, struct predict_
 double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup)
 {
 	struct projection projection = {};
-	double least = speedup_without_hooks(replay, *config, 0, &projection), most;
+	double least, most, fitted, weight;
 
-	if (projection.hooks_share < MIN_FITTED_HOOKS_SHARE || least <= 0 || real_speedup <= least)
-		return 0;
+	if (real_speedup <= 0)
+		return USUAL_EXTRA_HOOKS;
+	least = speedup_without_hooks(replay, *config, 0, &projection);
 	most = speedup_without_hooks(replay, *config, MAX_EXTRA_HOOKS, &(struct projection){});
-	if (real_speedup >= most)
-		return MAX_EXTRA_HOOKS;
-	return MAX_EXTRA_HOOKS * (1 / least - 1 / real_speedup) / (1 / least - 1 / most);
+	if (least <= 0 || most <= least)
+		return USUAL_EXTRA_HOOKS;
+	fitted = MAX_EXTRA_HOOKS * (1 / least - 1 / fmin(fmax(real_speedup, least), most)) / (1 / least - 1 / most);
+	weight = 1 / (1 + pow(TELLING_HOOKS_SHARE / fmax(projection.hooks_share, 1e-6), 2));
+	return weight * fitted + (1 - weight) * USUAL_EXTRA_HOOKS;
 }
 
 void predictor_free(struct predictor *predictor)

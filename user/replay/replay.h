@@ -4,8 +4,8 @@
  *
  * compile.c turns each window of the trace into a program for each thread: its work, the locks that
  * it takes, and what it sleeps for. Waits for locks and CPUs are left out, since they are what a fix
- * changes. fix.c edits the programs, simulate.c runs them on simulated CPUs and locks, and predict.c
- * compares the speeds.
+ * changes. sharing.c measures the cache misses that a split would save, fix.c edits the programs,
+ * simulate.c runs them on simulated CPUs and locks, and predict.c compares the speeds.
  */
 #ifndef REPLAY_REPLAY_H
 #define REPLAY_REPLAY_H
@@ -44,7 +44,14 @@ enum step_kind {
 	STEP_WAKE,
 	STEP_YIELD,		/* it was preempted */
 	STEP_CALL,		/* of the function to move */
-	STEP_RETURN,
+	STEP_RETURN,		/* @detail is the kretprobe's time since STEP_CALL */
+};
+
+/* Where a lock was last held. Its data is most likely in the cache of that CPU. */
+enum last_holder {
+	HELD_UNKNOWN,
+	HELD_ON_OTHER_CPU,
+	HELD_ON_THIS_CPU,	/* twice in a row */
 };
 
 /* A thread runs for @work_ns, and then does what @kind says. */
@@ -55,6 +62,9 @@ struct step {
 	u32 object;
 	u8 kind;		/* enum step_kind */
 	u8 type;		/* of a lock */
+	u16 last_holder : 2;	/* these three are of STEP_ACQUIRE; enum last_holder */
+	u16 waited : 1;
+	u16 cpu : 13;
 };
 
 struct step_list {
@@ -67,6 +77,11 @@ struct affinity {
 	u32 first;
 	u32 last;
 };
+
+static inline bool affinity_has(const struct affinity *affinity, u32 cpu)
+{
+	return cpu >= affinity->first && cpu <= affinity->last && affinity->bits >> cpu % 64 & 1;
+}
 
 /* Each STEP_ACQUIRE has a later STEP_RELEASE, and the reverse. */
 struct program {
@@ -113,6 +128,8 @@ struct window {
 	struct u32_list cpus;
 	struct program_list programs;
 	struct instance_list instances;
+	struct window *solo;	/* the workload just afterwards, on @solo_cpu alone; or NULL */
+	u32 solo_cpu;
 };
 
 struct mean {
@@ -129,6 +146,7 @@ static inline double mean_of(const struct mean *mean)
 struct contention_costs {
 	struct mean lock[LOCKCTL_NR_TYPES];	/* these two are by family: without contention, */
 	struct mean handoff[LOCKCTL_NR_TYPES];	/* and from a release until a spinner has the lock */
+	struct mean reader_spin;		/* until a writer gives up spinning on an rwsem's readers */
 	struct mean waking;			/* an unlock function that wakes a waiter */
 	struct mean resuming;			/* from a waiter's context switch until it has the lock */
 	struct mean interrupt;			/* that wakes a thread, for the one that it interrupts */
@@ -148,6 +166,9 @@ struct replay {
 
 /* Any events are safe. Returns the new window. */
 struct window *replay_add(struct replay *replay, const struct trace_window *trace);
+
+/* Sets the @solo of @window, which has none. */
+void window_add_solo(struct window *window, const struct trace_window *trace, u32 cpu);
 
 /* Drops every other window, and lets the one before stand for it. */
 void replay_halve(struct replay *replay);
@@ -170,8 +191,9 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 				struct projection *projection);
 
 /*
- * Among other code the hooks take longer than in the loop that calibrates them. Returns the
- * @extra_hooks with which a replay gains as much from leaving them out as the workload really did.
+ * Among other code the hooks take longer than in the loop that calibrates them. Returns an estimate
+ * of @extra_hooks, from how much faster the workload really was without them. @real_speedup is 0
+ * if that is unknown.
  */
 double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup);
 

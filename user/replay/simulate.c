@@ -14,13 +14,15 @@
 /* A runnable thread preempts one that has run for this much longer. */
 #define SLICE_NS		(2 * NSEC_PER_MSEC)
 
-/* How long a writer spins on an rwsem that readers hold, and waits before it asks for a handoff. */
+/* How long a writer spins on an rwsem's readers, if the trace does not say, and waits before it asks for a handoff. */
 #define READER_SPIN_NS		(12 * NSEC_PER_USEC)
 #define RWSEM_HANDOFF_NS	(4 * NSEC_PER_MSEC)
 
-/* A simulation that is stuck, or a program with no work, ends after this many windows or laps. */
+/* A simulation that is stuck, or a program with no work, ends after this many windows, laps or events. */
 #define MAX_WINDOWS		64
 #define MAX_LAPS		1024
+#define MAX_EVENTS_PER_STEP	16
+#define SPARE_EVENTS		10000
 
 enum state {
 	STARTING,
@@ -104,6 +106,7 @@ struct simulation {
 		size_t count;
 	} heap;
 	size_t nr_events;
+	u64 reader_spin_ns;
 	u64 waking_ns;
 	u64 resuming_ns;
 	u64 interrupt_ns;
@@ -160,10 +163,7 @@ static struct thread *dequeue(struct queue *queue)
 
 static bool may_run_on(const struct thread *thread, const struct cpu *cpu)
 {
-	const struct affinity *affinity = &thread->program->affinity;
-
-	return cpu->number >= affinity->first && cpu->number <= affinity->last &&
-	       affinity->bits >> cpu->number % 64 & 1;
+	return affinity_has(&thread->program->affinity, cpu->number);
 }
 
 static void charge(const struct simulation *sim, struct thread *thread)
@@ -319,7 +319,7 @@ static bool acquire(struct simulation *sim, struct thread *thread)
 	thread->state = SPINNING;
 	enqueue(&lock->spinners, thread, false);
 	if (!type_spins(type) && !lock->owner)
-		set_event(sim, thread, SPINNING, READER_SPIN_NS);
+		set_event(sim, thread, SPINNING, sim->reader_spin_ns);
 	return false;
 }
 
@@ -598,6 +598,7 @@ static void init_simulation(struct simulation *sim, const struct excerpt *excerp
 		.locks = xzalloc((excerpt->locks.count + 1) * sizeof(*sim->locks)),
 		.outcomes = xzalloc((excerpt->locks.count + 1) * sizeof(*sim->outcomes)),
 		.wakes = xzalloc((window->nr_wakes + 1) * sizeof(*sim->wakes)),
+		.reader_spin_ns = (u64)mean_of(&costs->reader_spin) ?: READER_SPIN_NS,
 		.waking_ns = (u64)mean_of(&costs->waking),
 		.resuming_ns = (u64)mean_of(&costs->resuming),
 		.interrupt_ns = (u64)mean_of(&costs->interrupt),
@@ -620,18 +621,20 @@ struct outcome simulate(const struct excerpt *excerpt, const struct program_list
 			const double *weights, const struct contention_costs *costs)
 {
 	double *laps = xzalloc((programs->count + 1) * sizeof(*laps)), goal = 0;
+	size_t events_left = SPARE_EVENTS;
 	struct simulation sim;
 
 	init_simulation(&sim, excerpt, costs);
 	for (size_t i = 0; i < programs->count; i++) {
 		init_thread(&sim, &sim.threads[i], &programs->items[i], weights[i]);
 		goal += weights[i];
+		events_left += MAX_EVENTS_PER_STEP * programs->items[i].steps.count;
 	}
 	for (size_t i = 0; i < programs->count; i++)
 		start_thread(&sim, &sim.threads[i]);
 	/* Rounding must not keep programs that run once from reaching it. */
 	goal *= 0.999;
-	while (sim.nr_events && sim.progress < goal && sim.now < MAX_WINDOWS * excerpt->window->ns) {
+	while (sim.nr_events && sim.progress < goal && sim.now < MAX_WINDOWS * excerpt->window->ns && events_left--) {
 		const struct event event = pop_event(&sim);
 
 		if (event.serial != sim.threads[event.thread].serial)

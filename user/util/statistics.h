@@ -2,6 +2,8 @@
 #ifndef UTIL_STATISTICS_H
 #define UTIL_STATISTICS_H
 
+#include <stdlib.h>
+
 #include "util/types.h"
 
 /* The half-width of a 95% interval in standard errors. Beyond the table it is a little too wide. */
@@ -13,6 +15,20 @@ static inline double student_t(size_t degrees_of_freedom)
 	};
 
 	return quantiles[min_u64(degrees_of_freedom, ARRAY_SIZE(quantiles) - 1)];
+}
+
+static inline int compare_doubles(const void *left, const void *right)
+{
+	const double *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+/* Sorts @values, of which there is at least one. */
+static inline double median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return values[count / 2];
 }
 
 #endif
