@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Scores predictions against the truth, in Markdown, for scripts/bench-experiment. The input is
 # an array of {name, class, truth, result, elapsed_ns}; the last three are null for a regime that failed.
+# A name can occur several times, once for each pair of a truth and a prediction.
 # $cuts has the percentages that were cut, or is ["pad"] or ["fix"]. With $truth_only, it prints
 # only the true gains. Gains are in percent, errors in points.
 
@@ -32,6 +33,18 @@ def sees_no_gain:
 	if .gains[0].predicted then .result.verdict != "bottleneck" and (.gains[0] | is_close and .predicted.low <= 1)
 	else .result.verdict == "not-bottleneck" end;
 
+def mean_of(f): map(f) | add / length;
+def mean_gain: {value: mean_of(.value), low: mean_of(.low), high: mean_of(.high)};
+
+# One for each name, in their order, with all of its .pairs. A truth moves as much from one pair to the
+# next as a prediction differs from it, so the means of both are compared. A missing number spoils that.
+def merge_pairs:
+	[to_entries | group_by(.value.name) | sort_by(.[0].key)[] | map(.value) |
+		(map(select(.gains[0] | is_compared | not))[0] //
+		 (map(.gains[0]) as $all | .[0] | .gains[0] = {
+			truth: ($all | map(.truth) | mean_gain), predicted: ($all | map(.predicted) | mean_gain)
+		 })) + {pairs: .}];
+
 def tenths: (fabs * 10 | round) as $n | "\(if . < 0 and $n > 0 then "-" else "" end)\($n / 10 | floor).\($n % 10)";
 def cut_name: if type == "string" then "the \(.)" else "\(.)%" end;
 def row: "| \(join(" | ")) |";
@@ -44,11 +57,14 @@ def predicted_cell:
 		if is_compared and (holds | not) then " **out**" else "" end
 	end;
 
+def pairs_cell: .pairs | map(.gains[0] | [.predicted, .truth] | map(.value | if . then round else "-" end) | join("/")) | join(", ");
+
 def table:
-	(["Regime", "Class", "Verdict", ($cuts[] | "True, \(cut_name)", "Predicted")] |
+	any(.pairs[1]) as $repeats |
+	(["Regime", "Class", "Verdict", ($cuts[] | "True, \(cut_name)", "Predicted"), ("Each pair, predicted/true" | select($repeats))] |
 		row, (map("---") | row)),
 	(.[] | [.name, .class, .result.verdict // "**failed**",
-		(.gains[] | truth_cell, predicted_cell)] | row);
+		(.gains[] | truth_cell, predicted_cell), (select($repeats) | pairs_cell)] | row);
 
 def truth_table:
 	(["Regime", "Class", "Per second", ($cuts[] | "True, \(cut_name)")] | row, (map("---") | row)),
@@ -84,25 +100,29 @@ def coverage($indexes; $percent):
 		{target: "at least \($percent)%", met: (length > 0 and $count * 100 >= length * $percent)}
 	else {} end;
 
-# No option describes batching. Its prediction is that of no waiting at the site, for information.
+def failures: map(.pairs[]) | none_of("Failed to run"; true; ran | not);
+def overruns: map(.pairs[]) | none_of("Took over 20 s"; ran; .elapsed_ns > 20e9);
+def has_target: .class | IN("moved", "removed", "split");
+
 def fix_figures:
-	none_of("Failed to run"; true; ran | not),
-	none_of("Withheld, or off by more than 5 points and a fifth of the gain";
-		ran and (.class | IN("moved", "removed", "split")); .gains[0] | is_close | not),
-	none_of("Gains nothing, but is not predicted so"; ran and .class == "none"; sees_no_gain | not),
-	(none_of("Range misses the truth"; .class != "batched" and (.gains[0] | is_compared);
-		.gains[0] | holds | not) | del(.target, .met));
+	failures, overruns,
+	none_of("Withheld, or off by more than 5 points and a fifth of the gain"; has_target; .gains[0] | is_close | not),
+	(map(.pairs[]) |
+		none_of("Gains nothing, but is not predicted so"; ran and .class == "none"; sees_no_gain | not),
+		(none_of("Single pairs that are withheld, or off by more"; has_target; .gains[0] | is_close | not),
+		 none_of("Single pairs whose range misses the truth"; .gains[0] | is_compared; .gains[0] | holds | not) |
+		 del(.target, .met)));
 
 def figures:
-	none_of("Failed to run"; true; ran | not),
+	failures,
 	withheld,
 	if $cuts == ["pad"] then
-		mean_error(0; 5), coverage([0]; null)
+		mean_error(0; 5), (map(.pairs[]) | mean_error(0; null), coverage([0]; null) | .what += ", in single pairs")
 	else
 		mean_error(0; null), mean_error(1; 2), mean_error(2; 4), coverage([0, 1, 2]; 90)
 	end,
-	none_of("Saturated, but no verdict within 20 s"; ran and .class == "saturated";
-		.result.verdict == "inconclusive" or .elapsed_ns > 20e9),
+	(map(.pairs[]) | none_of("Saturated, but no verdict within 20 s"; ran and .class == "saturated";
+		.result.verdict == "inconclusive" or .elapsed_ns > 20e9)),
 	none_of("Decoys that are promised a gain"; ran and .class == "decoy";
 		.result.verdict == "bottleneck" or any(.result.predictions[], .result.moved[]; .low > 1));
 
@@ -118,4 +138,4 @@ def score:
 	($figures[] | [.what, .found, .target // "", outcome] | row),
 	fail_if(any($figures[]; outcome == "MISSED"));
 
-map(with_gains) | if $truth_only then truth_table, fail_if(any(.truth | not)) else score end
+map(with_gains) | merge_pairs | if $truth_only then truth_table, fail_if(any(.pairs[].truth | not)) else score end

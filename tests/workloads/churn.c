@@ -12,7 +12,7 @@
  *		takes that directory's inode.i_rwsem twice
  *
  * After each of those it counts to STEPS (0). Steps are not calibrated to a time, so that every
- * run does the same work. FILE gets the live count of operations, for "truth -m".
+ * run does the same work. FILE gets the live count of operations, for truth and "--progress file:".
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,8 +23,17 @@
 
 #define USAGE	"usage: churn [-t THREADS] [-w STEPS] [-s SECONDS] [-c FILE] rename|unlink DIRECTORY"
 
-static atomic_ullong private_count, *operations = &private_count;
+static atomic_ulong operations;
 static unsigned long steps;
+static char *count_text;
+
+static void count_operation(void)
+{
+	unsigned long count = ++operations;
+
+	if (count_text)
+		publish_count(count_text, count);
+}
 
 static void make_file(int directory, const char *name)
 {
@@ -53,7 +62,7 @@ static void *keep_renaming(void *name)
 		if (renameat(directories[from], name, directories[!from], name))
 			err(1, "cannot move %s", (char *)name);
 		think(steps);
-		++*operations;
+		count_operation();
 	}
 	return NULL;
 }
@@ -66,7 +75,7 @@ static void *keep_unlinking(void *name)
 		if (unlinkat(AT_FDCWD, name, 0))
 			err(1, "cannot remove %s", (char *)name);
 		think(steps);
-		++*operations;
+		count_operation();
 	}
 	return NULL;
 }
@@ -105,7 +114,7 @@ int main(int argc, char **argv)
 		else if (option == 's')
 			seconds = parse_number(optarg, 1e-3, 1e6);
 		else if (option == 'c')
-			operations = map_new_file(optarg, sizeof(*operations));
+			count_text = map_number(optarg, COUNT_DIGITS);
 		else
 			errx(2, USAGE);
 	}
@@ -114,6 +123,6 @@ int main(int argc, char **argv)
 	start = seconds_now();
 	start_threads(argv[optind], argv[optind + 1], threads);
 	wait_for_end(&signals, seconds);
-	print_rate(*operations, start);
+	print_rate(operations, start);
 	return 0;
 }

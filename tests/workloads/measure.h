@@ -10,9 +10,12 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+#define COUNT_DIGITS	16
 
 static inline double seconds_now(void)
 {
@@ -48,7 +51,8 @@ static inline int open_file(const char *path, int flags)
 	return fd;
 }
 
-static inline void *map_new_file(const char *path, size_t size)
+/* Creates a file that holds 0, in @size digits. */
+static inline void *map_number(const char *path, size_t size)
 {
 	int fd = open_file(path, O_RDWR | O_CREAT | O_TRUNC);
 	void *memory;
@@ -59,7 +63,20 @@ static inline void *map_new_file(const char *path, size_t size)
 	if (memory == MAP_FAILED)
 		err(1, "%s", path);
 	close(fd);
-	return memory;
+	return memset(memory, '0', size);
+}
+
+/*
+ * Through a mapping, because a system call or a timer would take locks and CPU time from the load.
+ * A read that races with a carry can be off by 10^N, but only one in 10^N counts has that carry.
+ */
+static inline void publish_count(char *mapping, unsigned long count)
+{
+	char text[COUNT_DIGITS];
+
+	for (int i = COUNT_DIGITS - 1; i >= 0; i--, count /= 10)
+		text[i] = '0' + count % 10;
+	memcpy(mapping, text, sizeof(text));
 }
 
 static inline unsigned long long read_counter(const char *path)

@@ -14,7 +14,8 @@
  *	-b BATCH	update it after BATCH (1) repetitions of a task; if they are short, its
  *			cache line is otherwise a bottleneck too
  *	-k FILE		create a knob for truth. While it holds 1, the lock is split: each task has
- *			its own file and pipe, for chown, pwrite, flock, unmap, pipe and pages
+ *			its own file, pipe and directory, for chown, pwrite, flock, unmap, pipe,
+ *			pages and unlink
  *	-s		split it so from the start
  */
 #include <dirent.h>
@@ -43,10 +44,9 @@
 #define NR_MAPPINGS	32
 #define NR_ENTRIES	32
 #define MAX_TASKS	1000
-#define COUNT_DIGITS	16
 
 struct objects {
-	int file, ends[2];
+	int file, directory, ends[2];
 };
 
 /* In memory that processes share, each in a cache line of its own. */
@@ -56,7 +56,7 @@ static struct task {
 } __attribute__((aligned(128))) *tasks;
 
 static char block[4096];
-static struct objects common;
+static struct objects common = { .directory = AT_FDCWD };
 static __thread const struct objects *objects = &common;
 static int sender;
 static long nr_tasks, nr_ranges, steps, batch = 1;
@@ -126,6 +126,16 @@ static void do_rename(void)
 	}
 	must(rename(names[from], names[!from]));
 	from = !from;
+}
+
+static void do_unlink(void)
+{
+	static __thread char name[32];
+
+	if (!*name)
+		snprintf(name, sizeof(name), "shared.%d", gettid());
+	must(mknodat(objects->directory, name, S_IFREG | 0600, 0));
+	must(unlinkat(objects->directory, name, 0));
 }
 
 static void through_pipe(size_t size)
@@ -254,7 +264,8 @@ static const struct operation {
 	{ "futex", do_futex }, { "signal", do_signal }, { "fault", do_fault }, { "fork", do_fork },
 	{ "tcp", do_tcp }, { "creat", do_creat }, { "rename", do_rename }, { "pipe", do_pipe },
 	{ "pages", do_pages }, { "mmap", do_mmap }, { "flock", do_flock }, { "exec", do_exec },
-	{ "thread", do_thread }, { "unmap", do_unmap }, { "rusage", do_rusage }, { "list", do_list }, {}
+	{ "thread", do_thread }, { "unmap", do_unmap }, { "rusage", do_rusage }, { "list", do_list },
+	{ "unlink", do_unlink }, {}
 };
 
 static const struct operation *find_operation(const char *name)
@@ -284,13 +295,17 @@ static void open_objects(struct objects *new, const char *name)
 	must(fcntl(new->ends[1], F_SETPIPE_SZ, 1 << 20));
 }
 
-static void open_own_objects(struct objects *own)
+static void open_own_objects(struct objects *own, const struct operation *operation)
 {
 	char name[32];
 
 	snprintf(name, sizeof(name), "shared.%d.own", gettid());
 	open_objects(own, name);
 	must(unlink(name));
+	if (operation->run != do_unlink)
+		return;
+	must(mkdir(name, 0700));
+	own->directory = open_file(name, O_RDONLY | O_DIRECTORY);
 }
 
 static long total_done(void)
@@ -302,27 +317,13 @@ static long total_done(void)
 	return done;
 }
 
-/*
- * Through a mapping, because a system call or a timer would take locks and CPU time from the load.
- * A read that races with a carry can be off by 10^N, but only one in 10^N counts has that carry.
- */
-static void publish_count(void)
-{
-	char text[COUNT_DIGITS];
-	long done = total_done();
-
-	for (int i = COUNT_DIGITS - 1; i >= 0; i--, done /= 10)
-		text[i] = '0' + done % 10;
-	memcpy(count_text, text, sizeof(text));
-}
-
 static void *repeat(void *data)
 {
 	struct task *task = data;
 	struct objects own;
 
 	if (knob)
-		open_own_objects(&own);
+		open_own_objects(&own, task->operation);
 	for (long done = 1;; done++) {
 		if (knob)
 			objects = *knob == '1' ? &own : &common;
@@ -330,7 +331,7 @@ static void *repeat(void *data)
 		think(steps);
 		atomic_store_explicit(&task->done, done, memory_order_relaxed);
 		if (count_text && !(done % batch))
-			publish_count();
+			publish_count(count_text, total_done());
 	}
 	return NULL;
 }
@@ -352,12 +353,6 @@ static void *stay_idle(void *unused)
 	for (;;)
 		pause();
 	return NULL;
-}
-
-/* Creates a file that holds 0, in that many digits. */
-static void *map_number(const char *path, size_t digits)
-{
-	return memset(map_new_file(path, digits), '0', digits);
 }
 
 static void *receive(void *listener)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: truth [-s SECONDS] [-e EPOCH_MS] [-m] KNOB PROGRESS BASE VALUE...
+ * usage: truth [-s SECONDS] [-e EPOCH_MS] KNOB PROGRESS BASE VALUE...
  *
  * Measures how much faster a running workload is with each VALUE in the file KNOB than with
- * BASE, which it leaves there. PROGRESS holds a growing decimal number, or with -m a binary one
- * of 64 bits. Takes at most 8 seconds in epochs of 50 ms by default, and prints JSON with 95%
- * intervals. It stops sooner once that of the first VALUE is tight.
+ * BASE, which it leaves there. PROGRESS holds a growing decimal number. Takes at most 8 seconds
+ * in epochs of 50 ms by default, and prints JSON with 95% intervals. It stops sooner once that of
+ * the first VALUE is tight.
  *
  *	{"rounds": 40, "rate": 9876.5, "speedups": [{"value": "90", "speedup": 1.1, "low": ...
  *
@@ -14,15 +14,11 @@
  */
 #include <math.h>
 #include <sched.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "measure.h"
 
-#define USAGE		"usage: truth [-s SECONDS] [-e EPOCH_MS] [-m] KNOB PROGRESS BASE VALUE..."
+#define USAGE		"usage: truth [-s SECONDS] [-e EPOCH_MS] KNOB PROGRESS BASE VALUE..."
 #define MAX_VALUES	16
 #define MIN_ROUNDS	4
 #define ROUNDS_PER_CHECK	50
@@ -32,7 +28,6 @@
 
 struct config {
 	const char *knob, *progress;
-	const atomic_ullong *mapped;
 	char **values;			/* the base comes first */
 	unsigned int nr_values, rounds;
 	double epoch;
@@ -42,34 +37,16 @@ struct round {
 	double rates[MAX_VALUES];
 };
 
-static const atomic_ullong *map_counter(const char *path)
-{
-	int fd = open_file(path, O_RDONLY);
-	struct stat status;
-	void *counter;
-
-	if (fstat(fd, &status) || status.st_size != sizeof(atomic_ullong))
-		errx(1, "%s does not hold 64 bits", path);
-	counter = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0);
-	if (counter == MAP_FAILED)
-		err(1, "%s", path);
-	close(fd);
-	return counter;
-}
-
 static void parse_config(struct config *config, int argc, char **argv)
 {
 	double seconds = 8, epoch_ms = 50;
-	bool mapped = false;
 	int option;
 
-	while ((option = getopt(argc, argv, "+s:e:m")) != -1) {
+	while ((option = getopt(argc, argv, "+s:e:")) != -1) {
 		if (option == 's')
 			seconds = parse_number(optarg, 1e-3, 3600);
 		else if (option == 'e')
 			epoch_ms = parse_number(optarg, 1, 1e4);
-		else if (option == 'm')
-			mapped = true;
 		else
 			errx(2, USAGE);
 	}
@@ -77,7 +54,6 @@ static void parse_config(struct config *config, int argc, char **argv)
 		errx(2, USAGE);
 	config->knob = argv[optind];
 	config->progress = argv[optind + 1];
-	config->mapped = mapped ? map_counter(config->progress) : NULL;
 	config->values = argv + optind + 2;
 	config->nr_values = argc - optind - 2;
 	config->epoch = epoch_ms / 1e3;
@@ -99,7 +75,7 @@ static unsigned long long progress_after(const struct config *config, double sec
 	struct timespec time = to_timespec(seconds);
 
 	nanosleep(&time, NULL);
-	return config->mapped ? *config->mapped : read_counter(config->progress);
+	return read_counter(config->progress);
 }
 
 static double measure_epoch(const struct config *config, unsigned int index)
