@@ -189,6 +189,16 @@ static void cap_gains(struct study *study, double most)
 		point->users = fmin(point->users, most);
 }
 
+UNIT(loss_in_a_replay_is_only_in_the_range)
+{
+	STUDY(study, 0);
+	const struct estimate *speedup;
+
+	cap_gains(&study, 0.85);
+	speedup = &conclude(&study)->uncontended.speedup;
+	EXPECT_TRUE(speedup->value == 1 && speedup->low < 0.85 && speedup->high > 1);
+}
+
 UNIT(lock_with_nothing_to_gain_needs_no_rounds)
 {
 	STUDY(study, 0);

@@ -344,6 +344,7 @@ UNIT(lock_that_is_gone_saves_a_handoff_after_each_wait)
 
 	study.replay.costs.handoff[SPINLOCK] = (struct mean){ 2000, 1 };
 	EXPECT_CLOSE(2 * 12.0 / 12, moved(&study, 1).users);
+	EXPECT_CLOSE(2 * 12.0 / 13, uncontended(&study).users);
 	EXPECT_CLOSE(2 * 12.0 / 14, moved(&study, 0.99).users);
 }
 

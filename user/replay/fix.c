@@ -292,19 +292,28 @@ static bool open_section(struct editor *editor, const struct step *acquire)
 	return !removes_lock(editor);
 }
 
+/*
+ * Where tasks queue for a lock, the unlock fetches its cache line back from a waiter, which is the first
+ * half of a handoff. A lock that is gone also saves its instructions, which are about the other half.
+ */
+static u64 saved_by_unlock(const struct editor *editor, const struct step *acquire)
+{
+	double ns = mean_of(&editor->costs->handoff[excerpt_instance(editor->excerpt, acquire->object)->family]);
+
+	if (!acquire->waited || !removes_lock(editor))
+		return 0;
+	return (u64)(editor->fix->kind == FIX_UNCONTENDED ? ns / 2 : ns);
+}
+
 /* Returns whether the lock is still held. */
 static bool close_section(struct editor *editor, const struct step *release)
 {
-	u8 family = excerpt_instance(editor->excerpt, release->object)->family;
-
 	for (size_t i = 0; i < editor->depth; i++) {
 		bool is_held = editor->open[i].is_held;
 
 		if (editor->open[i].release != release)
 			continue;
-		/* Where tasks queue for a lock, the unlock has to fetch its cache line back from a waiter. */
-		if (removes_lock(editor) && editor->open[i].acquire->waited)
-			editor->saved_ns = (u64)mean_of(&editor->costs->handoff[family]);
+		editor->saved_ns = saved_by_unlock(editor, editor->open[i].acquire);
 		editor->open[i] = editor->open[--editor->depth];
 		editor->work_ns += editor->fix->delay_ns;
 		return is_held;

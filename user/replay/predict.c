@@ -320,7 +320,8 @@ void predictor_add(struct predictor *predictor, const struct fix *fix)
 		add_limits(&limits, sample, &outcome);
 		used_ns += period_of(sample);
 	}
-	predictor->projection->stuck_share = fmax(predictor->projection->stuck_share, ratio(stuck_ns, stuck_ns + used_ns));
+	predictor->projection->stuck_share =
+		fmax(predictor->projection->stuck_share, ratio(stuck_ns, stuck_ns + used_ns));
 	speeds = combine(predictor, NULL);
 	*append(&predictor->projection->points) = (struct point){
 		.fix = *fix,

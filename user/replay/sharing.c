@@ -124,7 +124,8 @@ static struct saving compare_with_solo(const struct window *window, const struct
 		saving.work_ns += (double)nr_cold * fmax(trimmed_mean(first, nr_cold, 1 + config->extra_hooks), 1);
 		if (nr_cold < MIN_SECTIONS || nr_warm < MIN_SECTIONS)
 			continue;
-		saving.ns += (double)nr_cold * (trimmed_mean(first, nr_cold, 0) - trimmed_mean(&warm.items[j], nr_warm, 0));
+		saving.ns += (double)nr_cold *
+			     (trimmed_mean(first, nr_cold, 0) - trimmed_mean(&warm.items[j], nr_warm, 0));
 		saving.is_known = true;
 	}
 	free(cold.items);
