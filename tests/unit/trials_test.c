@@ -135,7 +135,7 @@ UNIT(version_2_has_a_projection_with_every_key)
 	EXPECT_EQ(point + 1, projection_find(projection, &(struct fix){ FIX_LONGER, .delay_ns = 10000 }));
 	EXPECT_TRUE(point->users == 1.52 && point->margin == 0.004 && point->others == 1);
 	EXPECT_STREQ("zone.lock", point->next);
-	EXPECT_TRUE(!trials[1].nr_levels && trials[1].projection.points.count == 2);
+	EXPECT_TRUE(!trials[1].nr_levels && trials[1].projection.points.count == 3);
 	EXPECT_STREQ("ftrace is off", trials[2].obstacle);
 }
 
@@ -303,7 +303,7 @@ UNIT(damage_to_a_projection_is_named)
 		{ "\"users\":1.08,", "", "\"users\" is missing" },
 		{ "\"users\":1.08", "\"users\":0", "a speed is not above 0" },
 		{ "\"others\":1", "\"others\":0", "a speed is not above 0" },
-		{ "\"point\":9", "\"point\":8", "the end line counts 8 point rows" },
+		{ "\"point\":10", "\"point\":8", "the end line counts 8 point rows" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -96,7 +96,7 @@ static double trimmed_mean(const struct timed_section *sections, size_t count, d
 
 	count -= count / TRIMMED_PART;
 	for (size_t i = 0; i < count; i++)
-		sum += (double)sections[i].ns - hooks_weight * sections[i].hooks_ns;
+		sum += (double)sections[i].ns - hooks_weight * (double)sections[i].hooks_ns;
 	return sum / (double)count;
 }
 
