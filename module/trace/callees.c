@@ -60,6 +60,7 @@ static void call_function(bool hooked)
 static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 {
 	struct kretprobe probe;
+	u32 bare_ns;
 	int err;
 
 	init_probe(&probe, (unsigned long)ktime_get_real_seconds);
@@ -67,10 +68,11 @@ static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 	if (err)
 		return err;
 	/* With debug/kprobes/enabled at 0, a probe is registered but never runs. */
-	if (!lc_trace_calibrate(call_function, false, cost))
-		err = -EPROTO;
+	bare_ns = lc_trace_calibrate(call_function, false, cost);
 	unregister_kretprobe(&probe);
-	return err;
+	/* That is two calls. One is of the probed function, whose call and return would move with it. */
+	cost->inside_ns -= min(bare_ns, cost->inside_ns) / 2;
+	return bare_ns ? 0 : -EPROTO;
 }
 
 /* The start of a symbol, in the kernel's image or in any other module. */

@@ -312,7 +312,7 @@ static u32 median_per_pair(u32 *batches)
 	return batches[CALIBRATION_BATCHES / 2] / PAIRS_PER_BATCH;
 }
 
-bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost)
+u32 lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost)
 {
 	u32 bare[CALIBRATION_BATCHES], hooked[CALIBRATION_BATCHES], inside[CALIBRATION_BATCHES];
 	unsigned int i;
@@ -333,7 +333,7 @@ bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_
 	}
 	cost->inside_ns = median_per_pair(inside);
 	cost->pair_ns = max_t(s32, median_per_pair(hooked) - median_per_pair(bare), cost->inside_ns);
-	return inside[CALIBRATION_BATCHES / 2];
+	return inside[CALIBRATION_BATCHES / 2] ? median_per_pair(bare) ?: 1 : 0;
 }
 
 bool lc_trace_calibrate_locks(struct trace *trace)

@@ -64,10 +64,10 @@ int lc_trace_attach_callees(struct trace *trace);
 void lc_trace_detach(struct trace *trace);
 
 /*
- * Measures the time that the hooks add to @run, which logs two events if @hooked. Returns false if
- * it logs none.
+ * Measures the time that the hooks add to @run, which logs two events if @hooked. Returns the
+ * nanoseconds that it takes without them, or 0 if it logs no events.
  */
-bool lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost);
+u32 lc_trace_calibrate(void (*run)(bool hooked), bool irqs_off, struct lockctl_trace_cost *cost);
 
 /* Likewise for the lock functions, with interrupts off and on. The caller has set take_free_lock. */
 bool lc_trace_calibrate_locks(struct trace *trace);

@@ -456,11 +456,13 @@ double fit_extra_hooks(const struct replay *replay, const struct predict_config 
 	if (real_speedup <= 0)
 		return USUAL_EXTRA_HOOKS;
 	least = speedup_without_hooks(replay, *config, 0, &projection);
+	if (projection.hooks_share < TELLING_HOOKS_SHARE / 10)
+		return USUAL_EXTRA_HOOKS;
 	most = speedup_without_hooks(replay, *config, MAX_EXTRA_HOOKS, &(struct projection){});
 	if (least <= 0 || most <= least)
 		return USUAL_EXTRA_HOOKS;
 	fitted = MAX_EXTRA_HOOKS * (1 / least - 1 / fmin(fmax(real_speedup, least), most)) / (1 / least - 1 / most);
-	weight = 1 / (1 + pow(TELLING_HOOKS_SHARE / fmax(projection.hooks_share, 1e-6), 2));
+	weight = 1 / (1 + pow(TELLING_HOOKS_SHARE / projection.hooks_share, 2));
 	return weight * fitted + (1 - weight) * USUAL_EXTRA_HOOKS;
 }
 
