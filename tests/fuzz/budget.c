@@ -15,7 +15,8 @@ static void require_round_trip(const struct rule *rule)
 	REQUIRE(!strcmp(rule->name ?: "", again.name ?: ""));
 	REQUIRE(again.kind == rule->kind && again.field == rule->field && again.per == rule->per &&
 		again.hold_field == rule->hold_field && again.types == rule->types &&
-		again.growth == rule->growth && again.relation == rule->relation);
+		again.growth == rule->growth && again.relation == rule->relation &&
+		again.figure == rule->figure && again.beyond_noise == rule->beyond_noise);
 	free(again.name);
 }
 

@@ -2,7 +2,7 @@
 /* The first line is a --metric, and the rest is a command's output or a file of --progress. */
 #include <string.h>
 
-#include "experiment/metric.h"
+#include "measure/metric.h"
 #include "fuzz/fuzz.h"
 #include "measure/progress.h"
 #include "util/parse.h"

@@ -32,7 +32,7 @@ static const char *const commands[] = {
 	"annotate -i @", "annotate -i @ --json slowpath",
 	"diff -v @ @", "diff --json @ " OTHER, "diff -x, --per run " OTHER " @",
 	"check " BUDGETS " -i @ --baseline @", "check " BUDGETS " --json -i " OTHER " --baseline @",
-	"check - --init -i @",
+	"check - --init -i @", "report @ @", "report -v " OTHER " @",
 };
 
 static u64 number_after(const char *line, const char *key)

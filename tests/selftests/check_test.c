@@ -22,18 +22,48 @@ TEST(doubled_hold_fails_and_twenty_unchanged_runs_pass)
 	for (int i = 0; i < 20; i++) {
 		result = run(CHECK "/tmp/budgets --baseline /tmp/usual -- " USUAL);
 		EXPECT_EQ(0, result.status);
-		EXPECT_HAS(result.out, "pass:5 fail:0 skip:0 error:0");
+		EXPECT_HAS(result.out, "pass:6 fail:0 skip:0 error:0");
 	}
 
 	result = run(CHECK "/tmp/budgets --baseline /tmp/usual --bisect -r 2 -o /tmp/doubled -- " DOUBLED);
 	EXPECT_EQ(1, result.status);
-	EXPECT_HAS(result.out, "\nnot ok 3 lock fixture_mutex p50 <= ");
-	EXPECT_HAS(result.out, "\nnot ok 5 lock fixture_mutex wait_total grows <= 50%\n");
+	EXPECT_HAS(result.out, "\nnot ok 4 lock fixture_mutex p50 <= ");
+	EXPECT_HAS(result.out, "\nnot ok 6 lock fixture_mutex wait_total grows <= 50%\n");
 
 	row = at(json_of("lockctl diff --json --per run /tmp/usual /tmp/doubled"), "classes.rows.0");
 	EXPECT_STREQ("fixture_mutex", text(row, "class"));
 	EXPECT_EQ(5 * 12, number(row, "before.count"));
 	EXPECT_EQ(2 * 12, number(row, "after.count"));
+}
+
+#define METRIC	"--no-samples -r 3 --metric 'took (\\d+)' --lower-is-better "
+
+/* The script prints a figure that depends on how often it has run. */
+TEST(metric_of_each_run_is_saved_and_compared)
+{
+	struct json_object *report;
+	struct result result;
+
+	write_file("/tmp/load", "echo >>/tmp/runs\necho took 1\necho took $(($1 + $(wc -l </tmp/runs))) ns >&2\n");
+	write_file("/tmp/runs", "");
+	result = run("lockctl record -o /tmp/usual " METRIC "sh /tmp/load 998");
+	EXPECT_EQ(0, result.status);
+	EXPECT_HAS(result.err, "took 1001 ns\n");
+	report = json_of("lockctl report --json -i /tmp/usual");
+	EXPECT_EQ(999, (int)real(report, "runs.0.metric"));
+	EXPECT_EQ(1001, (int)real(report, "runs.2.metric"));
+
+	write_file("/tmp/budgets", "all throughput drops <= 5% beyond noise\nall metric <= 2000\n");
+	result = run("lockctl check /tmp/budgets --baseline /tmp/usual -o /tmp/doubled " METRIC "sh /tmp/load 1995");
+	EXPECT_HAS(result.out, "\nnot ok 1 all throughput drops");
+	EXPECT_HAS(result.out, "\nok 2 all metric");
+	EXPECT_HAS(run("lockctl report /tmp/doubled /tmp/usual").out, "Throughput: +100% +-");
+
+	result = run("lockctl record -q -o /tmp/failed " METRIC "echo done");
+	EXPECT_EQ(1, result.status);
+	EXPECT_HAS(result.err, "said: done");
+	EXPECT_HAS(result.err, "matches no line");
+	EXPECT_EQ(1, length(json_of("lockctl report --json -i /tmp/failed"), "runs"));
 }
 
 /* The fixture's holder is a kernel thread. */

@@ -256,7 +256,7 @@ TEST_F_TIMEOUT(slow, throttling_is_told, TEST_TIMEOUT_DEFAULT)
 
 	EXPECT_LT(0, number(result.json, "throttled"));
 	EXPECT_HAS(result.err, "throttled sampling");
-	EXPECT_HAS(result.err, "well short of the 5000 asked for");
+	EXPECT_HAS(result.err, "not the 5000 asked for");
 }
 
 TEST(event_that_is_not_there)

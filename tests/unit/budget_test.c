@@ -414,26 +414,26 @@ UNIT(first_budget_holds_its_recording_and_not_a_doubled_hold)
 	EXPECT_HAS(draft.out, "\nlock &dentry p99 <= 3ms ");
 	EXPECT_HAS(draft.out, "\nfunction \"f(int, int)\" samples <= 36% ");
 	EXPECT_LACKS(draft.out, "minor");
-	EXPECT_LACKS(draft.out, "most");
+	EXPECT_HAS(draft.out, "\nfunction most cpu_time/run <= 1.4s ");
 
 	CHECK(doubled, draft.out, "");
 	RUN(same, check, RULES " -i " OLD);
 	RUN(again, check, "--init " RULES " -i " OLD);
 
-	EXPECT_HAS(same.out, "pass:6 fail:0 skip:0 error:0");
-	EXPECT_HAS(doubled.out, "pass:3 fail:3 skip:0 error:0");
+	EXPECT_HAS(same.out, "pass:8 fail:0 skip:0 error:0");
+	EXPECT_HAS(doubled.out, "pass:5 fail:3 skip:0 error:0");
 	EXPECT_TRUE(again.status == 1 && strstr(again.err, "exists"));
 }
 
 UNIT(no_budget_comes_from_too_little_or_from_lost_data)
 {
-	MADE(now, 1, "./bench");
+	MADE(now, 1, "./bench --seconds 1");
 
 	add_waits(&now, 0, "a", "f+0x1", 3, MS);
 	publish(&now, NEW_FD);
 	RUN(little, check, "--init - -i " NEW);
 
-	EXPECT_TRUE(little.status == 1 && !*little.out && strstr(little.err, "too little"));
+	EXPECT_TRUE(little.status == 1 && !*little.out && strstr(little.err, "nothing for a budget"));
 
 	add_workload(&now, MS);
 	add_overflow(&now, 1);

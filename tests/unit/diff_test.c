@@ -155,7 +155,9 @@ UNIT(rows_match_across_builds_and_unmatched_ones_are_marked)
 	add_waits(&after, 0, "new_lock", "f+0x1", 1, 3 * MS);
 	DIFF(text, "");
 
-	EXPECT_STREQ("before: " OLD ": 1 run of 1.00 s\n"
+	EXPECT_STREQ("throughput: +0.0% (noise unknown), from 1.00 s to 1.00 s per run\n"
+		     "If the command runs for a fixed time, that says nothing of its speed; record with --metric or --progress.\n\n"
+		     "before: " OLD ": 1 run of 1.00 s\n"
 		     "after:  " NEW ": 1 run of 1.00 s\n\n"
 		     "     before       after   change            waiting per second, by lock class\n"
 		     "   20.00 ms    40.00 ms    +100%            &dentry (mutex)\n"

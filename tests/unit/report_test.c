@@ -143,6 +143,11 @@ UNIT(delays_and_footer)
 	EXPECT_HAS(output, "\n# delay of 1.00 ms on x: 3 injected (3.00 ms), 2 skipped (2 over the rate limit)\n");
 	EXPECT_HAS(output, "\n# total: 163 waits (1 failed, 1 open), 2.50 s of waiting");
 	EXPECT_HAS(output, "\n# lost: no_slot               4  ");
+	EXPECT_HAS(output, "\n# lost: too_deep              0  ");
+	free(output);
+	output = show(&recording, "-vl");
+	EXPECT_HAS(output, "\nlost: no_slot               4  ");
+	EXPECT_LACKS(output, "too_deep");
 }
 
 UNIT(json_keys)

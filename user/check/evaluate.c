@@ -5,6 +5,7 @@
 #include "check/evaluate.h"
 #include "check/holds.h"
 #include "check/subject.h"
+#include "check/throughput.h"
 #include "recording/vocabulary.h"
 #include "util/locktype.h"
 #include "util/units.h"
@@ -16,6 +17,9 @@
 
 /* Untimed spinning beyond this share of the timed waits could change any figure of theirs. */
 #define MAX_UNTIMED_PERCENT	10
+
+#define WRONG_CLOCK_FORMAT \
+	"%s may have wrong times: the kernel marked the TSC unstable, or the system was suspended"
 
 /* The run or the baseline, and its totals for the rule's subject. */
 struct eval_side {
@@ -31,6 +35,7 @@ struct evaluation {
 	struct eval_side baseline;	/* its source is NULL if there is no baseline */
 	enum existence existence;	/* if the run lacks the subject */
 	u64 declared_types;		/* likewise: what the kernel's types say of its locks */
+	double margin;			/* for "beyond noise", in the unit of the figure; negative if not known */
 };
 
 static u64 count_of(const struct rule *rule, const struct eval_side *side)
@@ -341,8 +346,7 @@ static bool depends_on_lost_data(struct evaluation *evaluation, const struct eva
 		       skip_as_error(evaluation, "%s could not sample every CPU", side->source->name);
 	if (recording->doubts & LOCKCTL_DOUBT_CLOCK &&
 	    rule_dimension(evaluation->rule) != DIMENSION_COUNT)
-		return skip_as_error(evaluation, "%s may have wrong times: the kernel marked the TSC unstable, or the system was suspended",
-				     side->source->name);
+		return skip_as_error(evaluation, WRONG_CLOCK_FORMAT, side->source->name);
 	return recording->doubts & LOCKCTL_DOUBT_STACKS && evaluation->rule->kind == SUBJECT_CALLER &&
 	       skip_as_error(evaluation, "%s may have wrong stacks", side->source->name);
 }
@@ -384,8 +388,6 @@ static bool cannot_be_measured(struct evaluation *evaluation)
 	struct eval_side *run = &evaluation->run, *baseline = &evaluation->baseline;
 	bool growth = evaluation->rule->growth;
 
-	if (growth && !baseline->source)
-		return skip(evaluation, "growth needs --baseline");
 	if (lacks_contents(evaluation, run) ||
 	    (growth && (lacks_contents(evaluation, baseline) || is_incomparable(evaluation))))
 		return true;
@@ -431,22 +433,86 @@ static struct cost cost_by_run(const struct evaluation *evaluation, const struct
 	return cost_of(amounts, recording, evaluation->result->per);
 }
 
+/* A figure that is not a sum has the value of all runs together, and the error that their spread shows. */
+static struct cost figure_by_run(const struct evaluation *evaluation, const struct eval_side *side)
+{
+	size_t runs = side->source->recording->runs.count, count = 0;
+	double *figures __autofree = xzalloc(runs * sizeof(double));
+	const struct rule *rule = evaluation->rule;
+	struct cost figure = {};
+
+	for (size_t i = 0; i < runs; i++)
+		if (rule_count(&side->totals.runs[i], rule))
+			figures[count++] = rule_value(&side->totals.runs[i], rule, false);
+	if (count)
+		figure = mean_cost(figures, count);
+	figure.value = measure_side(evaluation, side).value;
+	figure.runs = count ?: runs;
+	/* An extreme is that of a single run, so more runs do not make it steadier. */
+	if (rule_aggregate(rule) != AGGREGATE_NONE || rule->field == &fields[FIELD_WAIT_MIN])
+		figure.error *= sqrt((double)count);
+	return figure;
+}
+
+static double counting_variance(const struct cost *cost, u64 samples)
+{
+	return samples ? pow(cost->value, 2) / (double)samples : 0;
+}
+
+/* The margin of the distance from the limit, whose own error is the baseline's, scaled as it is. */
+static double margin_at_limit(const struct evaluation *evaluation)
+{
+	const struct rule_result *result = evaluation->result;
+	const struct rule *rule = evaluation->rule;
+	struct cost limit = (result->per ? cost_by_run : figure_by_run)(evaluation, &evaluation->baseline);
+	struct cost run = (result->per ? cost_by_run : figure_by_run)(evaluation, &evaluation->run);
+
+	limit.value *= 1 + rule->limit;
+	limit.error *= fabs(1 + rule->limit);
+	return cost_margin_with_drift(&limit, &run, !rule_is_of_samples(rule) ? 0 :
+				      counting_variance(&limit, result->baseline.count) +
+				      counting_variance(&run, result->run.count));
+}
+
 static void measure_growth(struct evaluation *evaluation)
 {
 	struct rule_result *result = evaluation->result;
 	struct cost before, after;
 
 	result->baseline = measure_side(evaluation, &evaluation->baseline);
+	if (evaluation->rule->beyond_noise)
+		evaluation->margin = margin_at_limit(evaluation);
 	if (!result->baseline.value) {
 		result->growth = result->run.value ? INFINITY : 0;
 		return;
 	}
 	result->growth = (result->run.value - result->baseline.value) / result->baseline.value;
-	if (!result->per)
+	if (evaluation->rule->beyond_noise)
+		result->noise = evaluation->margin / result->baseline.value;
+	if (evaluation->rule->beyond_noise || !result->per)
 		return;
 	before = cost_by_run(evaluation, &evaluation->baseline);
 	after = cost_by_run(evaluation, &evaluation->run);
 	result->noise = cost_margin(&before, &after, 0) / result->baseline.value;
+}
+
+/* Whether the rule would pass if the run's figure were @value. */
+static bool would_pass(const struct evaluation *evaluation, double value)
+{
+	double baseline = evaluation->result->baseline.value;
+	const struct rule *rule = evaluation->rule;
+
+	if (!rule->growth)
+		return rule_holds(rule, value);
+	return rule_holds(rule, baseline ? (value - baseline) / baseline : value ? INFINITY : 0) ||
+	       (evaluation->margin > 0 && fabs(value - (1 + rule->limit) * baseline) <= evaluation->margin);
+}
+
+/* Even a figure within the limit is skipped, because the rule could not have failed. */
+static bool lacks_noise(struct evaluation *evaluation, double noise)
+{
+	return evaluation->rule->beyond_noise && noise < 0 &&
+	       skip(evaluation, "one run of each cannot show the noise; give --repeat to the baseline or the run");
 }
 
 static bool passes(struct evaluation *evaluation)
@@ -460,7 +526,8 @@ static bool passes(struct evaluation *evaluation)
 	result->run = measure_side(evaluation, &evaluation->run);
 	if (rule->growth)
 		measure_growth(evaluation);
-	return rule_holds(rule, rule->growth ? result->growth : result->run.value);
+	result->excused = rule->growth && !rule_holds(rule, result->growth) && would_pass(evaluation, result->run.value);
+	return would_pass(evaluation, result->run.value);
 }
 
 /* Lost data could only have raised a sum or a maximum, so it fails an upper limit either way. */
@@ -538,9 +605,7 @@ static bool has_only_some_holds(struct evaluation *evaluation)
 		return false;
 	most = evaluation->result->run.value +
 	       (double)ns / recording_divisor(run->source->recording, evaluation->result->per);
-	if (rule->growth)
-		most = most / evaluation->result->baseline.value - 1;
-	return rule_holds(rule, most) != (evaluation->result->outcome == OUTCOME_PASS) &&
+	return would_pass(evaluation, most) != (evaluation->result->outcome == OUTCOME_PASS) &&
 	       skip_as_error(evaluation, "%s has %s of waiting caused by unknown holders, which may affect this rule",
 			     run->source->name, time_in_prose(ns).text);
 }
@@ -549,18 +614,47 @@ static void evaluate(struct evaluation *evaluation)
 {
 	bool passed;
 
-	if (evaluation->baseline.source || !evaluation->rule->growth)
-		evaluation->result->per = choose_per(evaluation);
+	evaluation->result->per = choose_per(evaluation);
 	if (cannot_be_measured(evaluation))
 		return;
 	passed = passes(evaluation);
 	evaluation->result->outcome = passed ? OUTCOME_PASS : OUTCOME_FAIL;
-	if (passed && may_be_broken_unseen(evaluation))
+	if (lacks_noise(evaluation, evaluation->margin) || (passed && may_be_broken_unseen(evaluation)))
 		return;
 	if ((!passed && fails_despite_losses(evaluation)) ||
 	    !((rule_is_of_holds(evaluation->rule) && has_only_some_holds(evaluation)) ||
 	      depends_on_lost_data(evaluation, &evaluation->run)))
 		has_too_few_samples(evaluation);
+}
+
+/* The command's own metric does not depend on the module's clock. */
+static bool has_wrong_clock(struct evaluation *evaluation, const struct side *side)
+{
+	enum metric_kind kind = evaluation->result->metric_kind;
+
+	return (kind == METRIC_ELAPSED || kind == METRIC_PROGRESS) && side->recording->doubts & LOCKCTL_DOUBT_CLOCK &&
+	       skip_as_error(evaluation, WRONG_CLOCK_FORMAT, side->name);
+}
+
+static void evaluate_throughput(struct evaluation *evaluation)
+{
+	const struct check_input *input = evaluation->input;
+	struct rule_result *result = evaluation->result;
+	const struct rule *rule = evaluation->rule;
+	struct error reason;
+	bool holds;
+
+	if (measure_throughput_rule(rule, input, result, &reason)) {
+		skip(evaluation, "%s", reason.message);
+		return;
+	}
+	if (has_wrong_clock(evaluation, input->run) || lacks_noise(evaluation, result->noise) ||
+	    (rule->growth && (has_wrong_clock(evaluation, input->baseline) || differ_in_hooks(evaluation))))
+		return;
+	holds = rule_holds(rule, rule->growth ? result->growth : result->run.value);
+	result->excused = !holds && rule->beyond_noise && result->noise > 0 &&
+			  fabs(result->growth - rule->limit) <= result->noise;
+	result->outcome = holds || result->excused ? OUTCOME_PASS : OUTCOME_FAIL;
 }
 
 void rule_evaluate(const struct rule *rule, const struct check_input *input,
@@ -569,6 +663,14 @@ void rule_evaluate(const struct rule *rule, const struct check_input *input,
 	struct evaluation evaluation = { rule, input, result, { input->run }, { input->baseline } };
 
 	*result = (struct rule_result){ rule, .noise = -1 };
+	if (rule->growth && !input->baseline) {
+		skip(&evaluation, "growth needs --baseline");
+		return;
+	}
+	if (rule_is_of_throughput(rule)) {
+		evaluate_throughput(&evaluation);
+		return;
+	}
 	subject_totals_init(&evaluation.run.totals, rule, input->run->recording);
 	if (input->baseline)
 		subject_totals_init(&evaluation.baseline.totals, rule, input->baseline->recording);

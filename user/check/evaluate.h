@@ -36,7 +36,7 @@ struct check_input {
 /* The figure of one side. */
 struct measured {
 	double value;
-	u64 count;		/* of the waits, holds or samples behind it */
+	u64 count;		/* of the waits, holds, samples or runs behind it */
 };
 
 struct rule_result {
@@ -45,6 +45,8 @@ struct rule_result {
 	char *reason;		/* of a skip or an error; if NULL, the members below are valid */
 	enum per per;		/* unspecified if the figure is not a sum */
 	bool in_events;		/* samples count as events instead of CPU time */
+	enum metric_kind metric_kind;	/* what the figures are, for a rule on throughput */
+	bool excused;		/* it passed only because of the noise */
 	struct measured run;
 	struct measured baseline;	/* this and the next two are for growth rules */
 	double growth;		/* 0.2 is 20%; infinite if the baseline is 0 */

@@ -6,6 +6,7 @@
 #include "check/subject.h"
 #include "query/compare.h"
 #include "query/query.h"
+#include "query/throughput.h"
 #include "util/escape.h"
 #include "util/statistics.h"
 
@@ -15,6 +16,7 @@
 #define MIN_WAITS_FOR_P99	200
 #define MIN_HOLDS		10
 #define MIN_SAMPLES		50
+#define MIN_ELAPSED_NS		(100 * NSEC_PER_MSEC)
 
 /*
  * Well below 2, so that a doubled hold time fails. Tail latencies and the total of all locks vary
@@ -108,31 +110,18 @@ static double relative_error_within_run(const struct subject_totals *totals, con
 	       error_of_mean(&waits->lengths, (double)waits->all.count, waits->all.total_ns, runs);
 }
 
-static double round_up_to_two_digits(double number)
+static double round_to_two_digits(double number, double (*direction)(double))
 {
 	double step = number > 0 ? pow(10, floor(log10(number)) - 1) : 1;
 
-	return ceil(number / step) * step;
+	return direction(number / step) * step;
 }
 
-static void add_rule(struct generator *generator, const struct subject_totals *totals,
-		     struct rule rule,
-		     double headroom)
+static void add_if_passes(struct generator *generator, struct rule rule)
 {
 	const struct check_input input = { generator->side, .takes_timed_waits = true };
 	struct rule_result result;
-	double mean;
 
-	rule.per = rule_is_sum(&rule) ? generator->per : PER_UNSPECIFIED;
-	rule.relation = AT_MOST;
-	mean = mean_of_runs(totals, &rule);
-	rule.limit = round_up_to_two_digits(headroom * mean +
-					    fmax(noise_between_runs(totals, &rule),
-						 STANDARD_ERRORS * mean *
-						 relative_error_within_run(totals, &rule)));
-	/* Such a rule could not fail. */
-	if (rule_dimension(&rule) == DIMENSION_SHARE && rule.limit >= 1)
-		return;
 	rule_evaluate(&rule, &input, &result);
 	if (result.outcome == OUTCOME_ERROR && !generator->loss)
 		generator->loss = xstrdup(result.reason);
@@ -141,6 +130,43 @@ static void add_rule(struct generator *generator, const struct subject_totals *t
 		return;
 	rule.name = rule.name ? xstrdup(rule.name) : NULL;
 	*append(generator->budget) = rule;
+}
+
+static void add_rule(struct generator *generator, const struct subject_totals *totals, struct rule rule,
+		     double headroom)
+{
+	double mean, noise;
+
+	rule.per = rule_is_sum(&rule) ? generator->per : PER_UNSPECIFIED;
+	rule.relation = AT_MOST;
+	mean = mean_of_runs(totals, &rule);
+	noise = fmax(noise_between_runs(totals, &rule), STANDARD_ERRORS * mean * relative_error_within_run(totals, &rule));
+	rule.limit = round_to_two_digits(headroom * mean + noise, ceil);
+	/* A limit of 100% could not fail. */
+	if (rule_dimension(&rule) != DIMENSION_SHARE || rule.limit < 1)
+		add_if_passes(generator, rule);
+}
+
+/* A rate may fall by the factor by which a time may grow. */
+static void generate_throughput(struct generator *generator)
+{
+	enum metric_kind kind = best_metric_kind(generator->side->recording);
+	struct rule rule = {
+		.kind = SUBJECT_ALL, .relation = lower_is_better(kind) ? AT_MOST : AT_LEAST,
+		.figure = kind == METRIC_ELAPSED ? FIGURE_ELAPSED : kind == METRIC_LOWER ? FIGURE_METRIC : FIGURE_THROUGHPUT,
+		.per = kind == METRIC_PROGRESS ? PER_SECOND : PER_UNSPECIFIED,
+	};
+	struct error ignored;
+	struct cost figure;
+	double factor;
+
+	if (throughput_figure(generator->side, kind, &figure, &ignored) ||
+	    (kind == METRIC_ELAPSED && (figure.value < MIN_ELAPSED_NS || apparent_time_limit_ns(generator->side))))
+		return;
+	factor = HEADROOM + INTERVALS * student_t(figure.runs - 1) * figure.error * sqrt((double)figure.runs) / figure.value;
+	rule.limit = lower_is_better(kind) ? round_to_two_digits(figure.value * factor, ceil) :
+					     round_to_two_digits(figure.value / factor, floor);
+	add_if_passes(generator, rule);
 }
 
 static u64 fewest_in_a_run(const struct subject_totals *totals, const struct rule *rule)
@@ -209,6 +235,7 @@ static void generate_locks(struct generator *generator)
 {
 	const struct query query = { .view = &views[VIEW_CLASS], .sort = &fields[FIELD_WAIT_TOTAL] };
 	struct wait_report report __cleanup(wait_report_deinit) = {};
+	size_t before = generator->budget->count;
 
 	query_run(&query, generator->side->recording, NULL, &report);
 	for (size_t i = 0; i < report.lines.count; i++) {
@@ -219,7 +246,7 @@ static void generate_locks(struct generator *generator)
 		    line->stats.all.total_ns >= report.total.all.total_ns / MIN_SHARE_ONE_IN)
 			generate_lock(generator, lock->names.class);
 	}
-	if (generator->budget->count)
+	if (generator->budget->count > before)
 		generate_total(generator, with_field((struct rule){ .kind = SUBJECT_ALL }, FIELD_WAIT_TOTAL));
 }
 
@@ -273,22 +300,28 @@ static void generate_holds(struct generator *generator)
 		generate_total(generator, with_hold_field((struct rule){ .kind = SUBJECT_ALL }, HOLD_TOTAL));
 }
 
-static void generate_function(struct generator *generator, const char *symbol)
+/* What has nearly all samples cannot get a larger share, so its CPU time is limited instead. */
+static void generate_sampled(struct generator *generator, enum subject_kind kind, const char *whole_name)
 {
 	struct subject_totals totals __cleanup(subject_totals_deinit) = {};
-	char *name __autofree = stable_function(symbol);
-	const struct rule rule = { .kind = SUBJECT_FUNCTION, .name = name, .figure = FIGURE_SAMPLES };
+	char *name __autofree = subject_types[kind].stable_name(whole_name);
+	struct rule rule = { .kind = kind, .name = name, .figure = FIGURE_SAMPLES };
+	size_t before = generator->budget->count;
 
 	if (!claim_name(generator, name))
 		return;
 	subject_totals_init(&totals, &rule, generator->side->recording);
-	if (fewest_in_a_run(&totals, &rule) >= MIN_SAMPLES)
+	if (fewest_in_a_run(&totals, &rule) < MIN_SAMPLES)
+		return;
+	add_rule(generator, &totals, rule, HEADROOM);
+	rule.figure = FIGURE_CPU_TIME;
+	if (generator->budget->count == before && !totals.recording->profile.sampling.throttled)
 		add_rule(generator, &totals, rule, HEADROOM);
 }
 
-static void generate_functions(struct generator *generator)
+static void generate_samples(struct generator *generator, enum subject_kind kind)
 {
-	const struct sample_query query = { .sort_keys = { { SORT_KEY_DSO, SORT_KEY_SYMBOL }, 2 } };
+	const struct sample_query query = { .sort_keys = { { SORT_KEY_DSO, SORT_KEY_SYMBOL }, kind == SUBJECT_DSO ? 1 : 2 } };
 	struct sample_report report __cleanup(sample_report_deinit) = {};
 
 	sample_report_of_profile(&query, &(struct filter){}, 0, generator->side->recording, &report);
@@ -296,9 +329,13 @@ static void generate_functions(struct generator *generator)
 		const struct sample_line *line = &report.lines.items[i];
 		const struct site *site = line->example->site;
 
-		if (site && site->function && strcmp(site->dso->name, OWN_DSO) != 0 &&
-		    line->sums.events >= report.total.events / MIN_SHARE_ONE_IN)
-			generate_function(generator, site->function->name);
+		if (!site || site->dso->kind == DSO_UNKNOWN || !strcmp(site->dso->name, OWN_DSO) ||
+		    line->sums.events < report.total.events / MIN_SHARE_ONE_IN)
+			continue;
+		if (kind == SUBJECT_DSO)
+			generate_sampled(generator, kind, site->dso->name);
+		else if (site->function)
+			generate_sampled(generator, kind, site->function->name);
 	}
 }
 
@@ -306,20 +343,26 @@ int budget_generate(struct budget *budget, const struct side *side, struct error
 {
 	struct generator generator = { budget, side };
 	char *loss __autofree = NULL;
+	size_t before;
 
 	generator.per = recording_divisor(side->recording, PER_OPERATION) > 0 ? PER_OPERATION :
 		      side_ran_to_completion(side) ? PER_RUN : PER_SECOND;
+	generate_throughput(&generator);
 	if (side->recording->key & LOCKCTL_KEY_LOCK)
 		generate_locks(&generator);
 	if (side_has_holds(side))
 		generate_holds(&generator);
-	generate_functions(&generator);
+	before = budget->count;
+	generate_samples(&generator, SUBJECT_FUNCTION);
+	/* A stripped program, or a flat profile. */
+	if (budget->count == before)
+		generate_samples(&generator, SUBJECT_DSO);
 	string_list_deinit(&generator.taken);
 	loss = generator.loss;
 	if (loss)
 		return fail(err, "cannot generate a budget: %s", loss);
 	if (!budget->count)
-		return fail(err, "%s has too little data for a budget: each run needs a named lock with %d waits or a function with %d samples",
+		return fail(err, "%s has nothing for a budget to limit: that takes --metric, --progress, a command that does a fixed amount of work for 100 ms, or in each run a named lock with %d waits or a DSO with %d samples of CPU time",
 			    side->name, MIN_WAITS, MIN_SAMPLES);
 	return 0;
 }

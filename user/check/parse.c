@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A rule is SUBJECT [NAME] FIGURE[/PER] [grows] RELATION LIMIT[/PER] [# comment] */
+/* A rule is SUBJECT [NAME] FIGURE[/PER] [grows|drops] RELATION LIMIT[/PER] [beyond noise] [# comment] */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -122,7 +122,20 @@ static int find_field(const char *name, struct rule *rule, struct error *err)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(of_holds); i++)
 		error_set(err, STATUS_USAGE, "%s, %s", err->message, hold_fields[of_holds[i]].name);
+	for (size_t figure = FIGURE_THROUGHPUT; rule->kind == SUBJECT_ALL && figure < NR_FIGURE_KINDS; figure++)
+		error_set(err, STATUS_USAGE, "%s, %s", err->message, figure_names[figure]);
 	return -1;
+}
+
+static bool accept_figure(struct scanner *scanner, struct rule *rule, enum figure_kind first, enum figure_kind last)
+{
+	for (enum figure_kind figure = first; figure <= last; figure++) {
+		if (accept(scanner, figure_names[figure])) {
+			rule->figure = figure;
+			return true;
+		}
+	}
+	return false;
 }
 
 static int parse_figure_name(struct scanner *scanner, struct rule *rule)
@@ -130,12 +143,13 @@ static int parse_figure_name(struct scanner *scanner, struct rule *rule)
 	size_t length = strspn(scanner->at, WORD_LETTERS);
 	char *word __autofree = NULL;
 
-	if (rule_is_of_samples(rule)) {
-		for (rule->figure = FIGURE_SAMPLES; rule->figure < NR_FIGURE_KINDS; rule->figure++)
-			if (accept(scanner, figure_names[rule->figure]))
-				return 0;
-		return expected(scanner, "samples or cpu_time");
-	}
+	if (accept_figure(scanner, rule, FIGURE_THROUGHPUT, FIGURE_ELAPSED))
+		return rule->kind == SUBJECT_ALL ? 0 :
+		       fail(scanner->err, "%s is a figure of the whole run; write 'all %s'",
+			    figure_names[rule->figure], figure_names[rule->figure]);
+	if (rule_is_of_samples(rule))
+		return accept_figure(scanner, rule, FIGURE_SAMPLES, FIGURE_CPU_TIME) ? 0 :
+		       expected(scanner, "samples or cpu_time");
 	if (!length)
 		return expected(scanner, "a field such as wait_total, p99 or hold_max");
 	word = take(scanner, length);
@@ -166,7 +180,8 @@ static int parse_relation(struct scanner *scanner, struct rule *rule)
 		{ ">", ABOVE }, { "over", ABOVE },
 	};
 
-	rule->growth = accept(scanner, "grows");
+	rule->drops = accept(scanner, "drops");
+	rule->growth = rule->drops || accept(scanner, "grows");
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		rule->relation = spellings[i].relation;
 		if (accept(scanner, spellings[i].phrase))
@@ -234,6 +249,12 @@ static int parse_limit(struct scanner *scanner, struct rule *rule)
 	}
 }
 
+static bool can_have_per(const struct rule *rule)
+{
+	return rule_is_sum(rule) || (rule->figure == FIGURE_THROUGHPUT && rule->per == PER_SECOND) ||
+	       (rule->figure == FIGURE_ELAPSED && rule->per == PER_RUN);
+}
+
 int rule_parse(struct rule *rule, const char *line, struct error *err)
 {
 	struct scanner scanner = { line + strspn(line, BLANKS), err };
@@ -242,11 +263,16 @@ int rule_parse(struct rule *rule, const char *line, struct error *err)
 	    parse_per(&scanner, rule) || parse_relation(&scanner, rule) ||
 	    parse_limit(&scanner, rule) || parse_per(&scanner, rule))
 		return -1;
+	if (rule->drops)
+		rule_mirror(rule);
+	rule->beyond_noise = accept(&scanner, "beyond noise") || accept(&scanner, "beyond the noise");
+	if (rule->beyond_noise && !rule->growth)
+		return fail(err, "'beyond noise' is for a rule with 'grows' or 'drops'");
 	if (!at_end(&scanner))
 		return expected(&scanner, "the end of the rule; a comment starts with #");
-	if (rule->per && !rule_is_sum(rule))
-		return fail(err, "%s is not a sum, so it cannot be given per %s",
-			    rule_figure_name(rule), per_names[rule->per]);
+	if (rule->per && !can_have_per(rule))
+		return fail(err, "%s %s be given per %s", rule_figure_name(rule),
+			    rule_is_of_throughput(rule) ? "cannot" : "is not a sum, so it cannot", per_names[rule->per]);
 	return 0;
 }
 

@@ -22,6 +22,9 @@ const struct subject_type subject_types[NR_SUBJECT_KINDS] = {
 const char *const figure_names[NR_FIGURE_KINDS] = {
 	[FIGURE_SAMPLES] = "samples",
 	[FIGURE_CPU_TIME] = "cpu_time",
+	[FIGURE_THROUGHPUT] = "throughput",
+	[FIGURE_METRIC] = "metric",
+	[FIGURE_ELAPSED] = "elapsed",
 };
 
 const char *const relation_signs[NR_RELATIONS] = {
@@ -50,6 +53,8 @@ const char *rule_figure_name(const struct rule *rule)
 
 const char *rule_event_name(const struct rule *rule)
 {
+	if (rule_is_of_throughput(rule))
+		return "run";
 	return rule_is_of_samples(rule) ? "sample" : rule_is_of_holds(rule) ? "hold" : "wait";
 }
 
@@ -60,6 +65,8 @@ enum aggregate rule_aggregate(const struct rule *rule)
 		return rule->field->aggregate;
 	if (rule_is_of_holds(rule))
 		return rule->hold_field->aggregate;
+	if (rule_is_of_throughput(rule))
+		return AGGREGATE_NONE;
 	return rule->figure == FIGURE_CPU_TIME || rule->growth ? AGGREGATE_SUM : AGGREGATE_NONE;
 }
 
@@ -67,10 +74,22 @@ enum dimension rule_dimension(const struct rule *rule)
 {
 	if (rule_is_of_holds(rule))
 		return rule->hold_field->unit == UNIT_NS ? DIMENSION_TIME : DIMENSION_COUNT;
+	if (rule_is_of_throughput(rule))
+		return rule->figure == FIGURE_ELAPSED ? DIMENSION_TIME : DIMENSION_COUNT;
 	if (rule->figure != FIGURE_OF_WAITS)
 		return rule_is_sum(rule) ? DIMENSION_TIME : DIMENSION_SHARE;
 	return rule->field->unit == UNIT_COUNT ? DIMENSION_COUNT :
 	       rule->field->unit == UNIT_NS ? DIMENSION_TIME : DIMENSION_SHARE;
+}
+
+void rule_mirror(struct rule *rule)
+{
+	static const enum relation mirrored[NR_RELATIONS] = {
+		[BELOW] = ABOVE, [AT_MOST] = AT_LEAST, [ABOVE] = BELOW, [AT_LEAST] = AT_MOST,
+	};
+
+	rule->relation = mirrored[rule->relation];
+	rule->limit = rule->limit ? -rule->limit : 0;
 }
 
 bool rule_holds(const struct rule *rule, double value)
@@ -107,11 +126,14 @@ char *rule_text(const struct rule *rule)
 {
 	const char *name = rule->name ?: "";
 	const char *quote = quote_for(name);
+	struct rule written = *rule;
 
-	return xasprintf("%s %s%s%s%s%s%s%s%s %s %s", subject_types[rule->kind].name, quote, name,
+	if (rule->drops)
+		rule_mirror(&written);
+	return xasprintf("%s %s%s%s%s%s%s%s%s %s %s%s", subject_types[rule->kind].name, quote, name,
 			 quote,
 			 *name ? " " : "", rule_figure_name(rule),
 			 rule->per ? "/" : "", per_symbols[rule->per] ?: "",
-			 rule->growth ? " grows" : "", relation_signs[rule->relation],
-			 limit_text(rule).text);
+			 rule->drops ? " drops" : rule->growth ? " grows" : "", relation_signs[written.relation],
+			 limit_text(&written).text, rule->beyond_noise ? " beyond noise" : "");
 }

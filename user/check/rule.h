@@ -22,6 +22,9 @@ enum figure_kind {
 	FIGURE_OF_HOLDS,
 	FIGURE_SAMPLES,		/* their share of all */
 	FIGURE_CPU_TIME,
+	FIGURE_THROUGHPUT,	/* these three are of whole runs, and only for SUBJECT_ALL */
+	FIGURE_METRIC,
+	FIGURE_ELAPSED,
 	NR_FIGURE_KINDS,
 };
 
@@ -50,6 +53,8 @@ struct rule {
 	const struct hold_field *hold_field;	/* with FIGURE_OF_HOLDS */
 	enum per per;
 	bool growth;			/* the limit applies to the change from a baseline */
+	bool drops;			/* it was written as a drop; the relation and limit are still of growth */
+	bool beyond_noise;		/* it fails only if the growth misses the limit by more than the noise */
 	enum relation relation;
 	double limit;
 };
@@ -66,7 +71,7 @@ struct subject_type {
 };
 
 extern const struct subject_type subject_types[NR_SUBJECT_KINDS];
-extern const char *const figure_names[NR_FIGURE_KINDS];		/* of samples */
+extern const char *const figure_names[NR_FIGURE_KINDS];		/* NULL for waits and holds */
 extern const char *const relation_signs[NR_RELATIONS];
 
 void budget_deinit(struct budget *budget);
@@ -81,6 +86,11 @@ static inline bool rule_is_of_holds(const struct rule *rule)
 	return rule->figure == FIGURE_OF_HOLDS;
 }
 
+static inline bool rule_is_of_throughput(const struct rule *rule)
+{
+	return rule->figure >= FIGURE_THROUGHPUT;
+}
+
 /* The waiting caused is a figure of holds, but only as complete as the waits are. */
 static inline bool rule_needs_waits(const struct rule *rule)
 {
@@ -91,7 +101,7 @@ bool budget_has_rule(const struct budget *budget, bool (*is_wanted)(const struct
 
 const char *rule_figure_name(const struct rule *rule);
 
-/* What the figure is computed from: "wait", "hold" or "sample". */
+/* What the figure is computed from: "wait", "hold", "sample" or "run". */
 const char *rule_event_name(const struct rule *rule);
 
 static inline bool rule_is_growth(const struct rule *rule)
@@ -114,6 +124,9 @@ static inline bool rule_is_sum(const struct rule *rule)
 
 /* The dimension of the figure. The limit of a growth rule is always a share. */
 enum dimension rule_dimension(const struct rule *rule);
+
+/* Turns the relation and limit of a drop into those of growth, or back. */
+void rule_mirror(struct rule *rule);
 
 bool rule_holds(const struct rule *rule, double value);
 

@@ -19,7 +19,7 @@
 #include "elf/demangle.h"
 #include "measure/measure.h"
 #include "output/check.h"
-#include "query/compare.h"
+#include "query/throughput.h"
 #include "recording/read.h"
 #include "util/units.h"
 
@@ -36,6 +36,7 @@ static const struct command_syntax syntax = {
 		"    lock mmap_lock p99 < 2ms\n"
 		"    lock inode.i_rwsem wait_total grows <= 20%\n"
 		"    lock zone_lock hold_max < 50us\n"
+		"    all throughput drops <= 5% beyond noise\n"
 		"    function _raw_spin_lock samples < 5%\n"
 		"Measures as 'lockctl record' does, with holds if a rule needs them. Without a target,\n"
 		"reads " DEFAULT_RECORDING ".\n"
@@ -293,12 +294,18 @@ static int parse(int argc, char **argv, struct cmd_config *config, struct error 
 	       config->input ? refuse_live_options(config, err) : configure_recording(config, err);
 }
 
+static bool rule_is_of_elapsed_time(const struct rule *rule)
+{
+	return rule->figure == FIGURE_ELAPSED;
+}
+
 static void list_warnings(struct check *check)
 {
 	const struct side *run = check->run.input.run, *baseline = check->run.input.baseline;
 	const char *holding = run->recording->profile.sampling.holding.lock;
 	struct string_list *warnings = &check->report.warnings;
 	char *filters __autofree = side_wait_filters(run);
+	u64 limit_ns = apparent_time_limit_ns(run);
 	bool compared = baseline && budget_has_rule(&check->budget, rule_is_growth);
 	const struct side_use use = {
 		budget_has_rule(&check->budget, rule_is_of_samples), budget_has_rule(&check->budget, rule_is_of_holds),
@@ -308,6 +315,9 @@ static void list_warnings(struct check *check)
 		*append(warnings) = xasprintf("%s has only the waits of %s", run->name, filters);
 	if (holding)
 		*append(warnings) = xasprintf("%s has only samples of the owner of %s", run->name, holding);
+	if (limit_ns && budget_has_rule(&check->budget, rule_is_of_elapsed_time))
+		*append(warnings) = xasprintf("the command seems to run for %s at any speed, so its elapsed time proves little",
+					      time_roughly(limit_ns).text);
 	list_side_warnings(&check->run.file, compared ? &check->baseline : NULL, use, warnings);
 	if (compared)
 		list_differences(baseline, run, warnings);

@@ -329,6 +329,7 @@ static int add_cut(void *data, const char *text, struct error *err)
 #define WITH_PROFILE	FOR(RECORD | PROFILE | ANNOTATE | CHECK)
 #define WITH_SAMPLES	FOR(CONTENTION | RECORD | PROFILE | ANNOTATE | CHECK)
 #define WITH_SYMBOLS	FOR(~(STAT | DIFF))
+#define WITH_METRIC	FOR(RECORD | CHECK | EXPERIMENT)
 #define EXPERIMENT_ONLY	FOR(EXPERIMENT)
 
 #define VIEW(id)	.kind = OPTION_FLAG, .offset = AT(view_options[id])
@@ -357,6 +358,8 @@ static const struct option_spec options[] = {
 	  COUNT(measure.repeats, MAX_REPEATS), FOR(RECORD | CHECK) },
 	{ 0, "progress", "COUNTER", "count the operations with an EVENT or file:PATH",
 	  TEXT(measure.progress), FOR(RECORD | CHECK) },
+	{ 0, "metric", "REGEX", "save the number that REGEX matches in COMMAND's output",
+	  TEXT(measure.metric), FOR(RECORD | CHECK) },
 
 	{ 'l', "lock-addr", NULL, "group by lock instead of by caller", VIEW(VIEW_LOCK), WITH_VIEWS },
 	{ 0, "class", NULL, "group by lock class, with the top callers", VIEW(VIEW_CLASS), WITH_VIEWS },
@@ -387,9 +390,9 @@ static const struct option_spec options[] = {
 	{ 'E', "entries", "N", "test the N most contended locks (3)", COUNT(query.limit, MAX_TRIALS), EXPERIMENT_ONLY },
 	{ 0, "metric", "REGEX", "measure the number that REGEX matches in COMMAND's output",
 	  TEXT(experiment.metric), EXPERIMENT_ONLY },
-	{ 0, "lower-is-better", NULL, "the metric is a time or a cost", FLAG(lower_is_better), EXPERIMENT_ONLY },
+	{ 0, "lower-is-better", NULL, "the metric is a time or a cost", FLAG(measure.lower_is_better), WITH_METRIC },
 	{ 0, "higher-is-better", NULL, "the metric is a rate, which is the default",
-	  FLAG(higher_is_better), EXPERIMENT_ONLY },
+	  FLAG(higher_is_better), WITH_METRIC },
 	{ 0, "progress", "COUNTER", "measure throughput as the rate of an EVENT or file:PATH",
 	  TEXT(experiment.progress), EXPERIMENT_ONLY },
 	{ 0, "epoch", "TIME", "with --progress, change the delay this often", CALL(set_epoch),

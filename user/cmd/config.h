@@ -60,7 +60,6 @@ struct cmd_config {
 	bool gave_source;
 	bool init;
 	bool bisect;
-	bool lower_is_better;
 	bool higher_is_better;
 	bool live;		/* perf's -b */
 	bool ignored;		/* perf's flags that have no effect here */
@@ -82,6 +81,9 @@ void cmd_config_add_holds(struct cmd_config *config, u32 key);
 
 /* For -i: move the filters from the capture to the query, and reject options for live runs. */
 int cmd_config_move_filters(struct cmd_config *config, struct error *err);
+
+/* Rejects --lower-is-better or --higher-is-better without a @metric, or together. */
+int cmd_config_check_direction(const struct cmd_config *config, const char *metric, struct error *err);
 
 /* For "lockctl experiment": reject conflicting options, and fill in the defaults. */
 int experiment_config_complete(struct cmd_config *config, struct error *err);

@@ -52,6 +52,7 @@ static const char *live_option(const struct cmd_config *config)
 	       measure->capture.pids.count ? "-p" : measure->delays.count ? "-J" :
 	       measure->duration_ns ? "--duration" : measure->fixed_skip ? "--stack-skip" :
 	       measure->repeats ? "--repeat" : measure->progress ? "--progress" :
+	       measure->metric ? "--metric" : measure->lower_is_better ? "--lower-is-better" :
 	       config->gave_source ? "--source" : cmd_config_sampling_option(config);
 }
 
@@ -79,6 +80,17 @@ int cmd_config_move_filters(struct cmd_config *config, struct error *err)
 	return 0;
 }
 
+int cmd_config_check_direction(const struct cmd_config *config, const char *metric, struct error *err)
+{
+	bool lower = config->measure.lower_is_better;
+
+	if ((lower || config->higher_is_better) && !metric)
+		return fail_usage(err, "--%s-is-better is for --metric", lower ? "lower" : "higher");
+	if (lower && config->higher_is_better)
+		return fail_usage(err, "--lower-is-better and --higher-is-better cannot both be true");
+	return 0;
+}
+
 static const char *live_experiment_option(const struct cmd_config *config)
 {
 	const struct experiment_config *experiment = &config->experiment;
@@ -88,7 +100,7 @@ static const char *live_experiment_option(const struct cmd_config *config)
 	       experiment->epoch_ns ? "--epoch" : config->gave_delays ? "--delays" :
 	       experiment->site ? "--site" : experiment->move ? "--move" :
 	       experiment->levels.method ? "--method" : config->save ? "-o" :
-	       config->lower_is_better ? "--lower-is-better" : config->gave_source ? "--source" :
+	       config->measure.lower_is_better ? "--lower-is-better" : config->gave_source ? "--source" :
 	       measure_config_has_target(&config->measure) ? "a target" : config->measure.command ? "a command" : NULL;
 }
 
@@ -100,11 +112,8 @@ static int check_live_experiment(const struct cmd_config *config, struct error *
 		return fail_usage(err, "--metric and --progress both say what to measure; choose one");
 	if (!experiment->progress && !config->measure.command)
 		return fail_usage(err, "there is nothing to measure; give a COMMAND to repeat, or --progress for a workload that is running");
-	if ((config->lower_is_better || config->higher_is_better) && !experiment->metric)
-		return fail_usage(err, "--%s-is-better is for --metric",
-				  config->lower_is_better ? "lower" : "higher");
-	if (config->lower_is_better && config->higher_is_better)
-		return fail_usage(err, "--lower-is-better and --higher-is-better cannot both be true");
+	if (cmd_config_check_direction(config, experiment->metric, err))
+		return -1;
 	if (experiment->epoch_ns && !experiment->progress)
 		return fail_usage(err, "--epoch is for --progress; without it, each epoch is a whole run");
 	if (experiment->prepare && !config->measure.command)
@@ -128,7 +137,7 @@ int experiment_config_complete(struct cmd_config *config, struct error *err)
 	if (!config->input && check_live_experiment(config, err))
 		return -1;
 	experiment->metric_kind = experiment->progress ? METRIC_PROGRESS : !experiment->metric ? METRIC_ELAPSED :
-			    config->lower_is_better ? METRIC_LOWER : METRIC_HIGHER;
+			    config->measure.lower_is_better ? METRIC_LOWER : METRIC_HIGHER;
 	experiment->budget_ns = experiment->budget_ns ?: DEFAULT_BUDGET_NS;
 	experiment->most_locks = config->query.limit ?: DEFAULT_LOCKS;
 	experiment->quiet = config->style.quiet;

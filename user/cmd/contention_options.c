@@ -175,6 +175,11 @@ int configure_recording(struct cmd_config *config, struct error *err)
 
 	if (measure->repeats > 1 && !measure->command && !measure->duration_ns)
 		return fail_usage(err, "--repeat needs a command or --duration, to end each run");
+	if (measure->metric && !measure->command)
+		return fail_usage(err, "--metric reads the output of a COMMAND, and there is none");
+	if (cmd_config_check_direction(config, measure->metric, err))
+		return -1;
+	config->measure.hide_command_output = config->style.quiet;
 	if (config->holds)
 		configure_recorded_holds(config);
 	if (configure_samples(config, err))

@@ -101,6 +101,8 @@ static void describe_config(struct recording_config *saved, const struct measure
 		.types = measure->capture.types,
 		.min_wait_ns = measure->capture.min_wait_ns,
 		.duration_ns = measure->duration_ns,
+		.metric = measure->metric ? xstrdup(measure->metric) : NULL,
+		.lower_is_better = measure->metric && measure->lower_is_better,
 		.repeats = measure->repeats,
 		.stack_skip = measure->capture.stack_skip,
 		.fixed_skip = measure->fixed_skip,

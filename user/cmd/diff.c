@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* "lockctl diff": compare two recordings. */
-#include <string.h>
-
 #include "cmd/commands.h"
+#include "cmd/comparison.h"
 #include "cmd/config.h"
 #include "cmd/output.h"
-#include "cmd/side_file.h"
 #include "cmd/warnings.h"
 #include "output/diff.h"
 
@@ -15,8 +13,9 @@ static const struct command_syntax syntax = {
 	.name = "diff",
 	.bit = DIFF,
 	.synopsis = "[OPTIONS] BEFORE AFTER\n\n"
-		"Compare the waits, holds and samples of two recordings, which may come from different\n"
-		"kernels, boots or compilers. With 'lockctl record --repeat N', changes within noise are marked.",
+		"Compare the throughput, waits, holds and samples of two recordings, which may come from\n"
+		"different kernels, boots or compilers. With 'lockctl record --repeat N', changes within\n"
+		"noise are marked.",
 	.example = "lockctl diff --per run gcc.data clang.data",
 	.nr_operands = NR_SIDES,
 };
@@ -24,21 +23,9 @@ static const struct command_syntax syntax = {
 /* The option parser treats the words after "--" as a command. Here they are file names. */
 static int take_files(struct cmd_config *config, struct error *err)
 {
-	char *const *rest = config->measure.command;
-
-	for (size_t i = 0; i < NR_SIDES; i++) {
-		if (!config->operands[i] && rest && *rest)
-			config->operands[i] = *rest++;
-		if (!config->operands[i])
-			return fail_usage(err, "diff needs two recordings, BEFORE and AFTER");
-		if (output_check_distinct("--output", config->output, config->operands[i], err))
-			return -1;
-	}
-	if (rest && *rest)
-		return fail_usage(err, "diff takes two recordings, and '%s' is a third", *rest);
-	if (!strcmp(config->operands[BEFORE], "-") && !strcmp(config->operands[AFTER], "-"))
-		return fail_usage(err, "only one of the recordings can come from stdin");
-	return 0;
+	return comparison_take_paths(config->operands, config->measure.command, syntax.name, err) ?:
+	       output_check_distinct("--output", config->output, config->operands[BEFORE], err) ?:
+	       output_check_distinct("--output", config->output, config->operands[AFTER], err);
 }
 
 static int print(const struct cmd_config *config, const struct diff *diff, struct error *err)
@@ -60,37 +47,17 @@ static int print(const struct cmd_config *config, const struct diff *diff, struc
 	return output_finish(&output, err);
 }
 
-static void warn_if_incomplete(const struct side_file *file, struct string_list *warnings)
-{
-	struct error problem;
-
-	if (side_file_check_complete(file, &problem))
-		*append(warnings) = xstrdup(problem.message);
-}
-
 static int compare(const struct cmd_config *config, struct error *err)
 {
-	struct side_file before __cleanup(side_file_deinit) = {};
-	struct side_file after __cleanup(side_file_deinit) = {};
-	struct diff diff __cleanup(diff_deinit) = {};
+	struct comparison comparison __cleanup(comparison_deinit) = {};
 
-	if (side_file_load(&before, config->operands[BEFORE], err) ||
-	    side_file_load(&after, config->operands[AFTER], err) ||
-	    diff_init(&diff, &before.side, &after.side, &fields[FIELD_WAIT_TOTAL], config->per, err))
+	if (comparison_load(&comparison, config->operands, err) || comparison_run(&comparison, config->per, err) ||
+	    print(config, &comparison.diff, err))
 		return -1;
-	warn_if_incomplete(&before, &diff.warnings);
-	warn_if_incomplete(&after, &diff.warnings);
-	list_side_warnings(&before, &after, (struct side_use){
-		diff.sections[SECTION_DSOS].present, diff.sections[SECTION_HOLD_CLASSES].present,
-	}, &diff.warnings);
-	if (print(config, &diff, err))
-		return -1;
-	if (config->style.quiet) {
-		warn_if_truncated(&before.recording);
-		warn_if_truncated(&after.recording);
-	} else {
-		warn_of_each(&diff.warnings);
-	}
+	if (config->style.quiet)
+		comparison_warn_if_truncated(&comparison);
+	else
+		warn_of_each(&comparison.diff.warnings);
 	return 0;
 }
 

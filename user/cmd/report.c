@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "lockctl report": a whole recording as a summary, JSON, an HTML page or folded stacks. */
+/* "lockctl report": one recording, or the change between two, as text, JSON, an HTML page or folded stacks. */
 #include <limits.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "cmd/commands.h"
+#include "cmd/comparison.h"
 #include "cmd/options.h"
 #include "cmd/output.h"
 #include "cmd/warnings.h"
+#include "output/diff.h"
+#include "output/report_diff.h"
 #include "output/report_folded.h"
 #include "output/report_html.h"
 #include "output/report_json.h"
@@ -16,6 +19,8 @@
 
 struct report_config {
 	const char *input;
+	const char *compared[NR_SIDES];	/* instead of @input */
+	enum per per;
 	const char *output;
 	const char *html;
 	struct summary_style style;
@@ -34,6 +39,13 @@ static int set_stacks(void *data, const char *text, struct error *err)
 	config->stacks = *text == 'w' ? STACKS_OF_WAITS : STACKS_OF_CPU;
 	config->chose_stacks = true;
 	return 0;
+}
+
+static int set_per(void *data, const char *text, struct error *err)
+{
+	struct report_config *config = data;
+
+	return per_parse(text, &config->per, err);
 }
 
 static int refuse_csv(void *data, const char *text, struct error *err)
@@ -55,6 +67,7 @@ static const struct option_spec options[] = {
 	{ 0, "html", "FILE", "write a page that works offline; - is stdout", SETS(html, OPTION_TEXT) },
 	{ 0, "folded", NULL, "print stacks for flamegraph.pl or speedscope", SETS(folded, OPTION_FLAG) },
 	{ 0, "stacks", "KIND", "which stacks to fold: wait (the default) or cpu", CALLS(set_stacks) },
+	{ 0, "per", "UNIT", "compare costs per second, operation or run", CALLS(set_per) },
 	{ 0, "json", NULL, "print JSON", SETS(json, OPTION_FLAG) },
 	{ 0, "output", "FILE", "write the results to FILE", SETS(output, OPTION_TEXT) },
 	{ 'E', "entries", "N", "show the top N lines of each table", SETS(style.entries, OPTION_NUMBER),
@@ -69,22 +82,38 @@ static const struct option_spec options[] = {
 
 static const struct command_syntax syntax = {
 	.name = "report",
-	.synopsis = "[OPTIONS]\n\n"
+	.synopsis = "[OPTIONS] [BEFORE AFTER]\n\n"
 		"Summarize a recording on one screen, as text for a commit message or a mailing list,\n"
-		"or export it as an HTML page or as folded stacks. Needs neither root nor the module.",
+		"or export it as an HTML page or as folded stacks. Needs neither root nor the module.\n"
+		"With two recordings, show the change in throughput and the largest changes in costs.",
 	.example = "lockctl report -i pipe.data --html pipe.html",
 	.options = options,
 	.nr_options = ARRAY_SIZE(options),
+	.nr_operands = NR_SIDES,
+	.operands = offsetof(struct report_config, compared),
 };
+
+static int take_recordings(struct report_config *config, int count, char *const *rest, struct error *err)
+{
+	count += !!config->compared[BEFORE] + !!config->compared[AFTER];
+	if (count == 1)
+		return fail_usage(err, "'%s' is not an option; name one recording with -i, or two as BEFORE AFTER",
+				  config->compared[BEFORE] ?: *rest);
+	if (!count) {
+		config->input = config->input ?: DEFAULT_RECORDING;
+		return config->per ? fail_usage(err, "--per is for two recordings, BEFORE and AFTER") : 0;
+	}
+	if (config->input || config->folded)
+		return fail_usage(err, "%s is for one recording, not for BEFORE and AFTER", config->input ? "-i" : "--folded");
+	return comparison_take_paths(config->compared, rest, syntax.name, err);
+}
 
 static int parse(int argc, char **argv, struct report_config *config, struct error *err)
 {
 	int first = options_parse(&syntax, argc, argv, config, err);
 
-	if (first < 0)
+	if (first < 0 || take_recordings(config, argc - first, argv + first, err))
 		return -1;
-	if (first < argc)
-		return fail_usage(err, "'%s' is not an option; name the recording with -i", argv[first]);
 	if (config->json + config->folded + !!config->html > 1)
 		return fail_usage(err, "--html, --folded and --json are different formats; choose one");
 	if (config->html && config->output)
@@ -98,11 +127,14 @@ static int parse(int argc, char **argv, struct report_config *config, struct err
 	return 0;
 }
 
+static int check_output(const struct report_config *config, const char *input, struct error *err)
+{
+	return output_check_distinct(config->html ? "--html" : "--output", config->output, input, err);
+}
+
 static int load(const struct report_config *config, struct recording *recording, struct error *err)
 {
-	if (output_check_distinct(config->html ? "--html" : "--output", config->output,
-				  config->input, err) ||
-	    recording_load(recording, config->input, err))
+	if (check_output(config, config->input, err) || recording_load(recording, config->input, err))
 		return -1;
 	warn_if_truncated(recording);
 	if (config->stacks == STACKS_OF_CPU && !recording->profile.sampling.event)
@@ -171,14 +203,50 @@ static int print(const struct report_config *config, const struct recording *rec
 	return 0;
 }
 
-int report_main(int argc, char **argv)
+static int report_one(const struct report_config *config, struct error *err)
 {
 	struct recording recording __cleanup(recording_deinit) = {};
-	struct report_config config = { .input = DEFAULT_RECORDING };
+
+	return load(config, &recording, err) ?: print(config, &recording, err);
+}
+
+static int print_comparison(const struct report_config *config, const struct diff *diff, struct error *err)
+{
+	struct output output __cleanup(output_deinit) = {};
+	char *text __autofree = NULL;
+
+	if (config->html)
+		return fail_usage(err, "--html is for one recording, not for BEFORE and AFTER");
+	if (output_open(&output, config->output, stdout, err))
+		return -1;
+	if (config->json) {
+		print_diff_json(output.stream, diff, config->style.entries);
+	} else {
+		text = summarize_diff(diff, &config->style);
+		fputs(text, output.stream);
+	}
+	return output_finish(&output, err);
+}
+
+static int report_two(const struct report_config *config, struct error *err)
+{
+	struct comparison comparison __cleanup(comparison_deinit) = {};
+	const struct side_file *files = comparison.files;
+
+	if (check_output(config, config->compared[BEFORE], err) || check_output(config, config->compared[AFTER], err) ||
+	    comparison_load(&comparison, config->compared, err))
+		return -1;
+	comparison_warn_if_truncated(&comparison);
+	return comparison_run(&comparison, config->per ?: suitable_per(&files[BEFORE].side, &files[AFTER].side), err) ?:
+	       print_comparison(config, &comparison.diff, err);
+}
+
+int report_main(int argc, char **argv)
+{
+	struct report_config config = {};
 	struct error err;
 	int status = parse(argc, argv, &config, &err) ?:
-		     load(&config, &recording, &err) ?:
-		     print(&config, &recording, &err);
+		     config.input ? report_one(&config, &err) : report_two(&config, &err);
 
 	return finish_command(status, &err, config.style.quiet);
 }

@@ -7,7 +7,7 @@
 #ifndef EXPERIMENT_LAUNCHER_H
 #define EXPERIMENT_LAUNCHER_H
 
-#include "experiment/command_output.h"
+#include "measure/command_output.h"
 
 enum launcher_role {
 	LAUNCH_TIMED,		/* a run lasts until its descendants are done, or fails */

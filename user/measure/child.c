@@ -118,7 +118,9 @@ int child_fork(struct child *child, char *const *argv, const sigset_t *mask,
 	}
 	if (!pid) {
 		close(child->gate[1]);
-		if (output_to_stderr)
+		if (child->output)
+			dup2(*child->output, STDERR_FILENO);
+		if (child->output || output_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		wait_and_exec(child, child->gate[0], exec_status[1], argv, mask);
 	}

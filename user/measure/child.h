@@ -43,6 +43,7 @@ struct child {
 	const char *name;
 	char *path;
 	bool detached;		/* set by the caller to keep it off the terminal */
+	const int *output;	/* likewise: a descriptor for its stdout and stderr, or NULL */
 	pid_t pid;
 	bool held;
 	int gate[2];		/* while held; our read end keeps SIGPIPE away */

@@ -49,6 +49,9 @@ struct measure_config {
 	u64 duration_ns;		/* of each run */
 	u32 repeats;			/* how many runs; 0 is one */
 	const char *progress;		/* what counts each run's operations, or NULL */
+	const char *metric;		/* finds each run's result in the command's output, or NULL */
+	bool lower_is_better;
+	bool hide_command_output;	/* with @metric */
 	u64 interval_ns;		/* deliver the rows this often; not with @sliced */
 	char *const *command;		/* NULL if there is none */
 	bool command_output_to_stderr;

@@ -177,7 +177,7 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 	    (child_find(&measurement->child, config->command[0], err) || become_subreaper(err)))
 		return -1;
 	if ((config->progress && progress_init(&measurement->progress.counter, config->progress, err)) ||
-	    measure_config_check_targets(config, err) ||
+	    run_metric_prepare(measurement, err) || measure_config_check_targets(config, err) ||
 	    connect_to_module(&measurement->client, &measurement->info, err) ||
 	    prepare_events(measurement, err))
 		return -1;
@@ -213,6 +213,8 @@ void measure_deinit(struct measurement *measurement)
 	sampler_deinit(&measurement->sampler);
 	counts_deinit(&measurement->counts);
 	progress_deinit(&measurement->progress.counter);
+	command_output_close(&measurement->output);
+	metric_deinit(&measurement->metric);
 	string_list_deinit(&measurement->warnings);
 	free(measurement->repeat_error);
 	free(measurement->blocked.items);
@@ -316,6 +318,7 @@ static int drain_once(struct measurement *measurement, struct recording *recordi
 		return fail_request(&measurement->client, "renew", err);
 	if (drain(measurement, recording, err))
 		return -1;
+	command_output_trim(&measurement->output);
 	if (monotonic_ns() - measurement->caches_checked_ns >= NSEC_PER_SEC) {
 		catalog_warn_new_caches(&measurement->catalog);
 		measurement->caches_checked_ns = monotonic_ns();
@@ -444,6 +447,7 @@ static int start_run(struct measurement *measurement, struct recording *recordin
 	struct measure_config *config = measurement->config;
 	bool first = !recording->runs.count;
 
+	child->output = config->metric ? &measurement->output.fd : NULL;
 	if (config->command &&
 	    child_fork(child, config->command, child_mask, config->command_output_to_stderr, err))
 		return -1;
@@ -502,6 +506,7 @@ static int finish_run(struct measurement *measurement, struct recording *recordi
 	runs_end_workload(measurement, &stop);
 	if (!ret)
 		runs_record_ending(measurement, recording);
+	run_metric_finish(measurement, ret ? NULL : &recording->runs.items[recording->runs.count - 1]);
 	return ret;
 }
 

@@ -4,6 +4,7 @@
 #define MEASURE_MEASURE_H
 
 #include "measure/child.h"
+#include "measure/command_output.h"
 #include "measure/drain_thread.h"
 #include "measure/runs.h"
 #include "measure/sampler.h"
@@ -32,6 +33,8 @@ struct measurement {
 	struct sampler sampler;
 	struct counts counts;
 	struct run_progress progress;
+	struct metric metric;
+	struct command_output output;	/* open only with a metric */
 	struct string_list warnings;
 	u64 caches_checked_ns;
 	u64 started_ns;
@@ -42,7 +45,7 @@ struct measurement {
 	bool survivor;		/* a descendant survived SIGKILL */
 	bool ended_child;	/* we ended it, so its exit status means nothing */
 	bool interrupted;	/* a signal stopped the run */
-	char *repeat_error;	/* why a repeat could not start, or NULL */
+	char *repeat_error;	/* why a repeat could not start or a run has no metric, or NULL */
 
 	/* Required if the config has an interval. The rows are named before the call. */
 	int (*on_interval)(void *data, u64 from_ns, u64 to_ns, struct error *err);
@@ -87,7 +90,7 @@ int measure_without_samples(struct measurement *measurement, struct error *err);
  */
 int measure_run(struct measurement *measurement, struct recording *recording, struct error *err);
 
-/* The status to exit with, or -1 if a repeat could not start. Unless it is 0, @err says why. */
+/* The status to exit with, or -1 if there is a repeat_error. Unless it is 0, @err says why. */
 int measure_command_status(const struct measurement *measurement, struct error *err);
 
 void measure_deinit(struct measurement *measurement);

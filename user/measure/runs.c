@@ -53,6 +53,37 @@ void run_progress_stop(struct measurement *measurement)
 	progress_deinit(&progress->counter);
 }
 
+int run_metric_prepare(struct measurement *measurement, struct error *err)
+{
+	const struct measure_config *config = measurement->config;
+
+	if (!config->metric)
+		return 0;
+	measurement->output = (struct command_output){ &measurement->metric, !config->hide_command_output };
+	return metric_init(&measurement->metric, config->metric, err) ?: command_output_open(&measurement->output, err);
+}
+
+void run_metric_finish(struct measurement *measurement, struct run *run)
+{
+	struct command_output *output = &measurement->output;
+	struct error problem;
+	double figure;
+
+	if (!output->open)
+		return;
+	command_output_finish(output);
+	if (run && !run->cut_short) {
+		/* The other runs would fail in the same way, so do not make the user wait for them. */
+		if (metric_take(&measurement->metric, &figure, &problem))
+			measurement->repeat_error = xstrdup(problem.message);
+		else
+			run->metric = figure;
+	}
+	if (measure_command_status(measurement, &problem))
+		command_output_show_last_lines(output, measurement->child.name);
+	command_output_clear(output);
+}
+
 static void add_sampling_counts(struct sampling *sums, const struct sampling *more)
 {
 	sums->busy_samples += more->busy_samples;
@@ -225,6 +256,7 @@ bool runs_should_repeat(const struct measurement *measurement, const struct reco
 	const struct measure_config *config = measurement->config;
 
 	return recording->runs.count < config->repeats && !recording_whole(recording).cut_short &&
+	       !measurement->repeat_error &&
 	       (config->command ? !measurement->survivor : !measure_config_targets_are_gone(config));
 }
 

@@ -20,6 +20,12 @@ struct run_progress {
 int run_progress_start(struct measurement *measurement, struct error *err);
 void run_progress_stop(struct measurement *measurement);
 
+/* For --metric, before the first run. */
+int run_metric_prepare(struct measurement *measurement, struct error *err);
+
+/* After runs_record_ending(): read the command's output, and give @run, if there is one, its metric. */
+void run_metric_finish(struct measurement *measurement, struct run *run);
+
 /* Add the run of the stopped capture to @recording. Returns as client_send() does. */
 int runs_add(struct measurement *measurement, struct recording *recording);
 

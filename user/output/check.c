@@ -4,6 +4,7 @@
 
 #include "output/check.h"
 #include "output/format.h"
+#include "output/throughput.h"
 #include "util/escape.h"
 #include "util/jsonout.h"
 
@@ -62,9 +63,13 @@ static void print_measured(FILE *out, const struct rule_result *result,
 {
 	enum dimension dimension = result->in_events ? DIMENSION_COUNT : rule_dimension(result->rule);
 
-	fputs(dimension == DIMENSION_TIME ? fine_time(measured->value).text :
-	      dimension == DIMENSION_SHARE ? share_in_percent(measured->value).text :
-	      rounded_count(measured->value).text, out);
+	if (rule_is_of_throughput(result->rule))
+		fprintf(out, "%s%s", throughput_figure_text(result->metric_kind, measured->value).text,
+			result->metric_kind == METRIC_PROGRESS ? " operations per second" : "");
+	else
+		fputs(dimension == DIMENSION_TIME ? fine_time(measured->value).text :
+		      dimension == DIMENSION_SHARE ? share_in_percent(measured->value).text :
+		      rounded_count(measured->value).text, out);
 	if (result->per)
 		fprintf(out, "%s per %s", result->in_events ? " events" : "", per_names[result->per]);
 	fprintf(out, " (%llu %s%s)", measured->count, rule_event_name(result->rule), plural(measured->count));
@@ -83,7 +88,7 @@ static void print_measurement(FILE *out, const struct rule_result *result)
 		fputs(" to ", out);
 	}
 	print_measured(out, result, &result->run);
-	fputc('\n', out);
+	fputs(result->excused ? "; it misses the limit by less than the noise\n" : "\n", out);
 }
 
 static void print_result(FILE *out, size_t number, enum outcome outcome, const char *name,
@@ -160,6 +165,7 @@ static void add_result(struct json_object *object, const struct rule_result *res
 		json_add_decimal(object, "growth", result->growth, PLACES);
 	if (result->noise >= 0)
 		json_add_decimal(object, "noise", result->noise, PLACES);
+	json_add_flag(object, "within_noise", result->excused);
 }
 
 void print_check_json(FILE *out, const struct check_report *report)

@@ -79,7 +79,7 @@ void print_longest(FILE *out, const struct wait_stats *stats, const char *mark)
 		fputs(" in an interrupt\n", out);
 }
 
-/* The totals, and every loss counter. */
+/* The totals and the losses. */
 static void print_footer(FILE *out, const struct wait_report *report, const char *mark)
 {
 	const struct wait_stats *total = &report->total;
@@ -89,9 +89,7 @@ static void print_footer(FILE *out, const struct wait_report *report, const char
 		time_in_prose(total->all.total_ns).text,
 		time_in_prose(report->recording->elapsed_ns).text);
 	print_longest(out, total, mark);
-	for (size_t i = 0; i < NR_LOSSES; i++)
-		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, loss_term(i)->name,
-			report->lost[i], loss_term(i)->text);
+	print_losses(out, mark, report->lost, NR_LOSSES, loss_term);
 }
 
 static void print_spin_text(FILE *out, const struct sample_report *spin, const struct style *style)

@@ -3,6 +3,7 @@
 
 #include "output/diff.h"
 #include "output/format.h"
+#include "output/throughput.h"
 #include "util/escape.h"
 #include "util/jsonout.h"
 
@@ -91,6 +92,23 @@ static struct short_text noise_text(const struct diff_line *line)
 	return buf;
 }
 
+struct line_cells line_cells(const struct section *section, const struct diff_line *line)
+{
+	return (struct line_cells){
+		cost_text(section, &line->sides[BEFORE]), cost_text(section, &line->sides[AFTER]), change_text(line),
+		noise_text(line), line_is_noise(line) ? NOISE_MARK : ' ',
+	};
+}
+
+const char *section_subject(const struct diff *diff, enum section_id id)
+{
+	const struct field *field = diff->sections[id].field;
+
+	if (diff->sections[id].in_events)
+		return diff->sides[AFTER]->recording->profile.sampling.event;
+	return field ? field->diff_heading ?: field->heading : section_names[id].what;
+}
+
 static void print_names(FILE *out, const char *const *names)
 {
 	static const char *const around[NR_NAMES][2] = {
@@ -113,9 +131,9 @@ static void print_names(FILE *out, const char *const *names)
 static void print_line(FILE *out, const struct section *section, const struct diff_line *line,
 		       const struct style *style)
 {
-	fprintf(out, COLUMNS, cost_text(section, &line->sides[BEFORE]).text,
-		cost_text(section, &line->sides[AFTER]).text, change_text(line).text,
-		noise_text(line).text, line_is_noise(line) ? NOISE_MARK : ' ');
+	const struct line_cells cells = line_cells(section, line);
+
+	fprintf(out, COLUMNS, cells.before.text, cells.after.text, cells.change.text, cells.noise.text, cells.mark);
 	if (style->verbose)
 		fprintf(out, " %10llu %10llu ", line->sides[BEFORE].count, line->sides[AFTER].count);
 	print_names(out, line->names);
@@ -125,16 +143,13 @@ static void print_heading(FILE *out, const struct diff *diff, enum section_id id
 			  const struct style *style)
 {
 	const struct section *section = &diff->sections[id];
-	const char *event = diff->sides[AFTER]->recording->profile.sampling.event;
-	const struct field *field = section->field;
-	const char *counted = field ? "waits" : section->hold_field ? "holds" : "samples";
-	const char *what = field ? field->diff_heading ?: field->heading : section_names[id].what;
+	const char *counted = section->field ? "waits" : section->hold_field ? "holds" : "samples";
 
 	fprintf(out, "\n" COLUMNS, "before", "after", "change",
 		line_knows_noise(&section->total) ? "noise" : "", ' ');
 	if (style->verbose)
 		fprintf(out, COUNT_COLUMNS, counted, counted);
-	print_escaped(out, " ", section->in_events ? event : what, "");
+	print_escaped(out, " ", section_subject(diff, id), "");
 	fprintf(out, " per %s, by %s\n", per_names[diff->per], section_names[id].by);
 }
 
@@ -171,9 +186,20 @@ static void print_section(FILE *out, const struct diff *diff, enum section_id id
 	print_line(out, section, &section->total, style);
 }
 
+static void print_throughput(FILE *out, const struct throughput *throughput)
+{
+	char *text __autofree = describe_throughput(throughput);
+
+	print_escaped(out, "throughput: ", text, "\n");
+	if (throughput_caveat(throughput))
+		fprintf(out, "%s\n", throughput_caveat(throughput));
+	fputc('\n', out);
+}
+
 void print_diff_text(FILE *out, const struct diff *diff, const struct style *style, u32 limit)
 {
 	if (!style->quiet) {
+		print_throughput(out, &diff->throughput);
 		print_side(out, "before: ", diff->sides[BEFORE]);
 		print_side(out, "after:  ", diff->sides[AFTER]);
 	}
@@ -186,7 +212,7 @@ void print_diff_text(FILE *out, const struct diff *diff, const struct style *sty
 	if (line_knows_noise(&diff->sections[0].total))
 		fprintf(out, "\n%c is within the noise between runs\n", NOISE_MARK);
 	else
-		fputs("\nOne run of each cannot tell a change from noise; 'lockctl record --repeat 5' can.\n", out);
+		fputs("\n" UNKNOWN_NOISE_NOTE "\n", out);
 }
 
 #define PLACES	6
@@ -240,6 +266,16 @@ static void print_csv_line(FILE *out, const struct diff_line *line, const char *
 	fputc('\n', out);
 }
 
+/* A note, because its columns are not those of the rows. */
+static void print_csv_throughput(FILE *out, const struct throughput *throughput, const char *separator)
+{
+	fprintf(out, CSV_NOTE_MARK "throughput: %.*f%s %.*f%s %.*f%s ", PLACES, throughput->before.value, separator,
+		PLACES, throughput->after.value, separator, PLACES, throughput->change, separator);
+	if (throughput_knows_noise(throughput))
+		fprintf(out, "%.*f", PLACES, throughput->noise);
+	fputc('\n', out);
+}
+
 void print_diff_csv(FILE *out, const struct diff *diff, const struct style *style, u32 limit)
 {
 	const char *separator = style->separator;
@@ -256,6 +292,8 @@ void print_diff_csv(FILE *out, const struct diff *diff, const struct style *styl
 			print_csv_line(out, section->lines.items[i], separator);
 		}
 	}
+	if (!style->quiet && diff->throughput.known)
+		print_csv_throughput(out, &diff->throughput, separator);
 }
 
 static void add_side(struct json_object *object, const struct side *side)
@@ -311,6 +349,7 @@ void print_diff_json(FILE *out, const struct diff *diff, u32 limit)
 {
 	struct json_object *root = json_object_new_object(), *warnings;
 
+	add_throughput(root, &diff->throughput);
 	json_add_text(root, "per", per_names[diff->per]);
 	for (size_t i = 0; i < NR_SIDES; i++)
 		add_side(json_add(root, side_keys[i], json_object_new_object()), diff->sides[i]);

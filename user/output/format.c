@@ -105,6 +105,20 @@ void print_csv_field(FILE *out, const char *text, const char *separator)
 	print_csv_text(out, text, separator);
 }
 
+void print_losses(FILE *out, const char *mark, const u64 *lost, size_t count, const struct term *(*term)(size_t index))
+{
+	size_t shown = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!lost[i] && !*mark)
+			continue;
+		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, term(i)->name, lost[i], term(i)->text);
+		shown++;
+	}
+	if (!shown)
+		fputs("lost: nothing\n", out);
+}
+
 void print_interval_heading(const struct printer *printer, u64 from_ns, u64 to_ns)
 {
 	fprintf(printer->out, "%sfrom %.3f s to %.3f s\n",

@@ -44,6 +44,12 @@ struct json_object *printer_add_interval(struct printer *printer, u64 from_ns, u
 void print_csv_text(FILE *out, const char *text, const char *separator);
 void print_csv_field(FILE *out, const char *text, const char *separator);
 
+/*
+ * The loss counters of -v, which @term names. Text has only those above 0. The notes of CSV, which
+ * have a @mark, have them all for the sake of scripts.
+ */
+void print_losses(FILE *out, const char *mark, const u64 *lost, size_t count, const struct term *(*term)(size_t index));
+
 /* As a bare number, such as "1500" or "12.50"; empty if it is not known. */
 struct short_text field_number(const struct field *field, const struct wait_stats *stats);
 

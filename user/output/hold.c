@@ -128,9 +128,7 @@ static void print_footer(FILE *out, const struct hold_report *report, const stru
 		time_in_prose(recording->holds.counts.cpu_ns).text, time_in_prose(report->wait_ns).text);
 	fprintf(out, "%shooks: %s for each lock and unlock, which the holds leave out\n", mark,
 		time_in_prose(recording->holds.source.hook_ns).text);
-	for (size_t i = 0; i < NR_HOLD_LOSSES; i++)
-		fprintf(out, "%slost: %-14s %8llu  %s\n", mark, hold_loss_term(i)->name, report->lost[i],
-			hold_loss_term(i)->text);
+	print_losses(out, mark, report->lost, NR_HOLD_LOSSES, hold_loss_term);
 }
 
 /* A table's lines have two columns of names. */

@@ -7,6 +7,7 @@
 
 #include "output/experiment.h"
 #include "output/overview.h"
+#include "output/throughput.h"
 #include "output/warnings.h"
 #include "util/units.h"
 
@@ -130,14 +131,14 @@ static void print_quoted(FILE *out, const char *word)
 	fputc('\'', out);
 }
 
-char *command_line_of(const struct origin *origin)
+char *shell_words(const struct string_list *words)
 {
 	char *text = NULL;
 	size_t size;
 	FILE *out = check_alloc(open_memstream(&text, &size));
 
-	for (size_t i = 0; i < origin->command.count; i++) {
-		const char *word = origin->command.items[i];
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
 
 		fputs(i ? " " : "", out);
 		if (needs_quotes(word))
@@ -173,6 +174,16 @@ static void print_progress(FILE *out, const struct recording *recording)
 	fprintf(out, " of %s", recording->progress);
 }
 
+static void print_metric(FILE *out, const struct recording *recording)
+{
+	enum metric_kind kind = best_metric_kind(recording);
+	struct error ignored;
+	struct cost metric;
+
+	if (recording->origin.config.metric && !throughput_figure(&(struct side){ "", recording }, kind, &metric, &ignored))
+		fprintf(out, ", metric %s", throughput_figure_text(kind, metric.value).text);
+}
+
 char *describe_environment(const struct recording *recording)
 {
 	char *text = NULL;
@@ -187,6 +198,7 @@ char *describe_environment(const struct recording *recording)
 	if (recording->runs.count > 1)
 		fprintf(out, " in %zu runs", recording->runs.count);
 	print_progress(out, recording);
+	print_metric(out, recording);
 	fclose(out);
 	return text;
 }

@@ -29,10 +29,15 @@ void rank_waits(const struct recording *recording, const struct view *view, stru
 void list_conclusions(const struct experiment_data *experiment, const struct finding *finding,
 		      struct string_list *sentences);
 
-/* A new, unescaped string, quoted as for a shell. Empty if the command line is not known. */
-char *command_line_of(const struct origin *origin);
+/* A new, unescaped string, quoted as for a shell. Empty if there are no words. */
+char *shell_words(const struct string_list *words);
 
-/* Likewise: the kernel, the CPUs, the date, the length, the runs and the operations. */
+static inline char *command_line_of(const struct origin *origin)
+{
+	return shell_words(&origin->command);
+}
+
+/* A new, unescaped string: the kernel, the CPUs, the date, the length, the runs, the operations and the metric. */
 char *describe_environment(const struct recording *recording);
 
 #endif

@@ -30,6 +30,8 @@ static void add_runs(struct json_object *root, const struct recording *recording
 
 	if (recording->progress)
 		json_add_text(root, "progress", recording->progress);
+	if (recording->origin.config.metric)
+		json_add_text(root, "metric", recording->origin.config.metric);
 	for (size_t i = 0; i < recording->runs.count; i++) {
 		struct json_object *run = json_add(runs, NULL, json_object_new_object());
 
@@ -37,6 +39,8 @@ static void add_runs(struct json_object *root, const struct recording *recording
 		if (recording->runs.items[i].progress > 0)
 			json_add(run, "operations",
 				 json_object_new_double(recording->runs.items[i].progress));
+		if (recording->runs.items[i].metric > 0)
+			json_add(run, "metric", json_object_new_double(recording->runs.items[i].metric));
 	}
 }
 

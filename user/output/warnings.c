@@ -184,7 +184,7 @@ static void check_rate(const struct sampling *sampling, struct string_list *warn
 					      sampling->throttled, plural(sampling->throttled));
 	if (sampling->timed && sampling->busy_ns >= MIN_BUSY_NS &&
 	    reached < scale_u64(asked, SHORT_PERCENT, 100))
-		*append(warnings) = xasprintf("busy CPUs took %llu samples a second, well short of the %llu asked for",
+		*append(warnings) = xasprintf("busy CPUs took %llu samples a second, not the %llu asked for",
 					      reached, asked);
 }
 
@@ -216,7 +216,7 @@ void list_sampling_warnings(const struct sample_report *report, struct string_li
 	const struct sampling *sampling = &report->recording->profile.sampling;
 
 	if (sampling->fell_back)
-		*append(warnings) = xasprintf("no PMU could sample cycles, so %s was sampled: it cannot see code that has interrupts off, and attributes that time to where they are enabled again",
+		*append(warnings) = xasprintf("no PMU: %s cannot see code that has interrupts off",
 					      sampling->event);
 	check_rate(sampling, warnings);
 	if (sampling->holding.lock)

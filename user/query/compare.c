@@ -123,6 +123,12 @@ static void print_progress(FILE *out, const struct side *side)
 		fputs(side->recording->progress, out);
 }
 
+static void print_metric(FILE *out, const struct side *side)
+{
+	if (side_config(side)->metric)
+		fprintf(out, "%s%s", side_config(side)->metric, side_config(side)->lower_is_better ? " --lower-is-better" : "");
+}
+
 static void print_cpus(FILE *out, const struct side *side)
 {
 	fprintf(out, "%u", side->recording->origin.cpus);
@@ -160,6 +166,7 @@ static const struct config_item {
 	{ "delays", print_delays },
 	{ "samples", print_sampling },
 	{ "--progress", print_progress },
+	{ "--metric", print_metric },
 	{ "online CPUs", print_cpus, has_cpus },
 	{ "lockdep", print_lockdep },
 	{ "--owner-stacks", print_owner_stacks },

@@ -6,7 +6,7 @@
 #ifndef QUERY_COMPARE_H
 #define QUERY_COMPARE_H
 
-#include "recording/recording.h"
+#include "query/normalize.h"
 
 struct side {
 	const char *name;			/* of its file */

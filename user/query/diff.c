@@ -467,6 +467,7 @@ int diff_init(struct diff *diff, const struct side *before, const struct side *a
 	list_differences(before, after, &diff->warnings);
 	if (choose_sections(diff, field, err) || choose_per(diff, per, err))
 		return -1;
+	throughput_compare(&diff->throughput, before, after, per == PER_RUN);
 	warn_of_run_length(diff);
 	for (size_t i = 0; i < NR_SECTIONS; i++)
 		line_init(&diff->sections[i].total, diff);

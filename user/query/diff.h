@@ -6,6 +6,7 @@
 #include "query/compare.h"
 #include "query/holds.h"
 #include "query/normalize.h"
+#include "query/throughput.h"
 #include "query/views.h"
 
 enum side_id {
@@ -62,6 +63,7 @@ struct section {
 /* Empty when zeroed. */
 struct diff {
 	const struct side *sides[NR_SIDES];
+	struct throughput throughput;
 	enum per per;
 	u64 left_out;		/* lock types that cannot be compared: bit N for type N */
 	u64 dropped;		/* those of them that either side has */
@@ -71,7 +73,7 @@ struct diff {
 	struct string_list warnings;
 };
 
-/* Compares the waits by @field, which must have AGGREGATE_SUM. */
+/* Compares the waits by @field, which must have AGGREGATE_SUM. PER_RUN says that the work is fixed. */
 int diff_init(struct diff *diff, const struct side *before, const struct side *after,
 	      const struct field *field, enum per per, struct error *err);
 void diff_deinit(struct diff *diff);

@@ -8,6 +8,12 @@
 
 #define NORMAL_95	1.96
 
+/*
+ * The runs of a recording follow each other, so a slow change in the machine's speed affects them
+ * all, and more runs do not average it out. Its variance is taken as this share of that of a run.
+ */
+#define DRIFT_VARIANCE	0.25
+
 const char *const per_names[NR_PERS] = {
 	[PER_SECOND] = "second", [PER_OPERATION] = "operation", [PER_RUN] = "run",
 };
@@ -64,29 +70,59 @@ struct cost cost_of(const u64 *amounts, const struct recording *recording, enum 
 	return cost;
 }
 
-/* A single run is assumed to vary as much as the runs of the other side. */
-static double margin_of_single_run(const struct cost *several)
+struct cost mean_cost(const double *figures, size_t count)
 {
-	return student_t(several->runs - 1) * several->error * sqrt((double)several->runs + 1);
+	struct cost mean = { .runs = count };
+	double squares = 0;
+
+	for (size_t i = 0; i < count; i++)
+		mean.value += figures[i];
+	mean.value /= (double)count;
+	for (size_t i = 0; i < count; i++)
+		squares += pow(figures[i] - mean.value, 2);
+	if (count > 1)
+		mean.error = sqrt(squares / (double)(count - 1) / (double)count);
+	return mean;
 }
 
-static double margin_by_welch(const struct cost *a, const struct cost *b)
+/* A single run is assumed to vary as much as the runs of the other side. */
+static double margin_of_single_run(const struct cost *several, double drift)
 {
-	double variance = pow(a->error, 2) + pow(b->error, 2), share, freedom;
+	return student_t(several->runs - 1) * several->error * sqrt((double)several->runs * (1 + 2 * drift) + 1);
+}
+
+static double variance_of(const struct cost *cost, double drift)
+{
+	return pow(cost->error, 2) * (1 + drift * (double)cost->runs);
+}
+
+static double margin_by_welch(const struct cost *a, const struct cost *b, double drift)
+{
+	double variance = variance_of(a, drift) + variance_of(b, drift), share, freedom;
 
 	if (variance <= 0)
 		return 0;
-	share = pow(a->error, 2) / variance;
+	share = variance_of(a, drift) / variance;
 	freedom = 1 / (pow(share, 2) / (double)(a->runs - 1) +
 		       pow(1 - share, 2) / (double)(b->runs - 1));
 	/* Round down, because the estimate is too high with few runs, but allow for rounding errors. */
 	return student_t((size_t)(freedom + 1e-6)) * sqrt(variance);
 }
 
-double cost_margin(const struct cost *a, const struct cost *b, double min_variance)
+static double margin_of(const struct cost *a, const struct cost *b, double min_variance, double drift)
 {
 	if (a->runs < 2 && b->runs < 2)
 		return -1;
-	return fmax(a->runs < 2 ? margin_of_single_run(b) : b->runs < 2 ? margin_of_single_run(a) :
-		    margin_by_welch(a, b), NORMAL_95 * sqrt(min_variance));
+	return fmax(a->runs < 2 ? margin_of_single_run(b, drift) : b->runs < 2 ? margin_of_single_run(a, drift) :
+		    margin_by_welch(a, b, drift), NORMAL_95 * sqrt(min_variance));
+}
+
+double cost_margin(const struct cost *a, const struct cost *b, double min_variance)
+{
+	return margin_of(a, b, min_variance, 0);
+}
+
+double cost_margin_with_drift(const struct cost *a, const struct cost *b, double min_variance)
+{
+	return margin_of(a, b, min_variance, DRIFT_VARIANCE);
 }

@@ -39,10 +39,16 @@ struct cost {
 /* @amounts has one total for each run. The recording's divisor must be above 0. */
 struct cost cost_of(const u64 *amounts, const struct recording *recording, enum per per);
 
+/* The same for a figure that is not a sum. @count is at least 1. */
+struct cost mean_cost(const double *figures, size_t count);
+
 /*
  * The 95% margin of the difference between two costs; negative if neither side has two runs.
  * @min_variance is a lower bound for the variance of that difference.
  */
 double cost_margin(const struct cost *a, const struct cost *b, double min_variance);
+
+/* A wider margin, for a verdict: it also allows for the machine's drift between the recordings. */
+double cost_margin_with_drift(const struct cost *a, const struct cost *b, double min_variance);
 
 #endif

@@ -90,6 +90,8 @@ static int add_run(struct assembly *assembly, union saved_row *saved, struct err
 	recording->holds.source.needless = types_from_list(&run->needless_hold_types);
 	if (run->key != recording->key)
 		return fail(err, "the runs have different keys");
+	if (run->run.metric && (run->run.metric > MAX_FIGURE || run->run.metric < 1 / MAX_FIGURE))
+		return fail(err, "\"metric\" is out of range");
 	join_slices(assembly, run->slice_ns);
 	assembly->runs++;
 	recording->kernel_bytes = max_u64(recording->kernel_bytes, run->kernel_bytes);

@@ -24,6 +24,8 @@ struct recording_config {
 	u64 types;			/* bit N for type N; 0: all */
 	u64 min_wait_ns;
 	u64 duration_ns;		/* of each run; 0: no limit */
+	char *metric;			/* the REGEX of --metric, or NULL */
+	bool lower_is_better;
 	u32 repeats;			/* 0 is one */
 	u32 stack_skip;
 	bool fixed_skip;		/* @stack_skip was given */

@@ -100,6 +100,8 @@ const struct member format_header[] = {
 	{ "stack_skip", MEMBER_OPTIONAL, AT(saved_header, stack_skip), .limit = BIT_ULL(32) },
 	{ "duration_ns", MEMBER_NUMBER, ORIGIN(config.duration_ns) },
 	{ "repeats", MEMBER_NUMBER, ORIGIN(config.repeats) },
+	{ "metric", MEMBER_TEXT, ORIGIN(config.metric) },
+	{ "lower_is_better", MEMBER_FLAG, ORIGIN(config.lower_is_better) },
 	{}
 };
 
@@ -128,6 +130,7 @@ static const struct member run_row[] = {
 	{ "left_running", MEMBER_FLAG, AT(saved_run, run.left_running) },
 	{ "progress", MEMBER_TEXT, AT(saved_run, progress) },
 	{ "operations", MEMBER_REAL, AT(saved_run, run.progress) },
+	{ "metric", MEMBER_REAL, AT(saved_run, run.metric) },
 	{ "hold_types", MEMBER_NUMBERS, AT(saved_run, hold_types), .limit = LOCKCTL_NR_TYPES },
 	{ "needless_hold_types", MEMBER_NUMBERS, AT(saved_run, needless_hold_types), .limit = LOCKCTL_NR_TYPES },
 	{ "hold_key", MEMBER_BITS, AT(saved_run, holds.key), NAMES(key_terms) },

@@ -60,6 +60,7 @@ void recording_config_deinit(struct recording_config *config)
 	string_list_deinit(&config->cgroups);
 	string_list_deinit(&config->workload);
 	string_list_deinit(&config->locks);
+	free(config->metric);
 	*config = (struct recording_config){};
 }
 
@@ -250,6 +251,7 @@ struct run recording_whole(const struct recording *recording)
 {
 	struct run whole = {
 		.elapsed_ns = recording->elapsed_ns,
+		.metric = recording->runs.count == 1 ? recording->runs.items[0].metric : 0,
 		.other_delays = recording->other_delays,
 		.holds = recording->holds.counts,
 		.doubts = recording->doubts,

@@ -160,6 +160,7 @@ struct delay_list {
 struct run {
 	u64 elapsed_ns;
 	double progress;		/* the operations that it did; 0 if that is not known */
+	double metric;			/* what --metric matched; likewise */
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
 	struct injection other_delays;
 	struct hold_counts holds;
@@ -235,7 +236,7 @@ const struct stack *recording_stack(struct recording *recording, const struct na
 void recording_add(struct recording *recording, const struct row *row);
 void recording_add_caller_sample(struct recording *recording, const struct caller_sample *caller_sample);
 
-/* The sum of all runs. Its progress is 0 unless every run has one. */
+/* The sum of all runs. Its progress is 0 unless every run has one, and its metric unless there is one run. */
 struct run recording_whole(const struct recording *recording);
 
 /* Time slices count from the start of each run, so this is how far they reach. */

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "experiment/metric.h"
+#include "measure/metric.h"
 #include "util/parse.h"
 
 /* POSIX has no \d, but everybody types it. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* --metric: finds the result in a benchmark's output. */
-#ifndef EXPERIMENT_METRIC_H
-#define EXPERIMENT_METRIC_H
+#ifndef MEASURE_METRIC_H
+#define MEASURE_METRIC_H
 
 #include <regex.h>
 

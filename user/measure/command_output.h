@@ -3,12 +3,12 @@
  * The output of a repeated command. It goes to a memory file, so that the command never blocks on a
  * terminal or a pipe. It is read between runs, or when it grows large.
  */
-#ifndef EXPERIMENT_COMMAND_OUTPUT_H
-#define EXPERIMENT_COMMAND_OUTPUT_H
+#ifndef MEASURE_COMMAND_OUTPUT_H
+#define MEASURE_COMMAND_OUTPUT_H
 
 #include <sys/types.h>
 
-#include "experiment/metric.h"
+#include "measure/metric.h"
 
 #define LAST_LINES	5
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "experiment/command_output.h"
+#include "measure/command_output.h"
 #include "util/memory.h"
 
 /* A longer line is read as several. */
