@@ -11,6 +11,18 @@ const FLAGS = [
 	'--remote-debugging-pipe',
 ];
 
+// Chromium acts on a key only if it has its code, and clicks a button only if it has its text.
+const KEYS = {
+	Tab: { windowsVirtualKeyCode: 9 },
+	Enter: { windowsVirtualKeyCode: 13, text: '\r' },
+	Escape: { windowsVirtualKeyCode: 27 },
+	' ': { windowsVirtualKeyCode: 32, text: ' ' },
+	ArrowLeft: { windowsVirtualKeyCode: 37 },
+	ArrowUp: { windowsVirtualKeyCode: 38 },
+	ArrowRight: { windowsVirtualKeyCode: 39 },
+	ArrowDown: { windowsVirtualKeyCode: 40 },
+};
+
 /** @typedef {{id?: number, method?: string, params?: any, result?: any, error?: {message: string}}} Message */
 
 class Browser {
@@ -144,27 +156,89 @@ class Browser {
 			[...document.querySelectorAll(wanted)].map(node => node.textContent || ''), selector);
 	}
 
+	/** @param {string} selector */
+	boxes(selector) {
+		return this.evaluate(wanted => [...document.querySelectorAll(wanted)].map(node => {
+			const { x, y, width, height } = node.getBoundingClientRect();
+
+			return { x, y, width, height };
+		}), selector);
+	}
+
 	/**
-	 * With the mouse, so that it fails on what is hidden or covered.
+	 * Each labelled frame, with its percentage of the graph's width.
 	 *
-	 * @param {string} selector
-	 * @param {string} text Of the first match to be clicked.
+	 * @param {string} section
 	 */
-	async click(selector, text) {
+	frames(section) {
+		return this.evaluate(selector => [...document.querySelectorAll(selector)].map(frame => {
+			const whole = /** @type {Element} */ (frame.parentElement).clientWidth;
+
+			return `${frame.textContent} ${Math.round(100 * frame.getBoundingClientRect().width / whole)}`;
+		}), `${section} .frame:not(:empty)`);
+	}
+
+	/**
+	 * @param {string} selector
+	 * @param {string} text Of the first match, to which the mouse moves.
+	 */
+	async hover(selector, text) {
 		const place = await this.evaluate((wanted, label) => {
 			const node = [...document.querySelectorAll(wanted)].find(each => each.textContent === label);
 
 			if (!node)
 				throw new Error(`no ${wanted} says '${label}'`);
-			node.scrollIntoView({ block: 'center' });
-			const { x, y, width, height } = node.getBoundingClientRect();
+			node.scrollIntoView({ block: 'nearest' });
+			const { x, y, width, height } = node.getClientRects()[0];
 
 			return { x: x + width / 2, y: y + height / 2 };
 		}, selector, text);
 
+		await this.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...place });
+		return place;
+	}
+
+	/**
+	 * With the mouse, so that it fails on what is hidden or covered.
+	 *
+	 * @param {string} selector
+	 * @param {string} text
+	 */
+	async click(selector, text) {
+		const place = await this.hover(selector, text);
+
 		for (const type of ['mousePressed', 'mouseReleased'])
 			await this.send('Input.dispatchMouseEvent', { type, button: 'left', clickCount: 1, ...place });
 		await this.settle();
+	}
+
+	/**
+	 * @param {(keyof typeof KEYS)[]} keys
+	 * @returns {Promise<string>} The text of what has the focus then.
+	 */
+	async press(...keys) {
+		for (const key of keys) {
+			for (const type of ['keyDown', 'keyUp'])
+				await this.send('Input.dispatchKeyEvent', { type, key, ...KEYS[key] });
+		}
+		return this.evaluate(() => document.activeElement?.textContent || '');
+	}
+
+	/**
+	 * Types into the search field of a flame graph, and returns what it says.
+	 *
+	 * @param {string} section
+	 * @param {string} text
+	 */
+	async search(section, text) {
+		await this.evaluate(wanted => {
+			const field = /** @type {HTMLInputElement} */ (document.querySelector(wanted));
+
+			field.focus();
+			field.select();
+		}, `${section} input`);
+		await this.send('Input.insertText', { text });
+		return (await this.texts(`${section} .found`))[0];
 	}
 }
 

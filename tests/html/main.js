@@ -6,8 +6,12 @@
 
 const { deepStrictEqual: equal } = require('assert');
 const { Browser } = require('./browser.js');
+const { flameTests } = require('./flame_tests.js');
+const { layoutTests } = require('./layout_tests.js');
 const { report } = require('./programs.js');
-const { tests } = require('./tests.js');
+const { tests: pageTests } = require('./tests.js');
+
+const tests = { ...pageTests, ...flameTests, ...layoutTests };
 
 /**
  * @param {Browser} browser

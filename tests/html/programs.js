@@ -26,4 +26,16 @@ function report(recording, ...options) {
 		run(['./lockctl', 'report', '-i', `tests/data/${recording}`, ...options]);
 }
 
-module.exports = { report, run };
+/**
+ * What another command of lockctl prints, whatever it warns of.
+ *
+ * @param {string[]} words
+ */
+function lockctl(...words) {
+	const { status, stdout } = spawnSync('./lockctl', words, { encoding: 'utf8', maxBuffer: 1e8 });
+
+	equal(status, 0);
+	return stdout;
+}
+
+module.exports = { lockctl, report, run };

@@ -8,11 +8,13 @@
  * @typedef {object} Waits Of one length.
  * @property {string} lock
  * @property {string} comm
- * @property {string[]} stack The lock's caller first.
+ * @property {string[]} stack The lock's caller first. A frame without an offset gets +0x10.
  * @property {number} count
  * @property {number | bigint} ns
  * @property {number} [run]
  * @property {number} [slice]
+ * @property {number} [pid]
+ * @property {{comm: string, pid: number, stack: string[]}} [owner]
  */
 
 /**
@@ -26,7 +28,14 @@
  * @property {string} [inner] The lock that they waited for.
  */
 
-/** @typedef {{comm: string, stack: string[], count: number, spinning?: boolean}} Samples A millisecond each. */
+/**
+ * @typedef {object} Samples Of a million events each.
+ * @property {string} comm
+ * @property {string[]} stack
+ * @property {number} count
+ * @property {number} [ns] Of each; by default a millisecond.
+ * @property {boolean} [spinning]
+ */
 
 const HOOKS = ['spinlock', 'rwlock', 'rwsem', 'percpu-rwsem', 'socket', 'folio', 'bitlock', 'vma'];
 
@@ -71,7 +80,7 @@ class Builder {
 	/** @param {string[]} stack */
 	stack(stack) {
 		const frames = stack.map(name => addressOf(this.define('frame', name,
-			id => ({ address: addressOf(id), label: `${name}+0x10` }))));
+			id => ({ address: addressOf(id), label: name.includes('+0x') ? name : `${name}+0x10` }))));
 
 		return this.define('stack', stack, () => ({ frames }));
 	}
@@ -82,17 +91,24 @@ class Builder {
 			id => ({ address: addressOf(id), family: 32, label: name, class: name }));
 	}
 
-	/** @param {string} comm */
-	task(comm) {
-		return this.define('task', comm, id => ({ tid: id, comm }));
+	/**
+	 * @param {string} comm
+	 * @param {number} [pid]
+	 */
+	task(comm, pid) {
+		return this.define('task', comm, id => ({ tid: pid || id, comm }));
 	}
 
 	/** @param {Waits} waits */
-	addWaits({ lock, comm, stack, count, ns, run, slice }) {
+	addWaits({ lock, comm, stack, count, ns, run, slice, pid, owner }) {
 		this.rows.push({
 			type: 'wait', run, slice, count, lock_type: 32, min_ns: ns, max_ns: ns,
-			total_ns: BigInt(count) * BigInt(ns), max_tid: 1, max_comm: comm,
-			lock: this.lock(lock), stack: this.stack(stack), task: this.task(comm),
+			total_ns: BigInt(count) * BigInt(ns), max_tid: pid || 1, max_comm: comm,
+			lock: this.lock(lock), stack: this.stack(stack), task: this.task(comm, pid),
+			...owner && {
+				owner: 'task', owner_task: this.task(owner.comm, owner.pid),
+				owner_stack: this.stack(owner.stack),
+			},
 		});
 	}
 
@@ -114,7 +130,7 @@ class Builder {
 	}
 
 	/** @param {Samples} samples */
-	addSamples({ comm, stack, count, spinning }) {
+	addSamples({ comm, stack, count, ns = 1e6, spinning }) {
 		const dso = this.define('dso', '', () => ({ kind: 'kernel', name: '[kernel]' }));
 		const [site, ...sites] = stack.map(name => {
 			const id = this.define('function', name,
@@ -124,7 +140,7 @@ class Builder {
 		});
 
 		this.rows.push({
-			type: 'sample', site, comm, count, events: 1e6 * count, ns: 1e6 * count,
+			type: 'sample', site, comm, count, events: 1e6 * count, ns: ns * count,
 			callers: sites.length ? this.define('chain', sites, () => ({ sites })) : undefined,
 			...spinning && { spinning, spinner: sites[0], lock_type: 1 },
 		});
@@ -221,6 +237,16 @@ const HELD = recordingOf({
 	],
 });
 
+// Of 500 ms in two runs, flusher held alpha for 300 and beta for 100.
+const OWNED = recordingOf({
+	runs: Array(2).fill({ key: ['lock', 'class', 'stack', 'task', 'length', 'owner', 'owner_stack'] }),
+	waits: [
+		{ lock: 'alpha', ns: 3e8, run: 1, owner: { comm: 'flusher', pid: 70, stack: ['sync', 'writeback'] } },
+		{ lock: 'alpha', ns: 1e8, owner: { comm: 'ld', pid: 71, stack: ['link'] } },
+		{ lock: 'beta', ns: 1e8, owner: { comm: 'flusher', pid: 70, stack: ['evict'] } },
+	].map(waits => ({ ...waits, comm: 'cc1', pid: 72, stack: ['lookup'], count: 1 })),
+});
+
 const HOSTILE = recordingOf({
 	header: { kernel: '</title><b>', command: HOSTILE_NAMES.map(name => name.stored) },
 	waits: HOSTILE_NAMES.map(({ stored }, index) =>
@@ -229,4 +255,4 @@ const HOSTILE = recordingOf({
 		({ comm: stored, stack: [stored, stored], count: 100 - index, spinning: true })),
 });
 
-module.exports = { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf };
+module.exports = { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, OWNED, recordingOf };

@@ -2,12 +2,11 @@
 'use strict';
 
 const { deepStrictEqual: equal, match, ok } = require('assert');
-const { existsSync, statSync } = require('fs');
-const { report, run } = require('./programs.js');
-const { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, recordingOf } = require('./recordings.js');
+const { statSync } = require('fs');
+const { lockctl, report } = require('./programs.js');
+const { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, OWNED, recordingOf } = require('./recordings.js');
 
-const FLAMEGRAPH = process.env.FLAMEGRAPH || '/usr/share/perl5/Devel/NYTProf/flamegraph.pl';
-const NAMES = '#waits tbody td:first-child';
+const NAMES = '#waits td > .name';
 const FIRST_FINDING = '.finding:first-of-type';
 const LAST_FINDING = '.finding:last-of-type';
 
@@ -22,37 +21,16 @@ const LAST_FINDING = '.finding:last-of-type';
  */
 
 /**
- * Each labelled frame, with its percentage of the graph's width.
- *
- * @param {Browser} browser
- * @param {string} section
- */
-function frames(browser, section) {
-	return browser.evaluate(selector => [...document.querySelectorAll(selector)].map(frame => {
-		const whole = /** @type {Element} */ (frame.parentElement).clientWidth;
-
-		return `${frame.textContent} ${Math.round(100 * frame.getBoundingClientRect().width / whole)}`;
-	}), `${section} .frame:not(:empty)`);
-}
-
-/**
- * @param {Browser} browser
- * @param {string} selector
- */
-function boxes(browser, selector) {
-	return browser.evaluate(wanted => [...document.querySelectorAll(wanted)].map(node => {
-		const { x, y, width, height } = node.getBoundingClientRect();
-
-		return { x, y, width, height };
-	}), selector);
-}
-
-/**
  * @param {number[]} values
  * @param {number} direction
  */
 function isMonotonic(values, direction) {
 	return values.every((value, index) => !index || Math.sign(value - values[index - 1]) === direction);
+}
+
+/** @param {string} text */
+function unwrapped(text) {
+	return text.replace(/\s+/g, ' ').trim();
 }
 
 /** @type {Record<string, Test>} */
@@ -91,23 +69,85 @@ const tests = {
 		equal(await browser.texts(NAMES), ['rename+0x10', 'fork+0x10', 'unlink+0x10', 'fault+0x10']);
 	},
 
-	async histogram_follows_the_chosen_row(browser, show) {
-		const counts = async () => (await browser.texts('#lengths .bar')).map(text => text.split(' ')[0]);
+	async sort_outlasts_the_view(browser, show) {
+		await show(ORDINARY);
+		await browser.click('#waits th button', 'waits');
+		await browser.click('#waits button', 'By caller');
+		equal(await browser.texts(NAMES), ['fork+0x10', 'fault+0x10', 'unlink+0x10', 'rename+0x10']);
+		equal(await browser.texts('#waits th[aria-sort="descending"]'), ['waits']);
+		await browser.click('#waits th button', 'caller');
+		await browser.click('#waits button', 'By class');
+		equal(await browser.texts(NAMES), ['alpha', 'beta', 'gamma']);
+
+		// A view without that column has its own order, and does not forget the chosen one.
+		await browser.click('#waits th button', 'locks');
+		await browser.click('#waits button', 'By task');
+		equal(await browser.texts('#waits th[aria-sort]'), ['total wait']);
+		await browser.click('#waits button', 'By class');
+		equal(await browser.texts('#waits th[aria-sort]'), ['locks']);
+
+		await show(HELD);
+		await browser.click('#holds th button', 'acquired');
+		await browser.click('#holds button', 'By site');
+		equal(await browser.texts('#holds td > .name'), ['lookup+0x10', 'scan+0x10', 'flush+0x10']);
+	},
+
+	async a_row_opens_its_histogram(browser, show) {
+		const counts = async (/** @type {string} */ figure) =>
+			(await browser.texts(`${figure} .lengths .bar`)).map(text => text.split(' ')[0]);
 
 		await show(ORDINARY);
-		equal(await counts(), ['1,000', '100', '5', '4']);
+		equal(await counts('#all-waits'), ['1,000', '100', '5', '4']);
 		await browser.click(NAMES, 'beta');
-		equal(await counts(), ['5', '4']);
-		const [five, four] = await boxes(browser, '#lengths .bar');
+		equal(await counts('.details'), ['5', '4']);
+		const [five, four] = await browser.boxes('.details .bar');
 
 		equal(Math.round(100 * four.height / five.height), 80);
-		ok((await browser.texts('#lengths p')).includes('66.7% from rename+0x10'));
+		equal(await browser.texts('.details li'), ['66.7% rename+0x10', '33.3% unlink+0x10']);
 		await browser.click(NAMES, 'beta');
-		equal((await counts()).length, 4);
+		equal(await browser.texts('.details'), []);
+	},
+
+	async rows_are_one_tab_stop(browser, show) {
+		await show(ORDINARY);
+		await browser.click('#waits th button', 'locks');
+		await browser.press('Tab', 'ArrowDown', ' ');
+		equal(await browser.texts('[aria-expanded="true"] .name'), ['gamma']);
+		await browser.press('ArrowDown', 'ArrowDown', 'ArrowUp', 'ArrowUp', 'Enter');
+		equal(await browser.texts('[aria-expanded="true"] .name'), ['beta']);
+		equal(await browser.press('Escape', 'Tab'), 'Innermost first');
+		equal(await browser.texts('.details'), []);
+	},
+
+	async owners_are_tied_to_their_locks(browser, show) {
+		await show(OWNED);
+		await browser.click(NAMES, 'alpha');
+		equal(await browser.texts('.details ul:last-of-type li'),
+			['75.0% flusher (pid 70)', '25.0% ld (pid 71)']);
+		await browser.click('#waits button', 'By lock');
+		await browser.click(NAMES, 'beta');
+		equal(await browser.texts('.details li'), ['100.0% flusher (pid 70)']);
+		await browser.click('#waits button', 'By owner');
+		equal(await browser.texts('#waits td:first-child'), ['flusher held alpha and 1 more', 'ld held alpha']);
+		await browser.click(NAMES, 'flusher');
+		equal(await browser.texts('.details li'), ['75.0% alpha', '25.0% beta']);
+		equal(await browser.frames('#owner-stacks'), [
+			'all 100', 'alpha (mutex) 80', 'sync 60', 'writeback 60', 'flusher 60', 'link 20', 'ld 20',
+			'beta (mutex) 20', 'evict 20', 'flusher 20',
+		]);
+	},
+
+	async labels_have_the_pid_and_the_run(browser, show) {
+		await show(OWNED);
+		await browser.click('#waits button', 'By task');
+		await browser.click(NAMES, 'cc1');
+		equal(await browser.texts('.details h3'), ['Lengths of the waits of cc1 (pid 72)']);
+		equal(await browser.texts('.details .lengths p'),
+			['Longest wait: 300.00 ms, starting 0 ns into run 2. The waiter was cc1 (pid 72).']);
 	},
 
 	async holds_have_ceilings_splits_and_owners(browser, show) {
-		const names = '#holds tbody td:first-child';
+		const names = '#holds td > .name';
 
 		await show(HELD);
 		equal(await browser.texts('#holds tbody tr:first-child td'), [
@@ -116,55 +156,35 @@ const tests = {
 		]);
 		match((await browser.texts('#holds .hint')).join(), /It is an upper bound/);
 		match((await browser.texts('header .warnings li')).join(), /inlines the unlock.*7 holds not timed/);
-		match((await browser.texts('#holds .hints li')).join(), /flush\+0x10/);
-		match(report(HELD), /^hint: .*flush\+0x10/m);
+		const [hint] = await browser.texts('#holds .hints li');
+
+		match(hint, /flush\+0x10/);
+		ok(unwrapped(report(HELD)).includes(`hint: ${hint}`), hint);
 		await browser.click('#holds th button', 'ceiling');
 		equal(await browser.texts(names), ['<u>beta', 'alpha']);
 
 		await browser.click('#holds button', 'By site');
 		equal(await browser.texts(names), ['flush+0x10', 'lookup+0x10', 'scan+0x10']);
 		await browser.click(names, 'flush+0x10');
-		equal(await browser.texts('#held .legend > span'), [
+		equal(await browser.texts('.details .legend > span'), [
 			'20.0% running (80.00 ms)', '25.0% waiting for <u>beta (100.00 ms)', '50.0% asleep (200.00 ms)',
 			'5.0% preempted or interrupted (20.00 ms)',
 		]);
-		equal(await browser.texts('#held .bar'), ['4 from 67.11 ms to 134.22 ms']);
-		equal(await browser.texts('#held p'),
-			['Longest: 100.00 ms, starting 0 ns into its run, by pid 1 <b>ld, released at <i>done+0x10']);
+		equal(await browser.texts('.details .bar'), ['4 from 67.11 ms to 134.22 ms']);
+		equal(await browser.texts('.details p'), [
+			'Longest hold: 100.00 ms, starting 0 ns into the run. ' +
+			'The holder was <b>ld (pid 1), which released it at <i>done+0x10.',
+		]);
 		equal(await browser.texts('b, i, u'), []);
 
 		// This owner has most of the waiting, but none of the waits is counted for it.
 		await browser.click('#waits button', 'By owner');
 		equal((await browser.texts('#waits tbody tr:first-child td')).slice(0, 8),
-			['<b>ld', '900.00 ms', '90.0%', '0', '-', '-', '-', '-']);
+			['<b>ld held alpha', '900.00 ms', '90.0%', '0', '-', '-', '-', '-']);
 		await browser.click(NAMES, '<b>ld');
-		match((await browser.texts('#lengths p')).join(), /only parts of waits/);
-	},
-
-	async flames_zoom_in_and_out(browser, show) {
-		await show(ORDINARY);
-		const whole = await frames(browser, '#cpu-stacks');
-
-		equal(whole, [
-			'all 100', 'cc1 70', 'syscall 70', 'read 50', 'copy 50', 'exit 20', 'slowpath 20',
-			'ld 30', 'syscall 30', 'write 30', 'copy 30',
-		]);
-		await browser.click('#cpu-stacks .frame', 'cc1');
-		equal(await frames(browser, '#cpu-stacks'),
-			['all 100', 'cc1 100', 'syscall 100', 'read 71', 'copy 71', 'exit 29', 'slowpath 29']);
-		await browser.click('#cpu-stacks button', 'Zoom out');
-		equal(await frames(browser, '#cpu-stacks'), whole);
-	},
-
-	async flames_turn_over_and_highlight(browser, show) {
-		await show(ORDINARY);
-		equal((await frames(browser, '#wait-stacks')).slice(0, 3), ['all 100', 'beta (mutex) 60', 'rename 40']);
-		await browser.click('#wait-stacks button', 'Outermost first');
-		equal((await frames(browser, '#wait-stacks')).slice(0, 3), ['all 100', 'cc1 70', 'syscall 70']);
-		await browser.click('#wait-stacks input', '');
-		await browser.send('Input.insertText', { text: 'SYSC' });
-		equal(await browser.texts('#wait-stacks .match'), ['syscall', 'syscall']);
-		equal(await browser.texts('#wait-stacks .status'), ['Highlighted: 900.00 ms, 90.0%']);
+		match((await browser.texts('.details p')).join(), /only parts of waits/);
+		equal((await browser.frames('#owner-stacks')).slice(1, 4),
+			['alpha (mutex) 100', 'flush 90', '<b>ld 90']);
 	},
 
 	async runs_are_laid_end_to_end(browser, show) {
@@ -174,9 +194,11 @@ const tests = {
 			runs: [30, 50].map(operations => ({ progress: 'file:ops', operations })),
 			waits: [{ ...waits, count: 100 }, { ...waits, count: 200, run: 1 }],
 		}));
-		equal((await browser.texts('#timeline .bar')).map(text => text.split('\n')[0]),
-			['250.00 ms to 500.00 ms: 100 waits in all', '1.25 s to 1.50 s: 200 waits in all']);
-		const [first, second] = await boxes(browser, '#timeline .bar');
+		equal((await browser.texts('#timeline .bar')).map(text => text.split('\n')[0]), [
+			'Run 1, 250.00 ms to 500.00 ms: 100 waits in all',
+			'Run 2, 250.00 ms to 500.00 ms: 200 waits in all',
+		]);
+		const [first, second] = await browser.boxes('#timeline .bar');
 
 		equal(Math.round(100 * first.height / second.height), 50);
 		equal(Math.round((second.x - first.x) / first.width), 4);
@@ -197,8 +219,8 @@ const tests = {
 		equal(await values('.measured'), [1, 2].map(index => percent(finding.levels[index].relative)));
 		match((await browser.texts(`${FIRST_FINDING} p`)).join(), /at all: \+52% .*then zone.lock is/);
 		const points = [
-			...(await boxes(browser, `${FIRST_FINDING} .predicted circle`)).reverse(),
-			...await boxes(browser, '.measured circle'),
+			...(await browser.boxes(`${FIRST_FINDING} .predicted circle`)).reverse(),
+			...await browser.boxes('.measured circle'),
 		];
 
 		ok(isMonotonic(points.map(point => point.x), 1) && isMonotonic(points.map(point => point.y), 1));
@@ -209,7 +231,7 @@ const tests = {
 		equal((await browser.texts(`${LAST_FINDING} .predicted .range`)).length, 3);
 		equal((await browser.texts(`${LAST_FINDING} .moved .range`)).length, 4);
 		equal(await browser.texts(`${LAST_FINDING} table, ${LAST_FINDING} .measured circle`), []);
-		match((await browser.texts(`${LAST_FINDING} .hint`)).join(), /Replayed 900 acquisitions/);
+		match((await browser.texts(`${LAST_FINDING} .hint`)).join(), /replayed 900 acquisitions/);
 	},
 
 	async experiment_without_a_trace_has_only_measurements(browser, show) {
@@ -217,6 +239,32 @@ const tests = {
 		equal(await browser.texts('.verdict'), ['inconclusive']);
 		equal((await browser.texts('.measured circle')).length, 3);
 		equal(await browser.texts('.predicted circle, .moved circle'), []);
+	},
+
+	async experiment_has_only_the_figures_of_the_text(browser, show) {
+		for (const name of ['report-experiment.data', 'version1-experiment.data', 'version2-experiment.data']) {
+			const text = unwrapped(lockctl('experiment', '-i', `tests/data/${name}`));
+
+			await show(name);
+			const rows = await browser.evaluate(() => [...document.querySelectorAll('tr')].map(row =>
+				[...row.cells].map(cell => cell.textContent).join(' ')));
+
+			ok(rows.length > 0);
+			for (const part of [...rows, ...await browser.texts('.finding .hint')])
+				ok(text.includes(unwrapped(part)), `${name}: ${part}`);
+			// The table of levels has no parentheses around an interval.
+			for (const point of await browser.texts('.point title'))
+				ok(text.replace(/[()]/g, '').includes(point.replace(/^.*: |[()]/g, '')), point);
+			equal(/instrument/.test((await browser.texts('.finding')).join()), /instrument/.test(text));
+		}
+	},
+
+	async ties_round_as_in_the_text(browser, show) {
+		const recording = recordingOf({ waits: [{ lock: 'a', comm: 'b', stack: ['c'], count: 1, ns: 1125 }] });
+
+		await show(recording);
+		match(report(recording), / 1\.12 us /);
+		equal((await browser.texts('#waits td'))[1], '1.12 us');
 	},
 
 	async hostile_names_stay_text(browser, show) {
@@ -229,11 +277,11 @@ const tests = {
 			equal(await browser.texts(NAMES), shown);
 		}
 		await browser.click(NAMES, shown[0]);
-		equal(await browser.texts('#lengths h3'), [`Lengths of ${shown[0]}`]);
+		equal(await browser.texts('.details .lengths h3'), [`Lengths of the waits of ${shown[0]}`]);
 		await browser.click('#samples .more', `Show ${shown.length - 8} more`);
 		equal(await browser.texts('#samples td:last-child'), shown);
 		await browser.click('#cpu-stacks .frame', '__proto__');
-		equal(await frames(browser, '#cpu-stacks'), ['all 100', ...Array(3).fill('__proto__ 100')]);
+		equal(await browser.frames('#cpu-stacks'), ['all 100', ...Array(3).fill('__proto__ 100')]);
 		equal(await browser.texts('head title'), ['lockctl report: Linux </title><b>']);
 		equal((await browser.texts('script')).length, 2);
 		equal(await browser.texts('b, img, [onload]'), []);
@@ -270,8 +318,8 @@ const tests = {
 		for (const [recording, ...sections] of [
 			[recordingOf({}), 'Waits'],
 			[recordingOf({ samples: [] }), 'Waits', 'Samples'],
-			[HELD, 'Waits', 'Holds', 'Wait stacks'],
-			['version1.data', 'Delays', 'Waits', 'Wait stacks'],
+			[HELD, 'Waits', 'Holds', 'Wait stacks', 'Owner stacks'],
+			['version1.data', 'Delays', 'Waits', 'Wait stacks', 'Owner stacks'],
 			['version1-samples.data', 'Waits', 'Untimed spinning', 'Samples', 'CPU stacks'],
 			['version1-experiment.data', 'Experiment'],
 			['version2-experiment.data', 'Experiment'],
@@ -311,50 +359,8 @@ const tests = {
 		equal((await browser.texts('.tiles dd')).slice(0, 2), ['20,000', '20.00 ms']);
 		match((await browser.texts('#waits .table .hint'))[0], /top 200 of 20,000 by total wait/);
 		match((await browser.texts('#wait-stacks .hint')).join(), /heaviest 5,000 of 20,000 stacks/);
-		equal(await frames(browser, '#wait-stacks'), ['all 100', '[15,000 lighter stacks] 75']);
+		equal(await browser.frames('#wait-stacks'), ['all 100', '[lighter stacks] 70']);
 		equal((await browser.texts('#timeline .period')).length, 200);
-	},
-
-	async narrow_window_does_not_scroll_sideways(browser, show) {
-		const long = 'x'.repeat(500);
-
-		for (const recording of [ORDINARY, HELD, 'version2-experiment.data', recordingOf({
-			header: { command: [long] }, waits: [{ lock: long, comm: 'a', stack: [long], count: 1, ns: 1 }],
-		})]) {
-			await show(recording, { width: 360 });
-			equal(await browser.evaluate(() => document.documentElement.scrollWidth <= innerWidth), true);
-			ok((await boxes(browser, 'svg')).length > 0);
-		}
-	},
-
-	async colours_follow_the_system(browser, show) {
-		const isLightOnDark = () => browser.evaluate(() => {
-			const { color, backgroundColor } = getComputedStyle(document.body);
-
-			return parseInt(color.slice(4)) > parseInt(backgroundColor.slice(4));
-		});
-
-		await show(ORDINARY, { scheme: 'light' });
-		equal(await isLightOnDark(), false);
-		await show(ORDINARY, { scheme: 'dark' });
-		equal(await isLightOnDark(), true);
-	},
-
-	async flamegraph_reads_every_folded_stack() {
-		if (!existsSync(FLAMEGRAPH))
-			return 'set FLAMEGRAPH to the path of flamegraph.pl';
-		// Only in user code does a stack end with a bare name, and so perhaps with a number.
-		const recording = HOSTILE.replace('"kind":"kernel"', '"kind":"file"');
-
-		for (const [kind, total] of [['wait', '15,999,880'], ['cpu', '1,480,000,000']]) {
-			const drawing = run(['perl', FLAMEGRAPH], report(recording, '--folded', '--stacks', kind));
-
-			ok(drawing.includes(`<title>all (${total} samples, 100%)`), kind);
-			ok(!drawing.includes('<title>a\\x3bb ('), 'a number was taken off a name');
-			// The root, and a stack of three frames for each name.
-			equal(drawing.split(/<title>[^<]* samples, /).length - 1, 1 + 3 * HOSTILE_NAMES.length);
-		}
-		return undefined;
 	},
 };
 

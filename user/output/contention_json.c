@@ -24,6 +24,7 @@ static void add_longest(struct json_object *parent, const struct sums *sums)
 
 	json_add_number(object, "wait_ns", sums->max_ns);
 	json_add_number(object, "start_ns", sums->longest.start_ns);
+	json_add_number(object, "run", sums->longest.run);
 	json_add(object, "pid",
 		 json_object_new_int(sums->longest.in_task ? (int)sums->longest.tid : -1));
 	json_add_text(object, "comm", sums->longest.comm);

@@ -105,42 +105,51 @@ char *describe_metric(const struct experiment_data *experiment)
 			 experiment->metric_kind == METRIC_LOWER ? "lower" : "higher");
 }
 
-static void print_heading(FILE *out, const struct finding *finding)
+void list_method_notes(const struct finding *finding, struct string_list *notes)
 {
 	const struct trial *trial = finding->trial;
+	const struct projection *projection = &trial->projection;
 	const char *method = method_terms[trial->method].text;
 	const char *ending = ending_terms[trial->ending].text;
 
+	if (projection->acquired)
+		*append(notes) = xasprintf("%s: replayed %llu acquisitions from %s of trace; without a fix, the replay is %s off the real speed",
+					   trial->lock, projection->acquired, time_roughly(projection->traced_ns).text,
+					   change_in_percent(projection->fidelity, 0).text);
 	if (trial->method != METHOD_NONE && is_known_share(finding->reach))
-		print_sentence(out, "%s: %s, covering %s of its hold time", trial->lock, method,
-			       share_in_percent(finding->reach).text);
+		*append(notes) = xasprintf("%s: %s, covering %s of its hold time", trial->lock, method,
+					   share_in_percent(finding->reach).text);
 	else if (finding->rounds)
-		print_sentence(out, "%s: %s, covering an unknown share of its hold time", trial->lock,
-			       method);
-	else if (!trial->projection.acquired)
-		print_sentence(out, "%s: %s", trial->lock, method);
+		*append(notes) = xasprintf("%s: %s, covering an unknown share of its hold time", trial->lock, method);
+	else if (!projection->acquired)
+		*append(notes) = xasprintf("%s: %s", trial->lock, method);
 	if (finding->rounds)
-		print_sentence(out, "%u round%s; stopped because %s", finding->rounds,
-			       plural(finding->rounds),
-			       ending);
+		*append(notes) = xasprintf("%u round%s; stopped because %s", finding->rounds,
+					   plural(finding->rounds), ending);
 	else if (trial->ending != ENDING_SETTLED)
-		print_sentence(out, "No round finished, because %s", ending);
+		*append(notes) = xasprintf("No round finished, because %s", ending);
 }
 
-static void print_placebo(FILE *out, const struct finding *finding)
+void list_level_notes(const struct finding *finding, struct string_list *notes)
 {
-	const struct level *level = finding->levels[finding->nr_levels - 1].level;
+	const struct level *placebo = finding->levels[finding->nr_levels - 1].level;
 
-	print_sentence(out, "The placebo is a %s of %s outside the critical section.",
-		       level->delay_ns ? "delay" : "pause",
-		       time_in_prose(level->delay_ns ?: level->pause_ns).text);
-}
-
-static void print_overhead(FILE *out, const struct finding *finding)
-{
+	*append(notes) = xasprintf("The placebo is a %s of %s outside the critical section.",
+				   placebo->delay_ns ? "delay" : "pause",
+				   time_in_prose(placebo->delay_ns ?: placebo->pause_ns).text);
 	if (finding->has_intervals && finding->unwatched.low > 1)
-		print_sentence(out, "Overhead: throughput was %s while the lock was not instrumented.",
-			       change_in_percent(finding->unwatched.value, 1).text);
+		*append(notes) = xasprintf("Overhead: throughput was %s while the lock was not instrumented.",
+					   change_in_percent(finding->unwatched.value, 1).text);
+}
+
+static void print_notes(FILE *out, const struct finding *finding,
+			void (*list)(const struct finding *finding, struct string_list *notes))
+{
+	struct string_list notes __cleanup(string_list_deinit) = {};
+
+	list(finding, &notes);
+	for (size_t i = 0; i < notes.count; i++)
+		print_sentence(out, "%s", notes.items[i]);
 }
 
 static void print_warnings(FILE *out, const struct finding *finding)
@@ -153,26 +162,14 @@ static void print_warnings(FILE *out, const struct finding *finding)
 	string_list_deinit(&warnings);
 }
 
-static void print_trace(FILE *out, const struct trial *trial)
-{
-	const struct projection *projection = &trial->projection;
-
-	if (projection->acquired)
-		print_sentence(out, "%s: replayed %llu acquisitions from %s of trace; without a fix, the replay is %s off the real speed",
-			       trial->lock, projection->acquired, time_roughly(projection->traced_ns).text,
-			       change_in_percent(projection->fidelity, 0).text);
-}
-
 static void print_measurements(FILE *out, const struct finding *finding, enum metric_kind metric_kind)
 {
-	print_trace(out, finding->trial);
-	print_heading(out, finding);
+	print_notes(out, finding, list_method_notes);
 	if (finding->nr_levels) {
 		fputc('\n', out);
 		print_levels(out, finding, metric_kind);
 		fputc('\n', out);
-		print_placebo(out, finding);
-		print_overhead(out, finding);
+		print_notes(out, finding, list_level_notes);
 	}
 	print_warnings(out, finding);
 }
@@ -196,7 +193,7 @@ static bool has_finite_range(const struct estimate *estimate)
 	return isfinite(estimate->low) && isfinite(estimate->high);
 }
 
-static struct short_text gain_of(const struct prediction *prediction)
+struct short_text gain_of(const struct prediction *prediction)
 {
 	const struct estimate *speedup = &prediction->speedup;
 	int places = places_of_change(speedup->value);

@@ -25,6 +25,13 @@ struct json_object *findings_as_json(const struct recording *recording,
 char *describe_metric(const struct experiment_data *experiment);
 char *describe_verdict(const struct finding *finding);
 
+/* Append unescaped sentences: on the replay and the rounds, and on the levels, which @finding must have. */
+void list_method_notes(const struct finding *finding, struct string_list *notes);
+void list_level_notes(const struct finding *finding, struct string_list *notes);
+
+/* "+24% (21..27)" */
+struct short_text gain_of(const struct prediction *prediction);
+
 /* One prediction in words, unescaped. */
 struct fix_line {
 	char *fix;		/* "hold time 25% shorter" */

@@ -19,6 +19,7 @@ static void add_longest(struct json_object *parent, const struct hold_stats *sta
 
 	json_add_number(object, "hold_ns", stats->max_ns);
 	json_add_number(object, "start_ns", stats->longest.start_ns);
+	json_add_number(object, "run", stats->longest.run);
 	json_add(object, "pid", json_object_new_int(stats->longest.in_task ? (int)stats->longest.tid : -1));
 	json_add_text(object, "comm", stats->longest.comm);
 	add_site(object, "released_at", stats->release_site);

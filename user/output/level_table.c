@@ -119,23 +119,9 @@ static struct short_text plot_level(const struct plot *plot, size_t index)
 #define GAP		"  "
 #define FIGURE_DIGITS	4
 
-enum level_column {
-	LEVEL_DELAY,
-	LEVEL_FIGURE,
-	LEVEL_SPEED,
-	LEVEL_INTERVAL,
-	LEVEL_WAITERS,
-	LEVEL_INJECTED,
-	NR_LEVEL_COLUMNS,
-};
-
-struct cells {
-	struct short_text of[NR_LEVEL_COLUMNS];
-};
-
 struct table {
-	struct cells headings;
-	struct cells lines[MAX_LEVELS];
+	struct level_cells headings;
+	struct level_cells lines[MAX_LEVELS];
 	int widths[NR_LEVEL_COLUMNS];	/* 0 for a column that is left out */
 };
 
@@ -147,9 +133,9 @@ static bool has_only_pauses(const struct finding *finding)
 	return true;
 }
 
-static struct cells headings_of(const struct finding *finding, enum metric_kind metric_kind)
+struct level_cells level_headings(const struct finding *finding, enum metric_kind metric_kind)
 {
-	struct cells headings = { {
+	struct level_cells headings = { {
 		[LEVEL_DELAY] = has_only_pauses(finding) ? (struct short_text){ "pause" } :
 							   (struct short_text){ "delay" },
 		[LEVEL_SPEED] = { "speed" },
@@ -193,11 +179,10 @@ static struct short_text figure_of(double figure, double control, enum metric_ki
 	return buf;
 }
 
-static struct cells cells_of(const struct finding *finding, size_t index,
-			     enum metric_kind metric_kind)
+struct level_cells level_cells(const struct finding *finding, size_t index, enum metric_kind metric_kind)
 {
 	const struct level_finding *found = &finding->levels[index];
-	struct cells cells = { {
+	struct level_cells cells = { {
 		[LEVEL_DELAY] = { "control" },
 		[LEVEL_FIGURE] = figure_of(found->figure, finding->levels[0].figure, metric_kind),
 		[LEVEL_WAITERS] = decimal(found->waiters, 2),
@@ -235,7 +220,7 @@ static int fit_columns(struct table *table)
 	return width;
 }
 
-static void print_line(FILE *out, const struct table *table, const struct cells *cells,
+static void print_line(FILE *out, const struct table *table, const struct level_cells *cells,
 		       const char *plot)
 {
 	for (size_t i = 0; i < NR_LEVEL_COLUMNS; i++)
@@ -246,11 +231,11 @@ static void print_line(FILE *out, const struct table *table, const struct cells 
 
 void print_levels(FILE *out, const struct finding *finding, enum metric_kind metric_kind)
 {
-	struct table table = { .headings = headings_of(finding, metric_kind) };
+	struct table table = { .headings = level_headings(finding, metric_kind) };
 	struct plot plot;
 
 	for (size_t i = 0; i < finding->nr_levels; i++)
-		table.lines[i] = cells_of(finding, i, metric_kind);
+		table.lines[i] = level_cells(finding, i, metric_kind);
 	plot_init(&plot, finding, TEXT_WIDTH - fit_columns(&table));
 	print_line(out, &table, &table.headings, plot_axis(&plot).text);
 	for (size_t i = 0; i < finding->nr_levels; i++)

@@ -10,28 +10,51 @@
 /* How flamegraph.pl is told that a frame is the kernel's. */
 #define KERNEL_MARK	"_[k]"
 
+/* Stands for the frames that folded_limit() takes away. */
+#define CUT_FRAMES	"[lighter stacks]"
+
 /* Builds one stack at a time, and sums those that are equal. */
 struct fold_state {
 	FILE *out;
 	char *text;
 	size_t size;
 	struct set stacks;	/* of struct folded_stack */
+	bool call_sites;
 };
 
-static void add_frame(struct fold_state *state, const char *name)
+static void fold_begin(struct fold_state *state)
 {
-	char *printable __autofree = escape_for_terminal(*name ? name : UNKNOWN_NAME);
-	bool first = !ftell(state->out);
+	state->out = check_alloc(open_memstream(&state->text, &state->size));
+}
 
-	if (!first)
-		fputs(FRAME_SEPARATOR, state->out);
-	/* Parsers strip leading blanks, and some take '#' for a comment. */
+/* Parsers strip the blanks at the start of a line, and some take '#' for a comment. */
+static void add_escaped(struct fold_state *state, const char *text, bool starts_line)
+{
+	char *printable __autofree = escape_for_terminal(text);
+
 	for (const char *at = printable; *at; at++) {
-		if (*at == *FRAME_SEPARATOR || (first && at == printable && strchr("# ", *at)))
+		if (*at == *FRAME_SEPARATOR || (starts_line && at == printable && strchr("# ", *at)))
 			fprintf(state->out, "\\x%02x", *at);
 		else
 			fputc(*at, state->out);
 	}
+}
+
+static void add_frame(struct fold_state *state, const char *name)
+{
+	bool first = !ftell(state->out);
+
+	if (!first)
+		fputs(FRAME_SEPARATOR, state->out);
+	add_escaped(state, *name ? name : UNKNOWN_NAME, first);
+}
+
+static void add_site_part(struct fold_state *state, const char *text)
+{
+	if (!state->call_sites)
+		return;
+	fputs(SITE_SEPARATOR, state->out);
+	add_escaped(state, text, false);
 }
 
 static int compare_frames(const void *left, const void *right)
@@ -41,7 +64,7 @@ static int compare_frames(const void *left, const void *right)
 	return strcmp(a->frames, b->frames);
 }
 
-static void end_stack(struct fold_state *state, u64 weight)
+static void end_stack(struct fold_state *state, u64 first_weight, u64 second_weight)
 {
 	struct folded_stack key = {}, *stack;
 	size_t known = state->stacks.count;
@@ -55,7 +78,8 @@ static void end_stack(struct fold_state *state, u64 weight)
 	stack = set_add_hashed(&state->stacks, hash, &key, sizeof(key), compare_frames);
 	if (state->stacks.count > known)
 		stack->frames = xstrdup(key.frames);
-	stack->weight += weight;
+	stack->weights[0] += first_weight;
+	stack->weights[1] += second_weight;
 	rewind(state->out);
 }
 
@@ -71,15 +95,17 @@ static void add_subject(struct fold_state *state, const struct row *row, const s
 	add_frame(state, typed ?: subject.name);
 }
 
-/* Without offsets, so that all calls from one function make one frame. */
-static void add_waiter_stack(struct fold_state *state, const struct stack *stack)
+/* Without call sites, all calls from one function make one frame. */
+static void add_kernel_stack(struct fold_state *state, const struct stack *stack)
 {
 	for (size_t i = stack->depth; i--;) {
 		struct short_text scratch;
 		const char *label = frame_name(stack->frames[i], &scratch);
-		char *function __autofree = check_alloc(strndup(label, label_function_length(label)));
+		size_t length = label_function_length(label);
+		char *function __autofree = check_alloc(strndup(label, length));
 
 		add_frame(state, function);
+		add_site_part(state, label + length);
 	}
 }
 
@@ -93,9 +119,20 @@ static void fold_wait(struct fold_state *state, const struct recording *recordin
 	if (recording_has_view(recording, &views[VIEW_TASK]))
 		add_subject(state, row, &views[VIEW_TASK]);
 	if (row->key.stack)
-		add_waiter_stack(state, row->key.stack);
+		add_kernel_stack(state, row->key.stack);
 	else
 		add_subject(state, row, &views[VIEW_CALLER]);
+	if (row->key.lock)
+		add_subject(state, row, &views[VIEW_CLASS]);
+}
+
+static void fold_owner(struct fold_state *state, const struct row *row)
+{
+	const struct stack *stack = row->key.owner_stack ?: row->key.owner_site;
+
+	add_subject(state, row, &views[VIEW_OWNER]);
+	if (stack)
+		add_kernel_stack(state, stack);
 	if (row->key.lock)
 		add_subject(state, row, &views[VIEW_CLASS]);
 }
@@ -111,6 +148,18 @@ static void add_site(struct fold_state *state, const struct site *site)
 		fputs(KERNEL_MARK, state->out);
 }
 
+/* As for a wait, the offset is that of the return address. */
+static void add_caller(struct fold_state *state, const struct site *site)
+{
+	char *offset __autofree = NULL;
+
+	add_site(state, site);
+	if (!site->function)
+		return;
+	offset = xasprintf("+%#llx", site->address + 1 - site->function->start);
+	add_site_part(state, offset);
+}
+
 static void fold_sample(struct fold_state *state, const struct sample_key *key)
 {
 	if (!key->site) {
@@ -119,7 +168,7 @@ static void fold_sample(struct fold_state *state, const struct sample_key *key)
 	}
 	add_frame(state, key->comm);
 	for (size_t i = callchain_depth(key->callers); i--;)
-		add_site(state, key->callers->sites[i]);
+		add_caller(state, key->callers->sites[i]);
 	add_site(state, key->site);
 }
 
@@ -129,7 +178,23 @@ static void fold_waits(struct fold_state *state, const struct recording *recordi
 		const struct row *row = recording->rows.items[i];
 
 		fold_wait(state, recording, row);
-		end_stack(state, row->sums.total_ns);
+		end_stack(state, row->sums.total_ns, 0);
+	}
+}
+
+/* The query divides the waits among the holders, if the recording allows that. */
+static void fold_owners(struct fold_state *state, const struct recording *recording)
+{
+	struct wait_report owners __cleanup(wait_report_deinit) = {};
+
+	rank_waits(recording, &views[VIEW_OWNER], &owners);
+	for (size_t i = 0; i < (owners.shares.count ?: recording->rows.count); i++) {
+		const struct row *row = owners.shares.count ? &owners.shares.items[i] : recording->rows.items[i];
+
+		if (!row->sums.total_ns)
+			continue;
+		fold_owner(state, row);
+		end_stack(state, row->sums.total_ns, 0);
 	}
 }
 
@@ -141,35 +206,87 @@ static void fold_samples(struct fold_state *state, const struct recording *recor
 		const struct sample *sample = profile->samples.items[i];
 
 		fold_sample(state, &sample->key);
-		end_stack(state, profile->sampling.timed ? sample->sums.ns : sample->sums.events);
+		if (state->call_sites)
+			end_stack(state, sample->sums.events, sample->sums.count);
+		else
+			end_stack(state, profile->sampling.timed ? sample->sums.ns : sample->sums.events, 0);
 	}
 }
 
-static int compare_weights(const void *left, const void *right)
+static int compare_weights(const void *left, const void *right, void *data)
 {
 	const struct folded_stack *a = left, *b = right;
+	const double *scales = data;
+	double of_a = scales[0] * (double)a->weights[0] + scales[1] * (double)a->weights[1];
+	double of_b = scales[0] * (double)b->weights[0] + scales[1] * (double)b->weights[1];
 
-	return compare_u64(b->weight, a->weight) ?: compare_frames(a, b);
+	return (of_b > of_a) - (of_b < of_a) ?: compare_u64(b->weights[0], a->weights[0]) ?: compare_frames(a, b);
+}
+
+/* Appends the stacks to @folded, the heaviest of them first. */
+static void fold_end(struct fold_state *state, struct folded *folded)
+{
+	size_t first = folded->count;
+
+	fclose(state->out);
+	free(state->text);
+	for (size_t i = 0; i < state->stacks.count; i++)
+		*append(folded) = *(const struct folded_stack *)state->stacks.items[i];
+	set_deinit(&state->stacks);
+	if (folded->count > first)
+		qsort_r(folded->items + first, folded->count - first, sizeof(*folded->items), compare_weights,
+			folded->scales);
+}
+
+static void fold_recording(const struct recording *recording, enum stack_kind kind, bool call_sites,
+			   struct folded *folded)
+{
+	static void (*const fold[])(struct fold_state *state, const struct recording *recording) = {
+		[STACKS_OF_WAITS] = fold_waits, [STACKS_OF_CPU] = fold_samples, [STACKS_OF_OWNERS] = fold_owners,
+	};
+	struct fold_state state = { .call_sites = call_sites };
+
+	*folded = (struct folded){ .kind = kind, .scales = { 1, 0 } };
+	fold_begin(&state);
+	fold[kind](&state, recording);
+	fold_end(&state, folded);
 }
 
 void fold_stacks(const struct recording *recording, enum stack_kind kind, struct folded *folded)
 {
+	fold_recording(recording, kind, false, folded);
+}
+
+void fold_call_sites(const struct recording *recording, enum stack_kind kind, struct folded *folded)
+{
+	fold_recording(recording, kind, true, folded);
+}
+
+/* Cuts each stack from @first on down to its innermost @depth frames. */
+static void cut_stacks(struct folded *folded, size_t first, size_t depth)
+{
 	struct fold_state state = {};
 
-	*folded = (struct folded){};
-	state.out = check_alloc(open_memstream(&state.text, &state.size));
-	(kind == STACKS_OF_WAITS ? fold_waits : fold_samples)(&state, recording);
-	fclose(state.out);
-	free(state.text);
-	for (size_t i = 0; i < state.stacks.count; i++) {
-		const struct folded_stack *stack = state.stacks.items[i];
+	if (folded->count <= first)
+		return;
+	fold_begin(&state);
+	for (; folded->count > first; folded->count--) {
+		struct folded_stack *stack = &folded->items[folded->count - 1];
+		const char *frames = stack->frames, *kept = frames + strlen(frames);
 
-		*append(folded) = *stack;
-		folded->total += stack->weight;
+		for (size_t i = 0; kept && i < depth; i++)
+			kept = memrchr(frames, *FRAME_SEPARATOR, kept - frames);
+		fprintf(state.out, "%s%s", kept ? CUT_FRAMES : "", kept ?: frames);
+		end_stack(&state, stack->weights[0], stack->weights[1]);
+		free(stack->frames);
 	}
-	set_deinit(&state.stacks);
-	if (folded->count)
-		qsort(folded->items, folded->count, sizeof(*folded->items), compare_weights);
+	fold_end(&state, folded);
+}
+
+void folded_limit(struct folded *folded, size_t whole, size_t cut)
+{
+	cut_stacks(folded, whole, folded->kind == STACKS_OF_CPU ? 1 : 2);
+	cut_stacks(folded, whole + cut, 0);
 }
 
 void folded_deinit(struct folded *folded)
@@ -199,6 +316,6 @@ void print_folded(FILE *out, const struct folded *folded)
 
 		fprintf(out, "%s%s %llu\n", stack->frames,
 			may_end_in_number(stack->frames) ? "_" : "",
-			stack->weight);
+			stack->weights[0]);
 	}
 }

@@ -4,8 +4,10 @@
 
 #include "output/experiment.h"
 #include "output/hold.h"
+#include "output/level_table.h"
 #include "output/overview.h"
-#include "output/report_folded.h"
+#include "output/profile.h"
+#include "output/report_flames.h"
 #include "output/report_html.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
@@ -26,65 +28,104 @@ EMBED(page_markup, FROM("page.html"));
 EMBED(page_style, FROM("page.css"));
 
 /* They become one script, so the last, which starts it, finds all the others defined. */
-EMBED(page_script, FROM("data.js") FROM("format.js") FROM("dom.js") FROM("table.js")
+EMBED(page_script, FROM("data.js") FROM("format.js") FROM("dom.js") FROM("table.js") FROM("labels.js")
 		   FROM("chart.js") FROM("histogram.js") FROM("timeline.js") FROM("curve.js")
 		   FROM("tree.js") FROM("flame.js") FROM("overview.js") FROM("experiment.js")
 		   FROM("waits.js") FROM("holds.js") FROM("samples.js") FROM("main.js"));
 
+/* Of the owners of a lock, and of the locks of an owner. */
+#define PARTS_SHOWN	5
+
 /* JavaScript's numbers are exact up to here. */
 #define MAX_SAFE_INTEGER	(BIT_ULL(53) - 1)
 
-/* Stacks share most of their frames, so each name is stored once. */
-static void add_frames(struct json_object *stack, const char *frames, struct json_object *names,
-		       struct json_object *indexes)
+static void add_texts(struct json_object *list, const struct string_list *texts)
 {
-	char *copy __autofree = xstrdup(frames);
+	for (size_t i = 0; i < texts->count; i++)
+		json_add_text(list, NULL, texts->items[i]);
+}
 
-	for (char *rest = copy; rest;) {
-		const char *name = strsep(&rest, FRAME_SEPARATOR);
+/* Takes @text apart. */
+static void add_lines_of(struct json_object *parent, const char *key, char *text)
+{
+	struct json_object *lines = json_add(parent, key, json_object_new_array());
 
-		if (!json_object_object_get(indexes, name)) {
-			json_add_number(indexes, name, json_object_array_length(names));
-			json_add_text(names, NULL, name);
-		}
-		json_add(stack, NULL, json_object_get(json_object_object_get(indexes, name)));
+	while (text && *text)
+		json_add_text(lines, NULL, strsep(&text, "\n"));
+}
+
+static void add_cells(struct json_object *parent, const char *key, const struct level_cells *cells)
+{
+	struct json_object *list = json_add(parent, key, json_object_new_array());
+
+	for (size_t i = 0; i < NR_LEVEL_COLUMNS; i++)
+		json_add_text(list, NULL, cells->of[i].text);
+}
+
+static void add_level_texts(struct json_object *object, const struct finding *finding, enum metric_kind metric_kind)
+{
+	struct json_object *levels = json_add(object, "levels", json_object_new_array());
+	struct level_cells cells = level_headings(finding, metric_kind);
+
+	add_cells(object, "headings", &cells);
+	for (size_t i = 0; i < finding->nr_levels; i++) {
+		struct json_object *level = json_add(levels, NULL, json_object_new_object());
+		const char *interval = cells.of[LEVEL_INTERVAL].text;
+		char *speed __autofree = NULL;
+
+		cells = level_cells(finding, i, metric_kind);
+		speed = xasprintf(*interval ? "%s (%s)" : "%s%s", cells.of[LEVEL_SPEED].text, interval);
+		add_cells(level, "cells", &cells);
+		json_add_text(level, "speed", speed);
 	}
 }
 
-static void add_flames(struct json_object *root, const char *key, const struct recording *recording,
-		       enum stack_kind kind)
+static void add_gains(struct json_object *object, const char *key, const struct prediction *predictions, size_t count)
 {
-	struct json_object *flames = json_add(root, key, json_object_new_object());
-	struct json_object *names = json_add(flames, "names", json_object_new_array());
-	struct json_object *stacks = json_add(flames, "stacks", json_object_new_array());
-	struct json_object *weights = json_add(flames, "weights", json_object_new_array());
-	struct json_object *indexes = check_alloc(json_object_new_object());
-	struct folded folded __cleanup(folded_deinit) = {};
+	struct json_object *list = json_add(object, key, json_object_new_array());
 
-	fold_stacks(recording, kind, &folded);
-	json_add_number(flames, "lines", folded.count);
-	json_add_number(flames, "total", folded.total);
-	for (size_t i = 0; i < min_u64(folded.count, PAGE_STACKS); i++) {
-		add_frames(json_add(stacks, NULL, json_object_new_array()), folded.items[i].frames,
-			   names, indexes);
-		json_add_number(weights, NULL, folded.items[i].weight);
-	}
-	json_object_put(indexes);
+	for (size_t i = 0; i < count; i++)
+		json_add_text(list, NULL, gain_of(&predictions[i]).text);
 }
 
-static void add_conclusions(struct json_object *texts, const struct overview *overview)
+static void add_finding_texts(struct json_object *object, const struct experiment_data *experiment,
+			      const struct finding *finding)
 {
-	const struct finding_list *findings = &overview->findings;
-	struct json_object *all = json_add(texts, "conclusions", json_object_new_array());
+	struct string_list conclusions __cleanup(string_list_deinit) = {};
+	struct string_list notes __cleanup(string_list_deinit) = {};
 
-	for (size_t i = 0; i < findings->count; i++) {
-		struct json_object *list = json_add(all, NULL, json_object_new_array());
-		struct string_list sentences __cleanup(string_list_deinit) = {};
-
-		list_conclusions(&overview->recording->experiment, &findings->items[i], &sentences);
-		for (size_t j = 0; j < sentences.count; j++)
-			json_add_text(list, NULL, sentences.items[j]);
+	list_conclusions(experiment, finding, &conclusions);
+	list_method_notes(finding, &notes);
+	if (finding->nr_levels) {
+		list_level_notes(finding, &notes);
+		add_level_texts(object, finding, experiment->metric_kind);
 	}
+	add_texts(json_add(object, "conclusions", json_object_new_array()), &conclusions);
+	add_texts(json_add(object, "notes", json_object_new_array()), &notes);
+	add_gains(object, "predictions", finding->predictions, finding->nr_predictions);
+	add_gains(object, "moved", finding->moved, finding->nr_moved);
+}
+
+static void print_all_hints(FILE *out, const struct overview *overview)
+{
+	print_hints(out, &overview->holds, "");
+}
+
+static void print_how_sampled(FILE *out, const struct overview *overview)
+{
+	print_sampling(out, &overview->samples, "");
+}
+
+static void add_printed(struct json_object *texts, const char *key, const struct overview *overview,
+			void (*print)(FILE *out, const struct overview *overview))
+{
+	char *text __autofree = NULL;
+	size_t size;
+	FILE *out = check_alloc(open_memstream(&text, &size));
+
+	print(out, overview);
+	fclose(out);
+	add_lines_of(texts, key, text);
 }
 
 /* The page gets these sentences from here, so that it cannot disagree with the text. */
@@ -95,16 +136,21 @@ static void add_sentences(struct json_object *texts, const struct overview *over
 	char *metric_kind __autofree = describe_metric(&recording->experiment);
 	char *command __autofree = command_line_of(&recording->origin);
 	char *environment __autofree = describe_environment(recording);
-	struct json_object *lines = json_add(texts, "summary", json_object_new_array());
+	struct json_object *findings = json_add(texts, "findings", json_object_new_array());
 
-	for (char *rest = summary; rest && *rest;)
-		json_add_text(lines, NULL, strsep(&rest, "\n"));
+	add_lines_of(texts, "summary", summary);
 	json_add_text(texts, "command", command);
 	json_add_text(texts, "environment", environment);
 	json_add_text(texts, "experiment", overview->findings.count ? metric_kind : NO_FINDINGS);
-	if (overview->holds.recording)
+	if (overview->holds.recording) {
 		json_add_text(texts, "ceiling", CEILING_NOTE);
-	add_conclusions(texts, overview);
+		add_printed(texts, "hints", overview, print_all_hints);
+	}
+	if (recording->profile.sampling.event)
+		add_printed(texts, "sampling", overview, print_how_sampled);
+	for (size_t i = 0; i < overview->findings.count; i++)
+		add_finding_texts(json_add(findings, NULL, json_object_new_object()), &recording->experiment,
+				  &overview->findings.items[i]);
 }
 
 /* @kind is one of the KINDS of page/table.js. */
@@ -131,12 +177,10 @@ static void add_field_column(struct json_object *columns, const struct field *fi
 	json_add_flag(column, "sorted", field == &fields[FIELD_WAIT_TOTAL]);
 }
 
-/* The name comes first, then the fields, then the other columns of the view. */
+/* The name comes first, then the fields, then the other columns of the view. An address follows the name. */
 static void add_view_columns(struct json_object *columns, const struct view *view)
 {
-	static const char *const id_kinds[] = {
-		[ID_ADDRESS] = "word", [ID_NUMBER] = "id", [ID_COUNT] = "count",
-	};
+	static const char *const id_kinds[] = { [ID_NUMBER] = "id", [ID_COUNT] = "count" };
 	struct json_object *name = add_column(columns, view->name, "name", view->json_key);
 
 	if (view->id.kind == ID_ADDRESS)
@@ -178,6 +222,58 @@ static void add_hold_columns(struct json_object *columns)
 	add_hold_column(columns, HOLD_RUNNING, &hold_fields[HOLD_TOTAL]);
 }
 
+/* Of @pairs, which are by owner and lock, those that have @line of @view. They are named by @other. */
+static void add_parts(struct json_object *parts, const struct line *line, const struct view *view,
+		      const struct line_list *pairs, const struct view *other)
+{
+	struct json_object *rows = json_add(parts, "rows", json_object_new_array());
+	size_t count = 0;
+
+	for (const struct line *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+		struct json_object *row;
+		struct subject subject;
+
+		if (!pair->stats.all.total_ns || view_compare(view, &pair->example->key, &line->example->key) ||
+		    count++ >= PARTS_SHOWN)
+			continue;
+		row = json_add(rows, NULL, json_object_new_object());
+		subject_of(pair, other, &subject);
+		json_add_text(row, "name", subject.name);
+		json_add_number(row, "wait_total", pair->stats.all.total_ns);
+		if (other->id.kind == ID_NUMBER)
+			json_add(row, other->id.name, json_object_new_int64(subject.id));
+	}
+	json_add_number(parts, "lines", count);
+}
+
+/* Gives a row of locks its owners, and a row of owners its locks, as "contention -o --class" has them. */
+static void add_owners_of_view(struct json_object *root, const struct recording *recording, const struct view *view)
+{
+	const struct view *owner = &views[VIEW_OWNER], *locks = view == owner ? &views[VIEW_CLASS] : view;
+	const struct query by_both = { owner, .sort = &fields[FIELD_WAIT_TOTAL], .within = locks };
+	struct wait_report report __cleanup(wait_report_deinit) = {};
+	struct wait_report pairs __cleanup(wait_report_deinit) = {};
+	struct json_object *rows;
+
+	if (!recording_has_view(recording, locks) || json_pointer_getf(root, &rows, "/views/%s/rows", view->name))
+		return;
+	rank_waits(recording, view, &report);
+	query_run(&by_both, recording, NULL, &pairs);
+	for (size_t i = 0; i < json_object_array_length(rows); i++)
+		add_parts(json_add(json_object_array_get_idx(rows, i), view == owner ? "held" : "owners",
+				   json_object_new_object()),
+			  &report.lines.items[i], view, &pairs.lines, view == owner ? locks : owner);
+}
+
+static void add_owners(struct json_object *root, const struct recording *recording)
+{
+	if (!recording_has_view(recording, &views[VIEW_OWNER]))
+		return;
+	add_owners_of_view(root, recording, &views[VIEW_CLASS]);
+	add_owners_of_view(root, recording, &views[VIEW_LOCK]);
+	add_owners_of_view(root, recording, &views[VIEW_OWNER]);
+}
+
 static int print_as_string(struct json_object *number, struct printbuf *buffer, int level, int flags)
 {
 	return sprintbuf(buffer, "\"%llu\"", (u64)json_object_get_uint64(number));
@@ -199,12 +295,10 @@ static int adapt_for_browser(struct json_object *value, int flags, struct json_o
 	return JSON_C_VISIT_RETURN_CONTINUE;
 }
 
-/* Only a '<' can end a script element or change how it is parsed, and JSON has those only in strings. */
-static void print_data(FILE *out, const struct overview *overview, size_t entries)
+static struct json_object *recording_data(const struct overview *overview, size_t entries)
 {
 	struct json_object *root = report_as_json(overview, entries);
 	struct json_object *columns = json_add(root, "columns", json_object_new_object());
-	const char *text;
 
 	for_each_view(view)
 		add_view_columns(json_add(columns, view->name, json_object_new_array()), view);
@@ -213,8 +307,19 @@ static void print_data(FILE *out, const struct overview *overview, size_t entrie
 		json_add_flag(root, "waits_divided", !overview->recording->origin.config.min_wait_ns);
 	}
 	add_sentences(json_add(root, "texts", json_object_new_object()), overview);
-	add_flames(root, "wait_stacks", overview->recording, STACKS_OF_WAITS);
-	add_flames(root, "cpu_stacks", overview->recording, STACKS_OF_CPU);
+	add_owners(root, overview->recording);
+	add_recording_flames(root, overview->recording);
+	return root;
+}
+
+/*
+ * Only a '<' can end a script element or change how it is parsed, and JSON has those only in strings.
+ * Frees @root.
+ */
+static void print_data(FILE *out, struct json_object *root)
+{
+	const char *text;
+
 	json_c_visit(root, 0, adapt_for_browser, NULL);
 	text = check_alloc((char *)json_object_to_json_string_ext(root,
 								  JSON_C_TO_STRING_NOSLASHESCAPE));
@@ -236,14 +341,19 @@ static const char *print_up_to(FILE *out, const char *markup, const char *slot)
 	return at + strlen(slot);
 }
 
-void print_html(FILE *out, const struct overview *overview, size_t entries)
+static void print_page(FILE *out, struct json_object *data)
 {
 	const char *rest = print_up_to(out, page_markup, "@STYLE@");
 
 	fputs(page_style, out);
 	rest = print_up_to(out, rest, "@DATA@");
-	print_data(out, overview, entries);
+	print_data(out, data);
 	rest = print_up_to(out, rest, "@SCRIPT@");
 	fputs(page_script, out);
 	fputs(rest, out);
+}
+
+void print_html(FILE *out, const struct overview *overview, size_t entries)
+{
+	print_page(out, recording_data(overview, entries));
 }

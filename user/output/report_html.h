@@ -8,9 +8,8 @@
 #include "output/overview.h"
 
 #define PAGE_ENTRIES	200
-#define PAGE_STACKS	5000
 
-/* Each table has at most @entries rows, and each flame graph PAGE_STACKS stacks. */
+/* Each table has at most @entries rows. */
 void print_html(FILE *out, const struct overview *overview, size_t entries);
 
 /* The files of user/output/page, embedded at build time. */

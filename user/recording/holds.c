@@ -30,6 +30,7 @@ void recording_add_hold(struct recording *recording, const struct hold_row *row)
 					       sizeof(empty), row_key_compare);
 
 	hold_stats_add(&kept->stats, &row->stats);
+	kept->stats.longest.run = row->key.run;
 }
 
 static int compare_uses(const void *left, const void *right)

@@ -233,6 +233,7 @@ void recording_add(struct recording *recording, const struct row *row)
 					  row_key_compare);
 
 	sums_add(&kept->sums, &row->sums);
+	kept->sums.longest.run = row->key.run;
 }
 
 static int compare_caller_samples(const void *left, const void *right)

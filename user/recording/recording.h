@@ -93,6 +93,7 @@ struct longest {
 	u32 tid;
 	bool in_task;			/* or else there is no tid and no comm */
 	char comm[LOCKCTL_COMM_LEN];
+	u32 run;			/* set when its row is added to a recording */
 };
 
 struct sums {

@@ -10,6 +10,7 @@ const CURVE_HEIGHT = 280;
  * @property {number} at Below 0 a share that is cut, above 0 nanoseconds that are added.
  * @property {string} label
  * @property {number} speed
+ * @property {string} text The speed and its interval, as the text gives them: "+24% (21..27)".
  * @property {number} [low]
  * @property {number} [high]
  * @property {boolean} [hollow]
@@ -22,32 +23,36 @@ function hasKnownDelays(finding) {
 
 /**
  * @param {Finding} finding
+ * @param {FindingTexts} texts
  * @param {Level['kind']} kind
  * @returns {Point[]}
  */
-function measuredPoints(finding, kind) {
+function measuredPoints(finding, texts, kind) {
 	const known = hasKnownDelays(finding);
 
-	return finding.levels.filter(level => level.kind === kind && level.relative !== undefined).map(level => {
+	return finding.levels.flatMap((level, index) => {
 		const at = Number(known ? level.delay_ns : level.pause_ns);
 		const label = (known ? '+' : '') + formatTimeBriefly(at);
 
-		return { ...level, at, label, speed: Number(level.relative) };
+		return level.kind !== kind || level.relative === undefined ? [] :
+			{ ...level, at, label, speed: level.relative, text: texts.levels[index].speed };
 	});
 }
 
 /**
  * @param {Prediction[]} predictions
+ * @param {string[]} gains
  * @returns {Point[]}
  */
-function predictedPoints(predictions) {
-	return predictions.filter(({ speedup }) => speedup !== undefined).map(prediction => ({
+function predictedPoints(predictions, gains) {
+	return predictions.flatMap((prediction, index) => prediction.speedup === undefined ? [] : {
 		...prediction,
 		hollow: prediction.rough,
 		at: -prediction.hold_cut,
 		label: `-${formatBriefly(100 * prediction.hold_cut)}%`,
-		speed: Number(prediction.speedup),
-	})).sort((a, b) => b.at - a.at);
+		speed: prediction.speedup,
+		text: gains[index],
+	}).sort((a, b) => b.at - a.at);
 }
 
 /**
@@ -74,17 +79,14 @@ function sectionScale(area, finding, points) {
  * @param {Scale} x
  * @param {Scale} y
  */
-function pointMark({ at, label, speed, low, high, hollow }, x, y) {
-	const range = formatRange({ low, high });
-
+function pointMark({ at, label, speed, text, low, high, hollow }, x, y) {
 	return svg('g', { class: 'point' },
-		svg('title', {}, `${label}: ${formatChange(speed)} ${range && `(${range})`}`),
+		svg('title', {}, `${label}: ${text}`),
 		low !== undefined && high !== undefined && svg('path', {
 			class: 'range', d: `M${x(at) - 3},${y(low)}h6m-3,0V${y(high)}m-3,0h6`,
 		}),
 		svg('circle', { class: hollow ? 'hollow' : '', cx: x(at), cy: y(speed), r: 3.5 }),
-		svg('text', { class: 'value', x: x(at) + 7, y: y(speed) - 6 },
-			formatChange(speed, Math.abs(speed - 1) < 0.1 ? 1 : 0)));
+		svg('text', { class: 'value', x: x(at) + 7, y: y(speed) - 6 }, text.split(' ')[0]));
 }
 
 /**
@@ -129,13 +131,16 @@ function speedAxis(area, points) {
 	return { y: (/** @type {number} */ speed) => y(speed - 1), node };
 }
 
-/** @param {Finding} finding */
-function curveFigure(finding) {
+/**
+ * @param {Finding} finding
+ * @param {FindingTexts} texts
+ */
+function curveFigure(finding, texts) {
 	const lines = {
-		measured: measuredPoints(finding, 'delay'),
-		predicted: predictedPoints(finding.predictions),
-		moved: predictedPoints(finding.moved),
-		placebo: measuredPoints(finding, 'placebo'),
+		measured: measuredPoints(finding, texts, 'delay'),
+		predicted: predictedPoints(finding.predictions, texts.predictions),
+		moved: predictedPoints(finding.moved, texts.moved),
+		placebo: measuredPoints(finding, texts, 'placebo'),
 	};
 	const all = Object.values(lines).flat();
 	const title = 'Throughput against hold time';

@@ -4,6 +4,19 @@
 
 /** @typedef {number | string} U64 A string of digits if a number could not hold it exactly. */
 
+/** @typedef {{start_ns: U64, run: number, pid: number, comm: string, released_at?: string}} Longest */
+
+/**
+ * @typedef {object} RowNames Each view has some of them.
+ * @property {string} [caller]
+ * @property {string} [srcline]
+ * @property {string} [class]
+ * @property {string} [symbol]
+ * @property {string} [address]
+ * @property {string} [object]
+ * @property {number} [pid]
+ */
+
 /**
  * @typedef {object} WaitStats Only the fields that a script names. Tables find theirs through ColumnSpec.
  * @property {U64} contended
@@ -14,7 +27,7 @@
  * @property {U64} failed
  * @property {U64} open
  * @property {{from_ns: U64, count: U64}[]} [hist]
- * @property {{wait_ns: U64, start_ns: U64, pid: number, comm: string}} [longest]
+ * @property {Longest & {wait_ns: U64}} [longest]
  */
 
 /**
@@ -23,13 +36,13 @@
  * @property {Kind} kind
  * @property {string} key Of its value in a row.
  * @property {string} [fallback] The key to use if that value is empty.
- * @property {string} [whole] The key of the value that it is a share of. Without it, a share is a percentage.
+ * @property {string} [whole] The key of the value that it is a share of.
  * @property {boolean} [sorted] The rows come in descending order of this column.
  * @property {boolean} [ascends] Its lowest values matter most.
  */
 
 /**
- * @typedef {object} HoldRow Or the total, which has no names.
+ * @typedef {object} HoldStats
  * @property {U64} acquired
  * @property {U64} hold_total
  * @property {U64} wait_caused
@@ -40,34 +53,24 @@
  * @property {U64} open
  * @property {{class: string, wait_total: U64}[]} [inner_locks] The longest first.
  * @property {{from_ns: U64, count: U64}[]} [hist]
- * @property {{hold_ns: U64, start_ns: U64, pid: number, comm: string, released_at?: string}} [longest]
- * @property {string} [caller]
- * @property {HoldRow[]} [callers]
+ * @property {Longest & {hold_ns: U64}} [longest]
  */
 
-/**
- * @typedef {object} Holds
- * @property {Record<string, {rows: HoldRow[], total: HoldRow, lines: number}>} views
- * @property {{share: number, message: string}[]} hints
- */
+/** @typedef {HoldStats & RowNames & {callers?: HoldRow[]}} HoldRow Or the total, which has no names. */
 
-/** @typedef {WaitStats & {caller?: string, callers?: WaitRow[]}} WaitRow */
+/** @typedef {{views: Record<string, {rows: HoldRow[], total: HoldRow, lines: number}>}} Holds */
+/** @typedef {{rows: (RowNames & {name: string, wait_total: U64})[], lines: number}} Parts The top ones. */
+/** @typedef {WaitStats & RowNames & {callers?: WaitRow[], owners?: Parts, held?: Parts}} WaitRow */
 /** @typedef {{from_ns: U64, to_ns: U64, contended: U64, wait_ns: U64[]}} Period */
 /** @typedef {{caller: string, type: string, lock?: string, spin_ns: U64, samples: U64}} SpinRow */
-/** @typedef {{dso: string, symbol: string, samples: U64, percent: number}} SampleRow */
+/** @typedef {{dso: string, symbol: string, samples: U64, events: U64}} SampleRow */
 /** @typedef {{lock: string, delay_ns: U64, injected: U64, injected_ns: U64, skipped: U64}} Delay */
 
 /**
  * @typedef {object} Profile
- * @property {string} event
  * @property {U64} samples
- * @property {U64} [frequency]
- * @property {U64} [period]
- * @property {U64} [cpu_ns]
+ * @property {U64} events
  * @property {string} [holding]
- * @property {number} [held_share]
- * @property {number} [read_share]
- * @property {U64} watched
  * @property {SampleRow[]} rows
  * @property {number} lines
  */
@@ -80,9 +83,6 @@
  * @property {number} [relative]
  * @property {number} [low]
  * @property {number} [high]
- * @property {number} [waiters]
- * @property {U64} injected
- * @property {U64} skipped
  */
 
 /** @typedef {{hold_cut: number, speedup?: number, low?: number, high?: number, rough: boolean}} Prediction */
@@ -91,23 +91,31 @@
  * @typedef {object} Finding
  * @property {string} lock
  * @property {string} verdict
- * @property {number} rounds
- * @property {number} [reach]
- * @property {number} [unwatched]
- * @property {U64} [hold_ns]
  * @property {Level[]} levels
  * @property {Prediction[]} predictions That share of the work is gone.
  * @property {Prediction[]} moved It is done outside the lock.
- * @property {{acquired: U64, traced_ns: U64, fixable_ns: U64, fidelity?: number}} [trace]
+ * @property {{fixable_ns: U64}} [trace]
+ */
+
+/** @typedef {{name: string, offset?: string, srcline?: string}} Site The offset is like "+0x1f". */
+
+/**
+ * @typedef {object} Stacks Folded stacks, whose weights add up to the recording's total.
+ * @property {Site[]} sites
+ * @property {number[][]} stacks Indexes of sites, the outermost first.
+ * @property {U64[][]} weights
+ * @property {number} lines How many stacks the recording has.
+ * @property {number} kept How many of those are here in full.
  */
 
 /**
- * @typedef {object} Stacks The heaviest of `lines` folded stacks.
- * @property {string[]} names
- * @property {number[][]} stacks Indexes of names, the outermost first.
- * @property {U64[]} weights
- * @property {number} lines
- * @property {U64} total Of all of them.
+ * @typedef {object} FindingTexts The lists are parallel to those of the finding.
+ * @property {string[]} conclusions
+ * @property {string[]} notes On how it was measured.
+ * @property {string[]} headings Of the table of levels.
+ * @property {{cells: string[], speed: string}[]} levels
+ * @property {string[]} predictions
+ * @property {string[]} moved
  */
 
 /**
@@ -117,7 +125,9 @@
  * @property {string} experiment
  * @property {string} [ceiling]
  * @property {string[]} summary
- * @property {string[][]} conclusions
+ * @property {string[]} [hints]
+ * @property {string[]} [sampling]
+ * @property {FindingTexts[]} findings
  */
 
 /**
@@ -140,6 +150,8 @@
  * @property {Profile} [profile]
  * @property {{results: Finding[]}} [experiment]
  * @property {Stacks} wait_stacks
+ * @property {Stacks} [owner_stacks] If any owner is known.
+ * @property {boolean} [has_owner_stacks] Or else those have at most the site that took the lock.
  * @property {Stacks} cpu_stacks
  * @property {Texts} texts
  */

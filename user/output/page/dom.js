@@ -81,6 +81,34 @@ function choice(labels, choose) {
 }
 
 /**
+ * A group of many items is one tab stop, which follows the focus.
+ *
+ * @param {HTMLElement | undefined} from
+ * @param {HTMLElement | undefined} to
+ */
+function moveTabStop(from, to) {
+	if (!to)
+		return;
+	from?.setAttribute('tabindex', '-1');
+	to.tabIndex = 0;
+	to.focus({ preventScroll: true });
+	to.scrollIntoView({ block: 'nearest' });
+}
+
+/**
+ * Keys with a modifier are left to the browser.
+ *
+ * @param {KeyboardEvent} event
+ * @param {Record<string, () => void>} actions By the name of the key.
+ */
+function handleKey(event, actions) {
+	if (!actions[event.key] || event.altKey || event.ctrlKey || event.metaKey)
+		return;
+	event.preventDefault();
+	actions[event.key]();
+}
+
+/**
  * @param {string} id
  * @param {string} title
  * @param {Child[]} children

@@ -11,18 +11,27 @@ function formatCount(count) {
 }
 
 /**
- * @param {U64} count
+ * @param {U64 | bigint} count
  * @param {string} thing
  */
 function countOf(count, thing) {
-	return `${formatCount(count)} ${thing}${count === 1 ? '' : 's'}`;
+	return `${formatCount(count)} ${thing}${Number(count) === 1 ? '' : 's'}`;
+}
+
+/**
+ * As printf() does it, which rounds a tie to the even digit.
+ *
+ * @param {number} value
+ */
+function twoDecimals(value) {
+	return (value % 0.5 === 0.125 ? value - 0.001 : value).toFixed(2);
 }
 
 /**
  * @param {U64 | bigint} ns
  * @param {(count: number) => string} [digits]
  */
-function formatTime(ns, digits = count => count.toFixed(2)) {
+function formatTime(ns, digits = twoDecimals) {
 	const length = Number(ns);
 	const unit = TIME_UNITS.find(([size]) => length >= size);
 
@@ -40,18 +49,8 @@ function formatTimeBriefly(ns) {
 }
 
 /** @param {number} share From 0 to 1. */
-function formatShare(share, places = 1) {
-	return `${(100 * share).toFixed(places)}%`;
-}
-
-/** @param {number} ratio 1.28 is "+28.0%". */
-function formatChange(ratio, places = 1) {
-	return (ratio >= 1 ? '+' : '') + formatShare(ratio - 1, places);
-}
-
-/** @param {{low?: number, high?: number}} estimate */
-function formatRange({ low, high }) {
-	return low === undefined || high === undefined ? '' : `${formatChange(low)} to ${formatChange(high)}`;
+function formatShare(share) {
+	return `${(Math.round(1000 * share) / 10).toFixed(1)}%`;
 }
 
 /**

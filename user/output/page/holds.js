@@ -7,11 +7,6 @@ const INNER_LOCKS_SHOWN = 2;
 /** @type {ColumnSpec} */
 const TYPE_COLUMN = { title: 'type', kind: 'word', key: 'type' };
 
-/** @type {Column<Record<string, any>>} The address 0 stands for the locks of a class that were rarely held. */
-const ADDRESS_COLUMN = {
-	title: 'address', kind: 'word', value: row => Number(row.address) ? row.address : '(others)',
-};
-
 /**
  * The columns before and after the figures. The first names the rows.
  *
@@ -23,15 +18,15 @@ function holdNameColumns(view) {
 
 	switch (view) {
 	case 'caller':
-		return [
-			columnOf({ title: 'taken at', kind: 'name', key: 'caller' }), type,
-			columnOf({ title: 'class', kind: 'word', key: 'class' }),
-		];
+		return [{
+			...columnOf({ title: 'taken at', kind: 'name', key: 'caller' }),
+			notes: row => [row.class || '', ...notesOf(row)],
+		}, type];
 	case 'lock':
-		return [
-			columnOf({ title: view, kind: 'name', key: 'symbol', fallback: 'address' }), type,
-			ADDRESS_COLUMN,
-		];
+		return [{
+			...columnOf({ title: view, kind: 'name', key: 'symbol', fallback: 'address' }),
+			notes: notesOf,
+		}, type];
 	case 'task':
 		return [
 			columnOf({ title: view, kind: 'name', key: 'comm' }),
@@ -85,7 +80,7 @@ function splitFigure(row, subject) {
 	const parts = splitOf(row);
 
 	return html('div', {},
-		html('h3', {}, 'What the holders of ', subject, ' did'),
+		html('h3', {}, 'Split of ', subject),
 		html('div', { class: 'split' }, ...parts.map(({ ns, colour }) =>
 			html('div', { style: `flex-grow: ${ns}; background: ${colour}` }))),
 		legend(parts.map(({ ns, colour, label }) => [
@@ -93,60 +88,58 @@ function splitFigure(row, subject) {
 			html('span', {}, `${formatShare(shareOf(ns, row.hold_total))} `, ...label,
 				` (${formatTime(ns)})`),
 		])),
-		...(row.callers || []).map(({ hold_total: held, wait_caused: caused, caller = '' }) =>
-			hint('Taken at ', nameOf(caller),
-				`: held for ${formatTime(held)}, which caused ${formatTime(caused)} of waiting`)));
+		...(row.callers || []).map(site => hint('Taken at ', rowLabel(site.caller || '', site),
+			`: held for ${formatTime(site.hold_total)}, `,
+			`which caused ${formatTime(site.wait_caused)} of waiting`)));
 }
 
 /**
  * @param {HoldRow} row
+ * @param {Recording['runs']} runs
  * @param {string} [name] Of the row; the total has none.
  */
-function holdFigures(row, name) {
-	/** @param {string} otherwise */
-	const subject = otherwise => name === undefined ? otherwise : nameOf(name);
+function holdFigures(row, runs, name) {
+	const subject = () => name === undefined ? 'all holds' : html('span', {}, 'the holds of ', rowLabel(name, row));
 
 	if (!row.longest)
 		return [hint('These holds were not timed. They are known only by the waiting that they caused.')];
 	return [
-		splitFigure(row, subject('all locks')),
+		splitFigure(row, subject()),
 		html('div', {},
-			html('h3', {}, 'Lengths of ', subject('all holds')),
+			html('h3', {}, 'Lengths of ', subject()),
 			row.hist?.length ? histogramChart('holds', row.hist) :
 			hint('The recording has no histogram for these holds.'),
-			describeLongest(row.longest.hold_ns, row.longest),
+			describeLongest('hold', row.longest.hold_ns, row.longest, runs),
 			row.open !== 0 && hint(`${countOf(row.open, 'hold')} had not ended when the run did.`)),
 	];
 }
 
-/** @param {Holds['hints']} hints */
+/** @param {string[]} hints As the text prints them. */
 function hintList(hints) {
 	return hints.length === 0 ? [] : [
 		html('h3', {}, 'Hints'),
-		html('ul', { class: 'hints' }, ...hints.map(({ message, share }) =>
-			html('li', {}, `${message} (${formatShare(share)} of all waiting)`))),
+		html('ul', { class: 'hints' }, ...hints.map(text => html('li', {}, text.replace(/^hint: /, '')))),
 	];
 }
 
 /** @param {Recording} recording */
-function holdsSection({ holds, hold_columns: figures = [], texts }) {
+function holdsSection({ holds, hold_columns: figures = [], texts, runs }) {
 	if (!holds)
 		return false;
-	const { views } = holds, names = Object.keys(views);
-	const table = html('div'), details = html('div', { id: 'held', class: 'pair' });
+	const { views } = holds, names = Object.keys(views), table = html('div'), sort = {};
 
 	/** @param {string} name */
 	function showView(name) {
-		const [subject, ...others] = holdNameColumns(name), { rows, lines, total } = views[name];
-		/** @param {HoldRow} [row] */
-		const select = row => details.replaceChildren(
-			...row ? holdFigures(row, String(subject.value(row))) : holdFigures(total));
+		const [subject, ...others] = holdNameColumns(name), { rows, lines } = views[name];
 
-		table.replaceChildren(new Table([subject, ...figures.map(holdColumn), ...others], rows,
-			{ sortedBy: figures.find(column => column.sorted)?.title, lines, select }).node);
+		table.replaceChildren(new Table([subject, ...figures.map(holdColumn), ...others], rows, {
+			sortedBy: figures.find(column => column.sorted)?.title,
+			lines,
+			sort,
+			details: row => holdFigures(row, runs, String(subject.value(row))),
+		}).node);
 		if (name === 'class')
 			table.append(hint(texts.ceiling));
-		select();
 	}
 
 	if (views.class.lines === 0)
@@ -156,6 +149,7 @@ function holdsSection({ holds, hold_columns: figures = [], texts }) {
 			html('div', { class: 'controls' },
 				...choice(names.map(name => `By ${name === 'caller' ? 'site' : name}`),
 					index => showView(names[index]))),
-			hint('Click a row for its split and its histogram.')),
-		table, details, ...hintList(holds.hints));
+			hint('Click a row for its details.')),
+		table, html('div', { id: 'all-holds', class: 'pair' }, ...holdFigures(views.class.total, runs)),
+		...hintList(texts.hints || []));
 }

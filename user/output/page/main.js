@@ -3,8 +3,8 @@
 
 /** @type {((recording: Recording) => HTMLElement | false | undefined)[]} Each may have nothing to show. */
 const SECTIONS = [
-	experimentSection, delaysSection, waitsSection, holdsSection, waitStacksSection, spinSection,
-	samplesSection, cpuStacksSection, summarySection,
+	experimentSection, delaysSection, waitsSection, holdsSection, waitStacksSection, ownerStacksSection,
+	spinSection, samplesSection, cpuStacksSection, summarySection,
 ];
 
 function drawPage() {

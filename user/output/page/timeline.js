@@ -4,6 +4,9 @@
 
 const TIMELINE_HEIGHT = 170;
 const MAX_RUN_MARKS = 32;
+const RUN_LABEL_WIDTH = 40;
+
+/** @typedef {{from: number, to: number}} Span */
 
 /**
  * @param {Recording['timeline']} timeline
@@ -27,13 +30,41 @@ function meanWaiters(period, count) {
 }
 
 /**
+ * Where each run lies on the axis.
+ *
+ * @param {Recording['runs']} runs
+ */
+function spansOf(runs) {
+	let end = 0;
+
+	return runs.map(run => ({ from: end, to: end += Number(run.elapsed_ns) }));
+}
+
+/**
+ * With very many runs, a period has several.
+ *
  * @param {Period} period
+ * @param {Span[]} spans
+ */
+function describePeriod(period, spans) {
+	const from = Number(period.from_ns), to = Number(period.to_ns);
+	const first = spans.filter(span => span.from <= from).length;
+	const last = spans.filter(span => span.from < to).length;
+	const start = spans[first - 1].from;
+
+	if (last > first)
+		return `Runs ${first} to ${last}`;
+	return `${spans.length > 1 ? `Run ${first}, ` : ''}${formatTime(from - start)} to ${formatTime(to - start)}`;
+}
+
+/**
+ * @param {Period} period
+ * @param {string} when
  * @param {{name: string, colour: string}[]} series
  * @param {Scale} x
  * @param {Scale} y
  */
-function periodBars(period, series, x, y) {
-	const when = `${formatTime(period.from_ns)} to ${formatTime(period.to_ns)}`;
+function periodBars(period, when, series, x, y) {
 	const whole = `${when}: ${countOf(period.contended, 'wait')} in all`;
 
 	return svg('g', { class: 'period' }, ...series.map(({ name, colour }, index) =>
@@ -48,13 +79,13 @@ function periodBars(period, series, x, y) {
 /**
  * @param {Area} area
  * @param {Scale} x
- * @param {Recording['runs']} runs
+ * @param {Span[]} spans
  */
-function runMarks(area, x, runs) {
-	let end = 0;
-
-	return runs.length > MAX_RUN_MARKS ? [] :
-		runs.slice(0, -1).map(run => verticalMark(area, x(end += Number(run.elapsed_ns))));
+function runMarks(area, x, spans) {
+	return spans.length === 1 || spans.length > MAX_RUN_MARKS ? [] : spans.flatMap(({ from, to }, index) => [
+		index > 0 && verticalMark(area, x(from)),
+		x(to) - x(from) >= RUN_LABEL_WIDTH && chartText(x(to) - 3, area.top + 11, 'end', `run ${index + 1}`),
+	]);
 }
 
 /**
@@ -73,18 +104,21 @@ function timeTicks(area, x, elapsed) {
 
 /** @param {Recording} recording */
 function timelineFigure({ timeline, runs, elapsed_ns: elapsed }) {
-	const series = seriesOf(timeline);
+	const series = seriesOf(timeline), spans = spansOf(runs);
 	const most = Math.max(...timeline.periods.map(period => meanWaiters(period, series.length)));
+	// The labels of the runs need room above the bars.
+	const ticks = ticksAround(0, runs.length > 1 ? 1.15 * most : most, 4);
 	const used = series.filter((_, index) => timeline.periods.some(period => period.wait_ns[index] !== 0));
 
 	return html('div', { id: 'timeline' },
 		html('h3', {}, runs.length > 1 ? `Over time, ${runs.length} runs end to end` : 'Over time'),
 		chart('Waits over time', TIMELINE_HEIGHT, area => {
 			const x = linearScale(0, Number(elapsed), area.left, area.right);
-			const { y, node } = verticalAxis(area, 'mean waiters', ticksAround(0, most, 4), formatBriefly);
-			const bars = timeline.periods.map(period => periodBars(period, series, x, y));
+			const { y, node } = verticalAxis(area, 'mean waiters', ticks, formatBriefly);
+			const bars = timeline.periods.map(period =>
+				periodBars(period, describePeriod(period, spans), series, x, y));
 
-			return [node, ...timeTicks(area, x, Number(elapsed)), ...bars, ...runMarks(area, x, runs)];
+			return [node, ...timeTicks(area, x, Number(elapsed)), ...bars, ...runMarks(area, x, spans)];
 		}),
 		legend(used.map(({ name, colour }) => [colour, nameOf(name)])));
 }
