@@ -6,12 +6,13 @@
 
 const { deepStrictEqual: equal } = require('assert');
 const { Browser } = require('./browser.js');
+const { diffTests } = require('./diff_tests.js');
 const { flameTests } = require('./flame_tests.js');
 const { layoutTests } = require('./layout_tests.js');
 const { report } = require('./programs.js');
 const { tests: pageTests } = require('./tests.js');
 
-const tests = { ...pageTests, ...flameTests, ...layoutTests };
+const tests = { ...pageTests, ...flameTests, ...layoutTests, ...diffTests };
 
 /**
  * @param {Browser} browser
@@ -34,7 +35,7 @@ async function runTest(browser, test, stem) {
 		report(recording, '--html', path);
 		await browser.open(path, screen);
 		return path;
-	});
+	}, stem);
 
 	checkRequests();
 	equal(browser.errors, []);

@@ -18,10 +18,12 @@ function run([program, ...words], input) {
 }
 
 /**
- * @param {string} recording The text of one, or the name of a file in tests/data.
+ * @param {string | string[]} recording The text of one, the name of a file in tests/data, or the paths of two.
  * @param {string[]} options
  */
 function report(recording, ...options) {
+	if (Array.isArray(recording))
+		return run(['./lockctl', 'report', ...recording, ...options]);
 	return recording.startsWith('{') ? run(['./lockctl', 'report', '-i-', ...options], recording) :
 		run(['./lockctl', 'report', '-i', `tests/data/${recording}`, ...options]);
 }

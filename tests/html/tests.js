@@ -15,8 +15,9 @@ const LAST_FINDING = '.finding:last-of-type';
 /**
  * @callback Test
  * @param {Browser} browser
- * @param {(recording: string, screen?: Parameters<Browser['open']>[1]) => Promise<string>} show
+ * @param {(recording: string | string[], screen?: Parameters<Browser['open']>[1]) => Promise<string>} show
  *     Makes a page, opens it and returns its path.
+ * @param {string} stem Starts the path of any file that the test makes.
  * @returns {Promise<string | void>} Why it was skipped, if it was.
  */
 

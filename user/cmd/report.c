@@ -215,11 +215,11 @@ static int print_comparison(const struct report_config *config, const struct dif
 	struct output output __cleanup(output_deinit) = {};
 	char *text __autofree = NULL;
 
-	if (config->html)
-		return fail_usage(err, "--html is for one recording, not for BEFORE and AFTER");
 	if (output_open(&output, config->output, stdout, err))
 		return -1;
-	if (config->json) {
+	if (config->html) {
+		print_diff_html(output.stream, diff, config->style.entries ?: PAGE_ENTRIES);
+	} else if (config->json) {
 		print_diff_json(output.stream, diff, config->style.entries);
 	} else {
 		text = summarize_diff(diff, &config->style);

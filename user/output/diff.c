@@ -109,6 +109,11 @@ const char *section_subject(const struct diff *diff, enum section_id id)
 	return field ? field->diff_heading ?: field->heading : section_names[id].what;
 }
 
+const char *section_grouping(enum section_id id)
+{
+	return section_names[id].by;
+}
+
 static void print_names(FILE *out, const char *const *names)
 {
 	static const char *const around[NR_NAMES][2] = {

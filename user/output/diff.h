@@ -19,6 +19,9 @@ struct line_cells line_cells(const struct section *section, const struct diff_li
 /* What a section compares, such as "waiting". It is not escaped. */
 const char *section_subject(const struct diff *diff, enum section_id id);
 
+/* What its lines are, such as "lock class". */
+const char *section_grouping(enum section_id id);
+
 /* Each shows the first @limit lines of every section, or with 0 all. */
 void print_diff_text(FILE *out, const struct diff *diff, const struct style *style, u32 limit);
 void print_diff_csv(FILE *out, const struct diff *diff, const struct style *style, u32 limit);

@@ -86,3 +86,20 @@ void add_recording_flames(struct json_object *root, const struct recording *reco
 	add_call_sites(root, "owner_stacks", recording, STACKS_OF_OWNERS);
 	json_add_flag(root, "has_owner_stacks", recording->key & LOCKCTL_KEY_OWNER_STACK);
 }
+
+static void add_compared(struct json_object *root, const char *key, const struct diff *diff, enum stack_kind kind)
+{
+	struct folded folded __cleanup(folded_deinit) = {};
+
+	fold_diff(diff, kind, &folded);
+	if (folded.count)
+		add_flames(root, key, &folded);
+}
+
+void add_diff_flames(struct json_object *root, const struct diff *diff)
+{
+	if (diff->sections[SECTION_CALLERS].present)
+		add_compared(root, "wait_stacks", diff, STACKS_OF_WAITS);
+	if (diff->sections[SECTION_FUNCTIONS].present)
+		add_compared(root, "cpu_stacks", diff, STACKS_OF_CPU);
+}

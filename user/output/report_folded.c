@@ -5,6 +5,7 @@
 #include "output/overview.h"
 #include "output/report_folded.h"
 #include "util/escape.h"
+#include "util/locktype.h"
 #include "util/names.h"
 
 /* How flamegraph.pl is told that a frame is the kernel's. */
@@ -20,6 +21,7 @@ struct fold_state {
 	size_t size;
 	struct set stacks;	/* of struct folded_stack */
 	bool call_sites;
+	bool stable_names;
 };
 
 static void fold_begin(struct fold_state *state)
@@ -95,6 +97,13 @@ static void add_subject(struct fold_state *state, const struct row *row, const s
 	add_frame(state, typed ?: subject.name);
 }
 
+static void add_function(struct fold_state *state, const char *name)
+{
+	char *stable __autofree = state->stable_names ? stable_function(name) : NULL;
+
+	add_frame(state, stable ?: name);
+}
+
 /* Without call sites, all calls from one function make one frame. */
 static void add_kernel_stack(struct fold_state *state, const struct stack *stack)
 {
@@ -104,7 +113,7 @@ static void add_kernel_stack(struct fold_state *state, const struct stack *stack
 		size_t length = label_function_length(label);
 		char *function __autofree = check_alloc(strndup(label, length));
 
-		add_frame(state, function);
+		add_function(state, state->stable_names && !stack->frames[i]->label ? UNKNOWN_NAME : function);
 		add_site_part(state, label + length);
 	}
 }
@@ -143,7 +152,10 @@ static void add_site(struct fold_state *state, const struct site *site)
 	bool is_file = site->dso->kind == DSO_FILE;
 	char *dso __autofree = !site->function && is_file ? xasprintf("[%s]", site->dso->name) : NULL;
 
-	add_frame(state, site->function ? site->function->name : dso ?: site->dso->name);
+	if (site->function)
+		add_function(state, site->function->name);
+	else
+		add_frame(state, dso ?: site->dso->name);
 	if (dso_is_kernel(site->dso))
 		fputs(KERNEL_MARK, state->out);
 }
@@ -260,6 +272,68 @@ void fold_stacks(const struct recording *recording, enum stack_kind kind, struct
 void fold_call_sites(const struct recording *recording, enum stack_kind kind, struct folded *folded)
 {
 	fold_recording(recording, kind, true, folded);
+}
+
+static void end_stack_of_side(struct fold_state *state, enum side_id which, u64 weight)
+{
+	end_stack(state, which == BEFORE ? weight : 0, which == AFTER ? weight : 0);
+}
+
+static void fold_compared_waits(struct fold_state *state, const struct diff *diff, enum side_id which)
+{
+	const struct set *rows = &diff->sides[which]->recording->rows;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row *row = rows->items[i];
+		const struct row_key *key = &row->key;
+		char *class __autofree = NULL;
+
+		if (diff_leaves_out(diff, key))
+			continue;
+		if (key->stack)
+			add_kernel_stack(state, key->stack);
+		else
+			add_subject(state, row, &views[VIEW_CALLER]);
+		if (key->lock && diff->sections[SECTION_CLASSES].present) {
+			class = xasprintf("%s (%s)", diff->classes[which][key->lock->index], locktype_family(key->type));
+			add_frame(state, class);
+		}
+		end_stack_of_side(state, which, row->sums.total_ns);
+	}
+}
+
+/* If only one side has callers, every stack would be new or gone, so neither gets them. */
+static void fold_compared_samples(struct fold_state *state, const struct diff *diff, enum side_id which)
+{
+	const struct set *samples = &diff->sides[which]->recording->profile.samples;
+	bool with_callers = diff->sides[BEFORE]->recording->profile.sampling.stack_depth &&
+			    diff->sides[AFTER]->recording->profile.sampling.stack_depth;
+
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct sample *sample = samples->items[i];
+
+		for (size_t j = with_callers ? callchain_depth(sample->key.callers) : 0; j--;)
+			add_site(state, sample->key.callers->sites[j]);
+		if (sample->key.site)
+			add_site(state, sample->key.site);
+		else
+			add_frame(state, CATCH_ALL_NAME);
+		end_stack_of_side(state, which,
+				  diff->sections[SECTION_FUNCTIONS].in_events ? sample->sums.events : sample->sums.ns);
+	}
+}
+
+void fold_diff(const struct diff *diff, enum stack_kind kind, struct folded *folded)
+{
+	struct fold_state state = { .stable_names = true };
+
+	*folded = (struct folded){ .kind = kind };
+	fold_begin(&state);
+	for (enum side_id which = BEFORE; which < NR_SIDES; which++) {
+		folded->scales[which] = 1 / recording_divisor(diff->sides[which]->recording, diff->per);
+		(kind == STACKS_OF_CPU ? fold_compared_samples : fold_compared_waits)(&state, diff, which);
+	}
+	fold_end(&state, folded);
 }
 
 /* Cuts each stack from @first on down to its innermost @depth frames. */

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "recording/recording.h"
+#include "query/diff.h"
 
 #define FRAME_SEPARATOR	";"
 
@@ -36,6 +36,12 @@ void fold_stacks(const struct recording *recording, enum stack_kind kind, struct
 
 /* The same with call sites. Samples weigh their events, as in the tables, and then their number. */
 void fold_call_sites(const struct recording *recording, enum stack_kind kind, struct folded *folded);
+
+/*
+ * The waits or samples that @diff compares, with a weight for each side; the scales make those costs.
+ * Frames have stable names, and there are no tasks, whose names change from boot to boot.
+ */
+void fold_diff(const struct diff *diff, enum stack_kind kind, struct folded *folded);
 
 /*
  * Keeps the heaviest @whole stacks. The others are cut down to the frames that the tables have too,

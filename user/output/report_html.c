@@ -2,15 +2,18 @@
 #include <json-c/json_visit.h>
 #include <string.h>
 
+#include "output/diff.h"
 #include "output/experiment.h"
 #include "output/hold.h"
 #include "output/level_table.h"
 #include "output/overview.h"
 #include "output/profile.h"
+#include "output/report_diff.h"
 #include "output/report_flames.h"
 #include "output/report_html.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
+#include "output/throughput.h"
 #include "util/escape.h"
 
 /* The compiler does not list what the assembler reads as a dependency, so the Makefile does. */
@@ -31,7 +34,7 @@ EMBED(page_style, FROM("page.css"));
 EMBED(page_script, FROM("data.js") FROM("format.js") FROM("dom.js") FROM("table.js") FROM("labels.js")
 		   FROM("chart.js") FROM("histogram.js") FROM("timeline.js") FROM("curve.js")
 		   FROM("tree.js") FROM("flame.js") FROM("overview.js") FROM("experiment.js")
-		   FROM("waits.js") FROM("holds.js") FROM("samples.js") FROM("main.js"));
+		   FROM("waits.js") FROM("holds.js") FROM("samples.js") FROM("diff.js") FROM("main.js"));
 
 /* Of the owners of a lock, and of the locks of an owner. */
 #define PARTS_SHOWN	5
@@ -312,6 +315,73 @@ static struct json_object *recording_data(const struct overview *overview, size_
 	return root;
 }
 
+static void add_diff_line(struct json_object *row, const struct section *section, const struct diff_line *line)
+{
+	const struct line_cells cells = line_cells(section, line);
+	struct json_object *names = json_add(row, "names", json_object_new_array());
+	struct json_object *costs = json_add(row, "costs", json_object_new_array());
+
+	for (size_t i = 0; i < NR_NAMES; i++)
+		if (line->names[i])
+			json_add_text(names, NULL, line->names[i]);
+	for (size_t i = 0; i < NR_SIDES; i++)
+		json_add(costs, NULL, json_object_new_double(line->sides[i].cost.value));
+	json_add_text(row, "before", cells.before.text);
+	json_add_text(row, "after", cells.after.text);
+	json_add_text(row, "change", cells.change.text);
+	json_add_text(row, "noise", cells.noise.text);
+	json_add_flag(row, "within_noise", line_is_noise(line));
+}
+
+static void add_diff_table(struct json_object *table, const struct diff *diff, enum section_id id, size_t entries)
+{
+	const struct section *section = &diff->sections[id];
+	struct json_object *rows = json_add(table, "rows", json_object_new_array());
+
+	json_add_text(table, "subject", section_subject(diff, id));
+	json_add_text(table, "by", section_grouping(id));
+	json_add_number(table, "lines", section->lines.count);
+	for (size_t i = 0; i < min_u64(section->lines.count, entries); i++)
+		add_diff_line(json_add(rows, NULL, json_object_new_object()), section, section->lines.items[i]);
+	add_diff_line(json_add(table, "total", json_object_new_object()), section, &section->total);
+}
+
+static void add_diff_side(struct json_object *object, const struct side *side, enum per per, size_t entries)
+{
+	struct overview overview __cleanup(overview_deinit) = {};
+
+	overview_init(&overview, side->recording);
+	json_add_text(object, "file", side->name);
+	json_add(object, "divisor", json_object_new_double(recording_divisor(side->recording, per)));
+	json_add(object, "recording", recording_data(&overview, entries));
+}
+
+static struct json_object *diff_data(const struct diff *diff, size_t entries)
+{
+	struct json_object *root = check_alloc(json_object_new_object());
+	struct json_object *sides = json_add(root, "sides", json_object_new_array());
+	struct json_object *tables = json_add(root, "tables", json_object_new_array());
+	char *summary __autofree = summarize_diff(diff, &(struct summary_style){});
+	char *throughput __autofree = describe_throughput(&diff->throughput);
+
+	json_add_text(root, "throughput", throughput);
+	if (throughput_caveat(&diff->throughput))
+		json_add_text(root, "caveat", throughput_caveat(&diff->throughput));
+	if (!line_knows_noise(&diff->sections[0].total))
+		json_add_text(root, "unknown_noise", UNKNOWN_NOISE_NOTE);
+	json_add_text(root, "per", per_names[diff->per]);
+	json_add_flag(root, "in_events", diff->sections[SECTION_FUNCTIONS].in_events);
+	add_texts(json_add(root, "warnings", json_object_new_array()), &diff->warnings);
+	add_lines_of(root, "summary", summary);
+	for (size_t i = 0; i < NR_SIDES; i++)
+		add_diff_side(json_add(sides, NULL, json_object_new_object()), diff->sides[i], diff->per, entries);
+	for (enum section_id id = 0; id < NR_SECTIONS; id++)
+		if (diff->sections[id].lines.count)
+			add_diff_table(json_add(tables, NULL, json_object_new_object()), diff, id, entries);
+	add_diff_flames(root, diff);
+	return root;
+}
+
 /*
  * Only a '<' can end a script element or change how it is parsed, and JSON has those only in strings.
  * Frees @root.
@@ -356,4 +426,9 @@ static void print_page(FILE *out, struct json_object *data)
 void print_html(FILE *out, const struct overview *overview, size_t entries)
 {
 	print_page(out, recording_data(overview, entries));
+}
+
+void print_diff_html(FILE *out, const struct diff *diff, size_t entries)
+{
+	print_page(out, diff_data(diff, entries));
 }

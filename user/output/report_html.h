@@ -6,11 +6,15 @@
 #include <stdio.h>
 
 #include "output/overview.h"
+#include "query/diff.h"
 
 #define PAGE_ENTRIES	200
 
 /* Each table has at most @entries rows. */
 void print_html(FILE *out, const struct overview *overview, size_t entries);
+
+/* The same with both recordings of @diff, after their difference. */
+void print_diff_html(FILE *out, const struct diff *diff, size_t entries);
 
 /* The files of user/output/page, embedded at build time. */
 extern const char page_markup[];

@@ -201,6 +201,11 @@ static u64 types_of_row(const struct row_key *key)
 	return key->catch_all ? ~0ULL : BIT_ULL(key->type);
 }
 
+bool diff_leaves_out(const struct diff *diff, const struct row_key *key)
+{
+	return diff->left_out & types_of_row(key);
+}
+
 static void add_waits(struct diff *diff, enum side_id which, const struct side_names *names,
 		      const struct field *field)
 {
@@ -236,10 +241,11 @@ static void add_holds(struct diff *diff, enum side_id which, const struct side_n
 
 static void add_locks(struct diff *diff, enum side_id which, const struct field *field)
 {
-	const char **classes __autofree = name_classes(diff, which);
+	const char **classes = name_classes(diff, which);
 	const char **callers __autofree = name_callers(diff, &diff->sides[which]->recording->stacks);
 	const struct side_names names = { classes, callers };
 
+	diff->classes[which] = classes;
 	add_waits(diff, which, &names, field);
 	add_holds(diff, which, &names, SECTION_HOLD_CLASSES);
 	add_holds(diff, which, &names, SECTION_CAUSED_CLASSES);
@@ -489,6 +495,8 @@ void diff_deinit(struct diff *diff)
 		set_deinit(&section->lines);
 		line_deinit(&section->total);
 	}
+	for (size_t i = 0; i < NR_SIDES; i++)
+		free(diff->classes[i]);
 	set_deinit(&diff->names);
 	string_list_deinit(&diff->warnings);
 }

@@ -69,6 +69,7 @@ struct diff {
 	u64 dropped;		/* those of them that either side has */
 	u64 holds_left_out;	/* types whose holds only one side could see */
 	struct section sections[NR_SECTIONS];
+	const char **classes[NR_SIDES];	/* the stable name of each lock's class, by the lock's index */
 	struct set names;
 	struct string_list warnings;
 };
@@ -77,6 +78,9 @@ struct diff {
 int diff_init(struct diff *diff, const struct side *before, const struct side *after,
 	      const struct field *field, enum per per, struct error *err);
 void diff_deinit(struct diff *diff);
+
+/* Whether the waits of this row are in no line. */
+bool diff_leaves_out(const struct diff *diff, const struct row_key *key);
 
 enum presence {
 	IN_BOTH,

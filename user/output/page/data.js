@@ -156,8 +156,36 @@
  * @property {Texts} texts
  */
 
-/** @returns {Recording} */
-function readRecording() {
+/**
+ * @typedef {object} DiffRow Its strings are those of "lockctl diff".
+ * @property {string[]} names The most specific first.
+ * @property {number[]} costs Before and after.
+ * @property {string} before
+ * @property {string} after
+ * @property {string} change
+ * @property {string} noise
+ * @property {boolean} [within_noise]
+ */
+
+/** @typedef {{subject: string, by: string, rows: DiffRow[], lines: number, total: DiffRow}} DiffTable */
+
+/**
+ * @typedef {object} Diff
+ * @property {{file: string, divisor: number, recording: Recording}[]} sides A cost is a weight over its divisor.
+ * @property {string} throughput
+ * @property {string} [caveat]
+ * @property {string} [unknown_noise]
+ * @property {string} per
+ * @property {boolean} [in_events] Samples are compared in those, and not in CPU time.
+ * @property {string[]} warnings
+ * @property {string[]} summary
+ * @property {DiffTable[]} tables
+ * @property {Stacks} [wait_stacks]
+ * @property {Stacks} [cpu_stacks]
+ */
+
+/** @returns {Recording | Diff} */
+function readData() {
 	const script = /** @type {HTMLScriptElement} */ (document.getElementById('recording'));
 
 	return JSON.parse(script.text);

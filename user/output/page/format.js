@@ -38,6 +38,11 @@ function formatTime(ns, digits = twoDecimals) {
 	return unit ? `${digits(length / unit[0])} ${unit[1]}` : `${Math.round(length)} ns`;
 }
 
+/** @param {number} ns A cost, which can be a fraction of a nanosecond. */
+function formatFineTime(ns) {
+	return ns >= 100 ? formatTime(Math.round(ns)) : `${formatBriefly(ns)} ns`;
+}
+
 /** @param {number} value */
 function formatBriefly(value) {
 	return String(Number(value.toPrecision(3)));
@@ -51,6 +56,13 @@ function formatTimeBriefly(ns) {
 /** @param {number} share From 0 to 1. */
 function formatShare(share) {
 	return `${(Math.round(1000 * share) / 10).toFixed(1)}%`;
+}
+
+/** @param {number} ratio 1.28 is "+28%". Below 10% there is a decimal, as in the text. */
+function formatChange(ratio) {
+	const size = 100 * Math.abs(ratio - 1), tenths = Math.round(10 * size);
+
+	return `${ratio < 1 && tenths ? '-' : '+'}${tenths < 100 ? (tenths / 10).toFixed(1) : Math.round(size)}%`;
 }
 
 /**

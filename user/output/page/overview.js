@@ -22,25 +22,25 @@ function overviewTiles({ total, holds, profile, spin_sampling: spin, elapsed_ns:
 		value && html('div', {}, html('dt', {}, label), html('dd', {}, value))));
 }
 
-/**
- * @param {Recording} recording
- * @param {HTMLElement[]} sections
- */
-function pageHeader(recording, sections) {
-	const { texts, caveats: warnings } = recording;
-	const links = sections.map(({ id, children }) => html('a', { href: `#${id}` }, children[0].textContent || ''));
-
-	return html('header', {},
-		html('div', { class: 'spread' }, html('h1', {}, 'lockctl report'), html('nav', {}, ...links)),
-		hint(texts.environment),
-		texts.command && html('p', {}, html('code', {}, `$ ${texts.command}`)),
-		overviewTiles(recording),
-		warnings.length > 0 && html('ul', { class: 'warnings' }, ...warnings.map(text => html('li', {}, text))),
-		warnings.length === 0 && hint('Nothing was lost.'));
+/** @param {string[]} warnings */
+function warningList(warnings) {
+	return warnings.length > 0 && html('ul', { class: 'warnings' }, ...warnings.map(text => html('li', {}, text)));
 }
 
 /** @param {Recording} recording */
-function summarySection({ texts }) {
+function recordingHeader(recording) {
+	const { texts, caveats: warnings } = recording;
+
+	return [
+		hint(texts.environment),
+		texts.command && html('p', {}, html('code', {}, `$ ${texts.command}`)),
+		overviewTiles(recording),
+		warningList(warnings) || hint('Nothing was lost.'),
+	];
+}
+
+/** @param {string[]} lines */
+function summarySection(lines) {
 	return section('summary', 'As text', hint('To be pasted into a reply or a commit message.'),
-		html('pre', {}, texts.summary.join('\n')));
+		html('pre', {}, lines.join('\n')));
 }
