@@ -72,6 +72,7 @@
 #define LOCKCTL_MAX_HELD	32	/* locks that a task and its interrupts hold at once */
 #define LOCKCTL_HOLD_LENGTHS	40
 #define LOCKCTL_MAX_CALLEES	8
+#define LOCKCTL_PATH_LEN	192	/* with the NUL */
 
 /* The name prefix of the caches that kmalloc() shares among all types of object. */
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
@@ -287,6 +288,7 @@ enum lockctl_info_attr {
 					 */
 	LOCKCTL_INFO_LOCK_FUNCTION,	/* string, repeated: a name for HOLDS_FUNCTIONS */
 	LOCKCTL_INFO_TRACES,		/* flag: START takes TRACE, and HOLDS takes DELAY */
+	LOCKCTL_INFO_ZONE_NAME,		/* string, after each ZONE_LOCK: such as "node 0, zone DMA" */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -355,6 +357,9 @@ enum lockctl_start_attr {
 					 */
 	LOCKCTL_START_HOLDS,		/* nested enum lockctl_holds_attr */
 	LOCKCTL_START_TRACE,		/* nested enum lockctl_trace_attr; not with HOLDS */
+	LOCKCTL_START_OBJECTS,		/* flag: say which objects the waits' locks are in; needs
+					 * KEY_LOCK and KEY_CLASS. See ROW_OBJECT_ID.
+					 */
 	__LOCKCTL_START_COUNT,
 };
 
@@ -506,7 +511,61 @@ enum lockctl_row_attr {
 					 */
 	LOCKCTL_ROW_OWNER_SITE,		/* u64, with KEY_OWNER and START_HOLDS: as HOLD_SITE */
 	LOCKCTL_ROW_HOLD,		/* nested enum lockctl_hold_attr: no waits, but holds */
+	LOCKCTL_ROW_OBJECT_ID,		/* u32, with START_OBJECTS: tells apart the objects that have
+					 * had a lock at this address
+					 */
+	LOCKCTL_ROW_SEVERAL_OBJECTS,	/* flag: some of the waits had another OBJECT_ID */
+	LOCKCTL_ROW_UNKNOWN_OBJECT,	/* flag: some had none, though such a lock can have one */
+	LOCKCTL_ROW_OBJECT,		/* struct lockctl_object: no waits, and only LOCK and OBJECT_ID.
+					 * It is taken when a wait begins, if there is room, and sent
+					 * before that wait's row, in the same DRAIN or an earlier one.
+					 */
 	__LOCKCTL_ROW_COUNT,
+};
+
+/* With the members of struct lockctl_object that each sets. The others are 0. */
+enum lockctl_object_kind {
+	LOCKCTL_OBJECT_INODE,		/* or a pipe, or a structure that contains an inode: its @number,
+					 * the @device and @name of its super block, and a @path
+					 */
+	LOCKCTL_OBJECT_DENTRY,		/* likewise. In merged caches, another structure can look like
+					 * this or the next.
+					 */
+	LOCKCTL_OBJECT_FILE,
+	LOCKCTL_OBJECT_SUPER_BLOCK,	/* @device and @name */
+	LOCKCTL_OBJECT_BLOCK_DEVICE,	/* likewise; also for its disk and its request queue */
+	LOCKCTL_OBJECT_SOCKET,		/* @socket, and the @number of its inode if it has one */
+	LOCKCTL_OBJECT_PROCESS,		/* that has this mm, file table, sighand or signal structure:
+					 * its ID as @number, and its @name
+					 */
+	LOCKCTL_OBJECT_TASK,		/* likewise, of a task_struct */
+};
+
+struct lockctl_socket {
+	__u16 family;
+	__u16 type;
+	__u16 protocol;
+	__be16 local_port;		/* these four: of AF_INET and AF_INET6 */
+	__be16 remote_port;
+	__u8 local[16];
+	__u8 remote[16];
+	char path[110];			/* of AF_UNIX; in an abstract name, "@" stands for a NUL */
+};
+
+/* The strings are terminated, and can contain any other bytes. */
+struct lockctl_object {
+	__u64 number;
+	__u32 device;			/* encoded as in stat() */
+	__u32 kind;			/* enum lockctl_object_kind */
+	char name[32];
+	union {
+		/*
+		 * From the root of the file system. It does not start with a slash if the file is in no
+		 * directory, starts with "..." if only its end fits, and is empty if it is not known.
+		 */
+		char path[LOCKCTL_PATH_LEN];
+		struct lockctl_socket socket;
+	};
 };
 
 /*

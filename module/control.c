@@ -31,6 +31,10 @@
 #define DEFAULT_BYTES_PER_CPU	SZ_1M
 #define MAX_DEFAULT_STACK_BYTES	SZ_16M
 
+/* Descriptions of objects get this fraction of the tables' memory, or else at most so many entries. */
+#define OBJECTS_FRACTION	10
+#define MAX_OBJECTS		1024
+
 /* Far more sites take locks than wait for them. */
 #define MIN_HOLD_STACKS		16384
 #define MIN_KEYED_HOLD_STACKS	65536
@@ -73,6 +77,7 @@ void lc_capture_free(struct capture *capture)
 	lc_watch_free(capture->watch);
 	lc_trial_free(capture->trial);
 	free_percpu(capture->drain);
+	lc_objects_free(capture->objects);
 	lc_rows_deinit(&capture->samples);
 	lc_rows_deinit(&capture->rows);
 	lc_stacks_deinit(&capture->stacks);
@@ -106,6 +111,7 @@ static size_t fixed_bytes(const struct capture *capture)
 	       lc_target_bytes(&capture->target) + lc_watch_bytes(capture->watch) +
 	       lc_trial_bytes(capture->trial) + lc_blocked_bytes(capture->blocked) +
 	       (capture->no_waits ? 0 : lc_rows_fixed_bytes(capture->slice_ns)) +
+	       (capture->objects ? sizeof(*capture->objects) + lc_rows_fixed_bytes(false) : 0) +
 	       (capture_sampler(capture) ?
 		lc_sampler_bytes(capture->sampler) + lc_rows_fixed_bytes(false) : 0) +
 	       lc_table_bytes(&capture->locks) + lc_matchers_bytes(&capture->classes) +
@@ -152,6 +158,7 @@ struct capacities {
 	u32 rows;
 	u32 stacks;
 	u32 samples;
+	u32 objects;
 };
 
 static struct capacities choose_capacities(const struct capture *capture)
@@ -163,6 +170,11 @@ static struct capacities choose_capacities(const struct capture *capture)
 		part = capture->no_waits ? left : left / 4;
 		chosen.samples = lc_table_capacity_for(lc_sampler_shape(capture->sampler),
 						       part / buffers);
+		left -= part;
+	}
+	if (capture->objects) {
+		part = left / OBJECTS_FRACTION;
+		chosen.objects = lc_table_capacity_for(OBJECTS_SHAPE, part / buffers);
 		left -= part;
 	}
 	part = min_t(size_t, left * sixths_for_stacks(capture->key) / 6, MAX_DEFAULT_STACK_BYTES);
@@ -184,6 +196,8 @@ static size_t total_bytes(const struct capture *capture, struct capacities sizes
 		bytes += lc_table_bytes_for(stacks_shape(&capture->stacks), sizes.stacks);
 	if (capture_sampler(capture))
 		bytes += lc_rows_table_bytes(lc_sampler_shape(capture->sampler), sizes.samples);
+	if (capture->objects)
+		bytes += lc_rows_table_bytes(OBJECTS_SHAPE, sizes.objects);
 	return bytes;
 }
 
@@ -216,7 +230,7 @@ static void configure_probes(struct capture *capture)
 
 static int alloc_tables(struct capture *capture, u32 entries)
 {
-	struct capacities sizes = { entries, entries, entries };
+	struct capacities sizes = { entries, entries, entries, min_t(u32, entries, MAX_OBJECTS) };
 	int err = 0;
 
 	if (!entries)
@@ -248,6 +262,8 @@ static int alloc_tables(struct capture *capture, u32 entries)
 	if (!err && capture_sampler(capture))
 		err = lc_rows_init(&capture->samples, lc_sampler_shape(capture->sampler),
 				   sizes.samples, false);
+	if (!err && capture->objects)
+		err = lc_rows_init(&capture->objects->rows, OBJECTS_SHAPE, sizes.objects, false);
 	return err ?: lc_holds_alloc_tables(capture->holds, entries) ?:
 	       lc_trace_alloc_buffers(capture->trace);
 }
@@ -365,6 +381,7 @@ static void publish(struct capture *capture)
 	assign_bit(capture->index, &lc_dispatch.by_owner, capture->key & LOCKCTL_KEY_OWNER);
 	assign_bit(capture->index, &lc_dispatch.by_owner_stack,
 		   capture->key & LOCKCTL_KEY_OWNER_STACK);
+	assign_bit(capture->index, &lc_dispatch.by_object, capture->objects);
 	assign_bit(capture->index, &lc_dispatch.by_holds, capture->holds);
 	assign_bit(capture->index, &lc_dispatch.by_hold_rows, lc_holds_make_rows(capture->holds));
 	assign_bit(capture->index, &lc_dispatch.by_release_delay, capture->delays.at_release);
@@ -453,6 +470,7 @@ void lc_capture_stop(struct capture *capture)
 	lc_holds_finish(capture->holds);
 
 	clear_bit(capture->index, &lc_dispatch.by_class);
+	clear_bit(capture->index, &lc_dispatch.by_object);
 	clear_bit(capture->index, &lc_dispatch.by_holds);
 	clear_bit(capture->index, &lc_dispatch.by_release_delay);
 	clear_bit(capture->index, &lc_dispatch.by_trace);

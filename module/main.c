@@ -5,6 +5,7 @@
 #include "lib/compat.h"
 #include "lib/stale_int3.h"
 #include "lib/tracepoints.h"
+#include "lock/object.h"
 #include "lock/rwbase.h"
 #include "lock/slab.h"
 #include "lock/spincheck.h"
@@ -22,6 +23,7 @@ static int __init lockctl_init(void)
 
 	if (err)
 		return err;
+	lc_object_find_caches();
 	lc_rwbase_find_writers();
 	lc_holds_init();
 	err = lc_unwinder_init();

@@ -7,6 +7,7 @@
 #define LOCKCTL_CORE_CAPTURE_H
 
 #include "core/delays.h"
+#include "core/objects.h"
 #include "core/rows.h"
 #include "core/target.h"
 #include "core/waits.h"
@@ -49,6 +50,7 @@ struct capture {
 	u32 hooks;			/* bit N: it has enum lockctl_hook N */
 	u32 plain_key;			/* @key, or 0 if it has costly filters */
 	struct rows rows;
+	struct objects *objects;	/* NULL unless asked for */
 
 	u64 types;
 	u64 min_wait_ns;
@@ -106,6 +108,12 @@ static inline struct sampler *capture_sampler(const struct capture *capture)
 static inline struct counters *capture_counters(const struct capture *capture)
 {
 	return IS_ENABLED(CONFIG_PERF_EVENTS) ? capture->counters : NULL;
+}
+
+static __always_inline bool capture_wants_object(const struct capture *capture,
+						 const struct open_wait *wait)
+{
+	return wait->kind & KIND_CLASS && capture->objects;
 }
 
 /* Does the capture have to inspect a wait when that begins? */

@@ -28,6 +28,7 @@ struct dispatch {
 	unsigned long by_class;		/* these three: have that LOCKCTL_KEY_* */
 	unsigned long by_owner;
 	unsigned long by_owner_stack;
+	unsigned long by_object;	/* have objects */
 	unsigned long by_holds;		/* have holds */
 	unsigned long by_hold_rows;	/* and make rows of them */
 	unsigned long by_release_delay;	/* or delay their releases */

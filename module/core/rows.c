@@ -128,6 +128,13 @@ union any_sums *lc_rows_insert_any(struct rows *rows, const u64 *key, unsigned i
 	return insert(rows, key, &buffer) ?: &buffer->catch_all[catch_all];
 }
 
+void *lc_rows_try_insert(struct rows *rows, const u64 *key)
+{
+	struct row_buffer *buffer;
+
+	return insert(rows, key, &buffer);
+}
+
 static void move_sums(struct row_sums *to, struct row_sums *from)
 {
 	if (!from->count)

@@ -46,7 +46,7 @@ struct longest_wait {
 	u64 start_ns;
 	u32 tid;
 	char comm[LOCKCTL_COMM_LEN];
-};
+} __packed __aligned(4);
 
 struct row_sums {
 	u64 count;
@@ -57,6 +57,7 @@ struct row_sums {
 	u64 sleep_ns;
 	u64 first_ns;			/* when the row was made; 0 in a catch-all */
 	struct longest_wait longest;
+	u32 object;			/* see core/objects.h */
 };
 
 /* The measurement of one wait. */
@@ -150,7 +151,10 @@ void lc_row_wait_key(const struct row *row, struct row_key *key);
  */
 union any_sums *lc_rows_insert_any(struct rows *rows, const u64 *key, unsigned int catch_all);
 
-/* The same for a wait, whose key determines the catch-all. */
+/* The same for entries of any shape. Returns NULL if the table is full. */
+void *lc_rows_try_insert(struct rows *rows, const u64 *key);
+
+/* Finds or inserts the row of a wait, whose key determines the catch-all. */
 struct row_sums *lc_rows_insert(struct rows *rows, const struct row_key *key);
 
 /* Inserts a row with no waits, unless the table is half full. Any context, preemption off. */

@@ -88,6 +88,7 @@ struct open_wait {
 	u64 owner_seen;			/* likewise: the stamp at which it was read */
 	u32 slot;			/* likewise: lc_sleeper_slot() of this wait */
 	u32 hook;			/* its bit if a wrapper began the wait; 0 in a free slot */
+	u32 object;			/* set with KIND_CLASS, if a capture has objects */
 	union {
 		unsigned long queue;	/* of a folio or bit lock: its hashed wait queue's lock */
 		unsigned long switches;	/* of a percpu-rwsem: 0, and after the grace period

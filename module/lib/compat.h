@@ -4,6 +4,7 @@
 #define LOCKCTL_LIB_COMPAT_H
 
 #include <linux/cpufreq.h>
+#include <linux/dcache.h>
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/mm_types.h>
@@ -443,6 +444,13 @@ static inline u64 compat_event_clock_offset(const struct perf_event *event)
 	return READ_ONCE(event->ctx->timeoffset);
 #endif
 }
+#endif
+
+/* d_alias was in a union named d_u at first. Since 6.8 it follows d_children, under either name. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0)
+#define COMPAT_D_ALIAS_OFFSET	offsetofend(struct dentry, d_children)
+#else
+#define COMPAT_D_ALIAS_OFFSET	offsetof(struct dentry, d_u.d_alias)
 #endif
 
 /* Renamed in 6.17, and the old name is deprecated. */

@@ -42,6 +42,13 @@ static const void *cache_of(const void *object)
 	return head && PageSlab(head) ? READ_ONCE(*(void *const *)((void *)head + lc_slab_layout.cache)) : NULL;
 }
 
+const char *lc_slab_cache_name(const void *object)
+{
+	const void *cache = lc_slab_layout.known ? cache_of(object) : NULL;
+
+	return cache ? *(const char *const *)(cache + lc_slab_layout.name) : NULL;
+}
+
 struct slab_location lc_slab_locate(unsigned long address)
 {
 	const void *pointer = kasan_reset_tag((void *)address), *cache;

@@ -66,6 +66,9 @@ bool lc_slab_layout_is_known(void);
 /* The result is right only if @address stays allocated during the call. Any context. */
 struct slab_location lc_slab_locate(unsigned long address);
 
+/* The name of the cache of the allocated @object, or NULL. Unlike the above, it covers KFENCE. */
+const char *lc_slab_cache_name(const void *object);
+
 /* Inspects the object, since mm_struct's cache can be merged with any other. Same constraints. */
 bool lc_is_like_mmap_lock(unsigned long address, const struct slab_location *loc);
 

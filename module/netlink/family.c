@@ -262,11 +262,13 @@ static int put_holds(struct sk_buff *skb, const struct netlink_callback *cb, str
 /* The cursor lives in the capture, so a reader that gives up leaves nothing to undo. */
 static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
 {
-	int err;
+	int err = 0;
 
 	if (!cb->args[DUMP_PARTS])
 		lc_drain_begin(capture);
-	err = put_rows(skb, cb, capture, &capture->rows, lc_nl_put_row);
+	if (capture->objects)
+		err = put_rows(skb, cb, capture, &capture->objects->rows, lc_nl_put_object);
+	err = err ?: put_rows(skb, cb, capture, &capture->rows, lc_nl_put_row);
 	if (!err && capture_sampler(capture))
 		err = put_rows(skb, cb, capture, &capture->samples, lc_nl_put_sample);
 	if (!err && capture->holds)

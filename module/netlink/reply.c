@@ -25,13 +25,16 @@
 /* For the names of the hooked functions, the errors of the hooks, and the lost holds. */
 #define HOOKS_BYTES	SZ_4K
 
+#define ZONE_NAME_LEN	32
+
 size_t lc_nl_reply_size(void)
 {
 	size_t number = nla_total_size_64bit(sizeof(u64));
 	size_t injection = nla_total_size(2 * number +
 					  nla_total_size(__LOCKCTL_SKIP_COUNT * sizeof(u64)));
 	size_t info = (__LOCKCTL_INFO_COUNT + __LOCKCTL_WALKS_COUNT + num_possible_cpus() +
-		       nr_node_ids * MAX_NR_ZONES) * number;
+		       nr_node_ids * MAX_NR_ZONES) * number +
+		      nr_node_ids * MAX_NR_ZONES * nla_total_size(ZONE_NAME_LEN);
 	size_t status = (__LOCKCTL_STATUS_COUNT + __LOCKCTL_UNTIMED_COUNT + __LOCKCTL_TALLY_COUNT +
 			 LOCKCTL_MAX_COUNTERS) * number +
 			(LOCKCTL_MAX_DELAYS + 1) * injection +
@@ -43,6 +46,15 @@ size_t lc_nl_reply_size(void)
 static int put_info_u64(struct sk_buff *skb, enum lockctl_info_attr type, u64 value)
 {
 	return nla_put_u64_64bit(skb, type, value, LOCKCTL_INFO_PAD);
+}
+
+static int put_zone(struct sk_buff *skb, const struct zone *zone, int node)
+{
+	char name[ZONE_NAME_LEN];
+
+	snprintf(name, sizeof(name), "node %d, zone %s", node, zone->name);
+	return put_info_u64(skb, LOCKCTL_INFO_ZONE_LOCK, (unsigned long)&zone->lock) ?:
+	       nla_put_string(skb, LOCKCTL_INFO_ZONE_NAME, name);
 }
 
 static int put_well_known_locks(struct sk_buff *skb)
@@ -59,8 +71,7 @@ static int put_well_known_locks(struct sk_buff *skb)
 			struct zone *zone = &NODE_DATA(node)->node_zones[i];
 
 			if (!err && populated_zone(zone))
-				err = put_info_u64(skb, LOCKCTL_INFO_ZONE_LOCK,
-						   (unsigned long)&zone->lock);
+				err = put_zone(skb, zone, node);
 		}
 	}
 	return err;
@@ -236,6 +247,22 @@ static int put_sums(struct sk_buff *skb, const struct row_sums *sums, bool in_ta
 	       lc_nl_put_row_u64(skb, LOCKCTL_ROW_LONGEST_START_NS, sums->longest.start_ns);
 }
 
+static int put_object_id(struct sk_buff *skb, u32 object)
+{
+	return (object & OBJECT_ID ? nla_put_u32(skb, LOCKCTL_ROW_OBJECT_ID, object & OBJECT_ID) : 0) ?:
+	       lc_nl_put_flag_if(skb, LOCKCTL_ROW_SEVERAL_OBJECTS, object & OBJECT_SEVERAL) ?:
+	       lc_nl_put_flag_if(skb, LOCKCTL_ROW_UNKNOWN_OBJECT, object & OBJECT_UNKNOWN);
+}
+
+int lc_nl_put_object(struct sk_buff *skb, const struct capture *capture, const struct row *row)
+{
+	const struct object_entry *entry = (const struct object_entry *)row->sums;
+	const struct object_key *key = (const struct object_key *)row->key;
+
+	return lc_nl_put_row_u64(skb, LOCKCTL_ROW_LOCK, key->lock) ?: put_object_id(skb, key->id) ?:
+	       nla_put(skb, LOCKCTL_ROW_OBJECT, sizeof(entry->description), &entry->description);
+}
+
 int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const struct row *row)
 {
 	struct row_key key;
@@ -247,7 +274,7 @@ int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const stru
 		return nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?:
 		       put_lock_and_stack(skb, capture, &key);
 	return lc_nl_put_flag_if(skb, LOCKCTL_ROW_OPEN, key.kind & KIND_OPEN) ?:
-	       (row->key ? put_key(skb, capture, &key) :
+	       (row->key ? put_key(skb, capture, &key) ?: put_object_id(skb, row->sums->waits.object) :
 		nla_put_flag(skb, LOCKCTL_ROW_CATCH_ALL)) ?:
 	       nla_put_u32(skb, LOCKCTL_ROW_CONTEXT, FIELD_GET(KIND_CONTEXT, key.kind)) ?:
 	       put_sums(skb, &row->sums->waits, is_in_task(&key));

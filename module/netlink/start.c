@@ -55,6 +55,7 @@ const struct nla_policy lc_nl_start_policy[__LOCKCTL_START_COUNT] = {
 	[LOCKCTL_START_BLOCKED] = { .type = NLA_FLAG },
 	[LOCKCTL_START_HOLDS] = NLA_POLICY_NESTED(lc_nl_holds_policy),
 	[LOCKCTL_START_TRACE] = NLA_POLICY_NESTED(lc_nl_trace_policy),
+	[LOCKCTL_START_OBJECTS] = { .type = NLA_FLAG },
 };
 
 static const struct target_attr {
@@ -155,6 +156,18 @@ static int read_blocked(struct capture *capture, struct genl_info *info)
 				   "BLOCKED cannot be combined with LOCKS or NO_WAITS");
 	capture->blocked = lc_blocked_alloc(capture);
 	return capture->blocked ? 0 : -ENOMEM;
+}
+
+static int read_objects(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *attr = info->attrs[LOCKCTL_START_OBJECTS];
+
+	if (!attr)
+		return 0;
+	if (~capture->key & (LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS))
+		return lc_nl_error(info->extack, attr, -EINVAL, "OBJECTS needs KEY_LOCK and KEY_CLASS");
+	capture->objects = lc_objects_alloc(capture->pid_ns);
+	return capture->objects ? 0 : -ENOMEM;
 }
 
 struct delay_counts {
@@ -281,6 +294,7 @@ struct capture *lc_nl_read_start(struct genl_info *info)
 	      read_stacks(&capture->stacks, info) ?:
 	      read_functions(capture, info) ?:
 	      read_blocked(capture, info) ?:
+	      read_objects(capture, info) ?:
 	      lc_nl_read_holds(capture, info->attrs[LOCKCTL_START_HOLDS], info->extack) ?:
 	      lc_nl_read_trace(capture, info->attrs[LOCKCTL_START_TRACE], info->extack) ?:
 	      read_delays(&capture->delays, info) ?:

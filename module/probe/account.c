@@ -107,6 +107,8 @@ static void add(struct capture *capture, const struct open_wait *wait,
 		flags |= FIELD_PREP(KIND_LENGTH, length_encode(result->ns));
 	sums = row_for(capture, wait, task, has_holder ? &holder : NULL, flags,
 		       capture->slice_ns ? slice_of(capture, wait, result->ns) : 0);
+	if (capture_wants_object(capture, wait))
+		row_sums_add_object(sums, wait);
 	if (row_sums_add(sums, result))
 		save_longest(capture, sums, wait, task);
 }
@@ -123,10 +125,13 @@ void lc_account_ended(struct capture *capture, const struct open_wait *wait,
 {
 	struct row_sums *sums = account_find_row(capture, wait);
 
-	if (sums)
-		lc_account_to_row(capture, sums, wait, result);
-	else
+	if (!sums) {
 		add(capture, wait, result, current, 0);
+		return;
+	}
+	if (capture_wants_object(capture, wait))
+		row_sums_add_object(sums, wait);
+	lc_account_to_row(capture, sums, wait, result);
 }
 
 void lc_account_open(struct capture *capture, const struct open_wait *wait)

@@ -85,6 +85,25 @@ static __always_inline void open_cached(struct probe_context *context, struct op
 	start_clock(context, wait);
 }
 
+/* The end of a wait only adds to its cached row, so the object goes there now. @sums may be NULL. */
+static noinline void open_cached_in_object(struct probe_context *context, struct open_wait *wait,
+					   const struct capture *capture, struct row_sums *sums)
+{
+	lc_objects_identify(capture->objects, wait);
+	if (sums)
+		row_sums_add_object(sums, wait);
+	open_cached(context, wait, capture, sums);
+}
+
+static __always_inline void open_classified(struct probe_context *context, struct open_wait *wait,
+					    const struct capture *capture, struct row_sums *sums)
+{
+	if (capture_wants_object(capture, wait))
+		open_cached_in_object(context, wait, capture, sums);
+	else
+		open_cached(context, wait, capture, sums);
+}
+
 static noinline bool passes_all_filters(struct probe_context *context, const struct open_wait *wait,
 					struct capture *capture)
 {
@@ -123,8 +142,8 @@ static noinline void cache_row(struct probe_context *context, struct open_wait *
 	if (capture->key & LOCKCTL_KEY_CLASS &&
 	    !classify_cached(context, wait, wait->lock, capture->counted_bit))
 		lc_classify_uncached(context, wait, capture->counted_bit);
-	open_cached(context, wait, capture,
-		    account_find_row(capture, wait) ?: insert_row(wait, capture));
+	open_classified(context, wait, capture,
+			account_find_row(capture, wait) ?: insert_row(wait, capture));
 }
 
 /* The fast path of cache_row(), for a lock that this CPU has seen since the last drain. */
@@ -139,7 +158,7 @@ static __always_inline void cache_row_by_lock(struct probe_context *context, str
 		sums = rows_find(&capture->rows, key, SHORT_KEY_WORDS);
 	}
 	if (likely(sums)) {
-		open_cached(context, wait, capture, sums);
+		open_classified(context, wait, capture, sums);
 		return;
 	}
 	wait->kind &= ~KIND_CLASS;

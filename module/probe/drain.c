@@ -93,6 +93,9 @@ void lc_drain_begin(struct capture *capture)
 	preempt_disable();
 	lc_rows_flip(&capture->rows);
 	lc_rows_flip(&capture->samples);
+	/* After the rows, so that the objects of their waits are all in the retired buffers. */
+	if (capture->objects)
+		lc_rows_flip(&capture->objects->rows);
 	lc_dispatch_invalidate_cookies();
 	/* Resuming an abandoned dump does not extend the time that it covers. */
 	if (!resumes)
@@ -105,7 +108,8 @@ void lc_drain_begin(struct capture *capture)
 	for_each_possible_cpu(cpu)
 		per_cpu_ptr(capture->drain, cpu)->may_write =
 			lc_rows_are_pending(&capture->rows, cpu) ||
-			lc_rows_are_pending(&capture->samples, cpu);
+			lc_rows_are_pending(&capture->samples, cpu) ||
+			(capture->objects && lc_rows_are_pending(&capture->objects->rows, cpu));
 	while (send_ipis(&sync))
 		cond_resched();
 }

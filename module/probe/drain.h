@@ -15,7 +15,7 @@ struct drain_cpu {
 };
 
 /*
- * Flip the buffers of waits and of samples. On return lc_rows_peek() can be used on both.
+ * Flip the buffers of waits, samples and objects. On return lc_rows_peek() can be used on each.
  * The caller serializes this with itself and with the capture's stop. Sleeps.
  */
 void lc_drain_begin(struct capture *capture);

@@ -115,11 +115,15 @@ unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wa
 {
 	unsigned long seen = dispatch_running() & captures, bits = seen, by_class;
 	unsigned long selective = seen & READ_ONCE(lc_dispatch.selective);
+	unsigned int i;
 
 	if (selective)
 		bits = (bits & ~selective) | select_wait(context, wait, selective);
 	by_class = bits & READ_ONCE(lc_dispatch.by_class);
 	if (by_class && !classify_cached(context, wait, wait->lock, by_class))
 		lc_classify_uncached(context, wait, by_class);
+	if (wait->kind & KIND_CLASS)
+		for_each_capture_index(i, by_class & READ_ONCE(lc_dispatch.by_object))
+			lc_objects_identify(lc_dispatch.captures[i]->objects, wait);
 	return seen << WAIT_SEEN_SHIFT | bits;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Decides which captures count a new wait, and finds its stack, class and owner. Called by the
- * waiter, from a probe.
+ * Decides which captures count a new wait, and finds its stack, class, object and owner. Called by
+ * the waiter, from a probe.
  */
 #ifndef LOCKCTL_PROBE_FILTER_H
 #define LOCKCTL_PROBE_FILTER_H

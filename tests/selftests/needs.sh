@@ -20,6 +20,7 @@
 #
 #   mitigations         the kernel's defences against speculation, whose thunks are hard to unwind
 #   overlayfs
+#   ramdisk             /dev/ram0
 #   vsyscall            x86's legacy page, mapped
 #   vmlinux             the kernel's symbols, as .build/vmlinux
 #   vmlinux-dwarf       its types too, for a kernel without BTF
@@ -43,6 +44,7 @@ needs_of() {
 	mappings) echo cpus=4 debug-files overlayfs ;;
 	names) echo cpus=4 stress-ng vmlinux-dwarf ;;
 	netlink) echo cpus=4 or-one-cpu stress-ng vsyscall ;;
+	objects) echo cpus=2 ramdisk ;;
 	owners) echo cpus=4 or-one-cpu stress-ng ;;
 	output) echo cpus=4 vmlinux ;;
 	scale) echo cpus=1 ;;

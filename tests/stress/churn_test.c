@@ -284,7 +284,7 @@ static u64 junk(u64 task)
 
 STRESS(churn, of_the_memory_of_locks)
 {
-	const struct capture_config by_class = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
+	const struct capture_config by_class = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS, .objects = true };
 	u64 made[ARRAY_SIZE(caches)] = {}, round;
 	struct stress_client namer, watcher;
 	struct census census = {};

@@ -298,6 +298,7 @@ struct capture_config full_config(u64 lock)
 {
 	struct capture_config config = config_for(lock, ALL_KEYS);
 
+	config.objects = true;
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		features[i](&config);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)

@@ -89,6 +89,7 @@ static const struct field start_fields[] = {
 	{ LOCKCTL_START_TRIAL, NEST, 40, .members = trial_fields },
 	{ LOCKCTL_START_FUNCTIONS, ADDRESSES, 20, 8, LOCKCTL_MAX_FUNCTIONS },
 	{ LOCKCTL_START_BLOCKED, FLAG, 10 },
+	{ LOCKCTL_START_OBJECTS, FLAG, 5 },
 	{ LOCKCTL_START_HOLDS, NEST, 15, .members = holds_fields },
 	{ LOCKCTL_START_TRACE, NEST, 15, .members = trace_fields },
 	{}

@@ -5,6 +5,11 @@
 
 #include "client/capture.h"
 
+static char *copy_string(const struct nlattr *attr)
+{
+	return check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
+}
+
 static int read_info_attr(const struct nlattr *attr, void *data)
 {
 	struct module_info *info = data;
@@ -25,12 +30,10 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 		info->sources.variant = info->sources.variant ?: VARIANT_NATIVE;
 		break;
 	case LOCKCTL_INFO_FUNCTION:
-		*append(&info->functions) =
-			check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
+		*append(&info->functions) = copy_string(attr);
 		break;
 	case LOCKCTL_INFO_LOCK_FUNCTION:
-		*append(&info->lock_functions) =
-			check_alloc(strndup(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr)));
+		*append(&info->lock_functions) = copy_string(attr);
 		break;
 	case LOCKCTL_INFO_HOLD_TYPES:
 		info->hold_types = value;
@@ -77,6 +80,9 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_INFO_ZONE_LOCK:
 		*append(&info->lock_offsets.zone_locks) = value;
 		break;
+	case LOCKCTL_INFO_ZONE_NAME:
+		*append(&info->zone_names) = copy_string(attr);
+		break;
 	}
 	return MNL_CB_OK;
 }
@@ -98,6 +104,7 @@ void module_info_deinit(struct module_info *info)
 {
 	string_list_deinit(&info->functions);
 	string_list_deinit(&info->lock_functions);
+	string_list_deinit(&info->zone_names);
 	free(info->percpu_offsets.items);
 	free(info->lock_offsets.zone_locks.items);
 }

@@ -8,6 +8,7 @@
 #include "recording/recording.h"
 
 struct ksyms;
+struct objects;
 
 struct module_info {
 	struct sources sources;		/* of a capture without hooks */
@@ -23,6 +24,7 @@ struct module_info {
 	struct anchors anchors;
 	struct lock_offsets lock_offsets;
 	struct u64_list percpu_offsets;
+	struct string_list zone_names;	/* as LOCKCTL_INFO_ZONE_NAME */
 };
 
 struct capture_delay {
@@ -74,6 +76,7 @@ struct capture_config {
 	struct range_list ranges;
 	struct u64_list functions;
 	bool blocked;
+	bool objects;
 	struct capture_holds holds;
 	struct capture_trace trace;
 	struct capture_delay delays[LOCKCTL_MAX_DELAYS];
@@ -146,6 +149,7 @@ struct drained {
 	struct row_messages messages;
 	struct raw_sample_list samples;
 	struct drain_status status;
+	struct objects *objects;	/* set by a caller that wants the locks' objects */
 };
 
 /* Append the new rows to the messages of @drained, and set its status. */

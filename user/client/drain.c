@@ -4,12 +4,14 @@
 
 #include "client/capture.h"
 #include "client/ksyms.h"
+#include "client/objects.h"
 #include "recording/holds.h"
 
 struct drain {
 	struct recording *recording;
 	u32 slice;
 	struct ksyms *ksyms;
+	struct objects *objects;	/* may be NULL */
 };
 
 /* When the lock and the waiter's frames were in use. Waits may have joined the row until now. */
@@ -54,6 +56,8 @@ static const struct lock *read_lock(const struct drain *drain, const struct nlat
 	lock = identity.address ? ksyms_lock(drain->ksyms, drain->recording, &identity, when) :
 				  recording_lock(drain->recording, &identity);
 	lock->unlike_mmap_lock |= !attrs[LOCKCTL_ROW_MMAP_LOCK];
+	if (drain->objects)
+		objects_add_waits(drain->objects, attrs, &lock->object);
 	return lock;
 }
 
@@ -231,9 +235,11 @@ int capture_fetch_rows(struct client *client, struct drained *drained)
 void capture_add_rows(struct drained *drained, struct ksyms *ksyms, struct recording *recording,
 		      u32 slice)
 {
-	const struct drain drain = { recording, slice, ksyms };
+	const struct drain drain = { recording, slice, ksyms, drained->objects };
 
 	ksyms_next_drain(ksyms);
+	if (drain.objects)
+		objects_next_drain(drain.objects);
 	for (size_t i = 0; i < drained->messages.count; i++) {
 		const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
 
@@ -242,8 +248,10 @@ void capture_add_rows(struct drained *drained, struct ksyms *ksyms, struct recor
 			raw_sample_read(append(&drained->samples), attrs[LOCKCTL_ROW_SAMPLE]);
 		else if (attrs[LOCKCTL_ROW_HOLD])
 			read_holds(&drain, attrs);
-		else
+		else if (!attrs[LOCKCTL_ROW_OBJECT])
 			read_waits(&drain, attrs);
+		else if (drain.objects)
+			objects_read(drain.objects, attrs);
 	}
 	row_messages_deinit(&drained->messages);
 	if (recording->slice_ns)

@@ -188,6 +188,8 @@ int capture_start(struct client *client, const struct capture_config *config)
 	put_list(request, LOCKCTL_START_FUNCTIONS, &config->functions);
 	if (config->blocked)
 		mnl_attr_put(request, LOCKCTL_START_BLOCKED, 0, "");
+	if (config->objects)
+		mnl_attr_put(request, LOCKCTL_START_OBJECTS, 0, "");
 	if (config->holds.functions.count)
 		put_holds(request, config);
 	if (config->nr_delays)

@@ -115,6 +115,7 @@ int contention_parse(int argc, char **argv, struct cmd_config *config, struct er
 	if (config->input ? cmd_config_move_filters(config, err) : configure_spin(config, err))
 		return -1;
 	measure->capture.key = choose_columns(config) | query_key(&config->query);
+	measure->capture.objects = (config->query.within ?: config->query.view)->has_object;
 	if (!config->input && config->query.view->key & LOCKCTL_KEY_OWNER)
 		configure_owners(config);
 	return 0;
@@ -148,6 +149,7 @@ int top_parse(int argc, char **argv, struct cmd_config *config, struct error *er
 		return -1;
 	choose_columns(config);
 	measure->capture.key = FULL_KEY;
+	measure->capture.objects = true;
 	measure->interval_ns = measure->interval_ns ?: NSEC_PER_SEC;
 	return 0;
 }
@@ -187,6 +189,7 @@ int configure_recording(struct cmd_config *config, struct error *err)
 	config->query.view = &views[VIEW_CLASS];
 	config->measure.sliced = true;
 	config->measure.capture.key = FULL_KEY | (config->owner_stacks ? LOCKCTL_KEY_OWNER_STACK : 0);
+	config->measure.capture.objects = true;
 	choose_columns(config);
 	return 0;
 }

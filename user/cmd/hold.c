@@ -59,6 +59,10 @@ static int parse(int argc, char **argv, struct cmd_config *config, struct error 
 		return cmd_config_move_filters(config, err);
 	cmd_config_add_holds(config, hold_query_key(query) | (style->histograms ? LOCKCTL_KEY_LENGTH : 0));
 	config->measure.capture.holds.no_ceilings = query->view != VIEW_CLASS;
+	/* Objects are described when a task waits for their lock. */
+	config->measure.capture.objects = views[query->view].has_object;
+	if (config->measure.capture.objects)
+		config->measure.capture.key = views[query->view].key;
 	return 0;
 }
 

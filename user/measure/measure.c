@@ -71,7 +71,7 @@ static bool wants_blocked(const struct measurement *measurement)
 
 	return !config->capture.no_waits && !config->capture.types && !config->capture.min_wait_ns &&
 	       !config->locks.count && !config->fixed_skip && !measurement->on_rows &&
-	       (config->capture.key || !config->holds);
+	       ((config->capture.key && !(config->capture.holds.key & LOCKCTL_KEY_LOCK)) || !config->holds);
 }
 
 static void prepare_hooks(struct measurement *measurement)
@@ -196,6 +196,8 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 	};
 	if ((config->capture.key | config->capture.holds.key) & LOCKCTL_KEY_CGROUP)
 		cgroups_scan(&measurement->cgroups);
+	if (config->capture.objects)
+		objects_open(&measurement->objects);
 	/* Loading them in the first interval or segment would stall the draining. */
 	if ((config->interval_ns || measurement->recorder) &&
 	    (config->capture.key & LOCKCTL_KEY_CLASS || config->holds == HOLDS_NEEDED)) {
@@ -220,6 +222,7 @@ void measure_deinit(struct measurement *measurement)
 	free(measurement->blocked.items);
 	cgroups_deinit(&measurement->cgroups);
 	mounts_deinit(&measurement->mounts);
+	objects_close(&measurement->objects);
 	ksyms_close(&measurement->ksyms);
 	catalog_deinit(&measurement->catalog);
 	symbols_deinit(&measurement->symbols);
@@ -265,7 +268,7 @@ static int fail_request(const struct client *client, const char *doing, struct e
 static int drain(struct measurement *measurement, struct recording *recording, struct error *err)
 {
 	const struct measure_config *config = measurement->config;
-	struct drained drained = {};
+	struct drained drained = { .objects = config->capture.objects ? &measurement->objects : NULL };
 	int ret;
 
 	ret = drain_thread_fetch_rows(&measurement->drainer, &measurement->client, &measurement->pace,

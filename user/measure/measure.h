@@ -3,6 +3,7 @@
 #ifndef MEASURE_MEASURE_H
 #define MEASURE_MEASURE_H
 
+#include "client/objects.h"
 #include "measure/child.h"
 #include "measure/command_output.h"
 #include "measure/drain_thread.h"
@@ -24,6 +25,7 @@ struct measurement {
 	struct symbols symbols;
 	struct catalog catalog;
 	struct ksyms ksyms;
+	struct objects objects;
 	struct mounts mounts;
 	struct cgroups cgroups;
 	struct child child;

@@ -32,6 +32,9 @@ void name_rows(struct measurement *measurement, struct recording *recording)
 {
 	if (measure_config_needs_symbols(measurement->config))
 		name_recording(recording, &measurement->symbols, &measurement->catalog);
+	if (measurement->config->capture.objects)
+		complete_objects(recording, &measurement->info.lock_offsets.zone_locks,
+				 &measurement->info.zone_names);
 }
 
 void deliver_rows(struct measurement *measurement, struct recording *recording)

@@ -180,6 +180,22 @@ static void print_callers(FILE *out, const struct line_list *callers, const stru
 	}
 }
 
+void print_object(FILE *out, const struct subject *subject)
+{
+	char *text __autofree = lock_object_text(&subject->object);
+	char *escaped __autofree = escape_for_terminal(text ?: "");
+
+	if (text)
+		fprintf(out, "  %s", escaped);
+}
+
+void print_csv_object(FILE *out, const struct subject *subject, const char *separator)
+{
+	char *text __autofree = lock_object_text(&subject->object);
+
+	print_csv_field(out, text ?: "", separator);
+}
+
 static void print_subject(FILE *out, const struct view *view, const struct subject *subject)
 {
 	char *name __autofree = escape_for_terminal(subject->name);
@@ -193,6 +209,7 @@ static void print_subject(FILE *out, const struct view *view, const struct subje
 	fprintf(out, "  %s", name);
 	if (type_follows_name(view))
 		fprintf(out, " (%s)", subject->type);
+	print_object(out, subject);
 }
 
 /* Follows the @owner of a line. */
@@ -207,6 +224,7 @@ static void print_within(FILE *out, const struct line *line, const struct view *
 	if (view->id.kind == ID_ADDRESS)
 		fprintf(out, "%016llx ", subject.id);
 	fprintf(out, "%s (%s)", name, subject.type);
+	print_object(out, &subject);
 }
 
 static void print_line(FILE *out, const struct wait_report *report, const struct line *line,
@@ -274,6 +292,8 @@ static void print_csv_headings(FILE *out, const struct view *view, const char *s
 	fputs(view->heading, out);
 	if (type_follows_name(view))
 		fprintf(out, "%s type", separator);
+	if (view->has_object)
+		fprintf(out, "%s object", separator);
 }
 
 /*
@@ -331,6 +351,8 @@ static const struct stack *print_csv_subject(FILE *out, const struct line *line,
 	print_csv_text(out, subject.name, separator);
 	if (type_follows_name(view))
 		print_csv_field(out, subject.type, separator);
+	if (view->has_object)
+		print_csv_object(out, &subject, separator);
 	return subject.stack;
 }
 

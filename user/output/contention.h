@@ -24,6 +24,10 @@ void print_stack(FILE *out, const struct stack *stack);
 void print_csv_stack(FILE *out, const struct stack *stack, const char *separator);
 void add_stack(struct json_object *row, const struct stack *stack);
 
+/* The object of a lock: as the end of a line of text if it has one, and as a further field of CSV. */
+void print_object(FILE *out, const struct subject *subject);
+void print_csv_object(FILE *out, const struct subject *subject, const char *separator);
+
 /* What each delay injected and skipped. Here and below, each line starts with @mark. */
 void print_delays(FILE *out, const struct wait_report *report, const char *mark);
 

@@ -255,6 +255,7 @@ static void print_line(FILE *out, const struct hold_report *report, const struct
 	names = names_of(line, report->view, &subject);
 	print_fields(out, line, &style->hold_columns);
 	print_names(out, report, subject.type, names.first, names.second, width);
+	print_object(out, &subject);
 	if (line->open)
 		fprintf(out, "  [%llu open]", line->open);
 	fputc('\n', out);
@@ -324,6 +325,8 @@ static void print_csv_header(FILE *out, const struct hold_report *report, const 
 	fputs(report->view == VIEW_CALLER ? "caller" : names[1], out);
 	if (report->stacks)
 		fprintf(out, "%s stacktrace", style->separator);
+	if (views[report->view].has_object)
+		fprintf(out, "%s object", style->separator);
 	fputc('\n', out);
 }
 
@@ -353,6 +356,8 @@ static void print_csv_line(FILE *out, const struct hold_report *report, const st
 	print_csv_text(out, names.second, separator);
 	if (report->stacks)
 		print_csv_stack(out, subject.stack, separator);
+	if (views[report->view].has_object)
+		print_csv_object(out, &subject, separator);
 	fputc('\n', out);
 	if (line->open && !style->quiet)
 		fprintf(out, CSV_NOTE_MARK "open: %llu of the holds in the line above\n", line->open);

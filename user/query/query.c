@@ -103,6 +103,12 @@ static struct row_list take_line(const struct grouping *grouping, struct row_lis
 	return rows;
 }
 
+/* Locks of different caches share a line if they had the same address and name. */
+static bool have_different_objects(const struct lock *a, const struct lock *b)
+{
+	return a != b && a && b && strcmp(a->object.name ?: "", b->object.name ?: "") != 0;
+}
+
 static void fill_line(const struct grouping *grouping, struct row_list rows, struct line *line)
 {
 	line->stats.whole_ns = grouping->whole_ns;
@@ -115,6 +121,7 @@ static void fill_line(const struct grouping *grouping, struct row_list rows, str
 		if (row->key.catch_all)
 			continue;
 		line->types |= BIT_ULL(row->key.type);
+		line->several_objects |= have_different_objects(row->key.lock, rows.items[0]->key.lock);
 		line->instances += !i || address_of(row) != address_of(rows.items[i - 1]);
 	}
 }

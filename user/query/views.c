@@ -127,6 +127,8 @@ static void describe_lock(const struct line *line, struct subject *subject)
 	subject->type = locktype_family(key->type);
 	subject->name = key->lock->names.label ?: "";
 	subject->id = (long long)key->lock->identity.address;
+	subject->object = key->lock->object;
+	subject->object.several |= line->several_objects;
 }
 
 static void describe_class(const struct line *line, struct subject *subject)
@@ -176,10 +178,13 @@ static void describe_owner(const struct line *line, struct subject *subject)
 static void add_lock_json(struct json_object *object, const struct row_key *key,
 			  const struct subject *subject)
 {
+	char *text __autofree = lock_object_text(&subject->object);
 	const struct lock *lock = key->lock;
 
 	if (key->catch_all)
 		return;
+	if (text)
+		json_add_text(object, "object", text);
 	if (lock->names.class)
 		json_add_text(object, "class", lock->names.class);
 	if (lock->names.cpu != NO_CPU)
@@ -247,7 +252,7 @@ const struct view views[NR_VIEWS] = {
 		.key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS, .optional_key = LOCKCTL_KEY_CLASS,
 		.compare = compare_locks, .describe = describe_lock,
 		.id = { ID_ADDRESS, "address" },
-		.has_type = true,
+		.has_type = true, .has_object = true,
 		.add_json = add_lock_json,
 		.top_key = 'l', .report_rank = 3,
 	},

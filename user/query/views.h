@@ -23,6 +23,7 @@ struct line {
 	u64 types;			/* bit N for type N */
 	u64 instances;			/* how many lock addresses */
 	struct line_list callers;	/* with view->lists_callers: the top ones, by caller */
+	bool several_objects;		/* its rows have different locks, in different objects */
 	size_t nr_callers;		/* including those that are not listed */
 };
 
@@ -32,6 +33,7 @@ struct subject {
 	const char *name;
 	long long id;			/* see enum id_kind */
 	const struct stack *stack;	/* of the waiter or the owner; may be NULL */
+	struct lock_object object;	/* with view->has_object; the lock owns its name */
 	struct short_text scratch;	/* @name may point to either of these */
 	char function[256];
 };
@@ -63,6 +65,7 @@ struct view {
 		const char *page_heading;	/* defaults to @name */
 	} id;
 	bool has_type;		/* the lock type is shown with the name */
+	bool has_object;	/* and then the object that the lock is in */
 	bool has_one_caller;	/* so top lists a line's stacks instead of its callers */
 	bool lists_callers;	/* a line is followed by its top callers */
 

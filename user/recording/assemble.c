@@ -204,6 +204,7 @@ static int add_lock(struct assembly *assembly, union saved_row *saved, struct er
 	lock->names = saved->lock.names;
 	lock->names.cpu = saved->lock.cpu == ABSENT ? NO_CPU : (int)saved->lock.cpu;
 	saved->lock.names = (struct lock_names){};
+	lock_object_add(&lock->object, &saved->lock.object);
 	definition->lock = lock;
 	return 0;
 }

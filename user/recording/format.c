@@ -177,6 +177,11 @@ static const struct member lock_row[] = {
 	{ "class", MEMBER_TEXT, AT(saved_lock, names.class) },
 	{ "aliases", MEMBER_TEXTS, AT(saved_lock, names.aliases) },
 	{ "cpu", MEMBER_OPTIONAL, AT(saved_lock, cpu), .limit = LOCKCTL_MAX_CPUS },
+	{ "object", MEMBER_TEXT, AT(saved_lock, object.name) },
+	{ "object_id", MEMBER_NUMBER, AT(saved_lock, object.id) },
+	{ "object_lead_ns", MEMBER_NUMBER, AT(saved_lock, object.lead_ns) },
+	{ "several_objects", MEMBER_FLAG, AT(saved_lock, object.several) },
+	{ "unknown_object", MEMBER_FLAG, AT(saved_lock, object.partial) },
 	{}
 };
 

@@ -86,6 +86,7 @@ struct saved_lock {
 	u64 id;
 	struct lock_identity identity;
 	struct lock_names names;
+	struct lock_object object;
 	u64 cpu;
 };
 

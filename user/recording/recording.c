@@ -86,11 +86,20 @@ void lock_names_reset(struct lock_names *names)
 	*names = (struct lock_names){ .cpu = NO_CPU };
 }
 
+static void clear_locks(struct set *locks)
+{
+	for (size_t i = 0; i < locks->count; i++) {
+		struct lock *lock = locks->items[i];
+
+		lock_names_reset(&lock->names);
+		lock_object_reset(&lock->object);
+	}
+	set_clear(locks);
+}
+
 void recording_deinit(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->locks.count; i++)
-		lock_names_reset(&((struct lock *)recording->locks.items[i])->names);
-	set_deinit(&recording->locks);
+	clear_locks(&recording->locks);
 	set_deinit(&recording->rows);
 	recording_free_holds(recording);
 	set_deinit(&recording->stacks);
@@ -371,9 +380,7 @@ u64 injection_skipped(const struct injection *injection)
 
 void recording_free_rows(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->locks.count; i++)
-		lock_names_reset(&((struct lock *)recording->locks.items[i])->names);
-	set_clear(&recording->locks);
+	clear_locks(&recording->locks);
 	set_clear(&recording->rows);
 	recording_free_holds(recording);
 	set_clear(&recording->caller_samples);

@@ -5,6 +5,7 @@
 
 #include "lockctl.h"
 #include "recording/config.h"
+#include "recording/object.h"
 #include "recording/profile.h"
 #include "recording/sources.h"
 #include "recording/trials.h"
@@ -58,6 +59,7 @@ struct lock {
 	size_t index;			/* among the recording's locks */
 	bool unlike_mmap_lock;		/* set by any of its rows; for naming, not saved */
 	struct lock_names names;
+	struct lock_object object;
 };
 
 /* All zero where there is none. The name is padded with zeroes. */

@@ -88,6 +88,7 @@ static void write_lock(struct writer *writer, const struct lock *lock)
 		.id = lock->index,
 		.identity = lock->identity,
 		.names = lock->names,
+		.object = lock->object,
 		.cpu = lock->names.cpu == NO_CPU ? ABSENT : (u64)lock->names.cpu,
 	};
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "util/file.h"
 #include "util/memory.h"
 #include "util/path.h"
 
-#define FIELDS_BEFORE_ROOT	3
+#define FIELDS_BEFORE_DEVICE	2
 
 char *path_normalize(const char *path)
 {
@@ -82,12 +83,21 @@ static const char *unescape(char *path)
 	return path;
 }
 
+static u64 parse_device(const char *text)
+{
+	char *end;
+	unsigned long first = strtoul(text, &end, 10);
+
+	return *end == ':' ? makedev(first, strtoul(end + 1, NULL, 10)) : 0;
+}
+
 static void parse_line(struct mounts *mounts, char *line)
 {
-	char *root, *point, *type;
+	char *device, *root, *point, *type;
 
-	for (int i = 0; i < FIELDS_BEFORE_ROOT; i++)
+	for (int i = 0; i < FIELDS_BEFORE_DEVICE; i++)
 		strsep(&line, " ");
+	device = strsep(&line, " ");
 	root = strsep(&line, " ");
 	point = strsep(&line, " ");
 	type = line ? strstr(line, " - ") : NULL;
@@ -95,7 +105,7 @@ static void parse_line(struct mounts *mounts, char *line)
 		return;
 	type += strlen(" - ");
 	type[strcspn(type, " ")] = '\0';
-	*append(mounts) = (struct mount){ type, unescape(root), unescape(point) };
+	*append(mounts) = (struct mount){ type, unescape(root), unescape(point), parse_device(device) };
 }
 
 void mounts_parse(struct mounts *mounts, char *text)

@@ -27,6 +27,7 @@ struct mount {
 	const char *type;
 	const char *root;	/* the file system's directory that is mounted */
 	const char *point;
+	u64 device;		/* as in stat() */
 };
 
 /* Read on first use and only once, because that is slow on a large machine. Zeroed at first. */
