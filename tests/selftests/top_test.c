@@ -161,6 +161,31 @@ TEST(opens_a_line_for_its_callers_and_histogram)
 	quit(top);
 }
 
+TEST(opens_a_lock_for_its_holders_and_instances_and_then_a_caller)
+{
+	pid_t holder = start_holder("keep mutex 0 0");
+	struct emulator *top = watch("--class -k contended -L 'fixture_mutex,&fixture_object' -Y mutex,rwsem,rt-mutex");
+
+	hand_over(holder, in_child(fixture("hammer mutex 1 0")));
+	see(top, "^ +1 .* fixture_mutex");
+	type(top, "\r");
+	see(top, xasprintf("percent  holders\n.* 100.00  pid %d \\(holder\\)$", holder));
+	type(top, DOWN);
+	see(top, "^> +1 .* take_mutex");
+	type(top, "\r");
+	see(top, "stacks\n +1 .* take_mutex");
+	type(top, ESC);
+	see(top, "callers\n> +1 .* take_mutex");
+
+	type(top, "t");
+	fixture("objects 2 8 4");
+	type(top, "L");
+	see(top, "^ +2 .* &fixture_object");
+	type(top, "\r");
+	see(top, "instances\n +1 .* ffff[0-9a-f]{12}.*\n +1 .* ffff[0-9a-f]{12}");
+	quit(top);
+}
+
 TEST(shows_holds_and_the_owner_of_a_spinlock)
 {
 	struct emulator *top = watch("--holds --class -L fixture_mutex,fixture_spinlock");

@@ -343,6 +343,99 @@ UNIT(owners_share_the_waiting)
 	EXPECT_SHOWS(&bench, "sites of the owner\n         0       96 ns          -  caller1+0x1 (spinlock)\n");
 }
 
+static void add_owned_waits(struct bench *bench, u32 lock, u64 caller, u32 owner, u64 count)
+{
+	struct row row = { key_of(bench, lock, caller), { count, 0, count * 64, 64, 64 } };
+
+	row.key.floor_ns = 64;
+	row.key.owner = LOCKCTL_OWNER_TASK;
+	row.key.owner_task = (struct task){ .tid = owner, .comm = "holder" };
+	recording_add(&bench->recording, &row);
+}
+
+UNIT(an_opened_class_shows_its_holders_and_instances)
+{
+	char *screen __autofree = NULL;
+	BENCH(bench, VIEW_CLASS);
+
+	for (int interval = 0; interval < 2; interval++) {
+		add_owned_waits(&bench, 0xa0, 1, 50, 6);
+		add_owned_waits(&bench, 0xb0, 1, 50, 9);
+		add_owned_waits(&bench, 0xb0, 1, 51, 5);
+		end_interval(&bench);
+	}
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "  holders\n               1.92 us      75.00  pid 50 (holder)\n"
+		     "                640 ns      25.00  pid 51 (holder)\n");
+	EXPECT_SHOWS(&bench, "  instances\n        28     1.79 us      64 ns  00000000000000b0\n"
+		     "        12      768 ns      64 ns  00000000000000a0\n");
+
+	/* What is beyond the lists is summed. */
+	for (u32 n = 1; n <= MAX_CALLERS; n++)
+		add_owned_waits(&bench, n, 1, 100 + n, 1);
+	end_interval(&bench);
+	screen = screen_of(&bench, 79, 120);
+	EXPECT_HAS(screen, "  128 ns       2.78  (other)\n");
+	EXPECT_HAS(screen, "\n         2      128 ns          -  (other)\n");
+}
+
+UNIT(holders_of_a_spinlock_need_holds)
+{
+	HOLDS_BENCH(bench, VIEW_LOCK);
+	BENCH(without, VIEW_LOCK);
+
+	add_holds(&bench, 7, 1, 1, 30);
+	add_holds(&bench, 7, 2, 1, 10);
+	add_waits(&bench, 7, 3, 1, 64);
+	end_interval(&bench);
+	state_act(&bench.state, ACTION_HOLDS);
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "48 ns      75.00  caller1+0x1\n                 16 ns      25.00  caller2+0x1\n\n");
+
+	add_waits(&without, 7, 3, 1, 64);
+	end_interval(&without);
+	state_act(&without.state, ACTION_OPEN);
+	EXPECT_SHOWS(&without, "holders are not known; 'lockctl top --holds'");
+}
+
+UNIT(a_caller_of_an_opened_line_is_selected_and_opened)
+{
+	BENCH(bench, VIEW_CLASS);
+
+	for (u64 caller = 1; caller <= 20; caller++)
+		add_waits(&bench, 7, caller, 21 - caller, 64);
+	end_interval(&bench);
+	state_act(&bench.state, ACTION_OPEN);
+	for (int i = 0; i < 19; i++)
+		state_act(&bench.state, ACTION_DOWN);
+	EXPECT_SHOWS(&bench, "\n>        2      128 ns      64 ns  caller19+0x1 (spinlock)\n");
+
+	/* The selection follows the caller. */
+	add_waits(&bench, 7, 19, 100, 64);
+	end_interval(&bench);
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "\ncaller19+0x1 (spinlock)\ncontended         102 ");
+	EXPECT_SHOWS(&bench, "  stacks\n");
+	state_act(&bench.state, ACTION_BACK);
+	EXPECT_SHOWS(&bench, "  callers\n>      102 ");
+	state_act(&bench.state, ACTION_OPEN);
+	state_act(&bench.state, ACTION_NEXT_VIEW);
+	EXPECT_SHOWS(&bench, "top: by task");
+}
+
+UNIT(a_site_of_an_opened_hold_is_opened)
+{
+	HOLDS_BENCH(bench, VIEW_CLASS);
+
+	add_holds(&bench, 7, 1, 5, 30);
+	add_holds(&bench, 8, 2, 3, 10);
+	end_interval(&bench);
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "  instances\n         5     5.00 us    1.00 us        30 ns  0000000000000007\n");
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "\ncaller1+0x1  mmap_lock (spinlock)\nacquired            5 ");
+}
+
 UNIT(without_holds_their_key_says_how_to_get_them)
 {
 	BENCH(bench, VIEW_TASK);
@@ -366,7 +459,8 @@ static bool fits(struct bench *bench, size_t width, size_t height)
 UNIT(every_screen_fits_every_size)
 {
 	static const enum action tour[] = {
-		ACTION_LAST, ACTION_OPEN, ACTION_HOLDS, ACTION_LAST, ACTION_OPEN, ACTION_MESSAGES, ACTION_HELP,
+		ACTION_LAST, ACTION_OPEN, ACTION_HOLDS, ACTION_LAST, ACTION_OPEN, ACTION_DOWN, ACTION_OPEN,
+		ACTION_BACK, ACTION_MESSAGES, ACTION_HELP,
 	};
 	HOLDS_BENCH(bench, VIEW_LOCK);
 

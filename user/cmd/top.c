@@ -129,8 +129,9 @@ static int on_idle(void *data, int signals, u64 until_ns, struct error *err)
 /* The run ended without the user quitting, so print the results after the screen is restored. */
 static void print_summary(struct top *top)
 {
+	const struct view *view = top->state.origin.view ?: top->state.view;
 	struct state state __cleanup(state_deinit) = {
-		&top->snapshots.shown, top->state.view, top->state.sort, top->state.hold_sort, top->state.of_holds,
+		&top->snapshots.shown, view, top->state.sort, top->state.hold_sort, top->state.of_holds,
 		.since_start = true,
 	};
 	struct textbuf buf __cleanup(textbuf_deinit) = { top->terminal.width ?: ~0UL };

@@ -64,6 +64,7 @@ void entry_deinit(struct entry *entry)
 		free_inner_lock(&entry->holds.inner.items[i]);
 	free(entry->holds.inner.items);
 	free(entry->callers.items);
+	free(entry->holders.items);
 	*entry = (struct entry){};
 }
 
@@ -97,12 +98,27 @@ bool entry_is_empty(const struct entry *entry)
 	return !sums.count && !sums.total_ns && !hold_value(HOLD_WAIT_CAUSED, &entry->holds.stats);
 }
 
-static bool is_same_caller(const struct view *view, const struct caller *a, const struct caller *b)
+bool entry_same_caller(const struct entry *entry, const struct caller *a, const struct caller *b)
 {
-	bool by_frame = !view->has_one_caller && a->stack && b->stack;
+	bool by_frame = !entry->view->has_one_caller && a->stack && b->stack;
 
 	return (by_frame ? a->stack->frames[0] == b->stack->frames[0] : a->stack == b->stack) &&
-	       !strcmp(a->type, b->type);
+	       !strcmp(locktype_name(a->type), locktype_name(b->type)) && a->owner == b->owner &&
+	       a->task.tid == b->task.tid && a->task.start_time == b->task.start_time;
+}
+
+static int compare_callers(const void *left, const void *right)
+{
+	const struct caller *a = left, *b = right;
+
+	return compare_u64(b->caused_ns, a->caused_ns) ?: compare_u64(b->sums.total_ns, a->sums.total_ns);
+}
+
+void sort_callers(const struct caller_list *list, struct caller *sorted)
+{
+	for (size_t i = 0; i < list->count; i++)
+		sorted[i] = list->items[i];
+	qsort(sorted, list->count, sizeof(*sorted), compare_callers);
 }
 
 static void caller_add(struct caller *caller, const struct caller *more)
@@ -117,26 +133,34 @@ static u64 weight_of(const struct caller *caller)
 }
 
 /* A new caller replaces the smallest one, or a caller that has just become hot would never be seen. */
-static void add_caller(struct entry *entry, const struct caller *more)
+static void add_caller(const struct entry *entry, struct caller_list *list, const struct caller *more)
 {
-	struct caller *least = entry->callers.items;
+	struct caller *least = list->items;
 
-	for (size_t i = 0; i < entry->callers.count; i++) {
-		struct caller *caller = &entry->callers.items[i];
+	for (size_t i = 0; i < list->count; i++) {
+		struct caller *caller = &list->items[i];
 
-		if (is_same_caller(entry->view, caller, more)) {
+		if (entry_same_caller(entry, caller, more)) {
 			caller_add(caller, more);
+			caller->task = more->task;
 			return;
 		}
 		if (weight_of(caller) < weight_of(least))
 			least = caller;
 	}
-	if (entry->callers.count < MAX_CALLERS) {
-		*append(&entry->callers) = *more;
+	if (list->count < MAX_CALLERS) {
+		*append(list) = *more;
 		return;
 	}
-	caller_add(&entry->other_callers, least);
+	caller_add(&list->others, least);
 	*least = *more;
+}
+
+static void add_callers(const struct entry *entry, struct caller_list *list, const struct caller_list *more)
+{
+	caller_add(&list->others, &more->others);
+	for (size_t i = 0; i < more->count; i++)
+		add_caller(entry, list, &more->items[i]);
 }
 
 /* A task that renames itself is shown with its latest name. */
@@ -152,25 +176,41 @@ static void note_activity(struct entry *entry, const struct row_key *key, u64 fi
 static void add_caller_of(struct entry *entry, const struct row_key *key, const struct caller *caller)
 {
 	if (key->catch_all) {
-		caller_add(&entry->other_callers, caller);
+		caller_add(&entry->callers.others, caller);
 		return;
 	}
 	entry->types |= BIT_ULL(key->type);
-	add_caller(entry, caller);
+	add_caller(entry, &entry->callers, caller);
 }
 
 void entry_add_row(struct entry *entry, const struct row *row, u64 interval, bool divided)
 {
 	const struct row_key *key = &row->key;
-	struct caller caller = { key->stack, locktype_name(key->type), row->sums };
+	struct caller caller = { key->stack, key->type, .sums = row->sums };
 
 	/* A share of the time is of both sides' waits. */
 	if (divided)
-		caller = (struct caller){ key->owner_site, locktype_family(key->type), row->sums };
+		caller = (struct caller){ key->owner_site, locktype_first_of_family(key->type), .sums = row->sums };
 	note_activity(entry, key, interval, interval);
 	entry->divided |= divided;
 	wait_stats_add_row(&entry->stats, row, LOCKCTL_KEY_LENGTH);
 	add_caller_of(entry, key, &caller);
+}
+
+void entry_add_holder(struct entry *entry, const struct row *row, bool divided)
+{
+	const struct row_key *key = &row->key;
+	struct caller holder = { .caused_ns = row->sums.total_ns };
+
+	/* A site stands for all the tasks that took the lock there, which may be thousands. */
+	if (divided && key->owner_site) {
+		holder.stack = key->owner_site;
+	} else {
+		holder.owner = key->owner;
+		holder.task = key->owner_task;
+	}
+	if (holder.caused_ns)
+		add_caller(entry, &entry->holders, &holder);
 }
 
 void entry_add_hold(struct entry *entry, const struct hold_row *row, u64 interval)
@@ -182,8 +222,8 @@ void entry_add_hold(struct entry *entry, const struct hold_row *row, u64 interva
 	if (key->open)
 		entry->holds.open += hold_value(HOLD_ACQUIRED, &row->stats);
 	add_caller_of(entry, key, &(struct caller){
-		key->stack, locktype_name(key->type), sums_of_holds(&row->stats),
-		hold_value(HOLD_WAIT_CAUSED, &row->stats),
+		key->stack, key->type, .sums = sums_of_holds(&row->stats),
+		.caused_ns = hold_value(HOLD_WAIT_CAUSED, &row->stats),
 	});
 }
 
@@ -245,9 +285,8 @@ void entry_add(struct entry *entry, const struct entry *more)
 	add_inner_locks(entry, &more->holds.inner);
 	entry->types |= more->types;
 	entry->divided |= more->divided;
-	caller_add(&entry->other_callers, &more->other_callers);
-	for (size_t i = 0; i < more->callers.count; i++)
-		add_caller(entry, &more->callers.items[i]);
+	add_callers(entry, &entry->callers, &more->callers);
+	add_callers(entry, &entry->holders, &more->holders);
 }
 
 void entry_subject(const struct entry *entry, struct subject *subject)

@@ -5,13 +5,18 @@
 
 #include "query/holds.h"
 
-#define MAX_CALLERS	32	/* of each line */
+#define MAX_CALLERS	32	/* of each line, and as many holders */
 #define MAX_INNER_LOCKS	8	/* likewise */
 
-/* If a line of waits has only one caller, these are its stacks. */
+/*
+ * If a line of waits has only one caller, these are its stacks. A holder of a lock is one too: it
+ * has the stack at which it took the lock if that is known, and otherwise an owner.
+ */
 struct caller {
 	const struct stack *stack;	/* NULL if the kernel could not keep it */
-	const char *type;
+	u32 type;
+	enum lockctl_owner owner;
+	struct task task;		/* with LOCKCTL_OWNER_TASK */
 	struct sums sums;		/* of holds: the acquisitions and the hold times */
 	u64 caused_ns;
 };
@@ -19,6 +24,7 @@ struct caller {
 struct caller_list {
 	struct caller *items;
 	size_t count;
+	struct caller others;		/* the sum of those beyond MAX_CALLERS */
 };
 
 /*
@@ -37,7 +43,7 @@ struct entry {
 	struct wait_stats stats;
 	struct hold_line holds;		/* only its stats, open and inner are used */
 	struct caller_list callers;
-	struct caller other_callers;	/* the sum of those beyond MAX_CALLERS */
+	struct caller_list holders;	/* of a lock or class that was waited for */
 	u64 first_interval;		/* the first and last intervals in which it had rows */
 	u64 last_interval;
 };
@@ -58,6 +64,15 @@ bool entry_is_empty(const struct entry *entry);
 /* @interval is the number of the one that the row is from. @divided is as in struct entry. */
 void entry_add_row(struct entry *entry, const struct row *row, u64 interval, bool divided);
 void entry_add_hold(struct entry *entry, const struct hold_row *row, u64 interval);
+
+/* @row is a wait with its owner, or with @divided a holder's share of the waits. */
+void entry_add_holder(struct entry *entry, const struct row *row, bool divided);
+
+/* Whether these are the same among the callers or the holders of @entry. */
+bool entry_same_caller(const struct entry *entry, const struct caller *a, const struct caller *b);
+
+/* Copies the items of @list to @sorted, which has room for MAX_CALLERS, with the heaviest first. */
+void sort_callers(const struct caller_list *list, struct caller *sorted);
 
 /* Adds the locks that its holders waited for in @recording. Only lines by site or class have them. */
 void entry_add_inner_locks(struct entry *entry, const struct recording *recording);

@@ -135,6 +135,15 @@ static struct window add_table(struct textbuf *buf, struct state *state, size_t 
 	return window;
 }
 
+/* The selected caller is the only line in reverse video. */
+static void reveal_caller(struct state *state, const struct textbuf *text, size_t rows)
+{
+	for (size_t i = 0; i < text->count; i++)
+		if (text->items[i].attr == TEXT_REVERSE)
+			state->first_of_text = max_u64(min_u64(state->first_of_text, i), i + 1 - min_u64(rows, i + 1));
+	state->reveal_caller = false;
+}
+
 static struct window add_text(struct textbuf *buf, struct state *state, size_t rows)
 {
 	static void (*const writers[])(struct textbuf *buf, const struct state *state) = {
@@ -147,6 +156,8 @@ static struct window add_text(struct textbuf *buf, struct state *state, size_t r
 	struct window window;
 
 	writers[state->screen](&text, state);
+	if (state->reveal_caller)
+		reveal_caller(state, &text, rows);
 	window = window_within(state->first_of_text, rows, text.count);
 	state->first_of_text = window.first;
 	state->page_height = rows;
@@ -160,7 +171,8 @@ static void add_keys(struct textbuf *buf, const struct state *state, struct wind
 	const char *other = !state->hold_sort ? "p pause" : state->of_holds ? "H waits" : "H holds";
 	char *keys __autofree = state->screen == SCREEN_LINES ?
 				xasprintf("q quit  h help  Tab group  s sort  a all  %s  Enter open", other) :
-				xstrdup("q quit  Esc back  Up Down scroll  a all  p pause");
+				xasprintf("q quit  Esc back  Up Down %s  a all  p pause",
+					  state_opens_callers(state) ? "select  Enter open" : "scroll");
 
 	if (window.count < window.of)
 		textbuf_add(buf, TEXT_REVERSE, "%s  %zu-%zu/%zu", keys, window.first + 1,

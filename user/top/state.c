@@ -7,6 +7,7 @@
 void state_deinit(struct state *state)
 {
 	entry_deinit(&state->selection);
+	entry_deinit(&state->origin);
 	free(state->lines.items);
 }
 
@@ -113,6 +114,43 @@ static size_t step(size_t from, long by)
 	return by < 0 ? from - min_u64(from, -by) : from + by;
 }
 
+/* The sites of an owner are not waiters, and a site of holds is a line only with its lock. */
+bool state_opens_callers(const struct state *state)
+{
+	const struct entry *line = state->screen == SCREEN_DETAILS ? state->lines.items[state->cursor] : NULL;
+
+	return line && line->callers.count && !line->view->has_one_caller && !line->divided &&
+	       (!line->of_holds || line->example.key.lock);
+}
+
+/* @by is 1, -1, or 0 to stay. Any of them starts at the first. Returns false at either end. */
+static bool select_caller(struct state *state, long by)
+{
+	const struct entry *line = state->lines.items[state->cursor];
+	struct caller callers[MAX_CALLERS];
+	size_t to = 0;
+
+	sort_callers(&line->callers, callers);
+	for (size_t i = 0; state->has_caller && i < line->callers.count; i++)
+		if (entry_same_caller(line, &callers[i], &state->caller))
+			to = i + by;
+	if (to >= line->callers.count)
+		return false;
+	state->caller = callers[to];
+	state->has_caller = true;
+	state->reveal_caller = true;
+	return true;
+}
+
+/* Past the first or last caller, and by pages, the text scrolls. */
+static bool move_among_callers(struct state *state, enum action action)
+{
+	if (!state_opens_callers(state))
+		return false;
+	return action == ACTION_DOWN ? select_caller(state, 1) :
+	       action == ACTION_UP && state->has_caller && select_caller(state, -1);
+}
+
 static void move(struct state *state, long by)
 {
 	/* The first step down is onto the first line. */
@@ -131,21 +169,52 @@ static void toggle_screen(struct state *state, enum screen screen)
 	state->first_of_text = 0;
 }
 
-static void open_line(struct state *state)
+/* Opens the caller's own line in the view by caller, which alone has its stacks. */
+static void open_caller(struct state *state)
 {
-	if (state->screen != SCREEN_LINES) {
-		state->screen = SCREEN_LINES;
-	} else if (state->lines.count) {
-		select_line(state, state->cursor);
-		toggle_screen(state, SCREEN_DETAILS);
-	}
+	const struct entry *line = state->lines.items[state->cursor];
+
+	select_caller(state, 0);
+	state->origin = state->selection;
+	state->view = &views[VIEW_CALLER];
+	entry_init(&state->selection, state->view, state->of_holds, &(struct row_key){
+		line->example.key.lock, state->caller.stack, .type = state->caller.type,
+	});
+	state->selection.types = BIT_ULL(state->caller.type);
+	state->first_of_text = 0;
+}
+
+static void close_caller(struct state *state)
+{
+	entry_deinit(&state->selection);
+	state->selection = state->origin;
+	state->origin = (struct entry){};
+	state->view = state->selection.view;
+	state->first_of_text = 0;
+	state->reveal_caller = true;
 }
 
 static void go_back(struct state *state)
 {
 	if (state->screen == SCREEN_LINES)
 		drop_selection(state);
-	state->screen = SCREEN_LINES;
+	if (state->screen == SCREEN_DETAILS && state->origin.view)
+		close_caller(state);
+	else
+		state->screen = SCREEN_LINES;
+}
+
+static void open_line(struct state *state)
+{
+	if (state_opens_callers(state)) {
+		open_caller(state);
+	} else if (state->screen != SCREEN_LINES) {
+		go_back(state);
+	} else if (state->lines.count) {
+		select_line(state, state->cursor);
+		state->has_caller = false;
+		toggle_screen(state, SCREEN_DETAILS);
+	}
 }
 
 static void group_by(struct state *state, const struct view *view)
@@ -200,6 +269,9 @@ static long distance_of(const struct state *state, enum action action)
 
 void state_act(struct state *state, enum action action)
 {
+	/* These leave the opened caller, and apply to the view that it was opened from. */
+	if (state->origin.view && (action <= ACTION_HOLDS || action == ACTION_MESSAGES || action == ACTION_HELP))
+		close_caller(state);
 	switch (action) {
 	case ACTION_NEXT_VIEW:
 		next_view(state);
@@ -234,7 +306,7 @@ void state_act(struct state *state, enum action action)
 	default:
 		if (action < ACTION_NEXT_VIEW)
 			group_by(state, &views[action]);
-		else if (distance_of(state, action))
+		else if (distance_of(state, action) && !move_among_callers(state, action))
 			move(state, distance_of(state, action));
 	}
 	state_refresh(state);

@@ -34,11 +34,15 @@ struct state {
 	bool has_selection;
 	struct entry selection;		/* is empty; shown if the selected line has disappeared */
 	size_t cursor;			/* where the selected line is */
+	bool has_caller;
+	struct caller caller;		/* the one that is selected in the opened line */
+	struct entry origin;		/* is empty; with a view, the line whose caller is opened */
 
 	/* Only the layout knows what fits, so it corrects these. */
 	size_t first_line;
 	size_t first_of_text;		/* on the other screens */
 	size_t page_height;
+	bool reveal_caller;		/* scroll to it, once */
 };
 
 void state_deinit(struct state *state);
@@ -48,6 +52,9 @@ void state_refresh(struct state *state);
 
 /* The caller handles ACTION_REPAINT and ACTION_QUIT. */
 void state_act(struct state *state, enum action action);
+
+/* Whether the opened line has callers that can be selected and opened in turn. */
+bool state_opens_callers(const struct state *state);
 
 const struct totals *state_totals(const struct state *state);
 const struct view_totals *state_view_totals(const struct state *state);

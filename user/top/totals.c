@@ -110,6 +110,15 @@ static void add_to_view(struct snapshots *snapshots, enum view_id id, const stru
 		      snapshots->intervals, divided);
 }
 
+static void add_holder(struct snapshots *snapshots, const struct row *row, bool divided)
+{
+	static const enum view_id of_locks[] = { VIEW_LOCK, VIEW_CLASS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_locks); i++)
+		entry_add_holder(find_or_add_entry(&snapshots->current.by_view[of_locks[i]], &views[of_locks[i]], false,
+						   &row->key), row, divided);
+}
+
 /* Returns false if the waits cannot be divided among their holders. */
 static bool add_owner_shares(struct snapshots *snapshots, const struct recording *recording,
 			     const struct filter *filter)
@@ -119,8 +128,10 @@ static bool add_owner_shares(struct snapshots *snapshots, const struct recording
 
 	if (recording->holds.source.types)
 		query_run(&query, recording, NULL, &report);
-	for (size_t i = 0; i < report.shares.count; i++)
+	for (size_t i = 0; i < report.shares.count; i++) {
 		add_to_view(snapshots, VIEW_OWNER, &report.shares.items[i], true);
+		add_holder(snapshots, &report.shares.items[i], true);
+	}
 	return report.shares.count;
 }
 
@@ -138,6 +149,8 @@ static void add_waits(struct snapshots *snapshots, const struct row_filter *row_
 		for (enum view_id id = 0; id < NR_VIEWS; id++)
 			if (id != VIEW_OWNER || !divided)
 				add_to_view(snapshots, id, row, false);
+		if (!divided)
+			add_holder(snapshots, row, false);
 	}
 }
 
