@@ -434,6 +434,9 @@ enum lockctl_class_attr {
 	LOCKCTL_CLASS_DIRECT,		/* flag: of those frames, only the first counts */
 	LOCKCTL_CLASS_MMAP_LOCK,	/* flag: only locks that would have ROW_MMAP_LOCK */
 	LOCKCTL_CLASS_ANYWHERE,		/* flag: in any memory, slab or not; needs TYPES */
+	LOCKCTL_CLASS_ADDRESSES,	/* struct lockctl_range[], ascending and disjoint: the lock is in
+					 * them. Unlike LOCKS, they stay if a module is unloaded.
+					 */
 	__LOCKCTL_CLASS_COUNT,
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sorted, disjoint ranges of kernel text, which the tool finds by symbol. Empty when zeroed. */
+/* Sorted, disjoint ranges of kernel memory, which the tool finds by symbol. Empty when zeroed. */
 #ifndef LOCKCTL_LIB_RANGES_H
 #define LOCKCTL_LIB_RANGES_H
 
@@ -31,13 +31,18 @@ static inline int compare_to_range(const void *key, const void *element)
 	return address < range->start ? -1 : address >= range->end;
 }
 
-/* Any context. */
+/* Any context, like the next. */
+static __always_inline bool ranges_contain(const struct ranges *ranges, unsigned long address)
+{
+	return __inline_bsearch((void *)address, ranges->list, ranges->nr, sizeof(*ranges->list),
+				compare_to_range);
+}
+
 static __always_inline bool ranges_contain_call(const struct ranges *ranges,
 						unsigned long return_address)
 {
 	/* A call can be the last instruction of its function. */
-	return __inline_bsearch((void *)(return_address - 1), ranges->list, ranges->nr,
-				sizeof(*ranges->list), compare_to_range);
+	return ranges_contain(ranges, return_address - 1);
 }
 
 #endif

@@ -16,8 +16,10 @@ void lc_matchers_deinit(struct matchers *matchers)
 {
 	unsigned int i;
 
-	for (i = 0; i < matchers->nr; i++)
+	for (i = 0; i < matchers->nr; i++) {
+		ranges_deinit(&matchers->list[i].addresses);
 		ranges_deinit(&matchers->list[i].callers);
+	}
 	kvfree(matchers->list);
 }
 
@@ -27,7 +29,8 @@ size_t lc_matchers_bytes(const struct matchers *matchers)
 	unsigned int i;
 
 	for (i = 0; i < matchers->nr; i++)
-		bytes += ranges_bytes(&matchers->list[i].callers);
+		bytes += ranges_bytes(&matchers->list[i].addresses) +
+			 ranges_bytes(&matchers->list[i].callers);
 	return bytes;
 }
 
@@ -78,6 +81,8 @@ static bool matches(const struct matcher *matcher, const struct wait_info *info,
 {
 	bool has_type = matcher->types & BIT_ULL(info->type);
 
+	if (matcher->addresses.nr && !ranges_contain(&matcher->addresses, info->lock))
+		return false;
 	if (matcher->anywhere ? !has_type : !matches_location(matcher, info->lock, loc))
 		return false;
 	return (!info->trace && !info->callers) || (has_type && matches_caller(matcher, info));

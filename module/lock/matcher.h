@@ -12,9 +12,10 @@
 struct matcher {
 	char cache[LOCKCTL_CACHE_LEN];	/* empty: a kmalloc cache of @shared_size */
 	u32 shared_size;
-	bool anywhere;			/* neither of those: only @types and @callers count */
+	bool anywhere;			/* neither of those, and no @offset */
 	u32 offset;
 	u64 types;
+	struct ranges addresses;	/* empty: any address */
 	struct ranges callers;		/* empty: any caller */
 	unsigned int frames;		/* how many frames to compare with @callers */
 	bool mmap_lock;

@@ -13,6 +13,7 @@ const struct nla_policy lc_nl_class_policy[__LOCKCTL_CLASS_COUNT] = {
 	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_ANYWHERE] = { .type = NLA_FLAG },
+	[LOCKCTL_CLASS_ADDRESSES] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 };
 
 int lc_nl_error(struct netlink_ext_ack *extack, const struct nlattr *attr, int err,
@@ -133,7 +134,9 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 	matcher->frames = nla_find_nested(nest, LOCKCTL_CLASS_DIRECT) ? 1 : LOCKCTL_CALLER_FRAMES;
 	matcher->mmap_lock = nla_find_nested(nest, LOCKCTL_CLASS_MMAP_LOCK);
 	return lc_nl_read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS),
-				 extack);
+				 extack) ?:
+	       lc_nl_read_ranges(&matcher->addresses,
+				 nla_find_nested(nest, LOCKCTL_CLASS_ADDRESSES), extack);
 }
 
 int lc_nl_add_classes(struct matchers *matchers, const struct nlattr *list, unsigned int delay,

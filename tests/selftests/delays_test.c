@@ -16,7 +16,7 @@ static u64 time_fixture(const char *command)
 
 TEST(several_locks_at_once)
 {
-	struct job job = capture_begin("-a -J 2ms@fixture_cells,500us@fixture_cells+4 -J 900@fixture_cells+8");
+	struct job job = capture_begin("-a -J 2ms@fixture_cells+0,500us@fixture_cells+4 -J 900@fixture_cells+8");
 	u64 took = time_fixture("script b0:1 e0:0 b0:1 e0:0 b4:33 e4:0 b8:2 e8:0 b12:1 e12:0");
 	struct json_object *report = capture_end(job);
 	static const u64 counts[] = { 2, 1, 1 }, each_ns[] = { 2000000, 500000, 900 };
@@ -43,7 +43,7 @@ TEST(not_counted_in_the_delayed_tasks_own_waits)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++) {
-		struct job job = capture_begin("-al -L fixture_cells,fixture_cells+4 -J 10ms@fixture_cells");
+		struct job job = capture_begin("-al -L fixture_cells,fixture_cells+4 -J 10ms@fixture_cells+0");
 		u64 took = time_fixture(scripts[i]);
 		struct json_object *report = capture_end(job);
 

@@ -292,6 +292,52 @@ TEST(run_queue_locks_are_one_class)
 	EXPECT_GE(4, number(report, "rows.0.instances"));
 }
 
+TEST(locks_as_people_type_them)
+{
+	const char *types = type_options();
+	struct json_object *report;
+	struct result result;
+
+	if (!types)
+		SKIP(return, NO_TYPES);
+	result = run("lockctl record --no-samples %s -o /tmp/typed -L 'i_rwsem,&dentry->d_lock,&mm->mmap_lock-W' "
+		     "-J '1us@&sb->s_type->i_mutex_key#3' sh -c 'exec 3>/tmp/typed-file; %s; %s; %s'", types,
+		     xasprintf(DO("member i_rwsem 3 %u"), flags_of(RWSEM)),
+		     xasprintf(DO("member d_lock 3 %u"), flags_of(SPINLOCK)),
+		     xasprintf(DO("member i_lock 3 %u"), flags_of(SPINLOCK)));
+	ASSERT_EQ(0, result.status);
+	EXPECT_HAS(result.err, "selects every inode.i_rwsem");
+	report = measure("--class -i /tmp/typed -L 'struct inode.i_rwsem (rwsem)'");
+	ASSERT_EQ(1, length(report, "rows"));
+	EXPECT_STREQ("inode.i_rwsem", text(report, "delays.0.lock"));
+	EXPECT_EQ(number(report, "total.contended"), number(report, "delays.0.injected"));
+	EXPECT_EQ(1, length(measure("--class -i /tmp/typed -L d_lock"), "rows"));
+	EXPECT_EQ(0, length(measure("--class -i /tmp/typed -L 'inode->i_lock'"), "rows"));
+	EXPECT_HAS(run("lockctl con %s -L '&pool->lock' true", types).err, "worker_pool.lock");
+}
+
+/* Of the two delays in the module's array, the one for a single lock has precedence. */
+TEST(variable_selects_every_lock_inside_it)
+{
+	const char *types = type_options() ?: "";
+	struct json_object *report;
+
+	if (!HAS_VARIABLES)
+		SKIP(return, NO_VARIABLES);
+	ASSERT_EQ(0, run("lockctl record --no-samples %s -o /tmp/inside -L '&fixture_cells,init_task' "
+			 "-J 1us@fixture_cells,1us@fixture_cells+8,1us@init_task sh -c '%s; %s; %s'", types,
+			 DO("script b0:1 e0:0 b8:1 e8:0 b252:1 e252:0"), DO("member global 0 1"),
+			 xasprintf(DO("member init_pi_lock 0 %u"), flags_of(RAW_SPINLOCK))).status);
+	report = measure("-l -i /tmp/inside");
+	EXPECT_EQ(4, length(report, "rows"));
+	EXPECT_EQ(2, number(report, "delays.0.injected"));
+	EXPECT_EQ(1, number(report, "delays.1.injected"));
+	EXPECT_EQ(1, number(report, "delays.2.injected"));
+	EXPECT_EQ(3, length(measure("-l -i /tmp/inside -L fixture_cells"), "rows"));
+	EXPECT_EQ(1, length(measure("-l -i /tmp/inside -L fixture_cells+0"), "rows"));
+	EXPECT_EQ(1, length(measure("-l -i /tmp/inside -L init_task"), "rows"));
+}
+
 static void expect_refusal(struct __test_metadata *_metadata, const char *lock, const char *message)
 {
 	struct result result = run("lockctl con %s -J '1us@%s' echo ran", type_options() ?: "", lock);
@@ -307,6 +353,7 @@ TEST(bad_names)
 	expect_refusal(_metadata, "&no_such_cache", "no slab cache named 'no_such_cache'");
 	expect_refusal(_metadata, "&fixture_object+328", "which have 328 bytes");
 	expect_refusal(_metadata, "fixture_percpu/9", "CPU");
+	expect_refusal(_metadata, "jiffies", HAS_VARIABLES ? "'jiffies' is not a lock" : "KALLSYMS_ALL");
 	expect_refusal(_metadata, "inode.i_rwsme", type_options() ? "inode.i_rwsem" : "DEBUG_INFO_BTF");
 }
 

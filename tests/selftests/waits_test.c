@@ -89,7 +89,7 @@ TEST_F_TIMEOUT(real, in_every_view, TEST_TIMEOUT_DEFAULT)
 /* By lock, on the first five words of fixture_cells. */
 static struct json_object *play(const char *options, const char *script)
 {
-	return measure("-al -L fixture_cells,fixture_cells+4,fixture_cells+8,fixture_cells+12,fixture_cells+16 %s -- "
+	return measure("-al -L fixture_cells+0,fixture_cells+4,fixture_cells+8,fixture_cells+12,fixture_cells+16 %s -- "
 		       RUN("script %s"), options, script);
 }
 
@@ -192,7 +192,7 @@ TEST(preempt_rt_inner_rtmutex_is_not_a_second_wait)
 /* The first capture keeps the records, and the third takes the place of the second. */
 TEST(inner_wait_is_not_lost_to_a_later_capture)
 {
-	const char *options = xasprintf("--tid %d -L fixture_cells,fixture_cells+8", getpid());
+	const char *options = xasprintf("--tid %d -L fixture_cells+0,fixture_cells+8", getpid());
 	struct job first = capture_begin("%s", options), second = capture_begin("%s", options), third;
 
 	fixture("script b0:10 b8:8");

@@ -24,6 +24,7 @@ static const struct field class_fields[] = {
 	{ LOCKCTL_CLASS_DIRECT, FLAG, 20 },
 	{ LOCKCTL_CLASS_MMAP_LOCK, FLAG, 20 },
 	{ LOCKCTL_CLASS_ANYWHERE, FLAG, 5 },
+	{ LOCKCTL_CLASS_ADDRESSES, RANGES, 10, 3, LOCKCTL_MAX_RANGES },
 	{}
 };
 

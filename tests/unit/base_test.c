@@ -28,6 +28,18 @@ UNIT(times)
 	EXPECT_EQ(2 * NSEC_PER_SEC, ns);
 }
 
+UNIT(units_of_time_in_words)
+{
+	EXPECT_EQ(1, time_unit_ns("nsecs"));
+	EXPECT_EQ(NSEC_PER_USEC, time_unit_ns("\u00b5sec"));
+	EXPECT_EQ(NSEC_PER_MSEC, time_unit_ns("msec"));
+	EXPECT_EQ(NSEC_PER_SEC, time_unit_ns("Seconds"));
+	EXPECT_EQ(60 * NSEC_PER_SEC, time_unit_ns("min"));
+	EXPECT_EQ(3600 * NSEC_PER_SEC, time_unit_ns("hours"));
+	EXPECT_EQ(0, time_unit_ns("mi"));
+	EXPECT_EQ(0, time_unit_ns(""));
+}
+
 UNIT(bad_times)
 {
 	static const char *const cases[] = {

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 
 #include "ksym/kallsyms.h"
+#include "lock/contents.h"
 #include "lock/names.h"
+#include "lock/typed.h"
 #include "query/filter.h"
 #include "types_files.h"
 #include "types_kernel.h"
@@ -326,6 +328,81 @@ UNIT(selections_and_errors)
 
 		EXPECT_HAS(text, cases[i][1]);
 	}
+}
+
+/* The name that was selected, or the error message. */
+static char *select_typed(const char *typed)
+{
+	struct lock_set set __cleanup(lock_set_deinit) = {};
+	struct fake_kernel fake_kernel __cleanup(fake_kernel_deinit) = {};
+	char *name __autofree = xstrdup(typed);
+	struct error err;
+
+	fake_kernel_init(&fake_kernel);
+	return xstrdup(select_typed_locks(&fake_kernel.catalog, &name, &set, &err) ? err.message : name);
+}
+
+UNIT(typed_names_are_looked_up_in_the_kernel)
+{
+	static const char *const cases[][2] = {
+		{ "i_rwsem", "inode.i_rwsem" },
+		{ "&dir->i_rwsem", "inode.i_rwsem" },
+		{ "&pipe->mutex/1", "pipe_inode_info.mutex" },
+		{ "&init_task.pi_lock", "init_task+0x8" },
+		{ "&a_lock (spinlock)", "a_lock" },
+		{ "&fs_inode_cache", "&fs_inode_cache" },
+		{ "left->i_rwsem", "cannot tell which lock 'left->i_rwsem' is; choose from inode.i_rwsem" },
+		{ "&x->mutex", "cannot tell which lock '&x->mutex' is; choose from left.mutex, every_lock.mutex, pipe_inode_info.mutex" },
+		{ "left->lokc", "no lock named 'left.lokc'; struct left has left.lock, left.mutex" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_NEW_STRING(cases[i][1], select_typed(cases[i][0]));
+}
+
+int a_counter;
+
+UNIT(variables_are_covered_whole_unless_they_are_no_lock)
+{
+	char *kallsyms = xstrdup("1000 T schedule\n2000 D __start_rodata\n2010 R a_table\n3000 D __end_rodata\n"
+				 "3000 D __init_begin\n3010 d boot_lock\n4000 D __init_end\n4000 D jiffies\n"
+				 "4040 d a_flag\n4041 d a_byte\n4080 d a_mutex\n40a0 d mount_lock\n40e0 d queues\n"
+				 "9000 d a_counter\n9004 D init_task\na000 D _end\n");
+	static const char *const refused[][2] = {
+		{ "jiffies", "'jiffies' is not a lock" }, { "&a_table", "read-only" }, { "boot_lock", "freed" },
+		{ "a_flag", "smaller than any lock" },
+	};
+	static const char *const names[] = { "a_mutex", "queues+0", "queues", "mount_lock", "a_counter" };
+	struct fake_kernel fake_kernel __cleanup(fake_kernel_deinit) = {};
+	struct lock_set set __cleanup(lock_set_deinit) = {};
+	struct catalog *catalog = &fake_kernel.catalog;
+	struct symbols *symbols = &fake_kernel.symbols;
+	struct error err;
+
+	fake_kernel_init(&fake_kernel);
+	symtab_deinit(&symbols->table);
+	ASSERT_EQ(0, kallsyms_parse(&symbols->table, kallsyms, strlen(kallsyms), "", &err));
+	symtab_finish(&symbols->table);
+	append(&symbols->percpu_offsets);
+	append(&symbols->percpu_offsets);
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
+		char *name __autofree = xstrdup(refused[i][0]);
+
+		EXPECT_EQ(-1, select_typed_locks(catalog, &name, &set, &err));
+		EXPECT_HAS(err.message, refused[i][1]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		ASSERT_EQ(0, select_locks(catalog, names[i], &set, &err));
+		select_inside_variable(catalog, names[i], &set, &set.addresses);
+	}
+	ASSERT_EQ(2, set.classes.count);
+	EXPECT_EQ(0x40e0, set.classes.items[0].addresses.items[0].start);
+	EXPECT_EQ(0x9000, set.classes.items[0].addresses.items[0].end);
+	EXPECT_EQ(0x40a0, set.classes.items[1].addresses.items[0].start);
+	ASSERT_EQ(1, catalog->warnings.count);
+	EXPECT_HAS(catalog->warnings.items[0], "'a_counter' is no lock");
+	EXPECT_TRUE(variable_may_have_no_lock(catalog, "queues"));
+	EXPECT_FALSE(variable_may_have_no_lock(catalog, "a_mutex"));
 }
 
 static char *lock_list(const char *prefix)

@@ -109,7 +109,8 @@ UNIT(filters_know_names_from_lto_and_rust)
 	add_wait(&recording, &(struct wait){ 0x4000, "pair.llvm.123+0x8", 0xd, SPINLOCK, 3, "/", 0, 7, 64 });
 	recording_frame(&recording, 0xd, 0)->label = xstrdup("<dyn A + B>::take+0x1f");
 	EXPECT_NEW_STRING("7", total_of(&recording, "-L pair+8", "/total/contended"));
-	EXPECT_NEW_STRING("0", total_of(&recording, "-L pair", "/total/contended"));
+	EXPECT_NEW_STRING("7", total_of(&recording, "-L pair", "/total/contended"));
+	EXPECT_NEW_STRING("0", total_of(&recording, "-L pair+0", "/total/contended"));
 	EXPECT_NEW_STRING("7", total_of(&recording, "-S take", "/total/contended"));
 }
 

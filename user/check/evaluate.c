@@ -6,6 +6,7 @@
 #include "check/holds.h"
 #include "check/subject.h"
 #include "check/throughput.h"
+#include "query/typed.h"
 #include "recording/vocabulary.h"
 #include "util/locktype.h"
 #include "util/units.h"
@@ -657,12 +658,11 @@ static void evaluate_throughput(struct evaluation *evaluation)
 	result->outcome = holds || result->excused ? OUTCOME_PASS : OUTCOME_FAIL;
 }
 
-void rule_evaluate(const struct rule *rule, const struct check_input *input,
-		   struct rule_result *result)
+static void evaluate_as_spelled(const struct rule *rule, const struct check_input *input,
+				struct rule_result *result)
 {
 	struct evaluation evaluation = { rule, input, result, { input->run }, { input->baseline } };
 
-	*result = (struct rule_result){ rule, .noise = -1 };
 	if (rule->growth && !input->baseline) {
 		skip(&evaluation, "growth needs --baseline");
 		return;
@@ -681,9 +681,42 @@ void rule_evaluate(const struct rule *rule, const struct check_input *input,
 	subject_totals_deinit(&evaluation.baseline.totals);
 }
 
+/* A name that a recording has is kept. The kernel has every other, and so is asked if it can be. */
+static int respell(const struct rule *rule, const struct check_input *input, struct spelling *spelling,
+		   struct error *err)
+{
+	const struct recording *run = input->run->recording;
+	const struct recording *baseline = input->baseline ? input->baseline->recording : NULL;
+
+	if (rule->kind != SUBJECT_LOCK || has_subject(rule, run) || (baseline && has_subject(rule, baseline)))
+		return 0;
+	return input->respell ? input->respell(input->kernel, rule->name, spelling, err) :
+				respell_in_recordings(run, baseline, rule->name, spelling, err);
+}
+
+void rule_evaluate(const struct rule *rule, const struct check_input *input,
+		   struct rule_result *result)
+{
+	struct spelling spelling __cleanup(spelling_deinit) = {};
+	struct rule respelled = *rule;
+	struct error err;
+
+	*result = (struct rule_result){ rule, .noise = -1 };
+	if (respell(rule, input, &spelling, &err)) {
+		result->outcome = OUTCOME_ERROR;
+		result->reason = xstrdup(err.message);
+		return;
+	}
+	respelled.name = spelling.name ?: rule->name;
+	result->warning = spelling.warning ? xstrdup(spelling.warning) : NULL;
+	evaluate_as_spelled(&respelled, input, result);
+}
+
 void rule_results_deinit(struct rule_result_list *results)
 {
-	for (size_t i = 0; i < results->count; i++)
+	for (size_t i = 0; i < results->count; i++) {
 		free(results->items[i].reason);
+		free(results->items[i].warning);
+	}
 	free(results->items);
 }

@@ -5,6 +5,7 @@
 
 #include "check/rule.h"
 #include "query/compare.h"
+#include "util/spelling.h"
 
 enum outcome {
 	OUTCOME_PASS,
@@ -30,6 +31,7 @@ struct check_input {
 	 */
 	enum existence (*look_up)(void *kernel, const struct rule *rule, u64 *types);
 	void *kernel;
+	int (*respell)(void *kernel, const char *typed, struct spelling *spelling, struct error *err);
 	bool takes_timed_waits;		/* for all that there are, so that no rule is skipped for the rest */
 };
 
@@ -43,6 +45,7 @@ struct rule_result {
 	const struct rule *rule;
 	enum outcome outcome;
 	char *reason;		/* of a skip or an error; if NULL, the members below are valid */
+	char *warning;		/* about the name of its lock, or NULL */
 	enum per per;		/* unspecified if the figure is not a sum */
 	bool in_events;		/* samples count as events instead of CPU time */
 	enum metric_kind metric_kind;	/* what the figures are, for a rule on throughput */

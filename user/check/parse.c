@@ -12,6 +12,7 @@
 #include "util/file.h"
 #include "util/locktype.h"
 #include "util/parse.h"
+#include "util/spelling.h"
 
 #define BLANKS		" \t\f"
 #define WORD_LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
@@ -95,11 +96,23 @@ static int parse_type(struct scanner *scanner, struct rule *rule)
 	return 0;
 }
 
+/* A pasted name needs no quotes for its "struct" or its "(mutex)". */
+static int parse_lock(struct scanner *scanner, struct rule *rule)
+{
+	if (!strncmp(scanner->at, "struct ", strlen("struct ")))
+		advance(scanner, strlen("struct"));
+	if (parse_name(scanner, rule))
+		return -1;
+	advance(scanner, pasted_type_length(scanner->at));
+	return 0;
+}
+
 static int parse_subject(struct scanner *scanner, struct rule *rule)
 {
 	for (rule->kind = 0; rule->kind < NR_SUBJECT_KINDS; rule->kind++)
 		if (accept(scanner, subject_types[rule->kind].name))
 			return rule->kind == SUBJECT_ALL ? 0 :
+			       rule->kind == SUBJECT_LOCK ? parse_lock(scanner, rule) :
 			       rule->kind == SUBJECT_TYPE ? parse_type(scanner, rule) : parse_name(scanner, rule);
 	return expected(scanner, "lock, caller, type, function, dso or all, as in 'lock mmap_lock p99 < 2ms'");
 }
@@ -232,8 +245,8 @@ static int parse_duration(struct scanner *scanner, struct rule *rule)
 	unit = take(scanner, strcspn(scanner->at, BLANKS "/#"));
 	rule->limit *= (double)time_unit_ns(unit);
 	/* Here "2m" is far more likely a typo for "2ms" than two minutes. */
-	if (!time_unit_ns(unit) || time_unit_ns(unit) > NSEC_PER_SEC)
-		return expected(&at_unit, "a unit of time: ns, us, ms or s");
+	if (!time_unit_ns(unit) || !strcasecmp(unit, "m"))
+		return expected(&at_unit, "a unit of time: ns, us, ms, s or min");
 	return 0;
 }
 

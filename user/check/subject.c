@@ -118,6 +118,15 @@ static void choose(struct subject_totals *totals, const struct rule *rule, bool 
 					       recording);
 }
 
+bool has_subject(const struct rule *rule, const struct recording *recording)
+{
+	bool *chosen __autofree = xzalloc(candidates(rule->kind, recording)->count * sizeof(bool));
+	struct subject_totals totals = { recording };
+
+	choose(&totals, rule, chosen);
+	return totals.found;
+}
+
 static bool is_unnamed(const struct rule *rule, const struct row_key *key)
 {
 	const void *item = rule->kind == SUBJECT_LOCK ? (const void *)key->lock :

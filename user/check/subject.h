@@ -36,6 +36,9 @@ void subject_totals_init(struct subject_totals *totals, const struct rule *rule,
 			 const struct recording *recording);
 void subject_totals_deinit(struct subject_totals *totals);
 
+/* Whether subject_totals_init() would find the rule's name. */
+bool has_subject(const struct rule *rule, const struct recording *recording);
+
 /* The number of waits, holds or samples behind the rule's figure. */
 u64 rule_count(const struct run_totals *part, const struct rule *rule);
 

@@ -17,6 +17,7 @@
 #include "cmd/side_file.h"
 #include "cmd/warnings.h"
 #include "elf/demangle.h"
+#include "lock/typed.h"
 #include "measure/measure.h"
 #include "output/check.h"
 #include "query/throughput.h"
@@ -156,6 +157,11 @@ static enum existence look_up(void *data, const struct rule *rule, u64 *types)
 	return EXISTENCE_UNKNOWN;
 }
 
+static int respell(void *data, const char *typed, struct spelling *spelling, struct error *err)
+{
+	return respell_in_kernel(&((struct check_run *)data)->measurement.catalog, typed, spelling, err);
+}
+
 /* If the module is missing or we may not use it, the tests are skipped and do not fail. */
 static int check_module_usable(struct error *err)
 {
@@ -203,7 +209,7 @@ static int measure(struct check_run *run, struct cmd_config *config, struct erro
 	measure->command_output_to_stderr = true;
 	run->measurement.recorder = config->save ? &run->recorder : NULL;
 	if ((config->save && recorder_open(&run->recorder, config->save, err)) ||
-	    measure_prepare(&run->measurement, measure, err))
+	    prepare_recording(&run->measurement, measure, &recording->origin, err))
 		return -1;
 	if (!config->style.quiet)
 		announce_ctrl_c(measure);
@@ -211,7 +217,7 @@ static int measure(struct check_run *run, struct cmd_config *config, struct erro
 			     measure_run(&run->measurement, recording, err))
 		return -1;
 	side_file_describe(&run->file, "the run");
-	run->input = (struct check_input){ &run->file.side, .look_up = look_up, .kernel = run };
+	run->input = (struct check_input){ &run->file.side, .look_up = look_up, .kernel = run, .respell = respell };
 	if (!config->style.quiet)
 		warn_of_measurement(&run->measurement);
 	if (config->save && recorder_close(&run->recorder, err))
@@ -311,6 +317,12 @@ static void list_warnings(struct check *check)
 		budget_has_rule(&check->budget, rule_is_of_samples), budget_has_rule(&check->budget, rule_is_of_holds),
 	};
 
+	for (size_t i = 0; i < check->report.results.count; i++) {
+		const char *warning = check->report.results.items[i].warning;
+
+		if (warning && !string_list_has(warnings, warning))
+			*append(warnings) = xstrdup(warning);
+	}
 	if (filters)
 		*append(warnings) = xasprintf("%s has only the waits of %s", run->name, filters);
 	if (holding)

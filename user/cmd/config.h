@@ -25,7 +25,8 @@ enum command_bit {
 
 #define LOCK_HELP \
 	"A LOCK is a name that -l or --class prints, such as tasklist_lock, inode.i_rwsem,\n" \
-	"mmap_lock or &dentry, or a hex address. Lists are separated by commas."
+	"mmap_lock or &dentry, or a hex address. C's and lockdep's spellings, such as\n" \
+	"'&mm->mmap_lock', work too. Lists are separated by commas."
 
 #define EVENT_HELP \
 	"An EVENT is a generic perf event, such as cycles, LLC-load-misses or page-faults, or a raw\n" \

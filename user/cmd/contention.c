@@ -4,6 +4,7 @@
 #include "cmd/contention_options.h"
 #include "cmd/context.h"
 #include "cmd/warnings.h"
+#include "lock/contents.h"
 #include "output/contention.h"
 #include "output/format.h"
 
@@ -23,6 +24,17 @@ static bool filters_single_waits(const struct cmd_config *config)
 	       config->measure.capture.min_wait_ns;
 }
 
+/* Without its type, only waits can show that a variable has a lock. */
+static void warn_of_unknown_variables(struct cmd_context *context)
+{
+	const struct string_list *locks = &context->config.measure.locks;
+
+	for (size_t i = 0; i < locks->count; i++)
+		if (variable_may_have_no_lock(&context->measurement.catalog, locks->items[i]))
+			print_message("warning: '%s' may be no lock: it had no waits, and its type is not known",
+				      locks->items[i]);
+}
+
 static int print_whole_run(struct cmd_context *context, struct error *err)
 {
 	const struct cmd_config *config = &context->config;
@@ -35,6 +47,8 @@ static int print_whole_run(struct cmd_context *context, struct error *err)
 	if (config->style.quiet)
 		return 0;
 	warn_of_report(&report, config->measure.capture.types);
+	if (!report.total.all.count)
+		warn_of_unknown_variables(context);
 	if (config->query.spin && filters_single_waits(config))
 		print_message("warning: -L, -S and --min-wait apply only to the waits, and not to the samples of --spin");
 	return 0;

@@ -6,6 +6,7 @@
 
 #include "cmd/context.h"
 #include "cmd/warnings.h"
+#include "query/typed.h"
 #include "recording/read.h"
 
 void cmd_deinit(struct cmd_context *context)
@@ -45,11 +46,44 @@ int cmd_measure(struct cmd_context *context, struct error *err)
 	return measure_run(&context->measurement, &context->recording, err);
 }
 
+static int respell(const struct cmd_context *context, char **names, size_t count, struct error *err)
+{
+	struct string_list warnings __cleanup(string_list_deinit) = {};
+
+	for (size_t i = 0; i < count; i++) {
+		struct spelling spelling __cleanup(spelling_deinit) = {};
+
+		if (respell_in_recordings(&context->recording, NULL, names[i], &spelling, err))
+			return -1;
+		spelling_apply(&spelling, &names[i], &warnings);
+	}
+	if (!context->config.style.quiet)
+		warn_of_each(&warnings);
+	return 0;
+}
+
+/* The -L of an experiment selects trials, and so has not been moved to the filter. */
+static int respell_locks(struct cmd_context *context, struct error *err)
+{
+	struct string_list *filter = &context->config.query.filter.locks;
+	struct measure_config *measure = &context->config.measure;
+
+	if (measure->sampling.holding) {
+		measure->respelled_holding = xstrdup(measure->sampling.holding);
+		if (respell(context, &measure->respelled_holding, 1, err))
+			return -1;
+		measure->sampling.holding = measure->respelled_holding;
+	}
+	return respell(context, filter->items, filter->count, err) ?:
+	       respell(context, measure->locks.items, measure->locks.count, err);
+}
+
 int cmd_load(struct cmd_context *context, int (*check)(const struct cmd_context *, struct error *),
 	     struct error *err)
 {
 	const struct cmd_config *config = &context->config;
 	int ret = recording_load(&context->recording, config->input, err) ?:
+		  respell_locks(context, err) ?:
 		  check(context, err) ?:
 		  cmd_open_output(context, err);
 
@@ -132,6 +166,17 @@ void describe_origin(struct origin *origin, const struct measure_config *measure
 	for (int i = 1; i < argc; i++)
 		*append(&origin->command) = xstrdup(argv[i]);
 	describe_config(&origin->config, measure);
+}
+
+int prepare_recording(struct measurement *measurement, struct measure_config *measure, struct origin *origin,
+		      struct error *err)
+{
+	if (measure_prepare(measurement, measure, err))
+		return -1;
+	string_list_deinit(&origin->config.locks);
+	origin->config.locks = (struct string_list){};
+	copy_names(&origin->config.locks, &measure->locks);
+	return 0;
 }
 
 void drop_missing_cgroups(struct measure_config *measure)

@@ -41,4 +41,8 @@ void describe_origin(struct origin *origin, const struct measure_config *measure
 /* A recording has cgroups only if the kernel does. */
 void drop_missing_cgroups(struct measure_config *measure);
 
+/* measure_prepare(), after which @origin has the locks as they were respelled. */
+int prepare_recording(struct measurement *measurement, struct measure_config *measure, struct origin *origin,
+		      struct error *err);
+
 #endif

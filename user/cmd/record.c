@@ -81,7 +81,8 @@ static int measure_and_save(struct cmd_config *config, struct recording *recordi
 
 	drop_missing_cgroups(measure);
 	measure->command_output_to_stderr = is_stdout(config->output);
-	if (recorder_open(&recorder, config->output, err) || measure_prepare(&measurement, measure, err) ||
+	if (recorder_open(&recorder, config->output, err) ||
+	    prepare_recording(&measurement, measure, &recording->origin, err) ||
 	    start_recorder(&recorder, config, &measurement, &recording->origin, err))
 		return -1;
 	if (!config->style.quiet)

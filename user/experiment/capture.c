@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "experiment/capture.h"
+#include "lock/contents.h"
 #include "util/clock.h"
 
 #define RENEWAL_NS	(LOCKCTL_LEASE_MS * NSEC_PER_MSEC / 4)
@@ -9,6 +10,7 @@ int trial_capture_init(struct trial_capture *capture, const char *lock, struct m
 {
 	int ret = select_locks(&measurement->catalog, lock, &capture->locks, err);
 
+	select_inside_variable(&measurement->catalog, lock, &capture->locks, &capture->locks.addresses);
 	if (!ret && lock_set_bytes(&capture->locks) > MAX_LOCK_SET_BYTES)
 		ret = fail(err, "'%s' selects too many locks for one capture", lock);
 	if (ret)

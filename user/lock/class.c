@@ -10,8 +10,10 @@
 
 void lock_set_deinit(struct lock_set *set)
 {
-	for (size_t i = 0; i < set->classes.count; i++)
+	for (size_t i = 0; i < set->classes.count; i++) {
 		free(set->classes.items[i].callers.items);
+		free(set->classes.items[i].addresses.items);
+	}
 	free(set->classes.items);
 	free(set->addresses.items);
 }
@@ -41,6 +43,9 @@ static bool classes_overlap(struct catalog *catalog, const struct slab_matcher *
 {
 	if (!(a->types & b->types) ||
 	    (a->offset != b->offset && a->offset != NO_OFFSET && b->offset != NO_OFFSET))
+		return false;
+	/* The start of a variable is also among the set's addresses, which are compared instead. */
+	if (a->addresses.count || b->addresses.count)
 		return false;
 	if (a->anywhere || b->anywhere)
 		return a->anywhere == b->anywhere;

@@ -13,6 +13,7 @@ struct slab_matcher {
 	u32 offset;			/* NO_OFFSET: any */
 	u64 types;
 	struct range_list callers;	/* none: any */
+	struct range_list addresses;	/* none: any */
 	bool direct;
 	bool mmap_lock;
 	bool anywhere;			/* only @types counts */

@@ -9,7 +9,6 @@
 #include "util/parse.h"
 
 #define MAX_VARIABLES_SHOWN	6
-#define LOCK_ALIGNMENT		4
 
 struct lock_spec {
 	const char *text;	/* as typed */
@@ -158,14 +157,24 @@ char *variable_format(const struct symbols *symbols, const struct variable_place
 			       xasprintf("%s%s", name, cpu);
 }
 
-bool variable_name_is_symbol(const struct symbols *symbols, const char *name)
+static bool names_symbol(const struct symbols *symbols, const char *name, bool or_function)
 {
 	char *copy __autofree = xstrdup(name);
 	struct lock_spec spec = { .text = name };
 	struct error ignored;
 
 	return !split(copy, &spec, &ignored) &&
-	       next_match(&symbols->table, spec.module, spec.symbol, NULL);
+	       (or_function ? next_match : next_variable)(&symbols->table, spec.module, spec.symbol, NULL);
+}
+
+bool variable_name_is_symbol(const struct symbols *symbols, const char *name)
+{
+	return names_symbol(symbols, name, true);
+}
+
+bool variable_exists(const struct symbols *symbols, const char *name)
+{
+	return names_symbol(symbols, name, false);
 }
 
 /* The one variable of @dso with the source name of @old, or NULL. */
@@ -259,9 +268,35 @@ static int add_address(const struct lock_spec *spec, u64 address, struct u64_lis
 	return 0;
 }
 
+static bool is_between(const struct symtab *symtab, const struct symbol *symbol, const char *first,
+		       const char *end)
+{
+	const struct symbol *from = symtab_in_image(symtab, first), *to = symtab_in_image(symtab, end);
+
+	return symbol->kind == SYMBOL_DATA && !symbol->module && from && to &&
+	       symbol->address >= from->address && symbol->address < to->address;
+}
+
+/* NULL unless it is certain. Without SMP a spinlock is empty, and has the size of the next symbol. */
+static const char *why_no_lock(const struct symbols *symbols, const struct symbol *symbol)
+{
+	/* The linker script defines jiffies, so no type information has it. */
+	if (!symbol->module && (!strcmp(symbol->name, "jiffies") || !strcmp(symbol->name, "jiffies_64")))
+		return "it is the count of timer ticks, whose lock is jiffies_lock";
+	if (is_between(&symbols->table, symbol, "__start_rodata", "__end_rodata"))
+		return "it is in read-only memory";
+	if (is_between(&symbols->table, symbol, "__init_begin", "__init_end"))
+		return "its memory was freed after boot";
+	if (symbol->size && symbol->size < LOCK_ALIGNMENT && !symbol->open_ended &&
+	    symbols->percpu_offsets.count > 1)
+		return "it is smaller than any lock";
+	return NULL;
+}
+
 static int add_variable(const struct symbols *symbols, const struct lock_spec *spec,
 			const struct symbol *symbol, struct u64_list *addresses, struct error *err)
 {
+	const char *reason = why_no_lock(symbols, symbol);
 	u64 address = symbol->address + spec->offset;
 
 	if (spec->offset && symbol->open_ended)
@@ -270,6 +305,8 @@ static int add_variable(const struct symbols *symbols, const struct lock_spec *s
 	if (spec->offset && spec->offset >= symbol->size)
 		return fail(err, "'%s' lies beyond %s, which has %llu bytes", spec->text,
 			    symbol->name, symbol->size);
+	if (reason)
+		return fail(err, "'%s' is not a lock: %s", spec->text, reason);
 	if (symbol->kind != SYMBOL_PERCPU && spec->has_cpu)
 		return fail(err, "'%s' names a CPU, but %s is not a per-CPU variable", spec->text,
 			    symbol->name);
@@ -306,8 +343,9 @@ static int resolve_number(const struct symbols *symbols, const struct lock_spec 
 	return add_address(spec, address, addresses, err);
 }
 
-int variable_resolve(const struct symbols *symbols, const char *name, struct u64_list *addresses,
-		     struct error *err)
+/* Sets @variable, unless @name is an address. */
+static int resolve(const struct symbols *symbols, const char *name, const struct symbol **variable,
+		   struct u64_list *addresses, struct error *err)
 {
 	const struct symtab *symtab = &symbols->table;
 	char *copy __autofree = xstrdup(name);
@@ -327,7 +365,28 @@ int variable_resolve(const struct symbols *symbols, const char *name, struct u64
 		symbol = next_variable(symtab, spec.module, spec.symbol, symbol);
 	if (!symbol)
 		return fail_unknown(symtab, &spec, err);
+	*variable = symbol;
 	return add_variable(symbols, &spec, symbol, addresses, err);
+}
+
+int variable_resolve(const struct symbols *symbols, const char *name, struct u64_list *addresses,
+		     struct error *err)
+{
+	const struct symbol *variable;
+
+	return resolve(symbols, name, &variable, addresses, err);
+}
+
+const struct symbol *variable_named_whole(const struct symbols *symbols, const char *name,
+					  struct u64_list *addresses)
+{
+	const struct symbol *variable = NULL;
+	struct error ignored;
+
+	if (strchr(name, '+') || !variable_exists(symbols, name) ||
+	    resolve(symbols, name, &variable, addresses, &ignored))
+		return NULL;
+	return variable;
 }
 
 /* This is the last form in the table, and so gets every name that has no other. */
@@ -373,13 +432,12 @@ static bool matches_any(const char *name, const char *const *patterns)
 /* kallsyms has no types, so go by the name. Tracepoints and the like generate names that end alike. */
 static bool is_named_like_a_lock(const char *name)
 {
-	static const char *const locks[] = { "*lock", "*mutex", "*sem", "*_mtx", NULL };
 	static const char *const others[] = {
-		"*block", "*clock", "*unlock", "_*", "*__*", "event_class_*", "print_fmt_*",
-		"trace_event_f*", "trace_event_type_*", "*_attr_*", NULL
+		"_*", "*__*", "event_class_*", "print_fmt_*", "trace_event_f*", "trace_event_type_*",
+		"*_attr_*", NULL
 	};
 
-	return matches_any(name, locks) && !matches_any(name, others);
+	return ends_like_a_lock(name, strlen(name)) && !matches_any(name, others);
 }
 
 void variable_form_list(const struct name_list *list)

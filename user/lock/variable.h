@@ -8,9 +8,18 @@
 /* The generation of a lock that may not have been in the variable that the initial table has there. */
 #define NAMELESS_GENERATION	1
 
+#define LOCK_ALIGNMENT		4
+
 /* Append the address of the lock @name, or one for each CPU if it is a per-CPU variable. */
 int variable_resolve(const struct symbols *symbols, const char *name, struct u64_list *addresses,
 		     struct error *err);
+
+/* The same for a variable that is named without an offset, which it returns. NULL for any other @name. */
+const struct symbol *variable_named_whole(const struct symbols *symbols, const char *name,
+					  struct u64_list *addresses);
+
+/* Does @name, without its offset, name one variable or several? */
+bool variable_exists(const struct symbols *symbols, const char *name);
 
 /* Does @name, without its offset, name a symbol? */
 bool variable_name_is_symbol(const struct symbols *symbols, const char *name);

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "client/checks.h"
+#include "lock/contents.h"
+#include "lock/typed.h"
 #include "measure/config.h"
 #include "recording/holds.h"
 #include "util/file.h"
@@ -20,6 +22,7 @@ void measure_config_deinit(struct measure_config *config)
 	string_list_deinit(&config->locks);
 	string_list_deinit(&config->cgroups);
 	delay_list_deinit(&config->delays);
+	free(config->respelled_holding);
 }
 
 static bool thread_exists(u32 tid)
@@ -185,33 +188,54 @@ static int add_lock_set(struct request_size *size, const struct lock_set *set, c
 	return 0;
 }
 
+/* A lock that has a delay of its own keeps it, even if another delay is for the variable around it. */
+static int extend_delays(struct measure_config *config, struct catalog *catalog, struct error *err)
+{
+	struct capture_delay *delays = config->capture.delays;
+	struct request_size size = {};
+	struct u64_list taken = {};
+	int ret = 0;
+
+	for (size_t i = 0; i < config->delays.count; i++)
+		for (size_t j = 0; j < delays[i].locks.addresses.count; j++)
+			*append(&taken) = delays[i].locks.addresses.items[j];
+	for (size_t i = 0; !ret && i < config->delays.count; i++) {
+		select_inside_variable(catalog, config->delays.items[i].lock, &delays[i].locks, &taken);
+		ret = add_lock_set(&size, &delays[i].locks, "-J", err);
+	}
+	free(taken.items);
+	return ret;
+}
+
 static int resolve_delays(struct measure_config *config, struct catalog *catalog, struct error *err)
 {
 	struct capture_config *capture = &config->capture;
-	const struct delay *asked = config->delays.items;
-	struct request_size size = {};
+	struct delay *asked = config->delays.items;
 
 	for (size_t i = 0; i < config->delays.count; i++) {
 		struct capture_delay *delay = &capture->delays[capture->nr_delays++];
 
 		delay->ns = asked[i].ns;
-		if (select_locks(catalog, asked[i].lock, &delay->locks, err) ||
-		    add_lock_set(&size, &delay->locks, "-J", err))
+		if (select_typed_locks(catalog, &asked[i].lock, &delay->locks, err))
 			return -1;
 		for (size_t j = 0; j < i; j++)
 			if (lock_sets_overlap(catalog, &capture->delays[j].locks, &delay->locks))
 				return fail_usage(err, "'%s' and '%s' are the same lock; give it one delay",
 						  asked[j].lock, asked[i].lock);
 	}
-	return 0;
+	return extend_delays(config, catalog, err);
 }
 
 static int resolve_locks(struct measure_config *config, struct catalog *catalog, struct error *err)
 {
+	struct lock_set *set = &config->capture.locks;
+
 	for (size_t i = 0; i < config->locks.count; i++)
-		if (select_locks(catalog, config->locks.items[i], &config->capture.locks, err))
+		if (select_typed_locks(catalog, &config->locks.items[i], set, err))
 			return -1;
-	return add_lock_set(&(struct request_size){}, &config->capture.locks, "-L", err);
+	for (size_t i = 0; i < config->locks.count; i++)
+		select_inside_variable(catalog, config->locks.items[i], set, &set->addresses);
+	return add_lock_set(&(struct request_size){}, set, "-L", err);
 }
 
 /* The type of a lock that is given by its address is not known. */
@@ -280,8 +304,10 @@ static int resolve_sampling(struct measure_config *config, struct catalog *catal
 		return fail(err, "the symbols hold more than %d lock slow paths", LOCKCTL_MAX_RANGES);
 	if (!lock)
 		return 0;
-	if (select_locks(catalog, lock, &capture->held, err))
+	config->respelled_holding = xstrdup(lock);
+	if (select_typed_locks(catalog, &config->respelled_holding, &capture->held, err))
 		return -1;
+	config->sampling.holding = config->respelled_holding;
 	if (add_lock_set(&(struct request_size){}, &capture->held, "--holding", err))
 		return -1;
 	if (check_holding(&capture->held, lock, hold_types, err))
@@ -319,7 +345,7 @@ static int resolve_skipped_frames(struct measure_config *config, const struct sy
 static bool needs_hooks(const struct lock_set *set)
 {
 	for (size_t i = 0; i < set->classes.count; i++)
-		if (set->classes.items[i].anywhere)
+		if (set->classes.items[i].anywhere && !set->classes.items[i].addresses.count)
 			return true;
 	return false;
 }

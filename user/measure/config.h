@@ -40,6 +40,7 @@ struct measure_config {
 	struct string_list cgroups;
 	struct delay_list delays;
 	struct sampling_config sampling;
+	char *respelled_holding;	/* sampling.holding points to it once that is looked up */
 	enum hold_need holds;		/* the rest is in capture.holds */
 	struct symbol_source source;
 	bool all_cpus;
@@ -87,7 +88,8 @@ void measure_config_drop_samples(struct measure_config *config);
 void measure_config_limit_frequency(struct measure_config *config, struct string_list *warnings);
 
 /*
- * Resolve the cgroups, locks, delays, skipped frames and slow paths into config->capture.
+ * Resolve the cgroups, locks, delays, skipped frames and slow paths into config->capture, and
+ * respell the names of the locks as lockctl prints them.
  * @hold_types are the lock types whose holds the capture will see.
  */
 int measure_config_resolve(struct measure_config *config, struct catalog *catalog, struct cgroups *cgroups,

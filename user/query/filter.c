@@ -71,6 +71,56 @@ static bool is_at(const struct lock *lock, const char *name)
 	       address + offset == lock->identity.address;
 }
 
+/* The offset in @known, if that is an offset from the variable @name; otherwise 0. */
+static u64 offset_in(const char *known, const char *name)
+{
+	const char *plus = known && *known != '&' ? strchr(known, '+') : NULL;
+	char *variable __autofree = plus ? check_alloc(strndup(known, plus - known)) : NULL;
+	u64 offset;
+
+	return is_spelling_of(variable, name) && parse_offset(plus + 1, &offset) ? offset : 0;
+}
+
+static u64 offset_of(const struct lock_names *names, const char *name)
+{
+	u64 offset = offset_in(names->label, name) ?: offset_in(names->class, name);
+
+	for (size_t i = 0; !offset && i < names->aliases.count; i++)
+		offset = offset_in(names->aliases.items[i], name);
+	return offset;
+}
+
+/* The spinlock inside a mutex, rwsem or rwlock shows by the waits for that, which is of another type. */
+static bool is_inner_lock(const struct set *locks, const struct lock *lock, const char *name, u64 offset)
+{
+	if (offset >= MAX_LOCK_SIZE || !ends_like_a_lock(name, strcspn(name, "#/")))
+		return false;
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct lock_identity *outer = &((const struct lock *)locks->items[i])->identity;
+
+		if (outer->address == lock->identity.address - offset && outer->family != lock->identity.family &&
+		    outer->family != LOCKCTL_TYPE_SPIN)
+			return true;
+	}
+	return false;
+}
+
+bool lock_is_in_variable(const struct lock *lock, const char *name, u64 *offset)
+{
+	*offset = lock->identity.cache[0] ? 0 : offset_of(&lock->names, name);
+	return *offset || (!lock->identity.cache[0] && has_name(&lock->names, name));
+}
+
+/* "variable+0" is only the lock at its start, though the class of the others may have that name too. */
+static bool is_named(const struct set *locks, const struct lock *lock, const char *name, bool has_offset)
+{
+	u64 offset;
+
+	if (lock_is_in_variable(lock, name, &offset) && offset)
+		return !has_offset && (has_name(&lock->names, name) || !is_inner_lock(locks, lock, name, offset));
+	return has_name(&lock->names, name) || is_at(lock, name);
+}
+
 static bool choose_named(struct row_filter *row_filter, const struct set *locks, const char *typed)
 {
 	char *name __autofree = canonical_name(typed);
@@ -80,12 +130,22 @@ static bool choose_named(struct row_filter *row_filter, const struct set *locks,
 	for (size_t i = 0; i < locks->count; i++) {
 		const struct lock *lock = locks->items[i];
 
-		if (has_name(&lock->names, name) || is_at(lock, name))
+		if (is_named(locks, lock, name, strchr(typed, '+')))
 			row_filter->chosen_locks[i] = found = true;
 		else if (string_list_has(&lock->names.aliases, possible))
 			row_filter->possible_locks[i] = true;
 	}
 	return found;
+}
+
+bool recording_may_have_lock(const struct recording *recording, const char *name)
+{
+	struct row_filter row_filter __cleanup(row_filter_deinit) = {};
+	struct string_list unmatched = {};
+
+	row_filter_init(&row_filter, &(struct filter){}, recording, &unmatched);
+	return choose_named(&row_filter, &recording->locks, name) ||
+	       memchr(row_filter.possible_locks, true, recording->locks.count);
 }
 
 static bool has_cgroup_below(const struct set *cgroups, const char *path)

@@ -20,6 +20,12 @@ void filter_deinit(struct filter *filter);
 /* What a recording must have for @filter: a mask of enum lockctl_key. */
 u32 filter_key(const struct filter *filter);
 
+/* Is @lock in the variable @name? If so, sets @offset. */
+bool lock_is_in_variable(const struct lock *lock, const char *name, u64 *offset);
+
+/* Does the LOCK @name select a lock of @recording, or one that may be it? */
+bool recording_may_have_lock(const struct recording *recording, const char *name);
+
 /* A filter with its names looked up in one recording. */
 struct row_filter {
 	const struct filter *filter;

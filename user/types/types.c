@@ -197,6 +197,55 @@ void types_containers(struct types *types, const char *name, struct container_li
 		type_index_find_containers(types->reader, &types->index, name, layout->size, list);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_TYPE_DEPTH bounds it. */
+static bool has_field(struct type_reader *reader, struct type_ref ref, const char *field, unsigned int depth,
+		      u64 *quota)
+{
+	struct type_member_list members = {};
+	bool found = false;
+	struct type type;
+
+	if (depth < MAX_TYPE_DEPTH && describe_element(reader, &ref, &type) && type.kind != TYPE_OTHER &&
+	    reader->list_members(reader, ref, &members))
+		for (size_t i = 0; !found && i < members.count && *quota; i++) {
+			--*quota;
+			found = *members.items[i].name ? !strcmp(members.items[i].name, field) :
+				has_field(reader, members.items[i].type, field, depth + 1, quota);
+		}
+	free(members.items);
+	return found;
+}
+
+void types_with_field(struct types *types, const char *field, struct string_list *names)
+{
+	u64 quota = TOTAL_QUOTA;
+
+	for (size_t i = 0; types && i < types->index.entries.count; i++) {
+		const struct index_entry *entry = types->index.entries.items[i];
+
+		if (entry->count && has_field(types->reader, entry->items[0].type, field, 0, &quota))
+			*append(names) = xstrdup(entry->name);
+	}
+}
+
+bool types_variable_is_scalar(struct types *types, const char *name)
+{
+	bool found = false;
+
+	for (size_t i = 0; types && i < types->index.variables.count; i++) {
+		struct variable_info variable = {};
+		struct type type;
+
+		if (!types->reader->describe_variable(types->reader, types->index.variables.items[i], &variable) ||
+		    strcmp(variable.name, name) != 0)
+			continue;
+		if (!describe_element(types->reader, &variable.type, &type) || type.kind != TYPE_OTHER)
+			return false;
+		found = true;
+	}
+	return found;
+}
+
 static int compare_variables(const void *left, const void *right)
 {
 	const struct variable_info *a = left, *b = right;

@@ -4,6 +4,7 @@
 #define TYPES_TYPES_H
 
 #include "util/error.h"
+#include "util/memory.h"
 
 struct lock_member {
 	u64 offset;		/* from the start of the outermost structure */
@@ -70,6 +71,12 @@ struct container_list {
  * @types may be NULL.
  */
 void types_containers(struct types *types, const char *name, struct container_list *list);
+
+/* Append the name of each structure that has a member called @field. */
+void types_with_field(struct types *types, const char *field, struct string_list *names);
+
+/* Are there variables called @name, and are all of them numbers or pointers, or arrays of those? */
+bool types_variable_is_scalar(struct types *types, const char *name);
 
 /* The variables that are structures or unions, or arrays of them, in the order of their names. */
 struct variable_info *types_variables(struct types *types, size_t *count);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "lockctl.h"
@@ -38,6 +39,14 @@ bool symbol_is_called(const char *symbol, const char *name)
 
 	return !strncmp(symbol, name, length) &&
 	       (!symbol[length] || source_name_length(symbol, strlen(symbol)) == length);
+}
+
+bool ends_like_a_lock(const char *name, size_t length)
+{
+	char *source __autofree = check_alloc(strndup(name, source_name_length(name, length)));
+
+	return !fnmatch("*@(lock|mutex|sem|semaphore|_mtx)", source, FNM_EXTMATCH) &&
+	       fnmatch("*@(block|clock|unlock)", source, FNM_EXTMATCH);
 }
 
 size_t label_function_length(const char *label)

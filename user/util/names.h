@@ -14,6 +14,12 @@ size_t source_name_length(const char *name, size_t length);
 /* Is @symbol called @name, in the symbol table or in the source? */
 bool symbol_is_called(const char *symbol, const char *name);
 
+/* No lock is larger, even with lockdep's fields and the padding after it. */
+#define MAX_LOCK_SIZE	512
+
+/* Symbols have no types. Do the first @length bytes of @name end in "lock", "mutex" or the like? */
+bool ends_like_a_lock(const char *name, size_t length);
+
 /* The length of the function in "function+0x1f". A Rust function can have a '+' of its own. */
 size_t label_function_length(const char *label);
 

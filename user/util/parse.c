@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -71,23 +72,24 @@ const char *parse_figure(const char *text, double *figure)
 u64 time_unit_ns(const char *name)
 {
 	static const struct {
-		const char *name;
+		const char *pattern;
 		u64 ns;
 	} units[] = {
-		{ "ns", 1 },
-		{ "us", NSEC_PER_USEC },
-		{ "\u00b5s", NSEC_PER_USEC },
-		{ "\u03bcs", NSEC_PER_USEC },
-		{ "\u039cs", NSEC_PER_USEC },
-		{ "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC },
-		{ "m", 60 * NSEC_PER_SEC },
-		{ "h", 3600 * NSEC_PER_SEC },
+		{ "ns|nsec?(s)|nanosecond?(s)", 1 },
+		{ "@(u|\u00b5|\u03bc|\u039c)@(s|sec?(s))|microsecond?(s)", NSEC_PER_USEC },
+		{ "ms|msec?(s)|millisecond?(s)", NSEC_PER_MSEC },
+		{ "s|sec?(s)|second?(s)", NSEC_PER_SEC },
+		{ "m|min?(s)|minute?(s)", 60 * NSEC_PER_SEC },
+		{ "h|hr?(s)|hour?(s)", 3600 * NSEC_PER_SEC },
+		{ "d|day?(s)", 86400 * NSEC_PER_SEC },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcasecmp(name, units[i].name))
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		char *pattern __autofree = xasprintf("@(%s)", units[i].pattern);
+
+		if (!fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD))
 			return units[i].ns;
+	}
 	return 0;
 }
 

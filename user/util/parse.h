@@ -28,7 +28,7 @@ int parse_number(const char *text, u32 min, u32 max, u32 *value, struct error *e
 /* Reads a number such as 12, .5, 1,234.5 or 2e6, and returns what follows; NULL if none starts here. */
 const char *parse_figure(const char *text, double *figure);
 
-/* The nanoseconds in a unit such as "us" or "S"; 0 if @name is not a unit. */
+/* The nanoseconds in a unit such as "us", "msec" or "Hours"; 0 if @name is not a unit. */
 u64 time_unit_ns(const char *name);
 
 /* Such as 250us or 1.5s. A bare number counts units of @bare_ns. */
