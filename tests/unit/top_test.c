@@ -379,6 +379,28 @@ UNIT(an_opened_class_shows_its_holders_and_instances)
 	EXPECT_HAS(screen, "\n         2      128 ns          -  (other)\n");
 }
 
+static void add_waits_in(struct bench *bench, const char *object, u64 count)
+{
+	add_waits(bench, 7, 1, count, 64);
+	((struct lock *)key_of(bench, 7, 1).lock)->object = (struct lock_object){ xstrdup(object), .lead_ns = count * 64 };
+	end_interval(bench);
+}
+
+UNIT(an_instance_has_the_object_that_was_waited_for_most)
+{
+	BENCH(bench, VIEW_CLASS);
+
+	add_waits_in(&bench, "/a\033", 5);
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "0000000000000007  /a\\x1b\n");
+	add_waits_in(&bench, "/b", 1);
+	EXPECT_SHOWS(&bench, "0000000000000007  several, such as /a\\x1b\n");
+	state_act(&bench.state, ACTION_PERIOD);
+	state_act(&bench.state, (enum action)VIEW_LOCK);
+	state_act(&bench.state, ACTION_OPEN);
+	EXPECT_SHOWS(&bench, "\nmmap_lock (spinlock)  /b, address ");
+}
+
 UNIT(holders_of_a_spinlock_need_holds)
 {
 	HOLDS_BENCH(bench, VIEW_LOCK);

@@ -266,13 +266,15 @@ static bool is_only_a_variable(const struct entry_list *instances)
 {
 	const struct lock *lock = instances->count == 1 ? instances->items[0]->example.key.lock : NULL;
 
-	return lock && lock->names.label && !lock->identity.cache[0] && !has_own_name(lock);
+	return lock && lock->names.label && !lock->identity.cache[0] && !has_own_name(lock) &&
+	       !instances->items[0]->object.name;
 }
 
 static void add_instance(struct textbuf *buf, const struct entry *instance)
 {
 	const struct lock *lock = instance->example.key.lock;
-	const char *label = has_own_name(lock) ? lock->names.label : NULL;
+	char *object __autofree = lock_object_text(&instance->object);
+	const char *label = object ?: has_own_name(lock) ? lock->names.label : NULL;
 	char *name __autofree = xasprintf("%s%s%s", line_label(instance).text, label ? "  " : "", label ?: "");
 	const struct caller sums = sums_of(instance);
 

@@ -58,6 +58,7 @@ void entry_deinit(struct entry *entry)
 	free_lock(entry->example.key.lock);
 	if (cgroup)
 		free(cgroup->label);
+	lock_object_reset(&entry->object);
 	wait_stats_deinit(&entry->stats);
 	hold_stats_deinit(&entry->holds.stats);
 	for (size_t i = 0; i < entry->holds.inner.count; i++)
@@ -283,6 +284,8 @@ void entry_add(struct entry *entry, const struct entry *more)
 	hold_stats_add(&entry->holds.stats, &more->holds.stats);
 	entry->holds.open += more->holds.open;
 	add_inner_locks(entry, &more->holds.inner);
+	if (!entry->example.key.catch_all)
+		lock_object_add(&entry->object, &more->object);
 	entry->types |= more->types;
 	entry->divided |= more->divided;
 	add_callers(entry, &entry->callers, &more->callers);

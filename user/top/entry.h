@@ -39,6 +39,7 @@ struct entry {
 		struct row example;
 		struct hold_row hold_example;
 	};
+	struct lock_object object;	/* of a line by lock */
 	u64 types;			/* bit N for type N */
 	struct wait_stats stats;
 	struct hold_line holds;		/* only its stats, open and inner are used */

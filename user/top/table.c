@@ -20,6 +20,7 @@ struct table {
 
 char *line_title(const struct entry *entry)
 {
+	char *object __autofree = lock_object_text(&entry->object);
 	struct subject subject;
 
 	entry_subject(entry, &subject);
@@ -27,7 +28,8 @@ char *line_title(const struct entry *entry)
 		return xstrdup(subject.name);
 	if (entry->of_holds && entry->view == &views[VIEW_CALLER])
 		return xasprintf("%s  %s (%s)", subject.name, class_name(entry->example.key.lock), subject.type);
-	return xasprintf("%s%s(%s)", subject.name, *subject.name ? " " : "", subject.type);
+	return xasprintf("%s%s(%s)%s%s", subject.name, *subject.name ? " " : "", subject.type, object ? "  " : "",
+			 object ?: "");
 }
 
 struct short_text line_label(const struct entry *entry)

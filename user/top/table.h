@@ -16,7 +16,7 @@ struct short_text column_text(const struct state *state, size_t column, const st
 /* What the view is called, which for holds by caller is "site". */
 const char *view_name(const struct state *state);
 
-/* The name of a line, with its type where it has one. A new string. */
+/* The name of a line, with its type and object where it has them. A new string. */
 char *line_title(const struct entry *entry);
 
 /* The line's address or pid. Empty if it has neither. */

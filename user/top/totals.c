@@ -191,6 +191,19 @@ static void add_holds(struct snapshots *snapshots, const struct row_filter *row_
 	add_inner_locks(&totals->holds_by_view[VIEW_CLASS].entries, recording);
 }
 
+/* A lock's object is that of all its rows, and so is added once. */
+static void add_objects(struct view_totals *by_lock, bool of_holds, const struct set *locks)
+{
+	for (size_t i = 0; i < locks->count; i++) {
+		const struct lock *lock = locks->items[i];
+		const struct entry wanted = { &views[VIEW_LOCK], of_holds, .example.key.lock = lock };
+		struct entry *entry = set_find(&by_lock->entries, &wanted, entry_compare);
+
+		if (entry)
+			lock_object_add(&entry->object, &lock->object);
+	}
+}
+
 static void add_view_totals(struct view_totals *view_totals, const struct view_totals *more)
 {
 	view_totals->folded += more->folded;
@@ -251,6 +264,8 @@ void snapshots_add_rows(struct snapshots *snapshots, const struct recording *rec
 	row_filter_init(&row_filter, filter, recording, &unmatched);
 	add_waits(snapshots, &row_filter, recording);
 	add_holds(snapshots, &row_filter, recording);
+	add_objects(&snapshots->current.by_view[VIEW_LOCK], false, &recording->locks);
+	add_objects(&snapshots->current.holds_by_view[VIEW_LOCK], true, &recording->locks);
 	limit_lines(&snapshots->current);
 }
 
