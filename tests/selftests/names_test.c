@@ -300,8 +300,8 @@ TEST(locks_as_people_type_them)
 
 	if (!types)
 		SKIP(return, NO_TYPES);
-	result = run("lockctl record --no-samples %s -o /tmp/typed -L 'i_rwsem,&dentry->d_lock,&mm->mmap_lock-W' "
-		     "-J '1us@&sb->s_type->i_mutex_key#3' sh -c 'exec 3>/tmp/typed-file; %s; %s; %s'", types,
+	result = run("lockctl record --no-samples %s -o /tmp/typed -L 'i_rwsem,&dentry->d_lock,&mm->mmap_lock-W' %s sh -c 'exec 3>/tmp/typed-file; %s; %s; %s'",
+		     types, "-J '1us@&sb->s_type->i_mutex_key#3'",
 		     xasprintf(DO("member i_rwsem 3 %u"), flags_of(RWSEM)),
 		     xasprintf(DO("member d_lock 3 %u"), flags_of(SPINLOCK)),
 		     xasprintf(DO("member i_lock 3 %u"), flags_of(SPINLOCK)));
@@ -324,8 +324,8 @@ TEST(variable_selects_every_lock_inside_it)
 
 	if (!HAS_VARIABLES)
 		SKIP(return, NO_VARIABLES);
-	ASSERT_EQ(0, run("lockctl record --no-samples %s -o /tmp/inside -L '&fixture_cells,init_task' "
-			 "-J 1us@fixture_cells,1us@fixture_cells+8,1us@init_task sh -c '%s; %s; %s'", types,
+	ASSERT_EQ(0, run("lockctl record --no-samples %s -o /tmp/inside -L '&fixture_cells,init_task' -J %s sh -c '%s; %s; %s'",
+			 types, "1us@fixture_cells,1us@fixture_cells+8,1us@init_task",
 			 DO("script b0:1 e0:0 b8:1 e8:0 b252:1 e252:0"), DO("member global 0 1"),
 			 xasprintf(DO("member init_pi_lock 0 %u"), flags_of(RAW_SPINLOCK))).status);
 	report = measure("-l -i /tmp/inside");
