@@ -62,11 +62,11 @@ const diffTests = {
 		equal(first.replace('\u00b1', '+-').toLowerCase(), text.split('\n')[0]);
 		equal(await browser.texts('#summary pre'), [report(paths).trimEnd()]);
 		equal(await browser.texts('#changes td > .name'), ['alpha', 'beta', 'delta', 'gamma']);
-		const figures = await browser.texts('#changes tbody tr:nth-child(2) td:not(:first-child)');
+		const figures = await browser.texts('#changes tbody tr:nth-child(2) td:not(:last-child)');
 
 		equal(figures.slice(0, 3), ['200.00 us', '150.00 us', '-25%']);
 		ok(text.replace(/ +/g, ' ').includes(`${figures.join(' ').replace('\u00b1', '+-')} beta`));
-		match((await browser.texts('#changes tbody tr:last-child td:last-child'))[0], / ~$/);
+		match((await browser.texts('#changes tbody tr:last-child td:nth-child(4)'))[0], / ~$/);
 	},
 
 	async differential_graph_shows_what_is_gone_and_new(browser, show, stem) {

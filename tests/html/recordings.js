@@ -14,6 +14,7 @@
  * @property {number} [run]
  * @property {number} [slice]
  * @property {number} [pid]
+ * @property {string} [object] That the lock is in.
  * @property {{comm: string, pid: number, stack: string[]}} [owner]
  */
 
@@ -85,10 +86,13 @@ class Builder {
 		return this.define('stack', stack, () => ({ frames }));
 	}
 
-	/** @param {string} name */
-	lock(name) {
-		return this.define('lock', name,
-			id => ({ address: addressOf(id), family: 32, label: name, class: name }));
+	/**
+	 * @param {string} name
+	 * @param {string} [object]
+	 */
+	lock(name, object) {
+		return this.define('lock', [name, object],
+			id => ({ address: addressOf(id), family: 32, label: name, class: name, object }));
 	}
 
 	/**
@@ -100,11 +104,11 @@ class Builder {
 	}
 
 	/** @param {Waits} waits */
-	addWaits({ lock, comm, stack, count, ns, run, slice, pid, owner }) {
+	addWaits({ lock, comm, stack, count, ns, run, slice, pid, owner, object }) {
 		this.rows.push({
 			type: 'wait', run, slice, count, lock_type: 32, min_ns: ns, max_ns: ns,
 			total_ns: BigInt(count) * BigInt(ns), max_tid: pid || 1, max_comm: comm,
-			lock: this.lock(lock), stack: this.stack(stack), task: this.task(comm, pid),
+			lock: this.lock(lock, object), stack: this.stack(stack), task: this.task(comm, pid),
 			...owner && {
 				owner: 'task', owner_task: this.task(owner.comm, owner.pid),
 				owner_stack: this.stack(owner.stack),

@@ -138,6 +138,20 @@ const tests = {
 		]);
 	},
 
+	async a_lock_has_its_object(browser, show) {
+		const waits = { lock: 'inode.i_rwsem', comm: 'a', stack: ['b'], count: 1 };
+
+		await show(recordingOf({
+			header: { version: 2 },
+			waits: [{ ...waits, object: '/tmp/<b>', ns: 2 }, { ...waits, object: '/srv', ns: 1 }],
+		}));
+		equal(await browser.texts('#waits .note'), []);
+		await browser.click('#waits button', 'By lock');
+		equal(await browser.texts('#waits .name + .note'), ['/tmp/<b>', '/srv']);
+		await browser.click(NAMES, 'inode.i_rwsem');
+		match((await browser.texts('.details h3'))[0], /inode.i_rwsem \(\/tmp\/<b>, 0xffffffff81\w+\)$/);
+	},
+
 	async labels_have_the_pid_and_the_run(browser, show) {
 		await show(OWNED);
 		await browser.click('#waits button', 'By task');

@@ -34,7 +34,6 @@ function describeNoise({ noise, within_noise: within }) {
  */
 function diffColumns({ by }) {
 	return [
-		{ title: by, kind: 'name', value: row => row.names[0], notes: row => row.names.slice(1) },
 		{ title: 'before', kind: 'decimal', value: row => row.costs[0], text: row => row.before },
 		{ title: 'after', kind: 'decimal', value: row => row.costs[1], text: row => row.after },
 		{
@@ -45,6 +44,7 @@ function diffColumns({ by }) {
 			title: 'noise', kind: 'decimal', text: describeNoise,
 			value: row => row.noise ? parseFloat(row.noise.slice('+-'.length)) : undefined,
 		},
+		{ title: by, kind: 'name', value: row => row.names[0], notes: row => row.names.slice(1) },
 	];
 }
 
@@ -101,7 +101,10 @@ function diffGraph({ sides, per }, stacks, orders, format) {
 	});
 
 	graph.status.before(legend(CHANGE_STEPS.map(({ colour, mark, label }) => [colour, mark + label])));
-	return [graph.node, hint('Colours do not tell a change from noise.')];
+	return [
+		graph.node,
+		hint('Widths of both are the sum of the two costs. Only the tables tell a change from noise.'),
+	];
 }
 
 /**
