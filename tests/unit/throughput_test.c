@@ -56,7 +56,7 @@ UNIT(diff_leads_with_the_rate_of_progress)
 	PARSED(json, as_json);
 
 	EXPECT_TRUE(starts_with(text.out, "throughput: +95% (noise unknown), from 13382 to 26134 operations per second\n"));
-	EXPECT_HAS(csv.out, "\n# throughput: 13382.000000, 26134.000000, 0.952922, \n");
+	EXPECT_HAS(csv.out, "\n# throughput: 13382.000000, 26134.000000, 0.952922, ");
 	EXPECT_STREQ("13382.0", json_at(json, "/throughput/before"));
 	EXPECT_STREQ("26134.0", json_at(json, "/throughput/after"));
 	EXPECT_STREQ("0.952922", json_at(json, "/throughput/change"));
@@ -196,7 +196,7 @@ UNIT(interval_covers_the_true_change)
 			misses += cases[i].ratio - 1 < throughput.low || cases[i].ratio - 1 > throughput.high;
 		}
 		TH_LOG("case %zu: %d of 4000", i, misses);
-		EXPECT_TRUE(misses > 10 && misses < (cases[i].drift ? 240 : 200));
+		EXPECT_TRUE(misses > 10 && misses < 200);
 	}
 }
 
