@@ -36,7 +36,7 @@ lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o o
 lockctl-y += $(addprefix module/lock/, describe.o matcher.o object.o owner.o slab.o spincheck.o)
 lockctl-$(CONFIG_PERF_EVENTS) += module/lock/spinloop.o
 lockctl-$(CONFIG_PREEMPT_RT) += module/lock/rwbase.o
-lockctl-y += $(addprefix module/stack/, callchain.o stacks.o)
+lockctl-y += $(addprefix module/stack/, callchain.o helpers.o stacks.o)
 ifdef CONFIG_X86
 lockctl-$(CONFIG_UNWINDER_ORC) += $(addprefix module/stack/, orc_cache.o unwinder.o)
 endif

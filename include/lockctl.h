@@ -389,6 +389,9 @@ enum lockctl_holds_attr {
 	LOCKCTL_HOLDS_DELAY,		/* flag: inject DELAYS before each release, and not after
 					 * waits. A trial needs it for SITE_RELEASE.
 					 */
+	LOCKCTL_HOLDS_HELPERS,		/* as START_STACK_RANGES: functions that take a lock for their
+					 * callers. HOLD_SITE is the first frame outside them.
+					 */
 	__LOCKCTL_HOLDS_COUNT,
 };
 
@@ -593,7 +596,8 @@ enum lockctl_hold_attr {
 					 * holds whose nanoseconds have N bits
 					 */
 	LOCKCTL_HOLD_CALLERS,		/* u64[], a stack through SITE, to name a lock in a kmalloc
-					 * cache by, as with ROW_SIGHTING
+					 * cache by, as with ROW_SIGHTING. Like ROW_STACK, it starts
+					 * with any frames in HOLDS_HELPERS.
 					 */
 	LOCKCTL_HOLD_ACTIVITY,		/* u32, enum lockctl_activity: the row is not of whole holds,
 					 * and has only ROW_COUNT and ROW_TOTAL_NS of that activity.
@@ -952,14 +956,15 @@ enum lockctl_trace_attr {
 	LOCKCTL_TRACE_CALLEES,		/* u64[], at most LOCKCTL_MAX_CALLEES: log calls of the
 					 * functions at these addresses
 					 */
+	LOCKCTL_TRACE_HELPERS,		/* as HOLDS_HELPERS, for the @site of TRACE_OVERHEAD */
 	__LOCKCTL_TRACE_COUNT,
 };
 
 /* With the members of struct lockctl_trace_event that each sets. The others are undefined. */
 enum lockctl_trace_kind {
-	LOCKCTL_TRACE_ACQUIRE,		/* the lock @object, its @type and @class_id; @site as HOLD_SITE;
-					 * @value: the time in the lock function. A function that
-					 * calls another logs the acquisition again.
+	LOCKCTL_TRACE_ACQUIRE,		/* the lock @object, its @type and @class_id; @site: where the
+					 * lock function returns to; @value: the time in it. A function
+					 * that calls another logs the acquisition again.
 					 */
 	LOCKCTL_TRACE_RELEASE,		/* @object and @type, like the next three */
 	LOCKCTL_TRACE_ASK,		/* a lock function that may sleep is entered */
@@ -973,7 +978,9 @@ enum lockctl_trace_kind {
 	LOCKCTL_TRACE_WAKE,		/* of the thread @value. @type: enum lockctl_wake_flag */
 	LOCKCTL_TRACE_CALL,		/* of one of CALLEES */
 	LOCKCTL_TRACE_RETURN,
-	LOCKCTL_TRACE_OVERHEAD,		/* the time since the previous event was the hooks' own */
+	LOCKCTL_TRACE_OVERHEAD,		/* the time since the previous event, an ACQUIRE, was the hooks'
+					 * own. @site: its caller outside TRACE_HELPERS, or 0.
+					 */
 	LOCKCTL_TRACE_IRQ_ENTER,	/* of a hard interrupt that is inside no other */
 	LOCKCTL_TRACE_IRQ_EXIT,
 };

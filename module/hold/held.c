@@ -162,14 +162,28 @@ static unsigned long unwind_site(struct hold_cpu *cpu)
 	return 0;
 }
 
+/* Makes the site of @new that of the code that wanted the lock. Returns where the lock function returns to. */
+static unsigned long find_site(struct hold_cpu *cpu, struct open_hold *new)
+{
+	unsigned long site = is_trampoline(cpu->holds, new->site) ? unwind_site(cpu) : new->site;
+	const struct ranges *helpers = &cpu->holds->helpers;
+
+	new->site = site;
+	if (!may_be_in_helper(cpu->helper_filter, site) || !ranges_contain_call(helpers, site) ||
+	    !may_unwind())
+		return site;
+	new->site = lc_helpers_find_caller(helpers, &cpu->trace, site) ?: site;
+	lc_hold_sample_helper(cpu, new, site);
+	return site;
+}
+
 void lc_held_add(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 {
 	struct open_hold *held = cpu->fast_limit == cpu->stack ?
 				 find_held(cpu, new->lock, held_type(new), HELD_ACQUIRING) : NULL;
+	unsigned long site = find_site(cpu, new);
 	u64 stack = 0;
 
-	if (is_trampoline(cpu->holds, new->site))
-		new->site = unwind_site(cpu);
 	if (cpu->holds->key & LOCKCTL_KEY_STACK && may_unwind()) {
 		struct hold_key key;
 
@@ -177,8 +191,7 @@ void lc_held_add(struct hold_cpu *cpu, struct open_hold *new, u64 now)
 		/* Others' holds have a stack only if they can cause waiting that counts. */
 		if (!(key.kind & HOLD_UNCOUNTED) ||
 		    lc_waiters_is_contended(cpu->holds, new->lock, held_type(new)))
-			stack = lc_stacks_intern_from(&cpu->holds->capture->stacks, &cpu->trace,
-						      new->site, new->site);
+			stack = lc_stacks_intern_from(&cpu->holds->capture->stacks, &cpu->trace, site, site);
 	}
 	if (held) {
 		held->site = new->site;
@@ -223,8 +236,10 @@ void lc_held_acquired(unsigned long lock, unsigned long site, u64 kind)
 		count_recursion();
 		return;
 	}
-	for_each_hold_cpu(cpu, &probe)
+	for_each_hold_cpu(cpu, &probe) {
+		new.site = site;
 		lc_held_add(cpu, &new, probe.now);
+	}
 	hold_probe_exit(&probe);
 }
 
@@ -238,10 +253,13 @@ void lc_held_acquired_outer(unsigned long lock, unsigned long site, unsigned int
 		return;
 	for_each_hold_cpu(cpu, &probe) {
 		inner = find_held(cpu, lock, type, 0);
-		if (inner && held_is_whole(inner) && (s64)(inner->start + cpu->skew - since) >= 0)
-			inner->site = is_trampoline(cpu->holds, site) ? unwind_site(cpu) : site;
-		else
+		new.site = site;
+		if (inner && held_is_whole(inner) && (s64)(inner->start + cpu->skew - since) >= 0) {
+			find_site(cpu, &new);
+			inner->site = new.site;
+		} else {
 			lc_held_add(cpu, &new, probe.now);
+		}
 	}
 	hold_probe_exit(&probe);
 }

@@ -49,7 +49,8 @@ static __always_inline bool held_push_fast(unsigned long lock, unsigned long sit
 	struct hold_cpu *cpu = raw_cpu_read(lc_hold_only);
 	struct open_hold *held = cpu->top;
 
-	if (unlikely(held >= cpu->fast_limit || (may_be_inner && held[-1].lock == lock))) {
+	if (unlikely(held >= cpu->fast_limit || may_be_in_helper(cpu->helper_filter, site) ||
+		     (may_be_inner && held[-1].lock == lock))) {
 		compat_irq_restore(flags);
 		return false;
 	}

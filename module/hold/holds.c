@@ -107,6 +107,7 @@ size_t lc_holds_bytes(const struct holds *holds, u32 entries)
 	if (!holds)
 		return 0;
 	return sizeof(*holds) + lc_waiters_bytes() + lc_saved_holds_bytes() +
+	       ranges_bytes(&holds->helpers) + HELPER_FILTER_SIZE +
 	       lc_table_bytes_for(callers_shape, CALLER_ENTRIES) +
 	       DRAIN_WEIGHTS * sizeof(struct instance_weight) +
 	       num_possible_cpus() *
@@ -161,6 +162,7 @@ static int alloc_state(struct holds *holds, unsigned int index, unsigned int cac
 		return -ENOMEM;
 	holds->cpus[index] = cpu;
 	cpu->holds = holds;
+	cpu->helper_filter = holds->helper_filter;
 	cpu->id = index / 2;
 	cpu->by_address = needs_all_addresses(holds);
 	cpu->stack->lock = (unsigned long)cpu;
@@ -186,7 +188,8 @@ int lc_holds_alloc_tables(struct holds *holds, u32 entries)
 		return 0;
 	entries = rows_per_cpu(holds, entries);
 	holds->cpus = kvcalloc(2 * nr_cpu_ids, sizeof(*holds->cpus), GFP_KERNEL);
-	if (!holds->cpus)
+	holds->helper_filter = kvzalloc(HELPER_FILTER_SIZE, GFP_KERNEL);
+	if (!holds->cpus || !holds->helper_filter)
 		return -ENOMEM;
 	err = lc_waiters_init(holds) ?: lc_saved_holds_init(holds) ?:
 	      init_weights(&holds->drain_weights, DRAIN_WEIGHTS, NUMA_NO_NODE) ?:
@@ -219,6 +222,8 @@ void lc_holds_free(struct holds *holds)
 		if (holds->cpus[i])
 			free_state(holds->cpus[i]);
 	kvfree(holds->cpus);
+	kvfree(holds->helper_filter);
+	ranges_deinit(&holds->helpers);
 	lc_table_deinit(&holds->callers);
 	kvfree(holds->drain_weights.list);
 	lc_saved_holds_deinit(holds);
@@ -385,6 +390,7 @@ void lc_holds_start(struct holds *holds, u64 types)
 	lockdep_assert_held(&lc_dispatch_mutex);
 
 	holds->types = types;
+	lc_helpers_fill_filter(&holds->helpers, holds->helper_filter);
 	on_each_state(holds, link_state, NULL);
 }
 

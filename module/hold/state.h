@@ -16,6 +16,7 @@
 #include "core/capture.h"
 #include "hold/holds.h"
 #include "lib/clock.h"
+#include "stack/helpers.h"
 
 /* A hold's own part of a kind. */
 #define KIND_DOWNGRADED	BIT_ULL(19)	/* the read side of a downgrade, which is no acquisition */
@@ -152,6 +153,7 @@ struct hold_cpu {
 	struct hold_entry *cache;	/* of @filling */
 	u64 member_tag;			/* as @own_tag, but tasks that are counted alike share it */
 	s64 until_weighing;		/* of the hold time of light locks */
+	const u8 *helper_filter;	/* that of @holds */
 
 	struct holds *holds;
 	const struct task_struct *task;	/* that the tags are of, or NULL; compared, never dereferenced */
@@ -208,6 +210,8 @@ struct holds {
 
 	struct lockctl_range trampolines[MAX_TRAMPOLINES];
 	bool unwinds_sites;		/* a site has been one of those */
+	struct ranges helpers;		/* see stack/helpers.h */
+	u8 *helper_filter;		/* empty during the calibration */
 
 	struct hold_cpu **cpus;		/* by 2 * CPU + in_nmi(); NULL for an impossible CPU */
 	struct table callers;		/* by site and class: a stack ID */

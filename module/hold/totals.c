@@ -42,22 +42,34 @@ u32 lc_hold_class(struct hold_cpu *cpu, unsigned long lock)
 
 /*
  * Unwinding each acquisition would cost too much, so one stack stands for all of a site and class.
- * It is taken at a release, whose callers are nearly always those of the acquisition.
+ * If there is none yet, it is taken from the frame @from on, with @first in its place.
  */
-static u32 find_callers(struct hold_cpu *cpu, const struct hold_info *info, u32 class)
+static u32 sample_callers(struct hold_cpu *cpu, unsigned long site, u32 class, unsigned long from,
+			  unsigned long first)
 {
-	const u64 key[] = { info->held->site, class };
+	const u64 key[] = { site, class };
 	struct holds *holds = cpu->holds;
-	u64 *entry = key[0] ? lc_table_insert(&holds->callers, key) : NULL;
+	u64 *entry = site ? lc_table_insert(&holds->callers, key) : NULL;
 	u64 *stack;
 
 	if (!entry)
 		return NO_STACK;
 	stack = entry + ARRAY_SIZE(key);
-	if (!READ_ONCE(*stack) && info->release_site && may_unwind())
-		WRITE_ONCE(*stack, lc_stacks_intern_from(&holds->capture->stacks, &cpu->trace,
-							 info->release_site, key[0]));
+	if (!READ_ONCE(*stack) && from && may_unwind())
+		WRITE_ONCE(*stack, lc_stacks_intern_from(&holds->capture->stacks, &cpu->trace, from, first));
 	return READ_ONCE(*stack);
+}
+
+static u32 known_callers(struct holds *holds, unsigned long site, u32 class)
+{
+	const u64 *entry = lc_table_find(&holds->callers, (const u64[]){ site, class });
+
+	return entry ? READ_ONCE(entry[2]) : NO_STACK;
+}
+
+void lc_hold_sample_helper(struct hold_cpu *cpu, const struct open_hold *held, unsigned long helper_site)
+{
+	sample_callers(cpu, held->site, lc_hold_class(cpu, held->lock), helper_site, helper_site);
 }
 
 static bool is_in_target(const struct hold_cpu *cpu, const struct hold_info *info)
@@ -98,8 +110,11 @@ static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *
 		if (cpu->holds->key & LOCKCTL_KEY_CGROUP)
 			key->cgroup = cgroup_id_of(info->task);
 	}
+	/* The callers of a release are nearly always those of the acquisition. */
 	if (lookup->needs_caller_sample)
-		extras.callers = find_callers(cpu, info, lookup->kind);
+		extras.callers = sample_callers(cpu, held->site, lookup->kind, info->release_site, held->site);
+	else
+		extras.callers = known_callers(cpu->holds, held->site, lookup->kind);
 	if (extras.callers)
 		match.nr_callers = lc_stacks_frames(&capture->stacks, extras.callers, &match.callers);
 	if (!cpu->holds->counts || !is_in_target(cpu, info) || !lc_capture_matches(capture, &match))
@@ -438,15 +453,13 @@ struct hold_entry *lc_hold_handoff_entry(struct hold_cpu *cpu, const struct hold
 	u64 tag = hold_tag(identity_tag(key->task.start_time, key->task.tid, key->task.exec_id),
 			   key->kind | HOLD_HANDOFF);
 	struct hold_entry *entry = find_entry(cpu, key->lock, key->site, tag);
-	const u64 *callers;
 
 	if (entry->tag)
 		return entry;
 	entry->key = *key;
 	entry->key.kind |= HOLD_HANDOFF;
 	init_entry(cpu, entry, tag, now);
-	callers = lc_table_find(&cpu->holds->callers, (const u64[]){ key->site, key->kind & KIND_CLASS });
-	entry->totals.callers = callers ? READ_ONCE(callers[2]) : NO_STACK;
+	entry->totals.callers = known_callers(cpu->holds, key->site, key->kind & KIND_CLASS);
 	return entry;
 }
 

@@ -39,6 +39,9 @@ struct hold_totals *lc_hold_activity(struct hold_cpu *cpu, const struct hold_key
 /* Returns the lock's KIND_CLASS. */
 u32 lc_hold_class(struct hold_cpu *cpu, unsigned long lock);
 
+/* At the acquisition of @held in a lock helper, whose frames tell which lock that is. */
+void lc_hold_sample_helper(struct hold_cpu *cpu, const struct open_hold *held, unsigned long helper_site);
+
 void lc_hold_count_lost(struct hold_cpu *cpu, const struct hold_info *info,
 			enum lockctl_hold_loss reason);
 

@@ -17,6 +17,7 @@ const struct nla_policy lc_nl_holds_policy[__LOCKCTL_HOLDS_COUNT] = {
 	[LOCKCTL_HOLDS_FOLD_TASKS] = { .type = NLA_FLAG },
 	[LOCKCTL_HOLDS_NO_MAIN_TID] = { .type = NLA_FLAG },
 	[LOCKCTL_HOLDS_DELAY] = { .type = NLA_FLAG },
+	[LOCKCTL_HOLDS_HELPERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 };
 
 int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
@@ -46,7 +47,7 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 	capture->holds->no_main_tid = nla_find_nested(nest, LOCKCTL_HOLDS_NO_MAIN_TID);
 	capture->holds->delay_release = lc_inject_before_release;
 	capture->delays.at_release = nla_find_nested(nest, LOCKCTL_HOLDS_DELAY);
-	return 0;
+	return lc_nl_read_ranges(&capture->holds->helpers, nla_find_nested(nest, LOCKCTL_HOLDS_HELPERS), extack);
 }
 
 int lc_nl_put_holds_info(struct sk_buff *skb)

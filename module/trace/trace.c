@@ -25,26 +25,39 @@ DEFINE_PER_CPU(struct trace_cpu, lc_trace_cpus);
 
 static struct trace *attached;
 
-/*
- * A miss takes too long to leave to the calibration, so it logs its own time. Interrupts are off,
- * and were as in @flags before. pfn_valid() uses RCU, and so lockdep, which must be told that.
- */
-static noinline void fill_lookup(struct slab_lookup *lookup, struct lockctl_trace_event *acquire,
-				 unsigned long flags)
+static void fill_lookup(struct slab_lookup *lookup, struct lockctl_trace_event *acquire)
 {
-	struct lockctl_trace_event *event = raw_cpu_read(lc_trace_cpus.next);
-
-	acquire->class_id = CLASS_NONE;
-	if (!rcu_is_watching())
-		return;
-	if (!raw_irqs_disabled_flags(flags))
-		trace_hardirqs_off();
 	lc_slab_lookup_fill(lookup, acquire->object, 0);
 	acquire->class_id = FIELD_GET(KIND_CLASS, lookup->kind);
 	if (!test_bit(acquire->class_id, attached->classes))
 		set_bit(acquire->class_id, attached->classes);
+}
+
+/*
+ * A miss in @lookup takes too long to leave to the calibration, and so does unwinding from a lock
+ * helper. These log their own time. Interrupts are off, and were as in @flags before.
+ * pfn_valid() and the unwinder use RCU, and so lockdep, which must be told that.
+ */
+static noinline void describe_acquire(struct slab_lookup *lookup, struct lockctl_trace_event *acquire,
+				      unsigned long flags)
+{
+	const struct ranges *helpers = raw_cpu_read(lc_trace_cpus.helpers);
+	struct lockctl_trace_event *event = raw_cpu_read(lc_trace_cpus.next);
+	bool is_valid = slab_lookup_is_valid(lookup, acquire->object, 0);
+	bool in_helper = helpers && ranges_contain_call(helpers, acquire->site);
+
+	acquire->class_id = is_valid ? FIELD_GET(KIND_CLASS, lookup->kind) : CLASS_NONE;
+	if ((is_valid && !in_helper) || !rcu_is_watching())
+		return;
+	if (!raw_irqs_disabled_flags(flags))
+		trace_hardirqs_off();
+	if (!is_valid)
+		fill_lookup(lookup, acquire);
 	raw_cpu_write(lc_trace_cpus.next, event + 1);
 	event->kind = LOCKCTL_TRACE_OVERHEAD;
+	event->site = !in_helper ? 0 :
+		      lc_helpers_find_caller(helpers, &attached->buffers[raw_smp_processor_id()].backtrace,
+					     acquire->site);
 	event->ns = stamp_now();
 	if (!raw_irqs_disabled_flags(flags))
 		trace_hardirqs_on();
@@ -62,10 +75,10 @@ void lc_trace_acquired(unsigned long lock, unsigned long site, unsigned int type
 		event->type = trace_type(type, flags);
 		event->value = clamp_t(s64, event->ns - asked, 0, U32_MAX);
 		lookup = raw_cpu_read(lc_trace_cpus.lookups) + hash_long(lock, TRACE_LOOKUP_BITS);
-		if (likely(slab_lookup_is_valid(lookup, lock, 0)))
+		if (likely(slab_lookup_is_valid(lookup, lock, 0) && !raw_cpu_read(lc_trace_cpus.helpers)))
 			event->class_id = FIELD_GET(KIND_CLASS, lookup->kind);
 		else
-			fill_lookup(lookup, event, flags);
+			describe_acquire(lookup, event, flags);
 	}
 	compat_irq_restore(flags);
 }
@@ -163,6 +176,7 @@ static void set_buffers(const struct trace *trace)
 
 		cpu->events = trace ? trace->buffers[n].events : NULL;
 		cpu->lookups = trace ? trace->buffers[n].lookups : NULL;
+		cpu->helpers = trace && trace->helpers.nr ? &trace->helpers : NULL;
 	}
 }
 
@@ -397,6 +411,7 @@ void lc_trace_free(struct trace *trace)
 	for (cpu = 0; trace->buffers && cpu < nr_cpu_ids; cpu++)
 		vfree(trace->buffers[cpu].events);
 	kvfree(trace->buffers);
+	ranges_deinit(&trace->helpers);
 	kfree(trace->callees);
 	kfree(trace);
 }

@@ -10,6 +10,7 @@
 #include "core/capture.h"
 #include "lib/clock.h"
 #include "lib/compat.h"
+#include "stack/helpers.h"
 
 #define TRACE_LOOKUP_BITS	9
 
@@ -24,6 +25,7 @@ struct trace_cpu {
 	struct lockctl_trace_event *limit;	/* no higher than @next outside a window */
 	struct lockctl_trace_event *events;
 	struct slab_lookup *lookups;
+	const struct ranges *helpers;		/* NULL if there are none */
 	bool in_receive_softirq;
 };
 
@@ -33,12 +35,14 @@ struct trace_buffer {
 	struct lockctl_trace_event *events;
 	struct slab_lookup *lookups;
 	u32 count;			/* of the last window */
+	struct backtrace backtrace;
 };
 
 struct trace {
 	struct capture *capture;
 	struct trace_buffer *buffers;	/* by CPU */
 	struct callees *callees;	/* or NULL */
+	struct ranges helpers;
 	pid_t client;
 	u32 capacity;
 	bool is_open;

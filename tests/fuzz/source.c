@@ -2,7 +2,7 @@
 /* A source file, of which annotate quotes lines. */
 #include <string.h>
 
-#include "annotate/srcline.h"
+#include "annotate/source.h"
 #include "fuzz/fuzz.h"
 
 static bool run(const char *bytes, size_t size)

@@ -81,11 +81,26 @@ static inline const struct way *next_seen_way(const struct way *way)
 	for (const struct way *each = next_seen_way(ways); (each); \
 	     (each) = next_seen_way((each) + 1))
 
-#define row_at(report, site, way)	row_with(report, "caller", xasprintf("%s_%s+", site, way))
+/* The rows of a site. lock_sock() takes the socket's inner spinlock for it too, which is left out. */
+static inline struct json_object *rows_of_site(struct json_object *report, const char *way)
+{
+	struct json_object *only = json_object_new_object(), *rows = json_object_new_array();
+
+	for (size_t i = 0; i < length(report, "rows"); i++) {
+		struct json_object *row = json_object_array_get_idx(at(report, "rows"), i);
+
+		if (strcmp(way, "socket") || !strcmp(text(row, "type"), "socket"))
+			json_object_array_add(rows, json_object_get(row));
+	}
+	json_object_object_add(only, "rows", rows);
+	return only;
+}
+
+#define row_at(report, site, way)	row_with(rows_of_site(report, way), "caller", xasprintf("%s_%s+", site, way))
 
 /* 0 if there is no such row. */
 #define sum_at(report, site, way, key) \
-	sum_of(at(report, "rows"), "caller", xasprintf("%s_%s+", site, way), key)
+	sum_of(at(rows_of_site(report, way), "rows"), "caller", xasprintf("%s_%s+", site, way), key)
 
 #define EXPECT_NEAR(truth, measured, tolerance, format, ...) do {			\
 	double ratio_ = (double)(measured) / (double)(truth);				\

@@ -57,6 +57,56 @@ TEST(every_acquisition_is_counted)
 	expect_every_way(_metadata, capture_end(job));
 }
 
+/* Alone, a capture has the fast path, which has to leave these to the slow one. */
+TEST(sites_are_outside_lock_helpers)
+{
+	struct json_object *report, *row;
+	struct job job;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	job = holds_begin("-p %d", getpid());
+	take("mutex_helper");
+	take("socket");
+	report = capture_end(job);
+	EXPECT_EQ(FIRSTS, sum_at(report, "first", "mutex_helper", "acquired"));
+	EXPECT_EQ(SECONDS, sum_at(report, "second", "mutex_helper", "acquired"));
+#ifndef __powerpc64__
+	EXPECT_EQ(0, rows_at(report, "lock_sock_nested+", "acquired"));
+#endif
+
+	job = holds_begin("-p %d -v --max-stack 1 -S inner_lock_nested", getpid());
+	take("mutex_helper");
+	take("mutex");
+	report = capture_end(job);
+	EXPECT_EQ(FIRSTS + SECONDS, number(report, "total.acquired"));
+	row = row_at(report, "first", "mutex_helper");
+	ASSERT_EQ(3, length(row, "stack"));
+	EXPECT_HAS(text(row, "stack.0.symbol"), "inner_lock_nested");
+}
+
+static void wait_in_helper(void)
+{
+	pid_t holder = start_holder("sites mutex_helper 0 0 1 0 0 keep");
+
+	hand_over(holder, in_child(fixture("sites mutex_helper 1 0 0 0 0")));
+}
+
+TEST(waiters_and_owners_are_outside_lock_helpers)
+{
+	struct job callers, traced, owners;
+
+	if (!HAS_FTRACE || HAS_LOCKDEP || IS_RT)
+		SKIP(return, "needs the function tracer, and a mutex that waits once and only if it is held");
+	callers = capture_begin("-a -L sites_mutex --max-stack 1");
+	traced = capture_begin("-a -L sites_mutex --source tracepoints");
+	owners = capture_begin("-a -L sites_mutex --owner-function");
+	wait_in_helper();
+	EXPECT_HAS(text(capture_end(callers), "rows.0.caller"), "first_mutex_helper+");
+	EXPECT_HAS(text(capture_end(traced), "rows.0.caller"), "inner_lock_nested");
+	EXPECT_STREQ("second_mutex_helper", text(capture_end(owners), "rows.0.function"));
+}
+
 TEST(failed_attempts_are_not_counted)
 {
 	struct json_object *report;

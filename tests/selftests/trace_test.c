@@ -95,6 +95,30 @@ static unsigned int type_of(const struct way *way)
 	return is_way_of(way->type, "rwsem") ? mode : LOCKCTL_TYPE_SPIN | mode;
 }
 
+TEST(callers_of_lock_helpers_are_logged)
+{
+	const struct lockctl_range caller = range_of("first_mutex_helper");
+	struct lockctl_range helpers[] = { range_of("inner_lock_nested"), range_of("outer_lock_nested") };
+	struct capture_config config = { .no_waits = true, .trace = { lock_functions } };
+	const struct trace_window *window;
+	struct client client = {};
+	bool is_sorted = helpers[0].start < helpers[1].start;
+	u64 found = 0;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	*append(&config.trace.helpers) = helpers[!is_sorted];
+	*append(&config.trace.helpers) = helpers[is_sorted];
+	ASSERT_EQ(0, client_open(&client) ?: capture_start(&client, &config));
+	window = window_of(&client, take("mutex_helper"));
+	client_close(&client);
+	for_each_of(cpu, window->cpus)
+		for_each_of(event, *cpu)
+			found += event->kind == LOCKCTL_TRACE_OVERHEAD && event->site > caller.start &&
+				 event->site <= caller.end;
+	EXPECT_EQ(FIRSTS, found);
+}
+
 FIXTURE(trace) {
 	struct client client;
 };

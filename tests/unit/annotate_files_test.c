@@ -66,6 +66,23 @@ UNIT(user_code_comes_from_its_file)
 	EXPECT_JSON("2", "/instructions/0/inlined_at/line");
 }
 
+UNIT(hot_lines_come_first)
+{
+	FIXTURE_PROFILE(fixture, "x86_64");
+	const struct function *function;
+
+	add_program(&fixture);
+	function = fixture.recording.profile.functions.items[0];
+	hit(&fixture, function, function->size - 1, 3);
+	EXPECT_HAS(run(&fixture, "one"), "cycles\n\nHottest lines:\n    100.00%        4  one.c:3  int puts(");
+	EXPECT_TRUE(strstr(fixture.output, "Hottest spots") < strstr(fixture.output, "  address  "));
+	EXPECT_JSON("4", "/lines/0/hits");
+	EXPECT_JSON("absent", "/lines/1");
+	EXPECT_JSON("absent", "/no_source");
+	shell("rm one.c");
+	EXPECT_HAS(run(&fixture, "one"), "/one.c cannot be read");
+}
+
 UNIT(source_files_may_be_anything)
 {
 	static const char *const answers[][2] = {
@@ -100,6 +117,7 @@ UNIT(only_the_file_that_ran_is_used)
 	*append(&fixture.request.debug_files) = xstrdup("stripped");
 	EXPECT_HAS(run(&fixture, "twin"), "mov (%rdi),%rax");
 	EXPECT_LACKS(fixture.output, "two.c");
+	EXPECT_HAS(fixture.output, "no source lines: found no DWARF for twin in built");
 	EXPECT_HAS(warning(&fixture), "built is not used");
 	*append(&fixture.request.debug_files) = xstrdup("debug");
 	EXPECT_HAS(run(&fixture, "twin"), "two.c:2");
@@ -130,14 +148,15 @@ UNIT(vmlinux_is_checked_and_kaslr_undone)
 	EXPECT_HAS(run(&fixture, NULL), "two.c:2");
 	/* The code is still the recording's. */
 	EXPECT_JSON("\"50\"", "/instructions/0/bytes");
-	shell("strip -g -o stripped built && mv built vmlinux");
+	shell("strip -g -o stripped built");
 	fixture.request.vmlinux = "stripped";
-	run(&fixture, NULL);
-	EXPECT_HAS(warning(&fixture), "no source lines from stripped: it has no DWARF");
+	EXPECT_HAS(run(&fixture, NULL), "\nno source lines: stripped has no DWARF");
+	shell("mv built vmlinux");
 	fixture.request.vmlinux = NULL;
 	EXPECT_HAS(run(&fixture, NULL), "two.c:2");
 	fixture.recording.origin.build_id[0] ^= 1;
 	EXPECT_LACKS(run(&fixture, NULL), "two.c");
+	EXPECT_HAS(json_at(fixture.json, "/no_source"), "found no vmlinux with DWARF and the build ID");
 	fixture.request.vmlinux = "vmlinux";
 	EXPECT_HAS(run(&fixture, NULL), "vmlinux is not the kernel that ran");
 }
@@ -152,7 +171,7 @@ UNIT(module_twins_are_told_by_their_neighbours)
 	*append(&fixture.request.debug_files) = xstrdup("built");
 	add_built(&fixture, module, "twin", 2, MODULE);
 	EXPECT_LACKS(run(&fixture, "twin"), ".c:");
-	EXPECT_HAS(warning(&fixture), "do not tell which function is twin");
+	EXPECT_HAS(fixture.output, "do not tell which function is twin");
 	add_built(&fixture, module, "one", 1, MODULE);
 	EXPECT_HAS(run(&fixture, "twin"), "two.c:2");
 	EXPECT_HAS(run(&fixture, "one"), "one.c:3");

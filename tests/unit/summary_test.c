@@ -491,7 +491,7 @@ UNIT(refusals)
 		{ "--folded --stacks heap", 2, "neither wait nor cpu" },
 		{ "--folded -E 3", 2, "use head" },
 		{ "-x ,", 2, "-x: a report is not one table" },
-		{ "--vmlinux a", 2, "already has its names" },
+		{ "--kallsyms a", 2, "already has its names" },
 		{ "--kallsyms a", 2, "already has its names" },
 	};
 

@@ -3,10 +3,9 @@
 #include <sys/utsname.h>
 
 #include "annotate/hot_spots.h"
-#include "annotate/kernel_srcline.h"
 #include "annotate/objdump.h"
 #include "annotate/select.h"
-#include "annotate/srcline.h"
+#include "annotate/source.h"
 #include "elf/branches.h"
 #include "elf/demangle.h"
 #include "elf/dso_file.h"
@@ -18,22 +17,22 @@
 /* What an annotation is made from. */
 struct inputs {
 	const struct recording *recording;
-	struct debug_files given;
+	struct given_files given;
 	struct dso_file *image;	/* NULL unless the code comes from a file */
 };
 
 static void inputs_deinit(struct inputs *inputs)
 {
 	dso_file_close(inputs->image);
-	debug_files_deinit(&inputs->given);
+	given_files_deinit(&inputs->given);
 }
 
 /* Prefer a --debug-file, which may be less stripped than the file that ran. */
-static struct dso_file *open_image(const struct dso *dso, const struct debug_files *given,
+static struct dso_file *open_image(const struct dso *dso, const struct given_files *given,
 				   struct error *err)
 {
 	for (size_t i = 0; i < given->count; i++) {
-		const struct debug_file *item = &given->items[i];
+		const struct given_file *item = &given->items[i];
 		struct dso copy = *dso;
 		GElf_Shdr text;
 
@@ -169,8 +168,8 @@ static void instruction_deinit(struct instruction *row)
 {
 	free(row->text);
 	free(row->target_name);
-	free(row->position.file);
-	free(row->inlined_at.file);
+	position_deinit(&row->position);
+	position_deinit(&row->inlined_at);
 	free(row->source);
 }
 
@@ -208,25 +207,74 @@ static void drop_padding(struct annotation *annotation)
 	}
 }
 
-static bool add_positions_from(struct annotation *annotation, const struct elf_file *file)
+static bool is_recorded(const struct elf_file *file, const struct recording *recording)
 {
-	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	bool found = dwarf && add_positions(annotation, file, dwarf, annotation->address);
+	for (size_t i = 0; i < recording->profile.dsos.count; i++) {
+		const struct dso *dso = recording->profile.dsos.items[i];
 
-	dwarf_end(dwarf);
-	return found;
+		if (has_build_id(file, dso->build_id))
+			return true;
+	}
+	return has_build_id(file, recording->origin.build_id);
 }
 
-static void add_user_positions(struct annotation *annotation, const struct inputs *inputs)
+static int open_given_files(struct inputs *inputs, const struct annotate_config *config,
+			    struct string_list *warnings, struct error *err)
 {
-	for (size_t i = 0; i < inputs->given.count; i++) {
-		const struct elf_file *file = &inputs->given.items[i].file;
+	struct given_files *given = &inputs->given;
 
-		if (has_build_id(file, annotation->function->dso->build_id) &&
-		    add_positions_from(annotation, file))
-			return;
+	if (given_files_open(given, config->vmlinux, inputs->recording->origin.build_id, &config->debug_files, err))
+		return -1;
+	for (size_t i = 0; i < given->count; i++)
+		if (!is_recorded(&given->items[i].file, inputs->recording))
+			*append(warnings) = xasprintf("%s is not used: no sampled code has its build ID (%s)",
+						      given->items[i].path, given->items[i].file.build_id ?: "it has none");
+	return 0;
+}
+
+static int add_positions(struct annotation *annotation, const struct inputs *inputs, struct error *err)
+{
+	const struct dso *dso = annotation->function->dso;
+
+	if (dso_is_kernel(dso))
+		return add_kernel_positions(annotation, inputs->recording, &inputs->given, err);
+	if (inputs->image)
+		return add_user_positions(annotation, dso_file_dwarf_file(inputs->image), &inputs->given, err);
+	if (dso->kind == DSO_FILE)
+		return fail(err, "%s is not at hand; give the file that ran with --debug-file", dso->name);
+	return fail(err, "the code of %s is in no file", dso->name);
+}
+
+/* Only the function's own file counts: a header of the same machine may be there without it. */
+static const char *find_unread_file(const struct listing *listing)
+{
+	const char *unread = NULL;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct instruction *row = &listing->items[i];
+
+		if (row->source && !row->inlined_at.file)
+			return NULL;
+		if (!row->source && !row->inlined_at.file)
+			unread = unread ?: row->position.file;
 	}
-	add_positions_from(annotation, dso_file_dwarf_file(inputs->image));
+	return unread;
+}
+
+static void add_source(struct annotation *annotation, const struct inputs *inputs)
+{
+	struct error reason;
+	const char *unread;
+
+	if (add_positions(annotation, inputs, &reason)) {
+		annotation->no_source = xasprintf("no source lines: %s", reason.message);
+		return;
+	}
+	add_source_text(&annotation->listing);
+	unread = find_unread_file(&annotation->listing);
+	if (unread)
+		annotation->no_source = xasprintf("no source text: %s cannot be read, or is not the file that was compiled",
+						  unread);
 }
 
 static int fill(struct annotation *annotation, const struct recording *recording,
@@ -235,19 +283,16 @@ static int fill(struct annotation *annotation, const struct recording *recording
 {
 	struct inputs inputs __cleanup(inputs_deinit) = { recording };
 
-	if (debug_files_open(&inputs.given, recording, config, warnings, err) ||
+	if (open_given_files(&inputs, config, warnings, err) ||
 	    fetch_code(annotation, &inputs, err) ||
 	    objdump_disassemble(config->objdump, annotation, err))
 		return -1;
 	describe_instructions(annotation, &inputs);
 	count_hits(annotation, samples);
-	if (dso_is_kernel(annotation->function->dso)) {
+	if (dso_is_kernel(annotation->function->dso))
 		drop_padding(annotation);
-		add_kernel_positions(annotation, recording, &inputs.given, warnings);
-	} else if (inputs.image) {
-		add_user_positions(annotation, &inputs);
-	}
-	add_source_text(&annotation->listing);
+	add_source(annotation, &inputs);
+	find_hot_lines(annotation, config->limit ?: DEFAULT_SPOTS);
 	find_spots(annotation, config->limit ?: DEFAULT_SPOTS);
 	return 0;
 }
@@ -301,6 +346,8 @@ void annotation_free(struct annotation *annotation)
 		free(annotation->spots.items[i].causes.items);
 	free(annotation->listing.items);
 	free(annotation->spots.items);
+	free(annotation->lines.items);
+	free(annotation->no_source);
 	free(annotation->code.items);
 	free(annotation);
 }

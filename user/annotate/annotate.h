@@ -16,7 +16,7 @@ struct annotate_config {
 	const char *vmlinux;		/* or NULL */
 	const char *objdump;		/* NULL: the first that supports the architecture */
 	struct string_list debug_files;	/* ELF files, matched to DSOs by build ID */
-	u32 limit;			/* how many hottest spots; 0: the default */
+	u32 limit;			/* how many hottest lines and spots; 0: the default */
 };
 
 /* Call before a live run, to fail early if there is no disassembler. */

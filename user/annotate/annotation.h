@@ -3,13 +3,10 @@
 #ifndef ANNOTATE_ANNOTATION_H
 #define ANNOTATE_ANNOTATION_H
 
+#include <string.h>
+
 #include "annotate/annotate.h"
 #include "annotate/isa.h"
-
-struct position {
-	char *file;		/* NULL if it is not known */
-	u32 line;
-};
 
 /* A row without bytes holds the hits at an address where no instruction starts. */
 struct instruction {
@@ -51,6 +48,17 @@ struct spot {
 	struct cause_list causes;
 };
 
+/* The hits of all instructions that come from one line, inlined at the same place. */
+struct hot_line {
+	const struct instruction *example;
+	struct sample_sums hits;
+};
+
+static inline int compare_positions(const struct position *a, const struct position *b)
+{
+	return compare_u64(a->line, b->line) ?: strcmp(a->file ?: "", b->file ?: "");
+}
+
 struct annotation {
 	const struct sampling *sampling;
 	bool truncated;		/* the recording is truncated */
@@ -65,6 +73,11 @@ struct annotation {
 		struct spot *items;
 		size_t count;
 	} spots;		/* hottest first */
+	struct {
+		struct hot_line *items;
+		size_t count;
+	} lines;		/* likewise */
+	char *no_source;	/* why there are no positions, or no text at them; else NULL */
 };
 
 /* Orders by events, as shares do. Negative if @a is hotter. */

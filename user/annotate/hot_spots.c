@@ -129,3 +129,38 @@ void find_spots(struct annotation *annotation, size_t limit)
 		}
 	}
 }
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct instruction *a = ((const struct hot_line *)left)->example;
+	const struct instruction *b = ((const struct hot_line *)right)->example;
+
+	return compare_positions(&a->position, &b->position) ?: compare_positions(&a->inlined_at, &b->inlined_at);
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+	const struct hot_line *a = left, *b = right;
+
+	return compare_hits(&a->hits, &b->hits) ?: compare_u64(a->example->address, b->example->address);
+}
+
+void find_hot_lines(struct annotation *annotation, size_t limit)
+{
+	struct set lines __cleanup(set_deinit) = {};
+
+	for (size_t i = 0; i < annotation->listing.count; i++) {
+		const struct hot_line key = { &annotation->listing.items[i] };
+		struct hot_line *line;
+
+		if (!key.example->hits.count || !key.example->position.file)
+			continue;
+		line = set_add(&lines, &key, sizeof(key), compare_places);
+		sample_sums_add(&line->hits, &key.example->hits);
+	}
+	for (size_t i = 0; i < lines.count; i++)
+		*append(&annotation->lines) = *(struct hot_line *)lines.items[i];
+	if (lines.count)
+		qsort(annotation->lines.items, lines.count, sizeof(struct hot_line), compare_heat);
+	annotation->lines.count = min_u64(lines.count, limit);
+}

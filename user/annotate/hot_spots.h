@@ -11,4 +11,7 @@ void count_hits(struct annotation *annotation, const struct sample_list *samples
 /* Find at most @limit spots. They point into the listing, which must be complete. */
 void find_spots(struct annotation *annotation, size_t limit);
 
+/* Likewise for source lines. */
+void find_hot_lines(struct annotation *annotation, size_t limit);
+
 #endif

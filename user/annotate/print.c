@@ -70,11 +70,6 @@ static void print_summary(FILE *out, const struct annotation *annotation, const 
 		   lock ? " was held" : "");
 }
 
-static bool same_position(const struct position *a, const struct position *b)
-{
-	return a->line == b->line && !strcmp(a->file ?: "", b->file ?: "");
-}
-
 /* A new string. Directories are left to JSON and CSV: they would make the listing unreadable. */
 static char *position_text(const struct instruction *row)
 {
@@ -93,8 +88,8 @@ static void print_source(FILE *out, const struct instruction *row, const struct 
 {
 	char *position __autofree = position_text(row);
 
-	if (same_position(&row->position, &previous->position) &&
-	    same_position(&row->inlined_at, &previous->inlined_at))
+	if (!compare_positions(&row->position, &previous->position) &&
+	    !compare_positions(&row->inlined_at, &previous->inlined_at))
 		return;
 	print_line(out, "%s%s%s", *position ? position : "(no line)", row->source ? "  " : "",
 		   row->source ?: "");
@@ -165,6 +160,24 @@ static void print_spot(FILE *out, const struct annotation *annotation, const str
 	}
 }
 
+static void print_hottest(FILE *out, const struct annotation *annotation)
+{
+	if (annotation->lines.count)
+		fputs("\nHottest lines:\n", out);
+	for (size_t i = 0; i < annotation->lines.count; i++) {
+		const struct hot_line *line = &annotation->lines.items[i];
+		char *position __autofree = position_text(line->example);
+		const char *source = line->example->source;
+
+		print_line(out, "    %6.2f%% %8llu  %s%s%s", percent(&line->hits, &annotation->hits),
+			   line->hits.count, position, source ? "  " : "", source ?: "");
+	}
+	fprintf(out, "\nHottest spots (%s):\n", annotation->sampling->precise ?
+		"the event is precise" : "the event is not precise, so hits land after their cause");
+	for (size_t i = 0; i < annotation->spots.count; i++)
+		print_spot(out, annotation, &annotation->spots.items[i]);
+}
+
 static void print_text(FILE *out, const struct annotation *annotation, bool quiet)
 {
 	const struct listing *listing = &annotation->listing;
@@ -173,6 +186,9 @@ static void print_text(FILE *out, const struct annotation *annotation, bool quie
 
 	if (!quiet) {
 		print_summary(out, annotation, "");
+		if (annotation->no_source)
+			print_line(out, "%s", annotation->no_source);
+		print_hottest(out, annotation);
 		fprintf(out, "\n%*s %8s %8s  %-*s  instruction\n", widths.address, "address", "hits",
 			"share", widths.bytes, "bytes");
 	}
@@ -181,12 +197,6 @@ static void print_text(FILE *out, const struct annotation *annotation, bool quie
 			print_source(out, &listing->items[i], i ? &listing->items[i - 1] : &none);
 		print_row(out, annotation, &listing->items[i], widths, quiet);
 	}
-	if (quiet)
-		return;
-	fprintf(out, "\nHottest spots (%s):\n", annotation->sampling->precise ?
-		"the event is precise" : "the event is not precise, so hits land after their cause");
-	for (size_t i = 0; i < annotation->spots.count; i++)
-		print_spot(out, annotation, &annotation->spots.items[i]);
 }
 
 /* Cells are escaped, not quoted, as in the other commands' CSV. */
@@ -239,6 +249,8 @@ static void print_csv(FILE *out, const struct annotation *annotation, const stru
 	}
 	for (size_t i = 0; i < annotation->listing.count; i++)
 		print_csv_row(out, annotation, &annotation->listing.items[i], style->separator);
+	if (!style->quiet && annotation->no_source)
+		print_line(out, CSV_NOTE_MARK "%s", annotation->no_source);
 	if (!style->quiet)
 		print_summary(out, annotation, "# function: ");
 }
@@ -258,6 +270,16 @@ static void add_position(struct json_object *object, const struct position *posi
 	json_add_number(object, "line", position->line);
 }
 
+static void add_source(struct json_object *object, const struct instruction *row)
+{
+	if (row->position.file)
+		add_position(object, &row->position);
+	if (row->source)
+		json_add_text(object, "source", row->source);
+	if (row->inlined_at.file)
+		add_position(json_add(object, "inlined_at", json_object_new_object()), &row->inlined_at);
+}
+
 static struct json_object *add_instruction(struct json_object *list, const struct annotation *annotation,
 					   const struct instruction *row)
 {
@@ -274,12 +296,7 @@ static struct json_object *add_instruction(struct json_object *list, const struc
 		json_add_address(object, "target_address", row->target);
 	if (row->target_name)
 		json_add_text(object, "target", row->target_name);
-	if (row->position.file)
-		add_position(object, &row->position);
-	if (row->source)
-		json_add_text(object, "source", row->source);
-	if (row->inlined_at.file)
-		add_position(json_add(object, "inlined_at", json_object_new_object()), &row->inlined_at);
+	add_source(object, row);
 	return object;
 }
 
@@ -316,6 +333,15 @@ static void print_json(FILE *out, const struct annotation *annotation)
 	list = json_add(root, "spots", json_object_new_array());
 	for (size_t i = 0; i < annotation->spots.count; i++)
 		add_spot(list, annotation, &annotation->spots.items[i]);
+	list = json_add(root, "lines", json_object_new_array());
+	for (size_t i = 0; i < annotation->lines.count; i++) {
+		struct json_object *line = json_add(list, NULL, json_object_new_object());
+
+		add_share(line, "hits", &annotation->lines.items[i].hits, &annotation->hits);
+		add_source(line, annotation->lines.items[i].example);
+	}
+	if (annotation->no_source)
+		json_add_text(root, "no_source", annotation->no_source);
 	json_print(out, root);
 }
 

@@ -23,7 +23,7 @@ static const char *own_name(enum subject_kind kind, const void *item)
 	case SUBJECT_LOCK:
 		return ((const struct lock *)item)->names.class;
 	case SUBJECT_CALLER:
-		return ((const struct stack *)item)->frames[0]->label;
+		return stack_caller(item)->label;
 	case SUBJECT_FUNCTION:
 		return ((const struct function *)item)->name;
 	default:
@@ -48,8 +48,13 @@ static bool is_match(const struct search *search, const char *name)
 
 static bool has_name(const struct search *search, const void *item)
 {
+	const struct stack *stack = item;
 	const struct lock *lock = item;
 
+	/* A rule for a lock helper is about all that goes through it. */
+	for (size_t i = 0; search->kind == SUBJECT_CALLER && i < stack_caller_index(stack); i++)
+		if (is_match(search, stack->frames[i]->label))
+			return true;
 	for (size_t i = 0; search->kind == SUBJECT_LOCK && i < lock->names.aliases.count; i++)
 		if (is_match(search, lock->names.aliases.items[i]))
 			return true;

@@ -47,6 +47,7 @@ struct capture_sampling {
 /* As enum lockctl_holds_attr. The lock functions are not hooked unless there are @functions. */
 struct capture_holds {
 	struct u64_list functions;
+	struct range_list helpers;
 	u32 key;		/* 0: no rows */
 	bool only_caused;
 	bool no_ceilings;
@@ -57,6 +58,7 @@ struct capture_holds {
 struct capture_trace {
 	struct u64_list functions;
 	struct u64_list callees;
+	struct range_list helpers;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */

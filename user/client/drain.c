@@ -178,13 +178,22 @@ static void read_hold_stats(const struct drain *drain, const struct nlattr **att
 		*append(&stats->lengths) = lengths[i];
 }
 
+/* Is @site the caller in @stack, or one of the lock helpers before it? @stack may be NULL. */
+static bool starts_at(const struct stack *stack, const struct stack *site)
+{
+	for (size_t i = 0; stack && site && i <= stack_caller_index(stack); i++)
+		if (stack->frames[i]->address == site->frames[0]->address)
+			return true;
+	return false;
+}
+
 static void read_holds(const struct drain *drain, const struct nlattr **attrs)
 {
 	struct recording *recording = drain->recording;
 	struct hold_row row = { .key = { .run = recording->runs.count, .slice = drain->slice } };
 	const struct nlattr *hold[__LOCKCTL_HOLD_COUNT];
 	struct row_key *key = &row.key;
-	const struct stack *site;
+	const struct stack *site, *callers;
 
 	attrs_of_nest(attrs[LOCKCTL_ROW_HOLD], hold, ARRAY_SIZE(hold));
 	read_key(drain, attrs, attr_number(hold[LOCKCTL_HOLD_SITE]), key);
@@ -195,12 +204,15 @@ static void read_holds(const struct drain *drain, const struct nlattr **attrs)
 	site = read_stack(drain, hold[LOCKCTL_HOLD_SITE], owner_time(attrs));
 	if (recording->key & LOCKCTL_KEY_OWNER_STACK)
 		key->owner_stack = key->stack;
-	if (!site || !key->stack || key->stack->frames[0]->address != site->frames[0]->address ||
-	    !(recording->holds.source.key & LOCKCTL_KEY_STACK))
+	callers = read_stack(drain, hold[LOCKCTL_HOLD_CALLERS], waiter_time(attrs));
+	if (!starts_at(key->stack, site) || !(recording->holds.source.key & LOCKCTL_KEY_STACK))
 		key->stack = site;
+	/* The helpers' frames stay, as in a wait's stack. The rest of @callers is only a sample. */
+	if (key->stack == site && starts_at(callers, site) &&
+	    stack_caller(callers)->address == site->frames[0]->address)
+		key->stack = recording_stack(recording, callers->frames, stack_caller_index(callers) + 1);
 	if (site)
-		add_caller_sample(drain, key->lock,
-				  read_stack(drain, hold[LOCKCTL_HOLD_CALLERS], waiter_time(attrs)) ?: key->stack);
+		add_caller_sample(drain, key->lock, callers ?: key->stack);
 	read_hold_stats(drain, attrs, hold, &row.stats);
 	recording_add_hold_use(recording, &row, attr_number(hold[LOCKCTL_HOLD_CPU]),
 			       attr_number(hold[LOCKCTL_HOLD_MAIN_TID]));

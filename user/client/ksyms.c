@@ -12,6 +12,7 @@
 #include "lock/variable.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/lock_helpers.h"
 
 /* Records of generated code can be lost repeatedly, and kallsyms is slow to read. */
 #define READ_INTERVAL_NS	(30 * NSEC_PER_SEC)
@@ -206,17 +207,42 @@ char *frame_label(const struct symbol *function, u64 return_address)
 	return xasprintf("%s+%#llx", name, return_address - function->address);
 }
 
+/* A helper that is hooked, such as lock_sock_nested(), is called by lockctl.ko on its caller's behalf. */
+static bool is_helper(const struct symbol *function)
+{
+	return is_lock_helper(function->name) || (function->module && !strcmp(function->module, "lockctl"));
+}
+
+/* A rebuilt module can put the same function at the same address, but with other source lines. */
+static void note_module(struct named_addr *frame, const struct kernel_dso *dso)
+{
+	if (!frame->module) {
+		frame->module = xstrdup(dso->module);
+		frame->build_id = dso->build_id ? xstrdup(dso->build_id) : NULL;
+	} else if (frame->build_id && dso->build_id && strcmp(frame->build_id, dso->build_id) != 0) {
+		free(frame->build_id);
+		frame->build_id = NULL;
+	}
+}
+
 const struct named_addr *ksyms_frame(struct ksyms *ksyms, struct recording *recording, u64 return_address,
 				     struct use_time when)
 {
 	/* A call can be the last instruction of its function. */
-	const struct symbol *symbol = ksyms->symbols ?
-				      ksyms_text_at(ksyms, return_address - 1, when).symbol : NULL;
+	const struct location at = ksyms->symbols ? ksyms_text_at(ksyms, return_address - 1, when) :
+						    (struct location){};
+	size_t known = recording->frames.count;
 	struct named_addr *frame = recording_frame(recording, return_address,
-						   symbol ? generation_of(symbol) : 0);
+						   at.symbol ? generation_of(at.symbol) : 0);
 
-	if (symbol && frame->generation && !frame->label)
-		frame->label = frame_label(symbol, return_address);
+	if (!at.symbol)
+		return frame;
+	if (recording->frames.count > known)
+		frame->in_helper = ksyms->marks_helpers && is_helper(at.symbol);
+	if (frame->generation && !frame->label)
+		frame->label = frame_label(at.symbol, return_address);
+	if (at.dso && !symbol_is_generated(at.symbol))
+		note_module(frame, at.dso);
 	return frame;
 }
 

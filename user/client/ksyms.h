@@ -16,6 +16,7 @@ struct ksyms {
 	struct sideband sideband;
 	struct symbols *symbols;
 	struct catalog *catalog;
+	bool marks_helpers;		/* in frames; the user of this sets it */
 	bool follows_generated;		/* @sideband is open */
 	bool knows_generated;		/* including code that is older than the records */
 	bool checked_cpus;		/* during this drain */

@@ -12,6 +12,7 @@ void capture_config_deinit(struct capture_config *config)
 	free(config->ranges.items);
 	free(config->functions.items);
 	free(config->holds.functions.items);
+	free(config->holds.helpers.items);
 	free(config->sampling.slow_paths.items);
 	free(config->sampling.lockrefs.items);
 	lock_set_deinit(&config->sampling.held);
@@ -144,6 +145,7 @@ static void put_holds(struct nlmsghdr *request, const struct capture_config *con
 	const struct capture_holds *holds = &config->holds;
 
 	put_list(request, LOCKCTL_HOLDS_FUNCTIONS, &holds->functions);
+	put_list(request, LOCKCTL_HOLDS_HELPERS, &holds->helpers);
 	put_if_set(request, LOCKCTL_HOLDS_KEY, holds->key);
 	if (holds->only_caused)
 		mnl_attr_put(request, LOCKCTL_HOLDS_ONLY_CAUSED, 0, "");
@@ -163,6 +165,7 @@ static void put_trace(struct nlmsghdr *request, const struct capture_trace *trac
 
 	put_list(request, LOCKCTL_TRACE_FUNCTIONS, &trace->functions);
 	put_list(request, LOCKCTL_TRACE_CALLEES, &trace->callees);
+	put_list(request, LOCKCTL_TRACE_HELPERS, &trace->helpers);
 	mnl_attr_nest_end(request, nest);
 }
 

@@ -447,6 +447,8 @@ static const struct option_spec options[] = {
 	{ 0, "hist", NULL, "show a histogram of hold times for each line", FLAG(style.histograms), FOR(HOLD) },
 	{ 0, "hist", NULL, "show a histogram of wait times for each line", FLAG(style.histograms),
 	  FOR(CONTENTION) },
+	{ 0, "srcline", NULL, "show the file and line of callers, holders and stacks", FLAG(style.srclines),
+	  FOR(CONTENTION | HOLD) },
 	{ 'I', "interval", "TIME", "print this often, such as 1s", CALL(set_interval),
 	  FOR(CONTENTION | HOLD | STAT) },
 	{ 'I', "interval", "TIME", "redraw this often (1s)", CALL(set_interval), FOR(TOP) },
@@ -454,7 +456,7 @@ static const struct option_spec options[] = {
 	  FOR(CONTENTION | PROFILE) },
 	{ 'E', "entries", "N", "show the top N lines (20 in a table, else all)", COUNT(query.limit, INT_MAX),
 	  FOR(HOLD) },
-	{ 'E', "entries", "N", "list the N hottest instructions at the end", COUNT(query.limit, INT_MAX),
+	{ 'E', "entries", "N", "start with the N hottest lines and instructions (5)", COUNT(query.limit, INT_MAX),
 	  FOR(ANNOTATE) },
 	{ 'E', "entries", "N", "show the N largest changes in each table (10)",
 	  COUNT(query.limit, INT_MAX), FOR(DIFF) },
@@ -484,6 +486,8 @@ static const struct option_spec options[] = {
 	  TEXT(measure.source.kallsyms), WITH_SYMBOLS },
 	{ 0, "debug-file", "FILES", "also look for code and lines in these programs or modules",
 	  LIST(debug_files), FOR(ANNOTATE) },
+	{ 0, "debug-file", "FILES", "with --srcline, also look for lines in these modules", LIST(debug_files),
+	  FOR(CONTENTION | HOLD) },
 	{ 0, "objdump", "PROGRAM", "disassemble with this objdump or llvm-objdump", TEXT(objdump),
 	  FOR(ANNOTATE) },
 	{ 'b', "use-bpf", NULL, "accepted for compatibility with perf; no BPF is used", FLAG(live),
@@ -528,6 +532,7 @@ static int choose_view(struct cmd_config *config, unsigned int command, struct e
 		config->query.within = given[VIEW_OWNER] ? NULL : config->query.view;
 		config->query.view = config->owner_functions ? &owner_function_view : &views[VIEW_OWNER];
 	}
+	config->query.owner_sites = by_owner && config->style.srclines;
 	config->query.stacks = config->style.verbose && config->query.view->compare_stacks;
 	return 0;
 }
@@ -550,6 +555,8 @@ int cmd_config_parse(const struct command_syntax *syntax, int argc, char **argv,
 		return fail_usage(err, "--vmlinux and --kallsyms are both sources of symbols; choose one");
 	if (config->style.json && config->style.separator)
 		return fail_usage(err, "--json and -x are different formats; choose one");
+	if (syntax->bit != ANNOTATE && config->debug_files.count && !config->style.srclines)
+		return fail_usage(err, "--debug-file is for --srcline; give that too");
 	return choose_view(config, syntax->bit, err);
 }
 

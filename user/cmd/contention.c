@@ -12,6 +12,7 @@ static void print_interval(struct cmd_context *context, const struct interval *i
 {
 	struct wait_report report __cleanup(wait_report_deinit) = {};
 
+	cmd_add_srclines(context);
 	query_run(&context->config.query, &context->recording, interval, &report);
 	render_contention(&context->printer, &report);
 }
@@ -40,6 +41,7 @@ static int print_whole_run(struct cmd_context *context, struct error *err)
 	const struct cmd_config *config = &context->config;
 	struct wait_report report __cleanup(wait_report_deinit) = {};
 
+	cmd_add_srclines(context);
 	query_run(&config->query, &context->recording, NULL, &report);
 	render_contention(&context->printer, &report);
 	if (output_finish(&context->output, err))

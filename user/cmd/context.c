@@ -14,6 +14,7 @@ void cmd_deinit(struct cmd_context *context)
 	measure_deinit(&context->measurement);
 	printer_deinit(&context->printer);
 	output_deinit(&context->output);
+	frame_lines_close(&context->frame_lines);
 	recording_deinit(&context->recording);
 	cmd_config_deinit(&context->config);
 }
@@ -31,12 +32,49 @@ int cmd_open_output(struct cmd_context *context, struct error *err)
 	return 0;
 }
 
+static int open_srclines(struct cmd_context *context, const struct origin *origin, struct error *err)
+{
+	const struct cmd_config *config = &context->config;
+
+	return !config->style.srclines ? 0 :
+	       frame_lines_open(&context->frame_lines, origin, config->measure.source.vmlinux, &config->debug_files, err);
+}
+
+static int open_live_srclines(struct cmd_context *context, struct error *err)
+{
+	char *build_id __autofree = context->config.style.srclines ? running_build_id(NULL) : NULL;
+	struct utsname system;
+
+	uname(&system);
+	return open_srclines(context, &(struct origin){ system.release, build_id }, err);
+}
+
+void cmd_add_srclines(struct cmd_context *context)
+{
+	if (context->config.style.srclines)
+		frame_lines_add(&context->frame_lines, &context->recording, context->config.query.stacks);
+}
+
+static void warn_of_srclines(const struct cmd_context *context)
+{
+	const struct view *view = context->config.query.view;
+
+	if (!context->config.style.srclines)
+		return;
+	if (view->has_one_caller || view->lists_callers || context->config.query.owner_sites)
+		warn_of_each(&context->frame_lines.warnings);
+	else
+		print_message("warning: --srcline is for callers, holders and stacks, and the view by %s has none",
+			      view->name);
+}
+
 int cmd_measure(struct cmd_context *context, struct error *err)
 {
 	const struct style *style = &context->config.style;
 	struct measure_config *measure = &context->config.measure;
 
-	if (measure_prepare(&context->measurement, measure, err) || cmd_open_output(context, err))
+	if (measure_prepare(&context->measurement, measure, err) || open_live_srclines(context, err) ||
+	    cmd_open_output(context, err))
 		return -1;
 	/* What a program will parse must not be mixed with the command's own output. */
 	measure->command_output_to_stderr =
@@ -85,6 +123,7 @@ int cmd_load(struct cmd_context *context, int (*check)(const struct cmd_context 
 	int ret = recording_load(&context->recording, config->input, err) ?:
 		  respell_locks(context, err) ?:
 		  check(context, err) ?:
+		  open_srclines(context, &context->recording.origin, err) ?:
 		  cmd_open_output(context, err);
 
 	warn_if_truncated(&context->recording);
@@ -93,6 +132,8 @@ int cmd_load(struct cmd_context *context, int (*check)(const struct cmd_context 
 
 int cmd_finish(struct cmd_context *context, struct error *err)
 {
+	if (!context->config.style.quiet)
+		warn_of_srclines(context);
 	if (context->config.input)
 		return STATUS_DONE;
 	if (!context->config.style.quiet)

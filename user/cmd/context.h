@@ -5,6 +5,7 @@
 
 #include "cmd/config.h"
 #include "cmd/output.h"
+#include "elf/frame_lines.h"
 #include "measure/measure.h"
 
 /* Zeroed at first. */
@@ -12,6 +13,7 @@ struct cmd_context {
 	struct cmd_config config;
 	struct measurement measurement;
 	struct recording recording;
+	struct frame_lines frame_lines;
 	struct output output;
 	struct printer printer;
 };
@@ -24,6 +26,9 @@ int cmd_open_output(struct cmd_context *context, struct error *err);
 int cmd_measure(struct cmd_context *context, struct error *err);
 int cmd_load(struct cmd_context *context, int (*check)(const struct cmd_context *, struct error *),
 	     struct error *err);
+
+/* Call before printing the recording's frames. Does nothing without --srcline. */
+void cmd_add_srclines(struct cmd_context *context);
 
 /* Call after printing. Prints the measurement's warnings, and returns measure_command_status(). */
 int cmd_finish(struct cmd_context *context, struct error *err);

@@ -95,6 +95,7 @@ static int on_interval(void *data, u64 from_ns, u64 to_ns, struct error *err)
 	struct hold_report report __cleanup(hold_report_deinit) = {};
 	struct cmd_context *context = data;
 
+	cmd_add_srclines(context);
 	hold_query_run(&context->config.hold_query, &context->recording, &latest, &report);
 	render_holds(&context->printer, &report);
 	return output_flush(&context->output, err);
@@ -121,6 +122,7 @@ static int print_whole_run(struct cmd_context *context, struct error *err)
 {
 	struct hold_report report __cleanup(hold_report_deinit) = {};
 
+	cmd_add_srclines(context);
 	hold_query_run(&context->config.hold_query, &context->recording, NULL, &report);
 	render_holds(&context->printer, &report);
 	if (output_finish(&context->output, err))

@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "cmd/output.h"
 #include "cmd/warnings.h"
+#include "elf/frame_lines.h"
 #include "output/diff.h"
 #include "output/report_diff.h"
 #include "output/report_folded.h"
@@ -23,11 +24,14 @@ struct report_config {
 	enum per per;
 	const char *output;
 	const char *html;
+	const char *vmlinux;
+	struct string_list debug_files;
 	struct summary_style style;
 	enum stack_kind stacks;
 	bool chose_stacks;
 	bool folded;
 	bool json;
+	bool srclines;
 };
 
 static int set_stacks(void *data, const char *text, struct error *err)
@@ -76,7 +80,9 @@ static const struct option_spec options[] = {
 	  SETS(style.quiet, OPTION_FLAG) },
 	{ 'v', "verbose", NULL, "do not limit the summary to one screen", SETS(style.verbose, OPTION_FLAG) },
 	{ 'x', "field-separator", "SEP", NULL, CALLS(refuse_csv) },
-	{ 0, "vmlinux", "FILE", NULL, CALLS(refuse_symbols) },
+	{ 0, "vmlinux", "FILE", "take source lines from this image", SETS(vmlinux, OPTION_TEXT) },
+	{ 0, "debug-file", "FILES", "and from these modules", SETS(debug_files, OPTION_LIST) },
+	{ 0, "srcline", NULL, "warn if no source lines are found", SETS(srclines, OPTION_FLAG) },
 	{ 0, "kallsyms", "FILE", NULL, CALLS(refuse_symbols) },
 };
 
@@ -116,6 +122,8 @@ static int parse(int argc, char **argv, struct report_config *config, struct err
 		return -1;
 	if (config->json + config->folded + !!config->html > 1)
 		return fail_usage(err, "--html, --folded and --json are different formats; choose one");
+	if (config->compared[BEFORE] && (config->srclines || config->vmlinux || config->debug_files.count))
+		return fail_usage(err, "source lines are for one recording: they move between BEFORE and AFTER");
 	if (config->html && config->output)
 		return fail_usage(err, "--html and --output both name the file to write; give only --html");
 	if (config->chose_stacks && !config->folded)
@@ -140,6 +148,20 @@ static int load(const struct report_config *config, struct recording *recording,
 	if (config->stacks == STACKS_OF_CPU && !recording->profile.sampling.event)
 		return fail(err, "%s has no samples; 'lockctl record' takes them unless told not to",
 			    config->input);
+	return 0;
+}
+
+/* Most kernels come without DWARF, so its absence is worth a warning only if lines were asked for. */
+static int add_srclines(const struct report_config *config, struct recording *recording, struct error *err)
+{
+	struct frame_lines lines __cleanup(frame_lines_close) = {};
+
+	if (frame_lines_open(&lines, &recording->origin, config->vmlinux, &config->debug_files, err))
+		return -1;
+	if (!config->folded)
+		frame_lines_add(&lines, recording, config->html);
+	if ((config->srclines || lines.given.count) && !config->style.quiet)
+		warn_of_each(&lines.warnings);
 	return 0;
 }
 
@@ -207,7 +229,7 @@ static int report_one(const struct report_config *config, struct error *err)
 {
 	struct recording recording __cleanup(recording_deinit) = {};
 
-	return load(config, &recording, err) ?: print(config, &recording, err);
+	return load(config, &recording, err) ?: add_srclines(config, &recording, err) ?: print(config, &recording, err);
 }
 
 static int print_comparison(const struct report_config *config, const struct diff *diff, struct error *err)
@@ -248,5 +270,6 @@ int report_main(int argc, char **argv)
 	int status = parse(argc, argv, &config, &err) ?:
 		     config.input ? report_one(&config, &err) : report_two(&config, &err);
 
+	string_list_deinit(&config.debug_files);
 	return finish_command(status, &err, config.style.quiet);
 }

@@ -34,6 +34,7 @@ struct tracing {
 	struct u64_list functions;	/* the lock functions */
 	struct u64_list callees;	/* of --move */
 	struct range_list sites;	/* of --site */
+	struct range_list helpers;	/* through which that may take its locks */
 	char *obstacle;			/* why there can be no trace, or NULL */
 	struct client client;
 	struct trace_info info;

@@ -6,6 +6,7 @@
 
 #include "experiment/stages.h"
 #include "util/clock.h"
+#include "util/lock_helpers.h"
 #include "util/statistics.h"
 
 /* A window is at least this many times as long as any wait, and has this many events, if it can. */
@@ -99,6 +100,9 @@ int tracing_prepare(struct experiment *experiment, struct error *err)
 	if (find_function(symtab, "--site", config->site, &tracing->sites, err) ||
 	    find_callees(symtab, config->move, &tracing->callees, err))
 		return -1;
+	/* Finding the callers of lock helpers slows the load, and only --site needs them. */
+	if (config->site && !is_lock_helper(config->site))
+		lock_helper_ranges(symtab, &tracing->helpers);
 	if (measurement->config->only_tracepoints)
 		tracing->obstacle = xstrdup("holds have no tracepoints, and --source leaves out the rest");
 	else if (find_lock_functions(&measurement->info, symtab, &tracing->functions, &obstacle))
@@ -114,6 +118,7 @@ void tracing_deinit(struct tracing *tracing)
 	free(tracing->functions.items);
 	free(tracing->callees.items);
 	free(tracing->sites.items);
+	free(tracing->helpers.items);
 	free(tracing->obstacle);
 }
 
@@ -306,7 +311,7 @@ void trace_workload(struct experiment *experiment)
 	for (size_t i = 0; has_fine_counter(experiment) && i < HOOKLESS_STRETCHES; i++)
 		wait_and_measure(experiment, HOOKLESS_STRETCH_NS, &hookless);
 	config.no_waits = true;
-	config.trace = (struct capture_trace){ tracing->functions, tracing->callees };
+	config.trace = (struct capture_trace){ tracing->functions, tracing->callees, tracing->helpers };
 	ret = client_open(&tracing->client) ?: capture_start(&tracing->client, &config);
 	if (ret == -ENXIO || ret == -EADDRINUSE) {
 		tracing->obstacle = xstrdup(tracing->client.error_text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ksym/ranges.h"
+#include "util/lock_helpers.h"
 #include "util/parse.h"
 
 #define INDEXED_BYTES	4
@@ -182,6 +183,19 @@ void function_addresses(const struct symtab *symtab, const char *const *prefixes
 	for (size_t i = 0; i < ranges.count; i++)
 		*append(addresses) = ranges.items[i].start;
 	free(ranges.items);
+}
+
+void lock_helper_ranges(const struct symtab *symtab, struct range_list *ranges)
+{
+	for (size_t i = 0; i < symtab->count; i++) {
+		const struct symbol *symbol = &symtab->items[i];
+
+		if (symbol->kind == SYMBOL_TEXT && is_lock_helper(symbol->name))
+			add_range(ranges, symbol->address, symbol->address + symbol->size);
+	}
+	merge_ranges(ranges);
+	/* Any further ones are taken for callers. */
+	ranges->count = min_u64(ranges->count, LOCKCTL_MAX_RANGES);
 }
 
 void lockref_ranges(const struct symtab *symtab, struct range_list *ranges)

@@ -28,6 +28,9 @@ void function_ranges(const struct symtab *symtab, const char *const *prefixes,
 void function_addresses(const struct symtab *symtab, const char *const *prefixes,
 			struct u64_list *addresses);
 
+/* The ranges of the lock helpers: see util/lock_helpers.h. */
+void lock_helper_ranges(const struct symtab *symtab, struct range_list *ranges);
+
 /* The ranges of the functions whose first argument is a lockref. */
 void lockref_ranges(const struct symtab *symtab, struct range_list *ranges);
 

@@ -342,6 +342,23 @@ static int resolve_skipped_frames(struct measure_config *config, const struct sy
 	return 0;
 }
 
+/* The tool finds a waiter's caller in its stack. A hold has only a site, so the module must. */
+static void resolve_helpers(struct measure_config *config, const struct symbols *symbols)
+{
+	/* Such as rq_lock_irqsave(), _raw_spin_rq_lock_irqsave(), raw_spin_rq_lock_nested() and a caller. */
+	const u32 min_depth = 4;
+	struct capture_config *capture = &config->capture;
+
+	if (!measure_config_skips_helpers(config))
+		return;
+	if (capture->holds.functions.count && capture->holds.key)
+		lock_helper_ranges(&symbols->table, &capture->holds.helpers);
+	if (capture->stack_depth && capture->stack_depth < min_depth && !capture->no_waits) {
+		config->max_stack = capture->stack_depth;
+		capture->stack_depth = min_depth;
+	}
+}
+
 static bool needs_hooks(const struct lock_set *set)
 {
 	for (size_t i = 0; i < set->classes.count; i++)
@@ -367,6 +384,7 @@ static int check_sources(const struct measure_config *config, struct error *err)
 int measure_config_resolve(struct measure_config *config, struct catalog *catalog, struct cgroups *cgroups,
 			   u64 hold_types, struct error *err)
 {
+	resolve_helpers(config, catalog->symbols);
 	return resolve_cgroups(config, cgroups, err) ?:
 	       resolve_locks(config, catalog, err) ?:
 	       resolve_delays(config, catalog, err) ?:

@@ -46,6 +46,7 @@ struct measure_config {
 	bool all_cpus;
 	bool only_tracepoints;
 	bool fixed_skip;		/* capture.stack_skip counts from the tracepoint */
+	u32 max_stack;			/* as asked for, if capture.stack_depth had to be higher */
 	bool sliced;			/* keep time slices apart */
 	u64 duration_ns;		/* of each run */
 	u32 repeats;			/* how many runs; 0 is one */
@@ -57,6 +58,12 @@ struct measure_config {
 	char *const *command;		/* NULL if there is none */
 	bool command_output_to_stderr;
 };
+
+/* Otherwise a lock helper counts as the caller, as it does for perf. */
+static inline bool measure_config_skips_helpers(const struct measure_config *config)
+{
+	return !config->only_tracepoints && !config->fixed_skip;
+}
 
 void measure_config_deinit(struct measure_config *config);
 

@@ -60,6 +60,7 @@ static int load_symbols(struct measurement *measurement, struct error *err)
 	if (ksyms_open(&measurement->ksyms, has_stacks || config->sampling.use, err) ||
 	    symbols_load(&measurement->symbols, &config->source, &info->anchors, &info->percpu_offsets, err))
 		return -1;
+	measurement->ksyms.marks_helpers = measure_config_skips_helpers(config);
 	ksyms_start(&measurement->ksyms, &measurement->symbols, &measurement->catalog);
 	return 0;
 }

@@ -35,6 +35,8 @@ void name_rows(struct measurement *measurement, struct recording *recording)
 	if (measurement->config->capture.objects)
 		complete_objects(recording, &measurement->info.lock_offsets.zone_locks,
 				 &measurement->info.zone_names);
+	if (measurement->config->max_stack)
+		recording_shorten_stacks(recording, measurement->config->max_stack);
 }
 
 void deliver_rows(struct measurement *measurement, struct recording *recording)

@@ -3,6 +3,7 @@
 
 #include "measure/sampler.h"
 #include "usym/maps.h"
+#include "util/lock_helpers.h"
 
 /* A sampled instruction, and then its callers, of which the link register can add one. */
 struct trace {
@@ -101,7 +102,18 @@ static bool is_within(const struct range_list *ranges, const struct site *site)
 	return dso_is_kernel(site->dso) && ranges_contain(ranges, site->address);
 }
 
-/* Find the call site of a spinning sample: the first frame after any helpers and the locking code. */
+/* As stack_caller(), from frame @first on. */
+static const struct site *find_caller(const struct sampler *sampler, const struct trace *trace, size_t first)
+{
+	const struct site *const *site = trace->sites + first;
+
+	while (site + 1 < trace->sites + trace->count && measure_config_skips_helpers(sampler->config) &&
+	       (*site)->function && is_lock_helper((*site)->function->name) && dso_is_kernel(site[1]->dso))
+		site++;
+	return *site;
+}
+
+/* Find the call site of a spinning sample: the caller after the slow path and the locking code. */
 static void find_spinner(const struct sampler *sampler, const struct trace *trace,
 			 struct sample_key *key)
 {
@@ -114,7 +126,7 @@ static void find_spinner(const struct sampler *sampler, const struct trace *trac
 		const struct site *site = trace->sites[i];
 
 		if (!is_within(slow_paths, site) && !is_within(&sampler->skipped, site)) {
-			key->spinner = site;
+			key->spinner = find_caller(sampler, trace, i);
 			return;
 		}
 		if (!key->spin_type && site->function)

@@ -5,6 +5,7 @@
 #include "output/contention.h"
 #include "output/format.h"
 #include "output/profile.h"
+#include "output/srcline.h"
 #include "util/escape.h"
 
 #define BAR		"########################################"
@@ -157,14 +158,31 @@ static void print_fields(FILE *out, const struct wait_stats *stats, const struct
 			field_text(columns->items[i], stats).text);
 }
 
+/* As perf does, this gives each inlined call a line above the frame that it is part of. */
+static void print_frame(FILE *out, const struct named_addr *frame)
+{
+	const struct position_list *positions = &frame->positions;
+	struct short_text scratch;
+	const char *name = frame_name(frame, &scratch);
+
+	for (size_t i = 0; i < max_u64(positions->count, 1); i++) {
+		const struct position *at = positions->count ? &positions->items[i] : NULL;
+		bool is_inlined = at && i + 1 < positions->count;
+		char *text __autofree = !at ? xstrdup(name) :
+			xasprintf("%s  %s:%u", is_inlined ? at->function ?: UNKNOWN_NAME : name, at->file, at->line);
+		char *escaped __autofree = escape_for_terminal(text);
+
+		if (is_inlined)
+			fprintf(out, "\t\t\t%18s  %s\n", "(inlined)", escaped);
+		else
+			fprintf(out, "\t\t\t%#llx  %s\n", frame->address, escaped);
+	}
+}
+
 void print_stack(FILE *out, const struct stack *stack)
 {
-	for (size_t i = 0; stack && i < stack->depth; i++) {
-		struct short_text scratch;
-		char *name __autofree = escape_for_terminal(frame_name(stack->frames[i], &scratch));
-
-		fprintf(out, "\t\t\t%#llx  %s\n", stack->frames[i]->address, name);
-	}
+	for (size_t i = 0; stack && i < stack->depth; i++)
+		print_frame(out, stack->frames[i]);
 }
 
 static void print_callers(FILE *out, const struct line_list *callers, const struct columns *columns)
@@ -176,7 +194,9 @@ static void print_callers(FILE *out, const struct line_list *callers, const stru
 		subject_of(&callers->items[i], &views[VIEW_CALLER], &subject);
 		name = escape_for_terminal(subject.name);
 		print_fields(out, &callers->items[i].stats, columns);
-		fprintf(out, "  %10s     from %s (%s)\n", "", name, subject.type);
+		fprintf(out, "  %10s     from %s (%s)", "", name, subject.type);
+		print_srcline(out, stack_caller(subject.stack));
+		fputc('\n', out);
 	}
 }
 
@@ -227,6 +247,16 @@ static void print_within(FILE *out, const struct line *line, const struct view *
 	print_object(out, &subject);
 }
 
+static void print_owner_site(FILE *out, const struct named_addr *site)
+{
+	struct short_text scratch;
+	char *name __autofree = site ? escape_for_terminal(frame_name(site, &scratch)) : NULL;
+
+	if (site)
+		fprintf(out, "  at %s", name);
+	print_srcline(out, site);
+}
+
 static void print_line(FILE *out, const struct wait_report *report, const struct line *line,
 		       const struct style *style)
 {
@@ -237,6 +267,10 @@ static void print_line(FILE *out, const struct wait_report *report, const struct
 	print_subject(out, report->view, &subject);
 	if (report->within)
 		print_within(out, line, report->within, subject.name);
+	if (report->owner_sites)
+		print_owner_site(out, stack_caller(line->example->key.owner_site));
+	if (report->view->has_one_caller)
+		print_srcline(out, stack_caller(subject.stack));
 	if (line->stats.open)
 		fprintf(out, "  [%llu open]", line->stats.open);
 	fputc('\n', out);
@@ -312,6 +346,10 @@ static void print_csv_header(FILE *out, const struct wait_report *report, const 
 		fprintf(out, "%s ", style->separator);
 		print_csv_headings(out, report->within, style->separator);
 	}
+	if (report->owner_sites)
+		fprintf(out, "%s site", style->separator);
+	if (report->owner_sites || (style->srclines && report->view->has_one_caller))
+		fprintf(out, "%s srcline", style->separator);
 	if (report->stacks)
 		fprintf(out, "%s stacktrace", style->separator);
 	fputc('\n', out);
@@ -323,8 +361,12 @@ void print_csv_stack(FILE *out, const struct stack *stack, const char *separator
 
 	fputs(separator, out);
 	for (size_t i = 0; stack && i < stack->depth; i++) {
+		char *srcline __autofree = srcline_text(stack->frames[i], true);
+		char *text __autofree = xasprintf("%s%s%s", frame_name(stack->frames[i], &scratch),
+						  srcline ? " " : "", srcline ?: "");
+
 		fprintf(out, "%s %#llx ", i ? ":" : "", stack->frames[i]->address);
-		print_csv_text(out, frame_name(stack->frames[i], &scratch), separator);
+		print_csv_text(out, text, separator);
 	}
 }
 
@@ -356,6 +398,14 @@ static const struct stack *print_csv_subject(FILE *out, const struct line *line,
 	return subject.stack;
 }
 
+static void print_csv_owner_site(FILE *out, const struct named_addr *site, const char *separator)
+{
+	struct short_text scratch;
+
+	print_csv_field(out, site ? frame_name(site, &scratch) : "", separator);
+	print_csv_srcline(out, site, separator);
+}
+
 static void print_csv_histogram(FILE *out, const struct wait_stats *stats, const char *separator)
 {
 	for (size_t i = 0; !stats->lengths_unknown && i < stats->lengths.count; i++) {
@@ -381,6 +431,10 @@ static void print_csv_line(FILE *out, const struct wait_report *report, const st
 		fprintf(out, "%s ", style->separator);
 		print_csv_subject(out, line, report->within, style->separator);
 	}
+	if (report->owner_sites)
+		print_csv_owner_site(out, stack_caller(line->example->key.owner_site), style->separator);
+	if (style->srclines && report->view->has_one_caller)
+		print_csv_srcline(out, stack_caller(stack), style->separator);
 	if (report->stacks)
 		print_csv_stack(out, stack, style->separator);
 	fputc('\n', out);
@@ -390,7 +444,9 @@ static void print_csv_line(FILE *out, const struct wait_report *report, const st
 	for (size_t i = 0; !style->quiet && i < line->callers.count; i++) {
 		fputs(CSV_NOTE_MARK "caller: ", out);
 		print_csv_fields(out, &line->callers.items[i].stats, style);
-		print_csv_subject(out, &line->callers.items[i], &views[VIEW_CALLER], style->separator);
+		stack = print_csv_subject(out, &line->callers.items[i], &views[VIEW_CALLER], style->separator);
+		if (style->srclines)
+			print_csv_srcline(out, stack_caller(stack), style->separator);
 		fputc('\n', out);
 	}
 	if (style->histograms)

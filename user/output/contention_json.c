@@ -3,6 +3,7 @@
 #include "output/contention.h"
 #include "output/format.h"
 #include "output/profile.h"
+#include "output/srcline.h"
 #include "util/jsonout.h"
 
 static void add_field(struct json_object *object, const struct field *field,
@@ -63,6 +64,7 @@ void add_stack(struct json_object *row, const struct stack *stack)
 
 		json_add_address(frame, "address", stack->frames[i]->address);
 		json_add_text(frame, "symbol", frame_name(stack->frames[i], &scratch));
+		add_srcline(frame, stack->frames[i]);
 	}
 }
 
@@ -83,6 +85,8 @@ static struct json_object *add_line(struct json_object *rows, const struct line 
 	if (view->id.kind == ID_NUMBER)
 		json_add(row, view->id.name, json_object_new_int64(subject.id));
 	json_add_text(row, view->json_key, subject.name);
+	if (view->has_one_caller)
+		add_srcline(row, stack_caller(key->stack));
 	if (view->add_json)
 		view->add_json(row, key, &subject);
 	if (stacks)
@@ -114,6 +118,15 @@ static void add_within(struct json_object *row, const struct line *line, const s
 	json_object_put(rows);
 }
 
+static void add_owner_site(struct json_object *row, const struct named_addr *site)
+{
+	struct short_text scratch;
+
+	if (site)
+		json_add_text(row, "site", frame_name(site, &scratch));
+	add_srcline(row, site);
+}
+
 void add_lines(struct json_object *parent, const struct wait_report *report, const struct style *style)
 {
 	struct json_object *rows = json_add(parent, "rows", json_object_new_array()), *total;
@@ -124,6 +137,8 @@ void add_lines(struct json_object *parent, const struct wait_report *report, con
 
 		if (report->within)
 			add_within(row, line, report->within);
+		if (report->owner_sites)
+			add_owner_site(row, stack_caller(line->example->key.owner_site));
 		if (report->view->lists_callers)
 			add_callers(row, &line->callers);
 		if (style->histograms && !line->stats.lengths_unknown)

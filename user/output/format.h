@@ -24,6 +24,7 @@ struct style {
 	bool quiet;		/* lines only */
 	bool verbose;		/* with the loss footer */
 	bool histograms;
+	bool srclines;		/* CSV has a column for them; frames show those that they have anyway */
 };
 
 /* One run's output. The caller sets the first two, and leaves the rest zeroed. */

@@ -4,6 +4,7 @@
 
 #include "output/contention.h"
 #include "output/hold.h"
+#include "output/srcline.h"
 #include "util/escape.h"
 
 #define MAX_CLASS_WIDTH		40
@@ -81,11 +82,13 @@ char *describe_longest_hold(const struct hold_stats *stats)
 	const struct longest *longest = &stats->longest;
 	char *who __autofree = longest->in_task ? xasprintf("by pid %u (%s)", longest->tid, longest->comm) :
 						  xstrdup("in an interrupt");
+	const struct named_addr *release = stack_caller(stats->release_site);
+	char *srcline __autofree = srcline_text(release, true);
 	struct short_text scratch;
 
-	return xasprintf("%s, starting %s into the run, %s%s%s", time_in_prose(stats->max_ns).text,
-			 time_in_prose(longest->start_ns).text, who, stats->release_site ? ", released at " : "",
-			 stats->release_site ? frame_name(stats->release_site->frames[0], &scratch) : "");
+	return xasprintf("%s, starting %s into the run, %s%s%s%s%s", time_in_prose(stats->max_ns).text,
+			 time_in_prose(longest->start_ns).text, who, release ? ", released at " : "",
+			 release ? frame_name(release, &scratch) : "", srcline ? " " : "", srcline ?: "");
 }
 
 /* Takes ownership of @text. */
@@ -213,7 +216,9 @@ static void print_sites(FILE *out, const struct hold_line *line, const struct ho
 		for (size_t c = 0; c < columns->count; c++)
 			fprintf(out, "%*s ", columns->items[c]->width, !columns->items[c]->value ? "" :
 				hold_field_text(columns->items[c], &line->sites.items[i]).text);
-		fprintf(out, " %11s     at %s\n", subject.type, name);
+		fprintf(out, " %11s     at %s", subject.type, name);
+		print_srcline(out, stack_caller(subject.stack));
+		fputc('\n', out);
 	}
 }
 
@@ -256,6 +261,8 @@ static void print_line(FILE *out, const struct hold_report *report, const struct
 	print_fields(out, line, &style->hold_columns);
 	print_names(out, report, subject.type, names.first, names.second, width);
 	print_object(out, &subject);
+	if (report->view == VIEW_CALLER)
+		print_srcline(out, stack_caller(subject.stack));
 	if (line->open)
 		fprintf(out, "  [%llu open]", line->open);
 	fputc('\n', out);
@@ -323,6 +330,8 @@ static void print_csv_header(FILE *out, const struct hold_report *report, const 
 	if (names[0])
 		fprintf(out, "%s%s ", names[0], style->separator);
 	fputs(report->view == VIEW_CALLER ? "caller" : names[1], out);
+	if (style->srclines && report->view == VIEW_CALLER)
+		fprintf(out, "%s srcline", style->separator);
 	if (report->stacks)
 		fprintf(out, "%s stacktrace", style->separator);
 	if (views[report->view].has_object)
@@ -354,6 +363,8 @@ static void print_csv_line(FILE *out, const struct hold_report *report, const st
 		fprintf(out, "%s ", separator);
 	}
 	print_csv_text(out, names.second, separator);
+	if (style->srclines && report->view == VIEW_CALLER)
+		print_csv_srcline(out, stack_caller(subject.stack), separator);
 	if (report->stacks)
 		print_csv_stack(out, subject.stack, separator);
 	if (views[report->view].has_object)

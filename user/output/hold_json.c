@@ -2,6 +2,7 @@
 /* Scripts rely on these keys: add to them, but never change one. */
 #include "output/contention.h"
 #include "output/hold.h"
+#include "output/srcline.h"
 #include "util/jsonout.h"
 #include "util/locktype.h"
 
@@ -10,7 +11,8 @@ static void add_site(struct json_object *object, const char *key, const struct s
 	struct short_text scratch;
 
 	if (site)
-		json_add_text(object, key, frame_name(site->frames[0], &scratch));
+		json_add_text(object, key, frame_name(stack_caller(site), &scratch));
+	add_srcline(object, stack_caller(site));
 }
 
 static void add_longest(struct json_object *parent, const struct hold_stats *stats)
@@ -91,6 +93,8 @@ static struct json_object *add_line(struct json_object *rows, const struct hold_
 	if (view->id.kind == ID_NUMBER || view->id.kind == ID_COUNT)
 		json_add(row, view->id.name, json_object_new_int64(subject.id));
 	json_add_text(row, view->json_key, subject.name);
+	if (id == VIEW_CALLER)
+		add_srcline(row, stack_caller(key->stack));
 	if (view->add_json)
 		view->add_json(row, key, &subject);
 	json_add_flag(row, "catch_all", key->catch_all);

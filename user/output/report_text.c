@@ -9,6 +9,7 @@
 #include "output/overview.h"
 #include "output/profile.h"
 #include "output/report_text.h"
+#include "output/srcline.h"
 #include "util/escape.h"
 #include "util/memory.h"
 
@@ -210,6 +211,21 @@ static void print_waiting(const struct summary *summary, const struct line *line
 	print_subject(summary, figures, &subject);
 }
 
+/* Below the name that follows @figures, since the two would seldom fit one line. */
+static void print_caller_line(const struct summary *summary, const char *figures, const struct stack *stack)
+{
+	char *srcline __autofree = srcline_text(stack_caller(stack), false);
+	size_t indent = strlen(figures) + strlen(HANGING), length = srcline ? strlen(srcline) : 0;
+
+	if (!srcline)
+		return;
+	/* The end of a path says the most. */
+	if (length > MAIL_WIDTH - strlen(HANGING))
+		mail_line(summary->out, HANGING "%s", strrchr(srcline, '/') ? strrchr(srcline, '/') + 1 : srcline);
+	else
+		mail_line(summary->out, "%*s%s", (int)min_u64(indent, MAIL_WIDTH - length), "", srcline);
+}
+
 static void print_callers(const struct summary *summary, const struct line *class)
 {
 	for (size_t i = 0; i < min_u64(class->callers.count, summary->sizes.callers); i++) {
@@ -219,6 +235,7 @@ static void print_callers(const struct summary *summary, const struct line *clas
 		subject_of(&class->callers.items[i], &views[VIEW_CALLER], &subject);
 		mail_line(summary->out, "%s  %s (%zu of %zu)", figures, subject.name, i + 1,
 			  class->nr_callers);
+		print_caller_line(summary, figures, subject.stack);
 	}
 }
 
@@ -294,6 +311,7 @@ static void print_held_class(const struct summary *summary, const struct hold_li
 
 		hold_subject_of(&class->sites.items[i], VIEW_CALLER, &subject);
 		mail_line(summary->out, "%s  %s", of_site, subject.name);
+		print_caller_line(summary, of_site, subject.stack);
 	}
 	if (with_split && *split)
 		mail_paragraph(summary->out, HANGING "held: %s", split);

@@ -155,15 +155,45 @@ static const char **name_classes(struct diff *diff, enum side_id which)
 	return classes;
 }
 
+/*
+ * A recording of the tracepoints alone takes a lock helper for the caller. The two sides must agree,
+ * so a frame is a helper's on both if it is on either.
+ */
+static void list_helpers(const struct diff *diff, struct string_list *helpers)
+{
+	for (size_t side = 0; side < ARRAY_SIZE(diff->sides); side++) {
+		const struct set *frames = &diff->sides[side]->recording->frames;
+
+		for (size_t i = 0; i < frames->count; i++) {
+			const struct named_addr *frame = frames->items[i];
+
+			if (frame->in_helper && frame->label)
+				*append(helpers) = stable_caller(frame->label);
+		}
+	}
+	string_list_sort_unique(helpers);
+}
+
+static const char *name_caller(struct diff *diff, const struct stack *stack, const struct string_list *helpers)
+{
+	for (size_t i = stack_caller_index(stack); stack->frames[i]->label; i++) {
+		char *name = stable_caller(stack->frames[i]->label);
+
+		if (i + 1 == stack->depth || !string_list_has(helpers, name))
+			return intern(&diff->names, name);
+		free(name);
+	}
+	return UNKNOWN_NAME;
+}
+
 static const char **name_callers(struct diff *diff, const struct set *stacks)
 {
+	struct string_list helpers __cleanup(string_list_deinit) = {};
 	const char **callers = xzalloc(stacks->count * sizeof(char *));
 
-	for (size_t i = 0; i < stacks->count; i++) {
-		const char *label = ((const struct stack *)stacks->items[i])->frames[0]->label;
-
-		callers[i] = label ? intern(&diff->names, stable_caller(label)) : UNKNOWN_NAME;
-	}
+	list_helpers(diff, &helpers);
+	for (size_t i = 0; i < stacks->count; i++)
+		callers[i] = name_caller(diff, stacks->items[i], &helpers);
 	return callers;
 }
 

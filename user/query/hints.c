@@ -123,9 +123,9 @@ static void add_hint(const struct hot_site *hot, enum hint_kind kind, double par
 		};
 }
 
-static const char *innermost_name(const struct stack *stack, struct short_text *scratch)
+static const char *caller_name(const struct stack *stack, struct short_text *scratch)
 {
-	return stack ? frame_name(stack->frames[0], scratch) : "an unknown site";
+	return stack ? frame_name(stack_caller(stack), scratch) : "an unknown site";
 }
 
 static void find_batch(const struct hot_site *hot)
@@ -151,7 +151,7 @@ static void find_nested(const struct hot_site *hot)
 
 		add_hint(hot, HINT_NESTED, part,
 			 xasprintf("%s holds %s while %s waits for %s, which is %.0f%% of the hold",
-				   hot->site, hot->lock, innermost_name(wait->stack, &scratch),
+				   hot->site, hot->lock, caller_name(wait->stack, &scratch),
 				   class_name(wait->inner), 100 * part));
 	}
 	free(parts.items);
@@ -178,7 +178,7 @@ static void find_sleep(const struct hot_site *hot)
 	add_hint(hot, HINT_SLEEP, part,
 		 xasprintf("%s sleeps under %s for %.0f%% of the hold, %sin %s", hot->site, hot->lock,
 			   100 * part, parts.count > 1 ? "most of all " : "",
-			   innermost_name(parts.count ? parts.items[0].example->stack : NULL, &scratch)));
+			   caller_name(parts.count ? parts.items[0].example->stack : NULL, &scratch)));
 	free(parts.items);
 }
 
@@ -298,7 +298,7 @@ void find_hints(struct hold_report *report, const struct hold_line_list *sites)
 		const struct row_key *key = &line->example->key;
 		struct short_text scratch;
 		const struct hot_site hot = {
-			report, &line->stats, line->example, innermost_name(key->stack, &scratch),
+			report, &line->stats, line->example, caller_name(key->stack, &scratch),
 			class_name(key->lock), part_of(hold_value(HOLD_WAIT_CAUSED, &line->stats), wait_ns),
 		};
 

@@ -13,6 +13,7 @@ struct grouping {
 	u32 key;
 	u64 whole_ns;
 	const struct view *within;
+	bool owner_sites;
 };
 
 const struct term *loss_term(size_t loss)
@@ -43,6 +44,7 @@ static int compare_keys(const struct grouping *grouping, const struct row_key *a
 {
 	return view_compare(grouping->view, a, b) ?:
 	       (grouping->within ? view_compare(grouping->within, a, b) : 0) ?:
+	       (grouping->owner_sites ? compare_owner_sites(a, b) : 0) ?:
 	       grouping->stacks && !a->catch_all ? grouping->view->compare_stacks(a, b) : 0;
 }
 
@@ -242,6 +244,8 @@ void query_run(const struct query *query, const struct recording *recording,
 	grouping.whole_ns = report->total.whole_ns;
 	grouping.within = query->within;
 	report->within = query->within;
+	grouping.owner_sites = query->owner_sites;
+	report->owner_sites = query->owner_sites;
 	if (divides_waits(query, report))
 		divide_among_holders(recording, interval ? interval->first_slice : ALL_SLICES, &rows,
 				     &report->shares);

@@ -20,6 +20,7 @@ struct query {
 	bool stacks;			/* split each line by stack; the view must allow that */
 	bool spin;
 	const struct view *within;	/* of an owner's view: also by lock or by class; or NULL */
+	bool owner_sites;		/* of an owner's view: also by where the owner took the lock */
 	bool whole_waits;		/* the capture left out some waits, so none can be divided */
 };
 
@@ -56,6 +57,7 @@ struct wait_report {
 	struct string_list unmatched;	/* the filter's names that the recording lacks */
 	struct sample_report spin;	/* of the whole run; zeroed without --spin */
 	const struct view *within;	/* as in the query */
+	bool owner_sites;		/* likewise */
 	struct owner_shares shares;	/* in an owner's view: the rows that the lines refer to */
 };
 

@@ -27,7 +27,7 @@ static const struct named_addr *innermost(const struct stack *stack)
 
 static int compare_callers(const struct row_key *a, const struct row_key *b)
 {
-	return compare_addrs(innermost(a->stack), innermost(b->stack)) ?:
+	return compare_addrs(stack_caller(a->stack), stack_caller(b->stack)) ?:
 	       strcmp(locktype_name(a->type), locktype_name(b->type));
 }
 
@@ -115,7 +115,7 @@ static void describe_caller(const struct line *line, struct subject *subject)
 {
 	const struct row_key *key = &line->example->key;
 
-	subject->name = key->stack ? frame_name(key->stack->frames[0], &subject->scratch) :
+	subject->name = key->stack ? frame_name(stack_caller(key->stack), &subject->scratch) :
 				     "(no stack)";
 	subject->stack = key->stack;
 }
@@ -202,12 +202,17 @@ static void add_owner_json(struct json_object *object, const struct row_key *key
 
 	json_add_text(object, "owner", owner_terms[key->owner].name);
 	if (subject->stack)
-		json_add_text(object, "caller", frame_name(subject->stack->frames[0], &scratch));
+		json_add_text(object, "caller", frame_name(stack_caller(subject->stack), &scratch));
 }
 
 static const struct named_addr *owner_site(const struct row_key *key)
 {
-	return innermost(key->owner_site);
+	return stack_caller(key->owner_site);
+}
+
+int compare_owner_sites(const struct row_key *a, const struct row_key *b)
+{
+	return compare_addrs(owner_site(a), owner_site(b));
 }
 
 static int compare_owner_functions(const struct row_key *a, const struct row_key *b)

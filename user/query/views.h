@@ -112,6 +112,9 @@ bool recording_has_view(const struct recording *recording, const struct view *vi
 /* As view->compare(), but also for catch-all rows, which form the last line. */
 int view_compare(const struct view *view, const struct row_key *a, const struct row_key *b);
 
+/* Orders by where the owner took the lock. */
+int compare_owner_sites(const struct row_key *a, const struct row_key *b);
+
 void subject_of(const struct line *line, const struct view *view, struct subject *subject);
 
 /* The label of @frame, or else its address, written to @scratch. */

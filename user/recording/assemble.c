@@ -120,6 +120,9 @@ static int add_named_addr(struct definition *definition, struct named_addr *name
 	if (!definition)
 		return -1;
 	named->label = named->label ?: take(&saved->label);
+	named->module = named->module ?: take(&saved->module);
+	named->build_id = named->build_id ?: take(&saved->build_id);
+	named->in_helper |= saved->in_helper;
 	definition->named = named;
 	return 0;
 }

@@ -153,6 +153,9 @@ static const struct member delay_row[] = {
 static const struct member frame_row[] = {
 	{ "address", MEMBER_ADDRESS, AT(named_addr, address), .required = true },
 	{ "generation", MEMBER_NUMBER, AT(named_addr, generation) },
+	{ "helper", MEMBER_FLAG, AT(named_addr, in_helper) },
+	{ "module", MEMBER_TEXT, AT(named_addr, module) },
+	{ "build_id", MEMBER_TEXT, AT(named_addr, build_id) },
 	{ "label", MEMBER_TEXT, AT(named_addr, label) },
 	{}
 };

@@ -64,10 +64,29 @@ void recording_config_deinit(struct recording_config *config)
 	*config = (struct recording_config){};
 }
 
+void position_deinit(struct position *position)
+{
+	free(position->file);
+	free(position->function);
+}
+
+void position_list_deinit(struct position_list *positions)
+{
+	for (size_t i = 0; i < positions->count; i++)
+		position_deinit(&positions->items[i]);
+	free(positions->items);
+}
+
 void named_addrs_deinit(struct set *addrs)
 {
-	for (size_t i = 0; i < addrs->count; i++)
-		free(((struct named_addr *)addrs->items[i])->label);
+	for (size_t i = 0; i < addrs->count; i++) {
+		struct named_addr *named = addrs->items[i];
+
+		free(named->label);
+		free(named->module);
+		free(named->build_id);
+		position_list_deinit(&named->positions);
+	}
 	set_deinit(addrs);
 }
 
@@ -313,7 +332,9 @@ void recording_halve_slices(struct recording *recording)
 static const struct stack *shorten(struct recording *recording, const struct stack *stack,
 				   size_t depth)
 {
-	return stack && stack->depth > depth ? recording_stack(recording, stack->frames, depth) : stack;
+	if (!stack || stack->depth <= depth)
+		return stack;
+	return recording_stack(recording, stack->frames, max_u64(depth, stack_caller_index(stack) + 1));
 }
 
 void recording_shorten_stacks(struct recording *recording, size_t depth)

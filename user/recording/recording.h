@@ -19,18 +19,55 @@
 
 #define MAX_REPEATS	1000
 
+/* A line of source code. */
+struct position {
+	char *file;		/* NULL if it is not known */
+	u32 line;
+	char *function;		/* that the line is in; NULL if it is not known */
+};
+
+/* Those of one address: the innermost inlined function's first, and the real function's last. */
+struct position_list {
+	struct position *items;
+	size_t count;
+};
+
+void position_deinit(struct position *position);
+void position_list_deinit(struct position_list *positions);
+
 /* A stack frame by its address, or a cgroup by its ID. */
 struct named_addr {
 	u64 address;
 	char *label;		/* "function+0x1f" or "/a/path"; NULL if it has no name */
 	u32 generation;		/* distinguishes code that reused this address */
+	bool in_helper;		/* a frame of a lock helper, which is not taken for the caller */
+	bool looked_up;		/* @positions is final; neither is saved */
+	char *module;		/* of a frame; NULL in the kernel's image and in generated code */
+	char *build_id;		/* of @module, in hex; NULL if it is not known */
+	struct position_list positions;	/* empty unless source lines were asked for, and found */
 };
 
 struct stack {
 	size_t index;		/* among the recording's stacks */
 	size_t depth;
-	const struct named_addr *frames[];	/* the lock's caller first */
+	const struct named_addr *frames[];	/* the lock function's caller first */
 };
+
+/* The index of the code that wanted the lock: the first frame outside lock helpers, or the last. */
+static inline size_t stack_caller_index(const struct stack *stack)
+{
+	size_t i = 0;
+
+	while (i + 1 < stack->depth && stack->frames[i]->in_helper)
+		i++;
+	return i;
+}
+
+/* That frame, or NULL if @stack is. */
+static inline const struct named_addr *stack_caller(const struct stack *stack)
+{
+	return stack ? stack->frames[stack_caller_index(stack)] : NULL;
+}
 
 /* Memory is reused, so an address alone does not identify a lock. */
 struct lock_identity {
@@ -248,7 +285,7 @@ u64 recording_longest_run_ns(const struct recording *recording);
 /* Merge each two neighbouring time slices into one. */
 void recording_halve_slices(struct recording *recording);
 
-/* Keep only the first @depth frames of each row's stacks. */
+/* Keep only the first @depth frames of each row's stacks, or as many as reach the caller. */
 void recording_shorten_stacks(struct recording *recording, size_t depth);
 
 /* For any set of struct named_addr: the one at @address, added without a label if new. */

@@ -445,11 +445,22 @@ static u64 hooks_before(const struct compiler *compiler, const struct thread *th
 	}
 }
 
+/* The acquisition that was just seen was in a lock helper, which @caller called. */
+static void move_to_caller(struct thread *thread, u64 caller)
+{
+	struct step_list *steps = &thread->program.steps;
+
+	if (steps->count && steps->items[steps->count - 1].kind == STEP_ACQUIRE)
+		steps->items[steps->count - 1].detail = caller;
+}
+
 static void on_thread_event(struct compiler *compiler, struct thread *thread,
 			    const struct lockctl_trace_event *event, u64 seen_before)
 {
 	if (event->kind == LOCKCTL_TRACE_ACQUIRE)
 		on_acquire(compiler, thread, event, seen_before);
+	else if (event->kind == LOCKCTL_TRACE_OVERHEAD && event->site)
+		move_to_caller(thread, event->site);
 	else if (event->kind == LOCKCTL_TRACE_ASK)
 		on_ask(compiler, thread, event);
 	else if (event->kind == LOCKCTL_TRACE_FAIL)

@@ -142,11 +142,12 @@ static void add_caller(struct textbuf *buf, const struct entry *entry, const str
 	const char *missing = entry->of_holds || entry->divided ? "(unknown)" : "(no stack)";
 	const struct stack *stack = caller->stack;
 	struct short_text scratch;
-	char *name __autofree = xasprintf("%s (%s)", stack ? frame_name(stack->frames[0], &scratch) : missing,
+	char *name __autofree = xasprintf("%s (%s)", stack ? frame_name(stack_caller(stack), &scratch) : missing,
 					  (entry->divided ? locktype_family : locktype_name)(caller->type));
 
 	add_sums(buf, entry, caller, name, selected);
-	for (size_t i = 1; entry->view->has_one_caller && stack && i < stack->depth; i++)
+	for (size_t i = stack ? stack_caller_index(stack) + 1 : 0;
+	     entry->view->has_one_caller && stack && i < stack->depth; i++)
 		textbuf_add(buf, TEXT_PLAIN, CALLER_FORMAT "%s", "", "", "", "  ",
 			    frame_name(stack->frames[i], &scratch));
 }
@@ -174,7 +175,7 @@ static char *holder_name(const struct caller *holder)
 	struct short_text scratch;
 
 	if (holder->stack)
-		return xstrdup(frame_name(holder->stack->frames[0], &scratch));
+		return xstrdup(frame_name(stack_caller(holder->stack), &scratch));
 	if (holder->owner != LOCKCTL_OWNER_TASK)
 		return xstrdup(owner_terms[holder->owner].text);
 	return xasprintf("pid %u (%s)", holder->task.tid, holder->task.comm);

@@ -103,7 +103,7 @@ bool entry_same_caller(const struct entry *entry, const struct caller *a, const 
 {
 	bool by_frame = !entry->view->has_one_caller && a->stack && b->stack;
 
-	return (by_frame ? a->stack->frames[0] == b->stack->frames[0] : a->stack == b->stack) &&
+	return (by_frame ? stack_caller(a->stack) == stack_caller(b->stack) : a->stack == b->stack) &&
 	       !strcmp(locktype_name(a->type), locktype_name(b->type)) && a->owner == b->owner &&
 	       a->task.tid == b->task.tid && a->task.start_time == b->task.start_time;
 }
