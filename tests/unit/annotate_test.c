@@ -213,6 +213,7 @@ UNIT(names_are_escaped_in_every_format)
 	EXPECT_STREQ("# output: address, hits, percent, bytes, instruction, target, spot, cause of, file, line, source\n"
 		     "ffffffff81000000, 0, 0.00, 8b0418, mov (%rax\\x2c%rbx\\x2c1)\\x2c%eax, , , 1, , ,\x20\n"
 		     "ffffffff81000003, 1, 100.00, ebfb, jmp 0xffffffff81000000, \\x3da\\x1b[2J\\x2c\\x0a\\xff, 1, , , ,\x20\n"
+		     "# no source lines: the build ID of the kernel is not known, so no file can be checked against it\n"
 		     "# function: =a\\x1b[2J,\\x0a\\xff in [kernel]: 100.00% of the profile, 1 of 1 samples of cycles\n",
 		     print(&fixture, (struct style){ .separator = "," }));
 }

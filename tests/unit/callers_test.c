@@ -20,9 +20,9 @@ UNIT(lock_helpers_are_known_by_name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++)
-		EXPECT_TRUE(is_lock_helper(helpers[i])) TH_LOG("%s", helpers[i]);
+		EXPECT_STREQ("", is_lock_helper(helpers[i]) ? "" : helpers[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		EXPECT_FALSE(is_lock_helper(others[i])) TH_LOG("%s", others[i]);
+		EXPECT_STREQ("", is_lock_helper(others[i]) ? others[i] : "");
 }
 
 static void add_wait(struct recording *recording, const struct stack *stack, u64 count, const struct stack *site)

@@ -50,7 +50,7 @@ static const char *const helpers[] = {
 	"lock_cluster_or_swap_info", "lock_for_kill", "lock_hrtimer_base", "lock_list_lru_of_memcg",
 	"lock_mm_and_find_vma", "lock_mount", "lock_mount_exact", "lock_mount_hash",
 	"lock_next_vma", "lock_parent", "lock_rename", "lock_rename_child", "lock_sock",
-	"lock_sock_fast", "lock_task_sighand", "lock_timer", "lock_timer_base",
+	"lock_sock_fast", "lock_sock_nested", "lock_task_sighand", "lock_timer", "lock_timer_base",
 	"lock_two_directories", "lock_two_inodes", "lock_two_nondirectories", "lock_vma_under_rcu",
 	"locked_inode_to_wb_and_lock_list", "lockref_put_or_lock", "lruvec_lock",
 	"mm_take_all_locks", "mmap_read_lock", "mmap_read_lock_maybe_expand", "mmap_write_lock",
