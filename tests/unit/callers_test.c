@@ -83,6 +83,9 @@ UNIT(diff_takes_the_same_caller_on_both_sides)
 
 #define SLIDE	0xffffffff9a000000ULL
 
+static const char header[] =
+	"void take(void); static inline __attribute__((always_inline)) void big_lock(void) { take(); }";
+
 static const char source[] =
 	"#include \"../lock.h\"\n"
 	"static inline __attribute__((always_inline)) void step(void)\n"
@@ -106,9 +109,8 @@ static char *compile(const char *options)
 {
 	char *directory = xstrdup("/tmp/callers_test.XXXXXX");
 	char *command __autofree =
-		xasprintf("mkdir init && echo '%s' >init/main.c && echo 'void take(void); static inline "
-			  "__attribute__((always_inline)) void big_lock(void) { take(); }' >lock.h && "
-			  "cc -g -O1 -Wl,--build-id %s init/main.c -o built", source, options);
+		xasprintf("mkdir init && echo '%s' >init/main.c && echo '%s' >lock.h && cc -g -O1 -Wl,--build-id %s init/main.c -o built",
+			  source, header, options);
 
 	if (!mkdtemp(directory) || chdir(directory))
 		abort();
