@@ -181,7 +181,9 @@ UNIT(every_format_has_the_line)
 	EXPECT_OUTPUT(hold, "--srcline -x,", out, ", " WANTED "\n");
 	EXPECT_OUTPUT(hold, "--srcline --class --json", out, "\"srcline\": \"init/main.c:4\"");
 	EXPECT_OUTPUT(report, "", out, "   init/main.c:4\n");
-	EXPECT_OUTPUT(report, "--html -", out, "\"srcline\":\"init/main.c:4\"");
+	EXPECT_OUTPUT(report, "--html -", out, "\"srcline\":\"init/main.c:4\",\"inlined\"");
+	/* That of a flame graph's frame. */
+	EXPECT_OUTPUT(report, "--html -", out, "\"srcline\":\"init/main.c:4\"}");
 
 	RUN_ON(json, &now, contention, "--srcline -v --json");
 	RUN_ON(plain, &now, contention, "-v --json");

@@ -4,6 +4,7 @@
 #include "output/format.h"
 #include "output/overview.h"
 #include "output/report_folded.h"
+#include "output/srcline.h"
 #include "util/escape.h"
 #include "util/locktype.h"
 #include "util/names.h"
@@ -112,9 +113,12 @@ static void add_kernel_stack(struct fold_state *state, const struct stack *stack
 		const char *label = frame_name(stack->frames[i], &scratch);
 		size_t length = label_function_length(label);
 		char *function __autofree = check_alloc(strndup(label, length));
+		char *srcline __autofree = srcline_text(stack->frames[i], false);
 
 		add_function(state, state->stable_names && !stack->frames[i]->label ? UNKNOWN_NAME : function);
 		add_site_part(state, label + length);
+		if (srcline)
+			add_site_part(state, srcline);
 	}
 }
 
