@@ -13,6 +13,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/lock_helpers.h"
+#include "util/parse.h"
 
 /* Records of generated code can be lost repeatedly, and kallsyms is slow to read. */
 #define READ_INTERVAL_NS	(30 * NSEC_PER_SEC)
@@ -207,10 +208,12 @@ char *frame_label(const struct symbol *function, u64 return_address)
 	return xasprintf("%s+%#llx", name, return_address - function->address);
 }
 
-/* A helper that is hooked, such as lock_sock_nested(), is called by lockctl.ko on its caller's behalf. */
+/* A helper that is hooked, such as lock_sock_nested(), is called by a wrapper of lockctl.ko. */
 static bool is_helper(const struct symbol *function)
 {
-	return is_lock_helper(function->name) || (function->module && !strcmp(function->module, "lockctl"));
+	if (function->module && !strcmp(function->module, "lockctl"))
+		return has_any_prefix(function->name, (const char *const[]){ "wrap_", "lc_resume", NULL });
+	return is_lock_helper(function->name);
 }
 
 /* A rebuilt module can put the same function at the same address, but with other source lines. */

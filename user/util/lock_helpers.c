@@ -65,11 +65,12 @@ static const char *const helpers[] = {
 	"spin_lock_irqsave_sdp_contention", "spin_lock_irqsave_ssp_contention", "static_call_lock",
 	"super_lock", "super_lock_excl", "super_lock_shared", "super_trylock_shared",
 	"swap_cluster_lock", "sysfs_rtnl_lock", "take_rmap_locks", "task_lock", "task_rq_lock",
-	"this_rq_lock_irq", "timer_lock_sighand", "tty_buffer_lock_exclusive", "tty_ldisc_lock",
-	"tty_ldisc_lock_pair", "tty_lock", "tty_lock_slave", "tty_write_lock", "uffd_lock_vma",
-	"uffd_mfill_lock", "uffd_move_lock", "upgrade_mmap_lock_carefully", "vm_lock_anon_vma",
-	"vm_lock_mapping", "xfs_buf_lock", "xfs_ilock", "xfs_ilock_data_map_shared",
-	"xfs_ilock_iocb", "xfs_ilock_nowait", "xfs_lock_inodes", "xfs_lock_two_inodes",
+	"this_rq_lock_irq", "timer_lock_remote_bases", "timer_lock_sighand",
+	"tty_buffer_lock_exclusive", "tty_ldisc_lock", "tty_ldisc_lock_pair", "tty_lock",
+	"tty_lock_slave", "tty_write_lock", "uffd_lock_vma", "uffd_mfill_lock", "uffd_move_lock",
+	"upgrade_mmap_lock_carefully", "vm_lock_anon_vma", "vm_lock_mapping", "xfs_buf_lock",
+	"xfs_ilock", "xfs_ilock_data_map_shared", "xfs_ilock_iocb", "xfs_ilock_nowait",
+	"xfs_lock_inodes", "xfs_lock_two_inodes",
 };
 
 static int compare_to_helper(const void *name, const void *helper)
