@@ -35,6 +35,7 @@ static noinline void describe(struct objects *objects, const struct object_key *
 static u32 identify(struct objects *objects, const struct open_wait *wait, const void *start,
 		    u32 candidates)
 {
+	const struct object_entry *entry;
 	struct object object;
 	union {
 		struct object_key key;
@@ -47,7 +48,9 @@ static u32 identify(struct objects *objects, const struct open_wait *wait, const
 		wait->lock, hash_64(object.identity + object.type, const_ilog2(OBJECT_UNKNOWN)) ?: 1,
 		wait_context(wait),
 	};
-	if (unlikely(!rows_find(&objects->rows, as.words, ARRAY_SIZE(as.words))))
+	entry = (const void *)rows_find(&objects->rows, as.words, ARRAY_SIZE(as.words));
+	/* An insert that raced with a flip can have left an empty entry. */
+	if (unlikely(!entry || !entry->count))
 		describe(objects, &as.key, &object);
 	return as.key.id;
 }

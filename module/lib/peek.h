@@ -17,28 +17,31 @@ static __always_inline bool is_in_linear_map(const void *pointer)
 }
 
 /* Inline, since a call of copy_from_kernel_nofault() costs a fifth as much as a whole wait. */
-#define DEFINE_PEEK(type)					\
-static __always_inline type peek_##type(const void *from)	\
-{								\
-	type value;						\
-								\
-	if (!is_in_linear_map(from))				\
-		return 0;					\
-	__get_kernel_nofault(&value, from, type, fault);	\
-	return value;						\
-fault:								\
-	return 0;						\
-}
-
-DEFINE_PEEK(u8)
-DEFINE_PEEK(u16)
-DEFINE_PEEK(u32)
-DEFINE_PEEK(u64)
-
 static __always_inline u64 peek_sized(const void *from, size_t size)
 {
-	return size == sizeof(u8) ? peek_u8(from) : size == sizeof(u16) ? peek_u16(from) :
-	       size == sizeof(u32) ? peek_u32(from) : peek_u64(from);
+	u64 quad = 0;
+	u32 word = 0;
+	u16 half = 0;
+	u8 byte = 0;
+
+	if (!is_in_linear_map(from))
+		return 0;
+	if (size == sizeof(byte))
+		__get_kernel_nofault(&byte, from, u8, fault);
+	else if (size == sizeof(half))
+		__get_kernel_nofault(&half, from, u16, fault);
+	else if (size == sizeof(word))
+		__get_kernel_nofault(&word, from, u32, fault);
+	else
+		__get_kernel_nofault(&quad, from, u64, fault);
+	return quad | word | half | byte;
+fault:
+	return 0;
+}
+
+static __always_inline u64 peek_u64(const void *from)
+{
+	return peek_sized(from, sizeof(u64));
 }
 
 #define peek_number(member)	peek_sized(&(member), sizeof(member))
@@ -55,7 +58,7 @@ static inline void peek_string(char *to, const char *from, size_t size)
 	size_t i;
 
 	for (i = 0; i + 1 < size && (!i || to[i - 1]); i++)
-		to[i] = peek_u8(from + i);
+		to[i] = peek_number(from[i]);
 }
 
 #endif

@@ -167,7 +167,7 @@ static bool recognize_pipe(struct object *object, const struct pipe_inode_info *
 		if (!file || peek_pointer(file->private_data) != pipe)
 			continue;
 		inode = peek_pointer(file->f_inode);
-		if (peek_pointer(inode->i_pipe) == pipe)
+		if (S_ISFIFO(peek_number(inode->i_mode)) && peek_pointer(inode->i_pipe) == pipe)
 			return set_subject(object, inode, inode_identity(inode));
 	}
 	return false;
@@ -277,9 +277,10 @@ static const struct task_struct *search_user(struct user_search *search, enum ob
 					     const void *start)
 {
 	const struct list_head *node = READ_ONCE(init_task.tasks.prev);
+	unsigned long now = jiffies;
 
-	if (search->tick != jiffies) {
-		search->tick = jiffies;
+	if (search->tick != now) {
+		search->tick = now;
 		search->left = SEARCHED_PER_TICK;
 	}
 	for (; node && node != &init_task.tasks && search->left > 0; node = peek_pointer(node->prev)) {

@@ -13,7 +13,7 @@ static char *name_of(const struct mount_history *mounts, unsigned int partition,
 {
 	struct lockctl_object object = { 12, makedev(8, partition), LOCKCTL_OBJECT_INODE, "sda" };
 
-	strcpy(object.path, path);
+	snprintf(object.path, sizeof(object.path), "%s", path);
 	return object_name(&object, mounts);
 }
 

@@ -110,9 +110,9 @@ UNIT(csv)
 	EXPECT_NEW_STRING("# output: contended, total wait, max wait, avg wait, type, caller\n"
 			  "2, 410, 210, 205, rwlock:R, do_wait+0x3\n", show(&recording, "-x, -S wait"));
 	EXPECT_NEW_STRING("# output: total wait; address; symbol; type; object\n"
-			  "2500000000; ffff888000001000; ; mutex; \n"
+			  "2500000000; ffff888000001000; ; mutex;\x20\n"
 			  "# open: 1 of the waits in the line above\n"
-			  "46410; ffffffff8a806080; tasklist_lock; rwlock; \n",
+			  "46410; ffffffff8a806080; tasklist_lock; rwlock;\x20\n",
 			  show(&recording, "-lx; -F wait_total"));
 	EXPECT_NEW_STRING("2500000410, 7, a\\x2cb\n46000, 154, sh\n",
 			  show(&recording, "-qtx, -F wait_total"));
@@ -126,9 +126,9 @@ UNIT(catch_all_is_hidden_by_a_stack_filter)
 	SAMPLE(recording);
 
 	recording_add(&recording, &overflow);
-	EXPECT_NEW_STRING("999, 0, (other), mixed, \n",
+	EXPECT_NEW_STRING("999, 0, (other), mixed,\x20\n",
 			  show(&recording, "-qlx, -E1 -F contended -k contended"));
-	EXPECT_NEW_STRING("160, ffffffff8a806080, tasklist_lock, rwlock, \n",
+	EXPECT_NEW_STRING("160, ffffffff8a806080, tasklist_lock, rwlock,\x20\n",
 			  show(&recording, "-qlx, -F contended -k contended -S do_exit"));
 }
 

@@ -79,6 +79,8 @@ void objects_read(struct objects *objects, const struct nlattr **attrs)
 	struct known_object *known;
 
 	attr_copy(attrs[LOCKCTL_ROW_OBJECT], &description, sizeof(description));
+	description.name[sizeof(description.name) - 1] = '\0';
+	description.path[sizeof(description.path) - 1] = '\0';
 	read.kind = description.kind;
 	read.name = object_name(&description, &objects->mounts);
 	if (!read.name)

@@ -5,9 +5,6 @@
 
 #include "lock/object.h"
 
-/* For "%.*s", with an array that the module should have terminated. */
-#define CHARS(array)	(int)sizeof(array), (array)
-
 void mount_history_add(struct mount_history *history, char *mountinfo)
 {
 	struct mounts *older = history->older;
@@ -66,20 +63,20 @@ static char *mounted_path(const struct mount_history *history, u64 device, const
 
 static char *device_name(const struct lockctl_object *object, const char *before)
 {
-	return xasprintf("%s%.*s (%u:%u)", before, CHARS(object->name), major(object->device),
+	return xasprintf("%s%s (%u:%u)", before, object->name, major(object->device),
 			 minor(object->device));
 }
 
 static bool is_on(const struct lockctl_object *object, const char *file_system)
 {
-	return !strncmp(object->name, file_system, sizeof(object->name));
+	return !strcmp(object->name, file_system);
 }
 
 /* Pipes and sockets are named as in /proc/PID/fd. */
 static char *file_name(const struct lockctl_object *object, const struct mount_history *mounts)
 {
-	char *path __autofree = xasprintf("%.*s", CHARS(object->path));
 	char *device __autofree = device_name(object, "");
+	const char *path = object->path;
 
 	if (object->number && (is_on(object, "pipefs") || is_on(object, "sockfs")))
 		return xasprintf("%s:[%llu]", is_on(object, "pipefs") ? "pipe" : "socket", object->number);
@@ -140,8 +137,7 @@ static char *socket_name(const struct lockctl_object *object)
 		return inet_socket_name(socket);
 	if (!object->number)
 		return NULL;
-	return xasprintf("%ssocket:[%llu]%s%.*s", family ?: "", object->number, *socket->path ? " " : "",
-			 CHARS(socket->path));
+	return xasprintf("%ssocket:[%llu]%s%s", family ?: "", object->number, *socket->path ? " " : "", socket->path);
 }
 
 char *object_name(const struct lockctl_object *object, const struct mount_history *mounts)
@@ -158,12 +154,17 @@ char *object_name(const struct lockctl_object *object, const struct mount_histor
 	case LOCKCTL_OBJECT_SOCKET:
 		return socket_name(object);
 	case LOCKCTL_OBJECT_PROCESS:
-		return xasprintf("process %llu (%.*s)", object->number, CHARS(object->name));
+		return xasprintf("process %llu (%s)", object->number, object->name);
 	case LOCKCTL_OBJECT_TASK:
-		return xasprintf("task %llu (%.*s)", object->number, CHARS(object->name));
+		return xasprintf("task %llu (%s)", object->number, object->name);
 	default:
 		return NULL;
 	}
+}
+
+static bool is_one_cache(const char *name)
+{
+	return *name == '&' && !strchr(name, '|');
 }
 
 /* The module cannot prove these kinds. The lock must have their structure's name, or a cache of its own. */
@@ -173,7 +174,12 @@ static bool is_confirmed(const struct lock *lock)
 				lock->object.kind == LOCKCTL_OBJECT_FILE ? "file." : "";
 	const char *class = lock->names.class ?: "";
 
-	return !strncmp(class, structure, strlen(structure)) || (*class == '&' && !strchr(class, '|'));
+	if (!strncmp(class, structure, strlen(structure)) || is_one_cache(class))
+		return true;
+	for (size_t i = 0; i < lock->names.aliases.count; i++)
+		if (is_one_cache(lock->names.aliases.items[i]))
+			return true;
+	return false;
 }
 
 void complete_objects(struct recording *recording, const struct u64_list *zone_locks,
