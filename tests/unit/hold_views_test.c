@@ -39,8 +39,8 @@ UNIT(each_view_has_every_hold)
 
 	EXPECT_CSV("102, mutex, big\n17, rwsem, inode.i_rwsem\n1, spinlock, irq\n",
 		   &made, hold, "-F acquired --class");
-	EXPECT_CSV("102, mutex, 100, big\n5, rwsem, 200, inode.i_rwsem\n5, rwsem, 300, inode.i_rwsem\n"
-		   "7, rwsem, (others), inode.i_rwsem\n1, spinlock, 400, irq\n", &made, hold, "-F acquired -l");
+	EXPECT_CSV("102, mutex, 100, big,\x20\n5, rwsem, 200, inode.i_rwsem,\x20\n5, rwsem, 300, inode.i_rwsem,\x20\n"
+		   "7, rwsem, (others), inode.i_rwsem,\x20\n1, spinlock, 400, irq,\x20\n", &made, hold, "-F acquired -l");
 	EXPECT_CSV("12, 1, t1\n67, 2, t2\n40, 3, t3\n1, -1, (hardirq)\n", &made, hold, "-F acquired -t");
 	EXPECT_CSV("12, /a\n67, /a/b\n40, /other\n1, (hardirq)\n", &made, hold, "-F acquired --lock-cgroup");
 }

@@ -38,8 +38,8 @@ UNIT(owners_combine_with_locks_and_classes)
 {
 	LOAD(made);
 
-	EXPECT_CSV("2, 300, 2, t2, 200, inode.i_lock, spinlock\n1, 100, 2, t2, 300, inode.i_lock, spinlock\n"
-		   "0, 100, -1, (interrupt), 200, inode.i_lock, spinlock\n",
+	EXPECT_CSV("2, 300, 2, t2, 200, inode.i_lock, spinlock,\x20\n1, 100, 2, t2, 300, inode.i_lock, spinlock,\x20\n"
+		   "0, 100, -1, (interrupt), 200, inode.i_lock, spinlock,\x20\n",
 		   &made, contention, FIELDS "-ol -L inode.i_lock -k contended");
 	EXPECT_CSV("4, 1800, rare, 1, a, mutex\n3, 400, often, 2, inode.i_lock, spinlock\n"
 		   "0, 200, often, 1, a, mutex\n", &made, contention, FIELDS "--owner-function --class -E 3");
@@ -127,7 +127,7 @@ UNIT(without_holds_the_first_owner_has_the_whole_wait)
 	MADE(plain, 1, "./bench");
 
 	add_waits_for(&plain, lock_at(&plain, "a", 0x100, MUTEX), 4, 2000, 1, NULL);
-	EXPECT_CSV("4, 2000, 1, t1, 100, a, mutex\n", &plain, contention, FIELDS "-ol");
+	EXPECT_CSV("4, 2000, 1, t1, 100, a, mutex,\x20\n", &plain, contention, FIELDS "-ol");
 	RUN_ON(functions, &plain, contention, "--owner-function");
 
 	EXPECT_EQ(1, functions.status);
@@ -140,7 +140,7 @@ UNIT(names_stay_text)
 
 	add_waits_for(&made, lock_at(&made, "l,\033", 0x100, MUTEX), 1, 10, 1, "f,\033+0x1");
 	HOLDS(&made, "l,\033", 0x100, "f,\033+0x1", 1, .caused = 10);
-	EXPECT_CSV("1, 10, f\\x2c\\x1b, 100, l\\x2c\\x1b, mutex\n", &made, contention, FIELDS "--owner-function -l");
+	EXPECT_CSV("1, 10, f\\x2c\\x1b, 100, l\\x2c\\x1b, mutex,\x20\n", &made, contention, FIELDS "--owner-function -l");
 	RUN_ON(text, &made, contention, "--owner-function --class");
 
 	EXPECT_HAS(text.out, "f,\\x1b ");
