@@ -28,11 +28,11 @@ async function runTest(browser, test, stem) {
 
 	browser.errors = [];
 	browser.requests = [];
-	const skipped = await test(browser, async (recording, screen) => {
+	const skipped = await test(browser, async (recording, screen, ...options) => {
 		const path = `${stem}-${pages++}.html`;
 
 		checkRequests();
-		report(recording, '--html', path);
+		report(recording, '--html', path, ...options);
 		await browser.open(path, screen);
 		return path;
 	}, stem);

@@ -49,8 +49,8 @@ const HOSTILE_NAMES = [
 ].map(([stored, shown = stored]) => ({ stored, shown }));
 
 /** @param {number} id */
-function addressOf(id) {
-	return `0xffffffff81${(256 * id).toString(16).padStart(6, '0')}`;
+function addressOf(id, offset = 0) {
+	return `0xffffffff81${(256 * id + offset).toString(16).padStart(6, '0')}`;
 }
 
 class Builder {
@@ -80,8 +80,13 @@ class Builder {
 
 	/** @param {string[]} stack */
 	stack(stack) {
-		const frames = stack.map(name => addressOf(this.define('frame', name,
-			id => ({ address: addressOf(id), label: name.includes('+0x') ? name : `${name}+0x10` }))));
+		// Each function starts a page, so that KASLR could have moved it there.
+		const frames = stack.map(name => {
+			const label = name.includes('+0x') ? name : `${name}+0x10`;
+			const place = (/** @type {number} */ id) => addressOf(16 * id, Number(label.split('+').pop()));
+
+			return place(this.define('frame', name, id => ({ address: place(id), label })));
+		});
 
 		return this.define('stack', stack, () => ({ frames }));
 	}

@@ -3,7 +3,7 @@
 
 const { deepStrictEqual: equal, match, ok } = require('assert');
 const { statSync } = require('fs');
-const { lockctl, report } = require('./programs.js');
+const { lockctl, report, run } = require('./programs.js');
 const { HELD, HOSTILE, HOSTILE_NAMES, ORDINARY, OWNED, recordingOf } = require('./recordings.js');
 
 const NAMES = '#waits td > .name';
@@ -11,11 +11,12 @@ const FIRST_FINDING = '.finding:first-of-type';
 const LAST_FINDING = '.finding:last-of-type';
 
 /** @typedef {import('./browser.js').Browser} Browser */
+/** @typedef {Parameters<Browser['open']>[1]} Screen */
 
 /**
  * @callback Test
  * @param {Browser} browser
- * @param {(recording: string | string[], screen?: Parameters<Browser['open']>[1]) => Promise<string>} show
+ * @param {(recording: string | string[], screen?: Screen, ...options: string[]) => Promise<string>} show
  *     Makes a page, opens it and returns its path.
  * @param {string} stem Starts the path of any file that the test makes.
  * @returns {Promise<string | void>} Why it was skipped, if it was.
@@ -150,6 +151,40 @@ const tests = {
 		equal(await browser.texts('#waits .name + .note'), ['/tmp/<b>', '/srv']);
 		await browser.click(NAMES, 'inode.i_rwsem');
 		match((await browser.texts('.details h3'))[0], /inode.i_rwsem \(\/tmp\/<b>, 0xffffffff81\w+\)$/);
+	},
+
+	async callers_holders_and_frames_have_source_lines(browser, show, stem) {
+		const id = '0123456789abcdef0123456789abcdef01234567';
+		const source = ['wants', 'outer', 'takes', 'drops']
+			.map(name => `__attribute__((aligned(4096))) void ${name}(void) {}\n`).join('');
+
+		run(['cc', '-g', '-shared', '-nostdlib', `-Wl,--build-id=0x${id}`, '-o', stem, '-xc', '-'],
+			`#line 1 "fs/<b>.c"\n${source}`);
+		await show(recordingOf({
+			header: { version: 2, build_id: id },
+			runs: [{
+				key: ['lock', 'class', 'stack', 'task', 'length', 'owner'], hold_types: [32],
+				hold_key: ['class', 'task', 'length'],
+			}],
+			waits: [{ lock: 'a', comm: 'b', stack: ['wants+0x1', 'outer+0x1'], count: 1, ns: 1e6 }],
+			holds: [{
+				lock: 'a', comm: 'c', stack: ['takes+0x1', 'drops+0x1'], count: 1, ns: 1e6,
+				sums: { caused_ns: 1e6 },
+			}],
+		}), {}, '--vmlinux', stem);
+		await browser.click(NAMES, 'a');
+		equal((await browser.texts('.details li'))[0], '100.0% wants+0x1 (fs/<b>.c:1)');
+		await browser.click('#waits button', 'By caller');
+		equal(await browser.texts('#waits .note'), ['fs/<b>.c:1']);
+		await browser.click('#holds button', 'By site');
+		equal(await browser.texts('#holds .note'), ['a', 'fs/<b>.c:3']);
+		match((await browser.texts('#all-holds p')).join(), /released it at drops\+0x1 \(fs\/<b>.c:4\)/);
+		await browser.hover('#owner-stacks .frame', 'takes');
+		await browser.settle();
+		equal((await browser.texts('#owner-stacks .status > *'))[1], 'takes+0x1 fs/<b>.c:3');
+		await browser.search('#wait-stacks', '.c:2');
+		equal(await browser.texts('#wait-stacks .match'), ['outer']);
+		equal(await browser.texts('b'), []);
 	},
 
 	async labels_have_the_pid_and_the_run(browser, show) {

@@ -4,7 +4,15 @@
 
 /** @typedef {number | string} U64 A string of digits if a number could not hold it exactly. */
 
-/** @typedef {{start_ns: U64, run: number, pid: number, comm: string, released_at?: string}} Longest */
+/**
+ * @typedef {object} Longest
+ * @property {U64} start_ns
+ * @property {number} run
+ * @property {number} pid
+ * @property {string} comm
+ * @property {string} [released_at]
+ * @property {string} [srcline] Of that release.
+ */
 
 /**
  * @typedef {object} RowNames Each view has some of them.

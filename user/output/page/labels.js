@@ -28,11 +28,11 @@ function rowLabel(name, row) {
  * @param {Longest} longest
  * @param {Recording['runs']} runs
  */
-function describeLongest(what, ns, { start_ns: start, run, pid, comm, released_at: site }, runs) {
+function describeLongest(what, ns, { start_ns: start, run, pid, comm, released_at: site, srcline }, runs) {
 	const role = what === 'wait' ? 'waiter' : 'holder';
 
 	return hint(`Longest ${what}: ${formatTime(ns)}, starting ${formatTime(start)} into `,
 		runs.length > 1 ? `run ${run + 1}` : 'the run', `. The ${role} was `,
 		pid === -1 ? 'an interrupt' : rowLabel(comm, { pid }),
-		...site ? [', which released it at ', nameOf(site)] : [], '.');
+		...site ? [', which released it at ', rowLabel(site, { srcline })] : [], '.');
 }
