@@ -650,7 +650,8 @@ static void evaluate_throughput(struct evaluation *evaluation)
 		return;
 	}
 	if (has_wrong_clock(evaluation, input->run) || lacks_noise(evaluation, result->noise) ||
-	    (rule->growth && (has_wrong_clock(evaluation, input->baseline) || differ_in_hooks(evaluation))))
+	    (rule->growth && evaluation->baseline.source &&
+	     (has_wrong_clock(evaluation, input->baseline) || differ_in_hooks(evaluation))))
 		return;
 	holds = rule_holds(rule, rule->growth ? result->growth : result->run.value);
 	result->excused = !holds && rule->beyond_noise && result->noise > 0 &&
