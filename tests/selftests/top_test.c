@@ -163,9 +163,13 @@ TEST(opens_a_line_for_its_callers_and_histogram)
 
 TEST(opens_a_lock_for_its_holders_and_instances_and_then_a_caller)
 {
-	pid_t holder = start_holder("keep mutex 0 0");
-	struct emulator *top = watch("--class -k contended -L 'fixture_mutex,&fixture_object' -Y mutex,rwsem,rt-mutex");
+	struct emulator *top;
+	pid_t holder;
 
+	if (!HAS_SLAB_LIST)
+		SKIP(return, "sysfs lists no slab caches");
+	holder = start_holder("keep mutex 0 0");
+	top = watch("--class -k contended -L 'fixture_mutex,&fixture_object' -Y mutex,rwsem,rt-mutex");
 	hand_over(holder, in_child(fixture("hammer mutex 1 0")));
 	see(top, "^ +1 .* fixture_mutex");
 	type(top, "\r");

@@ -370,7 +370,7 @@ UNIT(variables_are_covered_whole_unless_they_are_no_lock)
 				 "9000 d a_counter\n9004 D init_task\na000 D _end\n");
 	static const char *const refused[][2] = {
 		{ "jiffies", "'jiffies' is not a lock" }, { "&a_table", "read-only" }, { "boot_lock", "freed" },
-		{ "a_flag", "smaller than any lock" },
+		{ "a_flag", "smaller than any lock" }, { "&a_mutxe", "nor is there such a variable" },
 	};
 	static const char *const names[] = { "a_mutex", "queues+0", "queues", "mount_lock", "a_counter" };
 	struct fake_kernel fake_kernel __cleanup(fake_kernel_deinit) = {};

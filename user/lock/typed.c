@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "lock/globals.h"
 #include "lock/names.h"
 #include "lock/typed.h"
@@ -76,14 +78,26 @@ int respell_in_kernel(struct catalog *catalog, const char *typed, struct spellin
 	return respell_lock(typed, &kernel, spelling, err);
 }
 
+/* "&name" is read as a slab cache, but whoever typed it may have meant a variable. */
+static int fail_selecting(struct catalog *catalog, const char *name, struct error *err)
+{
+	char *cache __autofree = *name == '&' ? check_alloc(strndup(name + 1, strcspn(name + 1, "|+"))) : NULL;
+
+	if (cache && *cache && !caches_find(catalog_caches(catalog), cache))
+		return fail(err, "%s; nor is there such a variable", err->message);
+	return -1;
+}
+
 int select_typed_locks(struct catalog *catalog, char **name, struct lock_set *set, struct error *err)
 {
 	struct spelling spelling __cleanup(spelling_deinit) = {};
 
 	if (!try_name(catalog, *name, set))
 		return 0;
-	if (respell_in_kernel(catalog, *name, &spelling, err) || select_locks(catalog, spelling.name, set, err))
+	if (respell_in_kernel(catalog, *name, &spelling, err))
 		return -1;
+	if (select_locks(catalog, spelling.name, set, err))
+		return fail_selecting(catalog, spelling.name, err);
 	spelling_apply(&spelling, name, &catalog->warnings);
 	return 0;
 }
