@@ -82,6 +82,8 @@ static struct object *object_of(struct frame_lines *lines, const struct named_ad
 	if (object->was_tried)
 		return object;
 	*object = (struct object){ copy_if_any(key.module), copy_if_any(key.build_id), true };
+	/* Any run of the whole machine has a few frames of lockctl.ko, which nobody is after. */
+	object->has_warned = key.module && !strcmp(key.module, "lockctl");
 	if (kernel_dwarf_open(&object->dwarf, &build, &lines->given, &err))
 		warn_once(lines, object, err.message);
 	else if (!object->module)
