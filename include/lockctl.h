@@ -75,6 +75,9 @@
 #define LOCKCTL_PATH_LEN	192	/* with the NUL */
 
 /* The name prefix of the caches that kmalloc() shares among all types of object. */
+/* Page-table locks have the name of the kernel's cache for them even where they are in a struct page. */
+#define LOCKCTL_PTL_CACHE	"page->ptl"
+
 #define LOCKCTL_SHARED_CACHE	"kmalloc-"
 
 /* Those caches can be partitioned by allocation site or type. "NN-SIZE" follows these prefixes. */
@@ -440,6 +443,9 @@ enum lockctl_class_attr {
 	LOCKCTL_CLASS_ADDRESSES,	/* struct lockctl_range[], ascending and disjoint: the lock is in
 					 * them. Unlike LOCKS, they stay if a module is unloaded.
 					 */
+	LOCKCTL_CLASS_THROUGH,		/* struct lockctl_range[], ascending and disjoint: any frames
+					 * before the one in CALLERS are in them
+					 */
 	__LOCKCTL_CLASS_COUNT,
 };
 
@@ -491,9 +497,9 @@ enum lockctl_row_attr {
 	LOCKCTL_ROW_OFFSET,		/* u32 */
 	LOCKCTL_ROW_NO_CLASS,		/* flag: there was no room for those three */
 	LOCKCTL_ROW_SIGHTING,		/* flag: a caller sample. It has no waits, and shows who
-					 * takes a lock whose cache may hold several types. Sent
-					 * with KEY_CLASS but not KEY_STACK. It has TYPE, CACHE and
-					 * STACK, and LOCK with KEY_LOCK.
+					 * takes a lock, from which its type can be told. Sent
+					 * with KEY_CLASS but not KEY_STACK. It has TYPE, STACK and
+					 * any CACHE, and LOCK with KEY_LOCK.
 					 */
 	LOCKCTL_ROW_CGROUP,		/* u64, with KEY_CGROUP in task context */
 	LOCKCTL_ROW_OWNER,		/* u32, enum lockctl_owner, with KEY_OWNER */

@@ -72,8 +72,8 @@ void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigne
 
 	lookup->lock = lock;
 	lookup->tag_ptr = loc.tag_ptr ?: &lookup->lock;
-	lookup->lasts_one_tick = loc.cache;
-	lookup->needs_caller_sample = mmap_lock || (loc.cache && cache_is_shared(loc.cache));
+	lookup->lasts_one_tick = loc.cache || captures;
+	lookup->may_change_type = mmap_lock || (loc.cache && cache_is_shared(loc.cache));
 	lookup->tag = slab_lookup_tag(lookup, captures);
 	lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
 }

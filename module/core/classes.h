@@ -31,15 +31,15 @@ struct lock_class_info {
  * which changes the word at @tag_ptr, unless the new slab cache has the address of a destroyed
  * one. So an entry for a slab object is valid only for one jiffy and one set of captures.
  *
- * In a kmalloc cache, or in that of mm_struct, the memory can also be reused for another type of
- * object. For those, each refill also samples a caller, from which the tool infers the type.
+ * So is any entry for waits, whose refill samples a caller from which the tool infers the lock's type.
+ * In a kmalloc cache, or in that of mm_struct, the memory can also be reused for another type of object.
  */
 struct slab_lookup {
 	unsigned long lock;
 	const unsigned long *tag_ptr;
 	unsigned long tag;
 	bool lasts_one_tick;
-	bool needs_caller_sample;
+	bool may_change_type;
 	u32 kind;			/* the class ID, as KIND_CLASS */
 };
 

@@ -173,6 +173,12 @@ static inline bool rows_are_full(struct rows *rows)
 	return table_used(table) == table->capacity;
 }
 
+/* Markers are then dropped. Likewise. */
+static inline bool rows_are_half_full(struct rows *rows)
+{
+	return table_is_half_full(&this_cpu_ptr(READ_ONCE(rows->filling))->table);
+}
+
 /* Returns this CPU's sums for @key, or NULL. Any context, preemption off. */
 static __always_inline struct row_sums *rows_find(struct rows *rows, const u64 *key, u32 words)
 {

@@ -111,7 +111,7 @@ static struct key_extras make_key(struct hold_cpu *cpu, const struct hold_info *
 			key->cgroup = cgroup_id_of(info->task);
 	}
 	/* The callers of a release are nearly always those of the acquisition. */
-	if (lookup->needs_caller_sample)
+	if (lookup->may_change_type)
 		extras.callers = sample_callers(cpu, held->site, lookup->kind, info->release_site, held->site);
 	else
 		extras.callers = known_callers(cpu->holds, held->site, lookup->kind);

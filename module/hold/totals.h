@@ -55,14 +55,6 @@ void lc_hold_age(struct hold_cpu *cpu, u64 now);
 #define STRUCT_PAGE_MEMBER	1
 
 /* arm64 gives vmalloc the part of the array that a CPU with fewer address bits has no use for. */
-static __always_inline bool is_in_struct_page(unsigned long lock)
-{
-	return IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) &&
-	       lock - (unsigned long)virt_to_page((void *)PAGE_OFFSET) <
-	       ((unsigned long)high_memory - PAGE_OFFSET) / PAGE_SIZE * sizeof(struct page) &&
-	       !is_vmalloc_addr((void *)lock);
-}
-
 static __always_inline struct heavy_lock *heavy_slot(struct hold_cpu *cpu, unsigned long lock)
 {
 	return &cpu->heavy[(u32)lock * GOLDEN_RATIO_32 >> (32 - HEAVY_BITS)];

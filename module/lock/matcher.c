@@ -19,6 +19,7 @@ void lc_matchers_deinit(struct matchers *matchers)
 	for (i = 0; i < matchers->nr; i++) {
 		ranges_deinit(&matchers->list[i].addresses);
 		ranges_deinit(&matchers->list[i].callers);
+		ranges_deinit(&matchers->list[i].through);
 	}
 	kvfree(matchers->list);
 }
@@ -30,7 +31,7 @@ size_t lc_matchers_bytes(const struct matchers *matchers)
 
 	for (i = 0; i < matchers->nr; i++)
 		bytes += ranges_bytes(&matchers->list[i].addresses) +
-			 ranges_bytes(&matchers->list[i].callers);
+			 ranges_bytes(&matchers->list[i].callers) + ranges_bytes(&matchers->list[i].through);
 	return bytes;
 }
 
@@ -69,9 +70,12 @@ static bool matches_caller(const struct matcher *matcher, const struct wait_info
 		callers = (const u64 *)info->trace->frames + skipped;
 		nr = info->trace->found - min(skipped, info->trace->found);
 	}
-	for (i = 0; i < nr && i < matcher->frames; i++)
+	for (i = 0; i < nr && i < matcher->frames; i++) {
 		if (ranges_contain_call(&matcher->callers, callers[i]))
 			return true;
+		if (matcher->through.nr && !ranges_contain_call(&matcher->through, callers[i]))
+			break;
+	}
 	return false;
 }
 

@@ -17,6 +17,7 @@ struct matcher {
 	u64 types;
 	struct ranges addresses;	/* empty: any address */
 	struct ranges callers;		/* empty: any caller */
+	struct ranges through;		/* that may come before @callers; empty: any */
 	unsigned int frames;		/* how many frames to compare with @callers */
 	bool mmap_lock;
 	unsigned int delay;		/* the index of the delay that it belongs to, if any */

@@ -56,6 +56,10 @@ struct slab_location lc_slab_locate(unsigned long address)
 	unsigned long from_first;
 	struct page *head;
 
+	/* Apart from the bits of its first word, a struct page has only the lock of a page table. */
+	if (is_in_struct_page(address) && offset_in_vmemmap(address) % sizeof(struct page))
+		return (struct slab_location){ LOCKCTL_PTL_CACHE, sizeof(spinlock_t) };
+
 	/* KFENCE pages look like slabs, but their single object can be at any offset. */
 	if (!lc_slab_layout.known || !virt_addr_valid(pointer) || is_kfence_address(pointer))
 		return loc;

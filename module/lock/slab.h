@@ -49,6 +49,18 @@ static __always_inline unsigned long slab_member_id(unsigned long address, const
 	return ((unsigned long)cache << 16 >> 1) + in_slab % slab_cache_field(cache, lc_slab_layout.size);
 }
 
+static __always_inline unsigned long offset_in_vmemmap(unsigned long address)
+{
+	return address - (unsigned long)virt_to_page((void *)PAGE_OFFSET);
+}
+
+static __always_inline bool is_in_struct_page(unsigned long lock)
+{
+	return IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) &&
+	       offset_in_vmemmap(lock) < ((unsigned long)high_memory - PAGE_OFFSET) / PAGE_SIZE * sizeof(struct page) &&
+	       !is_vmalloc_addr((void *)lock);
+}
+
 struct slab_location {
 	const char *cache;		/* NULL outside slab objects; valid as long as the object */
 	u32 object_size;

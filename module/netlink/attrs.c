@@ -10,6 +10,7 @@ const struct nla_policy lc_nl_class_policy[__LOCKCTL_CLASS_COUNT] = {
 	[LOCKCTL_CLASS_OFFSET] = { .type = NLA_U32 },
 	[LOCKCTL_CLASS_TYPES] = { .type = NLA_U64 },
 	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_CLASS_THROUGH] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_ANYWHERE] = { .type = NLA_FLAG },
@@ -134,6 +135,8 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 	matcher->frames = nla_find_nested(nest, LOCKCTL_CLASS_DIRECT) ? 1 : LOCKCTL_CALLER_FRAMES;
 	matcher->mmap_lock = nla_find_nested(nest, LOCKCTL_CLASS_MMAP_LOCK);
 	return lc_nl_read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS),
+				 extack) ?:
+	       lc_nl_read_ranges(&matcher->through, nla_find_nested(nest, LOCKCTL_CLASS_THROUGH),
 				 extack) ?:
 	       lc_nl_read_ranges(&matcher->addresses,
 				 nla_find_nested(nest, LOCKCTL_CLASS_ADDRESSES), extack);

@@ -88,7 +88,17 @@ static unsigned long select_wait(struct probe_context *context, struct open_wait
 	return bits;
 }
 
-/* Captures that are not keyed by stack need a caller sample to name a lock in a kmalloc cache. */
+/*
+ * Captures that are not keyed by stack need a caller sample to name a lock. One for each row is
+ * enough, unless the object can change its type.
+ */
+static bool needs_caller_sample(struct capture *capture, const struct open_wait *wait,
+				const struct slab_lookup *lookup)
+{
+	return !(capture->key & LOCKCTL_KEY_STACK) && !rows_are_half_full(&capture->rows) &&
+	       (lookup->may_change_type || !account_find_row(capture, wait));
+}
+
 void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 			  unsigned long captures)
 {
@@ -97,13 +107,11 @@ void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 
 	lc_slab_lookup_fill(lookup, wait->lock, captures);
 	wait->kind |= lookup->kind;
-	if (!lookup->needs_caller_sample)
-		return;
 	context->trace.wanted = 0;
 	for_each_capture_index(i, captures) {
 		struct capture *capture = lc_dispatch.captures[i];
 
-		if (!(capture->key & LOCKCTL_KEY_STACK))
+		if (needs_caller_sample(capture, wait, lookup))
 			lc_account_caller_sample(capture, wait,
 						 stacks_intern(&capture->stacks, &context->trace,
 							       wait_type(wait)));

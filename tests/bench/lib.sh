@@ -53,3 +53,6 @@ resident() {
 median() {
 	sort -n | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
 }
+
+# For the names of locks. The last ten were chosen after the naming was written.
+STRESSORS='chown dentry dup epoll eventfd fault flock fork futex lockf mmap mq msg open pipe rename sem-sysv shm sigq sock'

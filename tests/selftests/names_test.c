@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Locks whose names the compiler knows, and choosing them by those names. */
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/sem.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "harness.h"
@@ -147,23 +151,19 @@ TEST(member_covers_global_variables)
 	ASSERT_EQ(0, recorded.status);
 	EXPECT_LACKS(recorded.err, "leaves out");
 	report = measure("-l -i /tmp/global -L %s", name);
-	EXPECT_EQ(1, number(row_with(report, "symbol", "init_task+0x"), "contended"));
+	EXPECT_EQ(length(report, "rows"), rows_named(report, name));
 	EXPECT_EQ(number(report, "total.contended"), number(report, "delays.0.injected"));
+	EXPECT_HAS(json_object_get_string(at(report, "rows")), "\"init_task+0x");
 }
 
-/* No table lists hrtimer_bases, and nothing tells whether more of the structure are allocated. */
-TEST(member_of_per_cpu_variables_says_what_it_may_leave_out)
+TEST(member_covers_per_cpu_variables)
 {
 	const char *types = type_options();
-	struct result result;
 
 	if (!types)
 		SKIP(return, NO_TYPES);
 	if (!HAS_VARIABLES)
 		SKIP(return, NO_VARIABLES);
-	result = run("lockctl con %s -L hrtimer_cpu_base.lock true", types);
-	EXPECT_EQ(0, result.status);
-	EXPECT_HAS(result.err, "leaves out any allocated struct hrtimer_cpu_base,");
 	EXPECT_HAS(run("lockctl con %s -J 1us@hrtimer_cpu_base.lock -J 2us@hrtimer_bases/3 true", types).err,
 		   "are the same lock");
 }
@@ -205,7 +205,7 @@ TEST(partitions_of_a_kmalloc_cache_are_one)
 			 RUN("kmalloc")).status);
 	report = measure("--class -i /tmp/parts");
 	ASSERT_EQ(1, length(report, "rows"));
-	EXPECT_STREQ("&kmalloc-512+0x1f4", text(report, "rows.0.class"));
+	EXPECT_HAS(text(report, "rows.0.class"), "lock@");
 	EXPECT_EQ(12, number(report, "rows.0.contended"));
 	EXPECT_EQ(12, number(report, "delays.0.injected"));
 
@@ -278,7 +278,77 @@ TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
 	EXPECT_EQ(1, number(report, "delays.0.injected"));
 	report = capture_end(all);
 	EXPECT_EQ(1, number(row_with(report, "symbol", "pipe_inode_info.mutex"), "contended"));
-	EXPECT_EQ(50, number(row_with(report, "symbol", "&kmalloc-"), "contended"));
+	EXPECT_EQ(50, number(row_with(report, "symbol", "lock@"), "contended"));
+}
+
+#define REPEATS	100
+
+static void take_locks_of_many_kinds(void)
+{
+	int file = new_file(xasprintf("/tmp/locked.%d", getpid())), set = semget(IPC_PRIVATE, 4, 0600), word = 0;
+
+	raise(SIGSTOP);
+	for (int i = 0; i < REPEATS; i++) {
+		char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		*page = 1;
+		syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 1, NULL);
+		fcntl(file, F_SETLK, &(struct flock){ .l_type = F_WRLCK, .l_start = i, .l_len = 1 });
+		semop(set, &(struct sembuf){ .sem_num = i % 4, .sem_op = 1 }, 1);
+		semctl(semget(IPC_PRIVATE, 1, 0600), 0, IPC_RMID);
+	}
+	semctl(set, 0, IPC_RMID);
+}
+
+static u64 acquisitions_of(struct json_object *report, const char *class)
+{
+	return sum_of(at(report, "rows"), "class", class, "acquired");
+}
+
+/* Holds show every acquisition, so no luck with contention is needed. These locks are in no cache of their own. */
+TEST(locks_are_named_and_selected_by_the_code_that_takes_them)
+{
+	const char *const names[] = {
+		"futex_hash_bucket.lock", "ptdesc.ptl", "file_lock_context.flc_lock", "sem.lock", "ipc_ids.rwsem",
+	};
+	const size_t count = ARRAY_SIZE(names) - (access("/proc/sysvipc", F_OK) ? 2 : 0);
+	struct json_object *all, *chosen;
+	struct job all_job, chosen_job;
+	const char *list = names[0];
+	pid_t child;
+
+	if (!type_options())
+		SKIP(return, NO_TYPES);
+	if (!HAS_SPIN_UNLOCK)
+		SKIP(return, "this kernel inlines spin_unlock()");
+	for (size_t i = 1; i < count; i++)
+		list = xasprintf("%s,%s", list, names[i]);
+	child = in_child(take_locks_of_many_kinds());
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+	all_job = job_begin(xasprintf("lockctl hold --json --class %s --tid %d", type_options(), child));
+	chosen_job = job_begin(xasprintf("lockctl hold --json --class %s --tid %d -L %s", type_options(), child, list));
+	kill(child, SIGCONT);
+	reap(child);
+	chosen = capture_end(chosen_job);
+	all = capture_end(all_job);
+	EXPECT_EQ(count, length(chosen, "rows"));
+	EXPECT_EQ(0, acquisitions_of(all, "(unnamed)"));
+	for (size_t i = 0; i < count; i++) {
+		TH_LOG("%s", names[i]);
+		EXPECT_LE(REPEATS / 2, acquisitions_of(all, names[i]));
+		EXPECT_EQ(acquisitions_of(all, names[i]), acquisitions_of(chosen, names[i]));
+	}
+}
+
+TEST(lock_of_unknown_type_is_selected_by_its_printed_name)
+{
+	struct json_object *report = measure("-l -L '&kmalloc-512+0x1f4' " RUN("kmalloc"));
+	const char *name = text(report, "rows.0.symbol");
+
+	ASSERT_EQ(0, strncmp(name, "lock@", strlen("lock@")));
+	report = measure("--class -L %s -J 1us@%s " RUN("kmalloc"), name, name);
+	EXPECT_EQ(12, number(row_with(report, "class", name), "contended"));
+	EXPECT_EQ(12, number(report, "delays.0.injected"));
 }
 
 TEST(run_queue_locks_are_one_class)

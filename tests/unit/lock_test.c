@@ -154,16 +154,15 @@ UNIT(merged_caches_name_only_what_one_of_them_can_be)
 	EXPECT_NEW_STRING("&mystery|overlay+0x4", name_of(LOCK("overlay", 4, RWSEM), NULL));
 }
 
-UNIT(every_caller_of_a_kmalloc_object_must_agree)
+UNIT(lock_of_unknown_type_is_named_by_its_function)
 {
 	const struct lock_identity lock = LOCK("kmalloc-192", 0, MUTEX);
-	struct lock_identity larger = LOCK("kmalloc-256", 0, MUTEX);
 
-	larger.object_size = 256;
-	EXPECT_NEW_STRING("pipe_inode_info.mutex", name_of(lock, FROM("pipe_read+0x1", "pipe_write+0x2")));
-	EXPECT_NEW_STRING("&kmalloc-192+0x0", name_of(lock, FROM("pipe_read+0x1", "other+0x2")));
+	EXPECT_NEW_STRING("lock@other", name_of(lock, FROM("pipe_read+0x1", "other.isra.0+0x2")));
+	EXPECT_NEW_STRING("lock@other", name_of(LOCK("left", 8, SPINLOCK), FROM("other+0x2")));
+	EXPECT_NEW_STRING("lock@other", name_of((struct lock_identity){ 4 * KASLR }, FROM("other+0x2")));
+	EXPECT_NEW_STRING("&every_lock+0x0", name_of(LOCK("every_lock", 0, SPINLOCK), FROM("other+0x2")));
 	EXPECT_NEW_STRING("&kmalloc-192+0x0", name_of(lock, NULL));
-	EXPECT_NEW_STRING("&kmalloc-256+0x0", name_of(larger, FROM("pipe_read+0x1")));
 }
 
 UNIT(partitions_of_a_kmalloc_cache_have_one_name)
@@ -172,29 +171,6 @@ UNIT(partitions_of_a_kmalloc_cache_have_one_name)
 	EXPECT_NEW_STRING("&kmalloc-192+0x0", name_of(LOCK("kmalloc-part-15-192", 0, MUTEX), NULL));
 	EXPECT_NEW_STRING("&kmalloc-cg-192+0x0", name_of(LOCK("kmalloc-cg-192", 0, MUTEX), NULL));
 	EXPECT_NEW_STRING("&kmalloc-rnd-", drop_kmalloc_partition(xstrdup("&kmalloc-rnd-")));
-}
-
-/* As on arm64 with Linux 6.1. */
-UNIT(kmalloc_sizes_are_those_of_the_kernel)
-{
-	struct recording recording __cleanup(recording_deinit) = {};
-	struct lock_set set __cleanup(lock_set_deinit) = {};
-	struct fake_kernel fake_kernel __cleanup(fake_kernel_deinit) = {};
-	struct lock *lock = recording_lock(&recording,
-					   &(struct lock_identity){ 0x9000, "kmalloc-256", 256, 0, MUTEX });
-	struct error err;
-	char *gone;
-
-	fake_kernel_init(&fake_kernel);
-	gone = xasprintf("%s/kmalloc-192", fake_kernel.directory);
-	remove_directory(&gone);
-	ASSERT_EQ(0, select_locks(&fake_kernel.catalog, "pipe_inode_info.mutex", &set, &err));
-	EXPECT_EQ(256, set.classes.items[0].shared_size);
-
-	recording_frame(&recording, 1, 0)->label = xstrdup("pipe_read+0x1");
-	recording_add_caller_sample(&recording, &(struct caller_sample){ lock, stack_at(&recording, (u64[]){ 1 }, 1) });
-	describe_locks(&fake_kernel.catalog, &recording);
-	EXPECT_STREQ("pipe_inode_info.mutex", lock->names.label);
 }
 
 /* How a wait for this lock matches -L @name when the recording is read later. */
@@ -311,7 +287,10 @@ UNIT(selections_and_errors)
 		{ "inode.i_rwsem", "[fs_inode_cache 0 +" },
 		{ "left.mutex", "[left 0 +12, 0 callers][right 0 +12, 0 callers]" },
 		{ "&left|right+0x8", "[left 0 +8, 0 callers][right 0 +8, 0 callers]" },
-		{ "pipe_inode_info.mutex", "[ 192 +0, 1 callers]" },
+		{ "pipe_inode_info.mutex", "no code is seen to take it" },
+		{ "lock@pipe_read", "[ 0 +-1, 1 callers]" },
+		{ "lock@a_lock", "the kernel has no function 'a_lock'" },
+		{ "ptdesc.ptl", "[page->ptl 0 +0, 0 callers]" },
 		{ "&kmalloc-part-01-192+8", "[kmalloc-192 0 +8, 0 callers]" },
 		{ "&kmalloc-rnd-15-192", "[kmalloc-192 0 +-1, 0 callers]" },
 		{ "left.lock", "cannot be distinguished from other locks at '&left|right+0x8'" },
@@ -422,12 +401,12 @@ static char *lock_list(const char *prefix)
 	return text;
 }
 
-UNIT(lock_list_has_only_what_can_be_selected)
+UNIT(lock_list_has_variables_members_and_caches)
 {
 	EXPECT_NEW_STRING("a_lock", lock_list("a_"));
 	EXPECT_NEW_STRING("", lock_list("__"));
-	EXPECT_NEW_STRING("left.mutex", lock_list("left"));
-	EXPECT_NEW_STRING("", lock_list("every_lock."));
+	EXPECT_NEW_STRING("left.lock left.mutex", lock_list("left"));
+	EXPECT_NEW_STRING("", lock_list("wait_queue_head."));
 	EXPECT_NEW_STRING("pipe_inode_info.mutex", lock_list("pipe"));
 	EXPECT_NEW_STRING("mmap_lock", lock_list("mm"));
 	EXPECT_NEW_STRING("&every_lock &fs_inode_cache &kmalloc-192 &kmalloc-256 &left|right &mystery|overlay", lock_list("&"));

@@ -116,7 +116,7 @@ u32 capture_slice_at(struct recording *recording, u64 ns)
 static void add_caller_sample(const struct drain *drain, const struct lock *lock,
 			      const struct stack *stack)
 {
-	if (lock && cache_is_kmalloc(lock->identity.cache))
+	if (lock && stack)
 		recording_add_caller_sample(drain->recording, &(struct caller_sample){ lock, stack });
 }
 

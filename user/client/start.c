@@ -49,6 +49,7 @@ static void put_class(struct nlmsghdr *request, const struct slab_matcher *class
 	mnl_attr_put_u64(request, LOCKCTL_CLASS_TYPES, class->types);
 	put_list(request, LOCKCTL_CLASS_CALLERS, &class->callers);
 	put_list(request, LOCKCTL_CLASS_ADDRESSES, &class->addresses);
+	put_list(request, LOCKCTL_CLASS_THROUGH, &class->through);
 	if (class->direct)
 		mnl_attr_put(request, LOCKCTL_CLASS_DIRECT, 0, "");
 	if (class->mmap_lock)
@@ -81,7 +82,8 @@ size_t lock_set_bytes(const struct lock_set *set)
 
 	for (size_t i = 0; i < set->classes.count; i++)
 		bytes += per_class + sizeof(struct lockctl_range) *
-			 (set->classes.items[i].callers.count + set->classes.items[i].addresses.count);
+			 (set->classes.items[i].callers.count + set->classes.items[i].addresses.count +
+			  set->classes.items[i].through.count);
 	return bytes;
 }
 

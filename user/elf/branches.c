@@ -2,25 +2,9 @@
 #include <string.h>
 
 #include "elf/branches.h"
+#include "insn/insn.h"
 
 #define ARM64_WIDTH	4
-
-static u32 little_endian(const unsigned char *bytes, size_t size)
-{
-	u32 value = 0;
-
-	while (size--)
-		value = value << 8 | bytes[size];
-	return value;
-}
-
-/* The lowest @bits of @value, as a signed number. */
-static u64 sign_extend(u64 value, unsigned int bits)
-{
-	u64 sign = BIT_ULL(bits - 1);
-
-	return ((value & (2 * sign - 1)) ^ sign) - sign;
-}
 
 /* Branch hints, BND, and the CS with which the kernel makes room to patch a call. */
 static bool is_x86_branch_prefix(unsigned char byte)

@@ -72,7 +72,7 @@ static struct lock *add_lock(struct experiment *experiment, struct recording *na
 		lock = recording_lock(names, &class.identity);
 	}
 	lock->unlike_mmap_lock |= !class.like_mmap_lock;
-	for (size_t i = 0; is_kmalloc && i < ARRAY_SIZE(instance->sites); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(instance->sites); i++)
 		add_caller_sample(ksyms, names, lock, instance->sites[i]);
 	return lock;
 }

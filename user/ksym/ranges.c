@@ -95,7 +95,7 @@ static void add_range(struct range_list *ranges, u64 start, u64 end)
  * each of the first bytes of a name, a table has a bit for each prefix that has that byte there.
  */
 static void add_functions(struct range_list *ranges, const struct symtab *symtab,
-			  const char *const *prefixes, bool with_modules)
+			  const char *const *prefixes)
 {
 	u64 candidates_at[INDEXED_BYTES][UCHAR_MAX + 1] = {};
 	bool too_short = false;
@@ -109,7 +109,7 @@ static void add_functions(struct range_list *ranges, const struct symtab *symtab
 		const struct symbol *symbol = &symtab->items[i];
 		u64 candidates = ~0ULL;
 
-		if (symbol->kind != SYMBOL_TEXT || (symbol->module && !with_modules))
+		if (symbol->kind != SYMBOL_TEXT || symbol->module)
 			continue;
 		/* No prefix allows a NUL, so this stops at the end of the name. */
 		for (size_t position = 0; position < INDEXED_BYTES && candidates; position++)
@@ -136,7 +136,7 @@ static int compare_ranges(const void *left, const void *right)
 	return compare_u64(a->start, b->start);
 }
 
-static void merge_ranges(struct range_list *ranges)
+void merge_ranges(struct range_list *ranges)
 {
 	struct lockctl_range *last = ranges->items;
 
@@ -170,7 +170,7 @@ void skipped_frame_ranges(const struct symtab *symtab, enum skipped_frames which
 		add_section(ranges, symtab, "__lock_text_start", "__lock_text_end");
 		add_section(ranges, symtab, "__sched_text_start", "__sched_text_end");
 	}
-	add_functions(ranges, symtab, prefixes, false);
+	add_functions(ranges, symtab, prefixes);
 	merge_ranges(ranges);
 }
 
@@ -179,7 +179,7 @@ void function_addresses(const struct symtab *symtab, const char *const *prefixes
 {
 	struct range_list ranges = {};
 
-	add_functions(&ranges, symtab, prefixes, false);
+	add_functions(&ranges, symtab, prefixes);
 	for (size_t i = 0; i < ranges.count; i++)
 		*append(addresses) = ranges.items[i].start;
 	free(ranges.items);
@@ -200,7 +200,7 @@ void lock_helper_ranges(const struct symtab *symtab, struct range_list *ranges)
 
 void lockref_ranges(const struct symtab *symtab, struct range_list *ranges)
 {
-	add_functions(ranges, symtab, (const char *const[]){ "lockref_", NULL }, false);
+	add_functions(ranges, symtab, (const char *const[]){ "lockref_", NULL });
 	merge_ranges(ranges);
 }
 
@@ -212,13 +212,6 @@ bool polls_for_event(const char *name)
 	};
 
 	return has_any_prefix(name, prefixes);
-}
-
-void function_ranges(const struct symtab *symtab, const char *const *prefixes,
-		     struct range_list *ranges)
-{
-	add_functions(ranges, symtab, prefixes, true);
-	merge_ranges(ranges);
 }
 
 static void slow_path_ranges_without(const struct symtab *symtab, u32 flags, struct range_list *ranges)

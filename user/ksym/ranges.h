@@ -20,11 +20,7 @@ enum skipped_frames {
 /* Fill the empty @ranges, sorted and disjoint. */
 void skipped_frame_ranges(const struct symtab *symtab, enum skipped_frames which, struct range_list *ranges);
 
-/* The same for the functions whose names start with one of @prefixes, which ends with NULL. */
-void function_ranges(const struct symtab *symtab, const char *const *prefixes,
-		     struct range_list *ranges);
-
-/* The addresses of those functions in the kernel's image. */
+/* The addresses of the functions in the kernel's image whose names start with one of @prefixes, which ends with NULL. */
 void function_addresses(const struct symtab *symtab, const char *const *prefixes,
 			struct u64_list *addresses);
 
@@ -45,6 +41,9 @@ void rwsem_slow_path_ranges(const struct symtab *symtab, struct range_list *rang
 
 /* The lock type of the slow path @name, or 0 if the name does not determine it. */
 u32 slow_path_type(const char *name);
+
+/* Sorts them, and joins those that touch. */
+void merge_ranges(struct range_list *ranges);
 
 bool ranges_contain(const struct range_list *ranges, u64 address);
 

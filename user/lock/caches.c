@@ -102,6 +102,11 @@ struct slab_cache *caches_next_merged(const struct slab_caches *caches, const st
 	return NULL;
 }
 
+bool cache_is_merged(const struct slab_caches *caches, const struct slab_cache *cache)
+{
+	return caches_next_merged(caches, cache, caches_next_merged(caches, cache, NULL));
+}
+
 u32 cache_object_size(const struct slab_caches *caches, struct slab_cache *cache)
 {
 	if (!cache->object_size) {

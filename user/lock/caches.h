@@ -34,6 +34,8 @@ struct slab_cache *caches_find(const struct slab_caches *caches, const char *nam
 struct slab_cache *caches_next_merged(const struct slab_caches *caches, const struct slab_cache *cache,
 				      const struct slab_cache *previous);
 
+bool cache_is_merged(const struct slab_caches *caches, const struct slab_cache *cache);
+
 /* 0 if it cannot be read. */
 u32 cache_object_size(const struct slab_caches *caches, struct slab_cache *cache);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <unistd.h>
 
 #include "ksym/symbols.h"
 #include "lock/catalog.h"
@@ -27,6 +28,8 @@ void catalog_deinit(struct catalog *catalog)
 	string_list_deinit(&catalog->members);
 	string_list_deinit(&catalog->searched);
 	string_list_deinit(&catalog->warnings);
+	set_deinit(&catalog->precedents);
+	functions_deinit(&catalog->functions);
 	caches_deinit(&catalog->caches);
 	types_free(catalog->types);
 	types_free(catalog->dwarf);
@@ -68,6 +71,24 @@ struct types *catalog_types(struct catalog *catalog)
 		load_types(catalog);
 	catalog->looked_for_types = true;
 	return catalog->types;
+}
+
+struct kernel_functions *catalog_functions(struct catalog *catalog)
+{
+	struct kernel_code *code = &catalog->functions.code;
+
+	if (!code->decoder || !catalog_types(catalog))
+		return NULL;
+	code->symtab = &catalog->symbols->table;
+	code->pointees = types_pointees(catalog->types);
+	return &catalog->functions;
+}
+
+bool catalog_may_describe(const struct symbol *symbol)
+{
+	char *path __autofree = xasprintf(BTF_DIRECTORY "/%s", symbol_module(symbol));
+
+	return !symbol->module || !access(path, R_OK);
 }
 
 struct slab_caches *catalog_caches(struct catalog *catalog)
@@ -147,11 +168,9 @@ const struct layout *catalog_structure(struct catalog *catalog, const char *name
 
 static bool size_matches(struct catalog *catalog, const struct layout *layout, struct slab_cache *cache)
 {
-	const struct slab_caches *caches = &catalog->caches;
-	bool is_merged = caches_next_merged(caches, cache, caches_next_merged(caches, cache, NULL));
-	u64 padding = cache_object_size(caches, cache) - layout->size;
+	u64 padding = cache_object_size(&catalog->caches, cache) - layout->size;
 
-	return padding <= (is_merged ? MAX_MERGED_PADDING : MAX_PADDING);
+	return padding <= (cache_is_merged(&catalog->caches, cache) ? MAX_MERGED_PADDING : MAX_PADDING);
 }
 
 static size_t stem_length(const char *cache)

@@ -8,6 +8,7 @@
 
 #include "ksym/symbols.h"
 #include "lock/caches.h"
+#include "lock/functions.h"
 #include "lock/known.h"
 #include "recording/recording.h"
 #include "types/types.h"
@@ -30,6 +31,7 @@ struct lock_offsets {
 struct cached_names {
 	struct lock_identity identity;	/* in a slab object, without the address */
 	bool unlike_mmap_lock;
+	bool named_by_callers;
 	struct lock_names names;
 };
 
@@ -40,6 +42,7 @@ struct catalog {
 	const char *slab_directory;
 	const char *vmlinux;		/* may be NULL */
 	bool callers_unknown;		/* stacks do not start at the lock's caller */
+	struct kernel_functions functions;	/* only the decoder of its code, and how to read that */
 
 	struct slab_caches caches;
 	struct types *types;
@@ -50,6 +53,7 @@ struct catalog {
 	struct set variable_names;	/* of struct cached_names, like the next */
 	struct set object_names;
 	u64 names_fingerprint;		/* of @caches when @object_names was filled */
+	struct set precedents;		/* see infer.c */
 	struct string_list members;	/* the struct.member names that were selected */
 	struct string_list searched;	/* the caches that existed at that time */
 	u64 searched_fingerprint;	/* of the listing that was last compared with them */
@@ -60,6 +64,12 @@ void catalog_deinit(struct catalog *catalog);
 
 /* Loaded on first use, which can take seconds. NULL if there are none. */
 struct types *catalog_types(struct catalog *catalog);
+
+/* Needs the types. NULL without those, or without a way to read and decode the kernel's code. */
+struct kernel_functions *catalog_functions(struct catalog *catalog);
+
+/* Does the module that has @symbol come with types? Cheap, unlike catalog_types(). */
+bool catalog_may_describe(const struct symbol *symbol);
 
 /* Read on first use. */
 struct slab_caches *catalog_caches(struct catalog *catalog);

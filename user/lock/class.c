@@ -13,6 +13,7 @@ void lock_set_deinit(struct lock_set *set)
 	for (size_t i = 0; i < set->classes.count; i++) {
 		free(set->classes.items[i].callers.items);
 		free(set->classes.items[i].addresses.items);
+		free(set->classes.items[i].through.items);
 	}
 	free(set->classes.items);
 	free(set->addresses.items);
@@ -38,6 +39,14 @@ static u32 shared_size_of(struct catalog *catalog, const struct slab_matcher *cl
 	return cache ? cache_object_size(&catalog->caches, cache) : class->shared_size;
 }
 
+static bool share_caller(const struct range_list *a, const struct range_list *b)
+{
+	for (size_t i = 0; i < a->count; i++)
+		if (ranges_contain(b, a->items[i].start))
+			return true;
+	return false;
+}
+
 static bool classes_overlap(struct catalog *catalog, const struct slab_matcher *a,
 			    const struct slab_matcher *b)
 {
@@ -47,12 +56,12 @@ static bool classes_overlap(struct catalog *catalog, const struct slab_matcher *
 	/* The start of a variable is also among the set's addresses, which are compared instead. */
 	if (a->addresses.count || b->addresses.count)
 		return false;
+	if (a->callers.count && b->callers.count)
+		return share_caller(&a->callers, &b->callers) || share_caller(&b->callers, &a->callers);
 	if (a->anywhere || b->anywhere)
 		return a->anywhere == b->anywhere;
 	if (a->cache[0] && b->cache[0])
 		return !strcmp(a->cache, b->cache);
-	if (a->callers.count && b->callers.count && a->callers.items->start != b->callers.items->start)
-		return false;
 	return shared_size_of(catalog, a) == shared_size_of(catalog, b);
 }
 

@@ -14,6 +14,7 @@ struct slab_matcher {
 	u64 types;
 	struct range_list callers;	/* none: any */
 	struct range_list addresses;	/* none: any */
+	struct range_list through;	/* that may come before @callers; none: any */
 	bool direct;
 	bool mmap_lock;
 	bool anywhere;			/* only @types counts */

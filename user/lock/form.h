@@ -7,7 +7,6 @@
 
 #include "lock/catalog.h"
 
-struct caller_match;
 struct lock_set;
 
 #define ALL_CPUS	(-1)
@@ -31,7 +30,6 @@ struct selection {
 struct naming {
 	struct catalog *catalog;
 	struct lock *lock;
-	const struct caller_match *callers;	/* only for a lock in a kmalloc cache */
 	const struct slab_cache *cache;		/* its cache, if sysfs lists it and it is not shared */
 	struct variable_place place;		/* its variable, if the symbol is not NULL */
 	struct string_list members;		/* struct.member names that become aliases */

@@ -7,7 +7,12 @@
 
 #include "lock/class.h"
 #include "lock/globals.h"
+#include "lock/variable.h"
+#include "types/layout.h"
 #include "util/names.h"
+
+/* Symbols have no sizes, so the padding after a variable counts as part of it. */
+#define MAX_PADDING	63
 
 static const struct symbol *next_variable(const struct catalog *catalog, const char *name,
 					  const struct symbol *symbol)
@@ -81,6 +86,14 @@ static const struct layout *known_layout(struct catalog *catalog, const struct s
 	return NULL;
 }
 
+static const struct layout *namesake_layout(struct catalog *catalog, const struct symbol *symbol)
+{
+	const struct layout *layout = types_layout(catalog->types, symbol->name);
+
+	return layout && !structure_is_generic(symbol->name) && symbol->size - layout->size <= MAX_PADDING &&
+	       !types_have_globals(catalog->dwarf ?: catalog->types) && is_only_one(catalog, symbol) ? layout : NULL;
+}
+
 const struct layout *global_layout(struct catalog *catalog, const struct symbol *symbol)
 {
 	const struct layout *layout;
@@ -89,7 +102,7 @@ const struct layout *global_layout(struct catalog *catalog, const struct symbol 
 	if (symbol->module && symbol->kind != SYMBOL_PERCPU)
 		return NULL;
 	catalog_types(catalog);
-	layout = described_layout(catalog, symbol) ?: known_layout(catalog, symbol);
+	layout = described_layout(catalog, symbol) ?: known_layout(catalog, symbol) ?: namesake_layout(catalog, symbol);
 	return layout && (layout->size <= symbol->size || symbol->open_ended) ? layout : NULL;
 }
 
@@ -153,27 +166,84 @@ static void list_candidates(struct catalog *catalog, const char *member,
 	for (const struct known_global *known = known_globals; known->variable; known++)
 		if (has_member(catalog_structure(catalog, known->structure), member))
 			*append(names) = xstrdup(known->variable);
+	for (size_t i = 0; i < containers->count; i++) {
+		const struct symbol *symbol = next_variable(catalog, containers->items[i].name, NULL);
+
+		if (symbol && !symbol->module && namesake_layout(catalog, symbol))
+			*append(names) = xstrdup(symbol->name);
+	}
 	string_list_sort_unique(names);
 }
 
 void globals_select(const struct selection *selection, const struct container_list *containers)
 {
-	const char *name = selection->name, *member = selection->member;
-	char *structure __autofree = check_alloc(strndup(member, strcspn(member, ".")));
 	struct string_list names __cleanup(string_list_deinit) = {};
 	struct catalog *catalog = selection->catalog;
 
-	list_candidates(catalog, member, containers, &names);
+	list_candidates(catalog, selection->member, containers, &names);
 	for (size_t i = 0; i < names.count; i++)
 		select_in_variable(selection, names.items[i]);
 	if (names.count && !symtab_in_image(&catalog->symbols->table, DATA_ANCHOR))
-		catalog_warn_excluded(catalog, name, "global variables: " NO_VARIABLES_MESSAGE);
-	else if (known_globals_cover(structure))
+		catalog_warn_excluded(catalog, selection->name, "global variables: " NO_VARIABLES_MESSAGE);
+}
+
+void globals_warn(const struct selection *selection)
+{
+	const char *name = selection->name, *member = selection->member;
+	char *structure __autofree = check_alloc(strndup(member, strcspn(member, ".")));
+	struct catalog *catalog = selection->catalog;
+
+	if (known_globals_cover(structure))
 		return;
-	else if (types_have_globals(catalog->dwarf ?: catalog->types))
+	if (types_have_globals(catalog->dwarf ?: catalog->types))
 		catalog_warn_excluded(catalog, name, "any variable with a struct %s in a module or inside a function; add it by name",
 				      structure);
 	else
 		catalog_warn_excluded(catalog, name, "any global variable with a struct %s, since BTF does not describe globals; add it by name, or pass a --vmlinux that has DWARF",
 				      structure);
+}
+
+static char *outer_variable(const char *name)
+{
+	static const char *const parts[] = { ".wait_lock", ".waiters.lock", ".rss.gp_wait.lock", ".rtmutex.wait_lock" };
+	size_t length = strlen(name), outer = length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (length > strlen(parts[i]) && !strcmp(name + length - strlen(parts[i]), parts[i]))
+			outer = length - strlen(parts[i]);
+	return outer < length ? check_alloc(strndup(name, outer)) : NULL;
+}
+
+bool inner_form_matches(struct catalog *catalog, const char *name)
+{
+	char *outer __autofree = outer_variable(name);
+
+	return outer && variable_name_is_symbol(catalog->symbols, outer) && !types_layout(catalog_types(catalog), outer);
+}
+
+/* The variable's type may be unknown, but where another type has its spinlock, this one has no lock. */
+int inner_form_select(const struct selection *selection, struct error *err)
+{
+	static const char *const structures[] = { "mutex", "rw_semaphore", "percpu_rw_semaphore", "qrwlock", "rt_mutex" };
+	char *outer __autofree = outer_variable(selection->name);
+	struct u64_list *addresses = &selection->set->addresses, starts = {};
+	struct catalog *catalog = selection->catalog;
+	size_t before = addresses->count;
+	struct variable_place place;
+	int ret = variable_resolve(catalog->symbols, outer, &starts, err);
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(structures) && variable_locate(catalog->symbols, *starts.items, &place); i++) {
+		const struct layout *layout = types_layout(catalog_types(catalog), structures[i]);
+
+		for (size_t j = 0; layout && place.symbol->size - layout->size <= MAX_PADDING && j < layout->count; j++)
+			if (!strcmp(layout->items[j].name + strlen(structures[i]), selection->name + strlen(outer)) &&
+			    !u64_list_has(addresses, *starts.items + layout->items[j].offset))
+				add_copies(catalog, place.symbol, layout->items[j].offset, addresses);
+	}
+	free(starts.items);
+	if (ret || addresses->count > before)
+		return ret;
+	if (!catalog->types)
+		return fail(err, "'%s' needs type information; " NO_TYPES_MESSAGE, selection->name);
+	return fail(err, "no lock named '%s': %s does not have the size of a lock with that member", selection->name, outer);
 }

@@ -41,38 +41,6 @@ const struct known_cache *known_cache_find(const char *cache)
 	return NULL;
 }
 
-#define CALLERS(...)	((const char *const[]){ __VA_ARGS__, NULL })
-
-/*
- * A caller identifies a structure only together with the object size, and the offset and type of
- * one of its locks. Even so, list only functions that work on this structure and on few others. Do
- * not set through_helpers for a function that runs callbacks, which can take any lock.
- */
-const struct kmalloc_struct kmalloc_structs[] = {
-	{ "pipe_inode_info", CALLERS("pipe_", "anon_pipe_", "fifo_", "splice_pipe_to_pipe"),
-	  .through_helpers = true },
-	{ "super_block", CALLERS("lock_rename", "unlock_rename", "do_renameat2", "filename_renameat2",
-				 "start_renaming", "__start_renaming", "inode_sb_list_", "new_inode",
-				 "evict", "inode_insert5", "iget_locked", "super_lock", "super_trylock",
-				 "grab_super", "iterate_supers", "deactivate_super", "freeze_super",
-				 "thaw_super", "sync_inodes_sb", "mnt_want_write") },
-	{ "eventpoll", CALLERS("ep_", "do_epoll_") },
-	{ "eventfd_ctx", CALLERS("eventfd_") },
-	{ "tty_struct", CALLERS("n_tty_", "tty_write", "tty_lock", "file_tty_write") },
-	{ "kernfs_root", CALLERS("kernfs_") },
-	{ "shmem_sb_info", CALLERS("shmem_reserve_inode", "shmem_free_inode", "shmem_evict_inode",
-				   "shmem_get_inode", "__shmem_get_inode", "shmem_statfs"),
-	  .through_helpers = true },
-	{ "worker_pool", CALLERS("__queue_work", "worker_thread", "process_one_work",
-				 "process_scheduled_works", "wq_worker_") },
-	{ "mem_cgroup", CALLERS("lru_gen_add_mm", "lru_gen_del_mm") },
-	{ "mem_cgroup_per_node", CALLERS("folio_lruvec_lock") },
-	{ "io_ring_ctx", CALLERS("__do_sys_io_uring_", "io_submit_sqes", "io_sq_thread") },
-	{ "journal_s", CALLERS("jbd2_", "start_this_handle", "add_transaction_credits",
-			       "kjournald2") },
-	{}
-};
-
 const struct known_global known_globals[] = {
 	{ "efi_mm", "mm_struct" },
 	{ "gate_vma", "vm_area_struct" },
@@ -101,9 +69,6 @@ bool known_globals_cover(const char *structure)
 
 	for (size_t i = 0; i < ARRAY_SIZE(allocated); i++)
 		if (!strcmp(allocated[i], structure))
-			return true;
-	for (const struct kmalloc_struct *object = kmalloc_structs; object->structure; object++)
-		if (!strcmp(object->structure, structure))
 			return true;
 	for (const struct known_global *known = known_globals; known->variable; known++)
 		if (!strcmp(known->structure, structure))

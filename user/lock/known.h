@@ -15,16 +15,6 @@ struct known_cache {
 
 const struct known_cache *known_cache_find(const char *cache);
 
-/* A structure from kmalloc(), and the name prefixes of the functions that take its locks. */
-struct kmalloc_struct {
-	const char *structure;
-	const char *const *callers;	/* ends with NULL */
-	bool through_helpers;		/* a caller need not be the first frame */
-};
-
-/* Ends with a NULL structure. */
-extern const struct kmalloc_struct kmalloc_structs[];
-
 /* The structure type of a global variable, which BTF does not provide. */
 struct known_global {
 	const char *variable;
@@ -39,6 +29,7 @@ bool known_globals_cover(const char *structure);
 
 #define MMAP_LOCK_MEMBER	"mm_struct.mmap_lock"
 #define SIGLOCK_MEMBER		"sighand_struct.siglock"
+#define PTL_MEMBER		"ptdesc.ptl"
 #define RQ_LOCK_MEMBER		"rq.__lock"
 #define ZONE_LOCK_MEMBER	"zone.lock"
 

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table of the forms of lock names, and the code that walks it to select, name and list locks. */
+#include <fnmatch.h>
 #include <string.h>
 
+#include "lock/callers.h"
+#include "lock/globals.h"
+#include "lock/infer.h"
 #include "lock/member.h"
 #include "lock/names.h"
 #include "lock/variable.h"
@@ -9,6 +13,9 @@
 
 /* A cache of names is emptied when it is full. Only a steady supply of new locks fills one. */
 #define MAX_CACHED_NAMES	4096
+
+/* Bytes, with the padding after it. */
+#define MAX_PLAIN_LOCK		64
 
 static const char *identify_mmap_lock(struct naming *naming)
 {
@@ -57,6 +64,30 @@ static const char *identify_zone_lock(struct naming *naming)
 	return u64_list_has(locks, naming->lock->identity.address) ? ZONE_LOCK_MEMBER : NULL;
 }
 
+/* With lock debugging the cache is a real one, which can be merged. */
+static bool has_only_ptls(struct catalog *catalog)
+{
+	const struct slab_cache *cache = caches_find(catalog_caches(catalog), LOCKCTL_PTL_CACHE);
+
+	return !cache || !cache_is_merged(&catalog->caches, cache);
+}
+
+static int select_ptls(const struct selection *selection, struct error *err)
+{
+	if (!has_only_ptls(selection->catalog))
+		return fail(err, "'%s' cannot be distinguished from other locks, since its slab cache is merged; boot with slab_nomerge",
+			    selection->name);
+	*append(&selection->set->classes) = (struct slab_matcher){
+		LOCKCTL_PTL_CACHE, .types = BIT_ULL(LOCKCTL_TYPE_SPIN) | BIT_ULL(LOCKCTL_TYPE_RT),
+	};
+	return 0;
+}
+
+static const char *identify_ptl(struct naming *naming)
+{
+	return !strcmp(naming->lock->identity.cache, LOCKCTL_PTL_CACHE) && has_only_ptls(naming->catalog) ? PTL_MEMBER : NULL;
+}
+
 /*
  * Of the forms that have matches(), locate() or identify(), the first that succeeds is used.
  * Those before struct.member are there because it would load the type information.
@@ -82,6 +113,20 @@ static const struct name_form forms[] = {
 		.member		= RQ_LOCK_MEMBER,
 		.select		= select_rq_locks,
 		.identify	= identify_rq_lock,
+	}, {
+		/* Before Linux 6.6, it is a member of struct page. */
+		.short_name	= PTL_MEMBER,
+		.member		= "page.ptl",
+		.select		= select_ptls,
+		.identify	= identify_ptl,
+	}, {
+		/* lock@FUNCTION */
+		.matches	= caller_form_matches,
+		.select		= caller_form_select,
+	}, {
+		/* VARIABLE.wait_lock */
+		.matches	= inner_form_matches,
+		.select		= inner_form_select,
 	}, {
 		/* struct.member */
 		.matches	= member_form_matches,
@@ -157,9 +202,32 @@ static void rename_to(struct lock_names *names, const char *member)
 	if (names->class)
 		*append(&names->aliases) = names->class;
 	if (well_known)
-		*append(&names->aliases) = xstrdup(member);
+		*append(&names->aliases) = xstrdup(well_known->member);
 	names->label = xstrdup(well_known ? well_known->short_name : member);
 	names->class = xstrdup(names->label);
+}
+
+/* A small variable with a lock at its start is that lock. */
+static bool callers_may_know_more(const struct variable_place *place)
+{
+	if (!place->symbol)
+		return true;
+	return !place->later && (place->offset || place->symbol->size > MAX_PLAIN_LOCK) && catalog_may_describe(place->symbol);
+}
+
+/* The locks of a table are one class. */
+static void name_class_by_variable(struct catalog *catalog, struct lock_names *names, struct variable_place place)
+{
+	place.offset = 0;
+	place.cpu = ALL_CPUS;
+	if (names->class)
+		*append(&names->aliases) = names->class;
+	names->class = variable_format(catalog->symbols, &place, false);
+}
+
+static bool is_named_like_a_table(const struct symbol *symbol)
+{
+	return symbol && !fnmatch("*@(table|hash|_locks)?(.*)", symbol->name, FNM_EXTMATCH);
 }
 
 static void name_lock(struct naming *naming)
@@ -174,8 +242,11 @@ static void name_lock(struct naming *naming)
 		if (form->identify && !member)
 			member = form->identify(naming);
 	add_member_aliases(naming);
+	naming->lock->named_by_callers = !member && callers_may_know_more(&naming->place);
 	if (member)
 		rename_to(names, member);
+	else if (is_named_like_a_table(naming->place.symbol))
+		name_class_by_variable(naming->catalog, names, naming->place);
 	else if (names->label && !names->class)
 		names->class = xstrdup(names->label);
 }
@@ -218,6 +289,7 @@ static void name_lock_cached(struct naming *naming)
 	cached = set_find(set, &key, compare_cached);
 	if (cached) {
 		copy_names(&lock->names, &cached->names);
+		lock->named_by_callers = cached->named_by_callers;
 		return;
 	}
 	name_lock(naming);
@@ -225,6 +297,7 @@ static void name_lock_cached(struct naming *naming)
 		return;
 	cached = set_add(set, &key, sizeof(key), compare_cached);
 	copy_names(&cached->names, &lock->names);
+	cached->named_by_callers = lock->named_by_callers;
 }
 
 void describe_variable(struct catalog *catalog, struct lock *lock, const struct variable_place *place)
@@ -232,24 +305,72 @@ void describe_variable(struct catalog *catalog, struct lock *lock, const struct 
 	name_lock_cached(&(struct naming){ catalog, lock, .place = *place });
 }
 
+/* The cache and offset are a class of their own, unless other types share that cache. */
+static bool is_named_by_cache(struct catalog *catalog, const struct lock_identity *identity)
+{
+	const struct slab_cache *cache = caches_find(catalog_caches(catalog), identity->cache);
+
+	return identity->cache[0] && !cache_is_kmalloc(identity->cache) && !(cache && cache_is_merged(&catalog->caches, cache));
+}
+
+static void name_by_function(struct lock_names *names, const struct string_list *functions)
+{
+	char *name __autofree = xasprintf(CALLER_PREFIX "%s", functions->items[0]);
+
+	rename_to(names, name);
+	for (size_t i = 1; i < functions->count; i++)
+		*append(&names->aliases) = xasprintf(CALLER_PREFIX "%s", functions->items[i]);
+}
+
+static void name_inner_lock(struct catalog *catalog, struct lock_names *names, const struct inference *inference)
+{
+	char *outer __autofree = variable_format(catalog->symbols, &(struct variable_place){
+		inference->variable.symbol, .cpu = ALL_CPUS,
+	}, false);
+	char *name __autofree = xasprintf("%s.%s", outer, inference->part);
+
+	rename_to(names, name);
+}
+
+static void name_by_callers(struct catalog *catalog, struct lock *lock, const struct inference *inference)
+{
+	struct lock_names *names = &lock->names;
+
+	for (size_t i = 0; !inference->member && i < inference->candidates.count; i++)
+		*append(&names->aliases) = xasprintf(POSSIBLE_ALIAS "%s", inference->candidates.items[i]);
+	if (inference->member) {
+		rename_to(names, inference->member);
+	} else if (inference->part && names->cpu == NO_CPU) {
+		name_inner_lock(catalog, names, inference);
+	} else if (inference->is_in_array || (inference->is_whole && inference->variable.offset)) {
+		name_class_by_variable(catalog, names, inference->variable);
+		if (!inference->is_in_array && names->cpu == NO_CPU) {
+			*append(&names->aliases) = names->label;
+			names->label = xstrdup(names->class);
+		}
+	} else if (inference->functions.count && !inference->variable.symbol && !is_named_by_cache(catalog, &lock->identity)) {
+		name_by_function(names, &inference->functions);
+	}
+}
+
 void describe_locks(struct catalog *catalog, struct recording *recording)
 {
-	struct caller_match *matches __autofree = xzalloc(recording->locks.count * sizeof(struct caller_match));
+	struct inference *inferences;
 
 	catalog_invalidate_caches(catalog);
-	member_match_callers(catalog, recording, matches);
 	for (size_t i = 0; i < recording->locks.count; i++) {
 		struct lock *lock = recording->locks.items[i];
 
-		/* Only in a kmalloc cache can new stacks change a name. */
-		if (cache_is_kmalloc(lock->identity.cache)) {
-			lock_names_reset(&lock->names);
-			name_lock(&(struct naming){ catalog, lock, &matches[i] });
-		} else if (!lock->names.label && (lock->identity.address || lock->identity.cache[0])) {
-			lock_names_reset(&lock->names);
+		if (lock->names.label && !lock->named_by_callers)
+			continue;
+		lock_names_reset(&lock->names);
+		if (lock->identity.address || lock->identity.cache[0])
 			name_lock_cached(&(struct naming){ catalog, lock });
-		}
 	}
+	inferences = infer_locks(catalog, recording);
+	for (size_t i = 0; i < recording->locks.count; i++)
+		name_by_callers(catalog, recording->locks.items[i], &inferences[i]);
+	inferences_free(inferences, recording->locks.count);
 }
 
 void list_lock_names(struct catalog *catalog, const char *prefix, struct string_list *names)

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "lock/object.h"
+#include "lock/variable.h"
 
 void mount_history_add(struct mount_history *history, char *mountinfo)
 {
@@ -198,5 +199,19 @@ void complete_objects(struct recording *recording, const struct u64_list *zone_l
 		for (size_t zone = 0; zone < min_u64(zone_locks->count, zone_names->count); zone++)
 			if (!object->name && zone_locks->items[zone] == lock->identity.address)
 				object->name = xstrdup(zone_names->items[zone]);
+	}
+}
+
+void add_variable_objects(struct recording *recording, const struct symbols *symbols)
+{
+	for (size_t i = 0; i < recording->locks.count; i++) {
+		struct lock *lock = recording->locks.items[i];
+		struct variable_place place;
+
+		if (!lock->object.name && !lock->identity.cache[0] && !lock->identity.generation &&
+		    lock->names.label && variable_locate(symbols, lock->identity.address, &place) &&
+		    !memmem(lock->names.label, strlen(lock->names.label), place.symbol->name,
+			    source_name_length(place.symbol->name, strlen(place.symbol->name))))
+			lock->object.name = variable_format(symbols, &place, false);
 	}
 }

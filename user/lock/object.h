@@ -3,6 +3,7 @@
 #ifndef LOCK_OBJECT_H
 #define LOCK_OBJECT_H
 
+#include "ksym/symbols.h"
 #include "recording/recording.h"
 #include "util/path.h"
 
@@ -30,5 +31,8 @@ char *object_name(const struct lockctl_object *object, const struct mount_histor
  */
 void complete_objects(struct recording *recording, const struct u64_list *zone_locks,
 		      const struct string_list *zone_names);
+
+/* After that: a lock in a variable whose name is not part of its own gets that variable as its object. */
+void add_variable_objects(struct recording *recording, const struct symbols *symbols);
 
 #endif

@@ -169,6 +169,11 @@ int measure_read_sources(struct measurement *measurement, struct client *client)
 	return 0;
 }
 
+static void read_code(void *client, u64 address, u64 size, struct byte_list *code)
+{
+	module_read_code(client, address, size, code);
+}
+
 int measure_prepare(struct measurement *measurement, struct measure_config *config, struct error *err)
 {
 	const struct module_info *info = &measurement->info;
@@ -194,6 +199,7 @@ int measure_prepare(struct measurement *measurement, struct measure_config *conf
 		.slab_directory = SLAB_DIRECTORY,
 		.vmlinux = config->source.vmlinux,
 		.callers_unknown = config->fixed_skip,
+		.functions.code = { NATIVE_DECODER, .read = read_code, .data = &measurement->ksyms.client },
 	};
 	if ((config->capture.key | config->capture.holds.key) & LOCKCTL_KEY_CGROUP)
 		cgroups_scan(&measurement->cgroups);

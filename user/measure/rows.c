@@ -32,9 +32,11 @@ void name_rows(struct measurement *measurement, struct recording *recording)
 {
 	if (measure_config_needs_symbols(measurement->config))
 		name_recording(recording, &measurement->symbols, &measurement->catalog);
-	if (measurement->config->capture.objects)
+	if (measurement->config->capture.objects) {
 		complete_objects(recording, &measurement->info.lock_offsets.zone_locks,
 				 &measurement->info.zone_names);
+		add_variable_objects(recording, &measurement->symbols);
+	}
 	if (measurement->config->max_stack)
 		recording_shorten_stacks(recording, measurement->config->max_stack);
 }

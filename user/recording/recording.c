@@ -273,7 +273,9 @@ static int compare_caller_samples(const void *left, const void *right)
 
 void recording_add_caller_sample(struct recording *recording, const struct caller_sample *caller_sample)
 {
-	set_add(&recording->caller_samples, caller_sample, sizeof(*caller_sample), compare_caller_samples);
+	set_add_hashed(&recording->caller_samples,
+		       hash_more(hash_more(0, (unsigned long)caller_sample->lock), (unsigned long)caller_sample->stack),
+		       caller_sample, sizeof(*caller_sample), compare_caller_samples);
 }
 
 struct run recording_whole(const struct recording *recording)

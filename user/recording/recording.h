@@ -95,6 +95,7 @@ struct lock {
 	struct lock_identity identity;
 	size_t index;			/* among the recording's locks */
 	bool unlike_mmap_lock;		/* set by any of its rows; for naming, not saved */
+	bool named_by_callers;		/* so new stacks can change its names; likewise */
 	struct lock_names names;
 	struct lock_object object;
 };

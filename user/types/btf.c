@@ -106,7 +106,8 @@ static bool describe(struct type_reader *reader, struct type_ref ref, struct typ
 
 		type->length = array->nelems;
 		type->target = (struct type_ref){ ref.handle, array->type };
-	} else if (type->kind == TYPE_ALIAS) {
+	} else if (type->kind == TYPE_ALIAS || kind_of(record) == BTF_KIND_PTR) {
+		type->is_pointer = type->kind != TYPE_ALIAS;
 		type->target = (struct type_ref){ ref.handle, record->type };
 	} else if (type->kind != TYPE_OTHER) {
 		type->size = record->size;
@@ -146,6 +147,32 @@ static bool describe_variable(struct type_reader *reader, struct type_ref ref, s
 	variable->name = find_string(ref.handle, record->name_off);
 	variable->type = (struct type_ref){ ref.handle, record->type };
 	return variable->name;
+}
+
+static const char *function_name(struct type_reader *reader, struct type_ref ref)
+{
+	const struct btf_type *record = find_record(&ref);
+
+	return record ? find_string(ref.handle, record->name_off) : NULL;
+}
+
+static bool describe_function(struct type_reader *reader, struct type_ref ref, struct type_ref *result,
+			      struct type_member_list *parameters)
+{
+	const struct btf_type *record = find_record(&ref);
+	const struct btf_param *parameter;
+
+	if (!record)
+		return false;
+	ref.id = record->type;
+	record = find_record(&ref);
+	if (!record || kind_of(record) != BTF_KIND_FUNC_PROTO)
+		return false;
+	*result = (struct type_ref){ ref.handle, record->type };
+	parameter = (const void *)(record + 1);
+	for (u32 i = 0; i < vlen_of(record); i++)
+		*append(parameters) = (struct type_member){ "", 0, { ref.handle, parameter[i].type } };
+	return true;
 }
 
 /* This function and the next two return a description of the problem, or NULL. */
@@ -212,6 +239,8 @@ static void define_structures(struct btf_file *file, struct type_index *index, u
 					  file_number << 32 | i);
 		else if (kind_of(record) == BTF_KIND_VAR)
 			*append(&index->variables) = ref;
+		else if (kind_of(record) == BTF_KIND_FUNC)
+			*append(&index->functions) = ref;
 	}
 }
 
@@ -260,7 +289,9 @@ int btf_open(struct type_reader **reader, struct type_index *index, void *data, 
 		free(btf);
 		return fail(err, "the BTF in %s %s", path, problem);
 	}
-	btf->reader = (struct type_reader){ describe, list_members, describe_variable, destroy };
+	btf->reader = (struct type_reader){
+		describe, list_members, describe_variable, function_name, describe_function, destroy,
+	};
 	*reader = &btf->reader;
 	return 0;
 }

@@ -120,6 +120,9 @@ static bool describe(struct type_reader *reader, struct type_ref ref, struct typ
 		type->kind = TYPE_ALIAS;
 		type->name = name_of(&die);
 		return find_target(&die, &type->target);
+	case DW_TAG_pointer_type:
+		type->is_pointer = true;
+		return find_target(&die, &type->target);
 	default:
 		return tag != DW_TAG_invalid;
 	}
@@ -181,6 +184,38 @@ static bool describe_variable(struct type_reader *reader, struct type_ref ref, s
 			   &variable->type);
 }
 
+/* If a function is also inlined somewhere, its code refers to one description for all copies. */
+static bool find_function(struct type_reader *reader, struct type_ref ref, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	if (!find_die(reader, ref, die) || !(dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
+		return false;
+	return !dwarf_attr(die, DW_AT_abstract_origin, &attribute) || dwarf_formref_die(&attribute, die);
+}
+
+static const char *function_name(struct type_reader *reader, struct type_ref ref)
+{
+	Dwarf_Die die;
+
+	return find_function(reader, ref, &die) ? name_of(&die) : NULL;
+}
+
+static bool describe_function(struct type_reader *reader, struct type_ref ref, struct type_ref *result,
+			      struct type_member_list *parameters)
+{
+	Dwarf_Die die;
+	int ret;
+
+	if (!find_function(reader, ref, &die) || !find_target(&die, result))
+		return false;
+	for (ret = dwarf_child(&die, &die); !ret && dwarf_tag(&die) == DW_TAG_formal_parameter;
+	     ret = dwarf_siblingof(&die, &die))
+		if (!find_target(&die, &append(parameters)->type))
+			return false;
+	return ret >= 0;
+}
+
 /*
  * A header's structure is repeated in every unit that includes it. Size and line number separate
  * these copies from other structures of that name. The file name would too, but that needs the line
@@ -208,6 +243,8 @@ static bool define_structures(Dwarf *dwarf, struct type_index *index)
 				define_structure(&die, index);
 			else if (dwarf_tag(&die) == DW_TAG_variable && dwarf_hasattr(&die, DW_AT_location))
 				*append(&index->variables) = (struct type_ref){ die.addr };
+			else if (dwarf_tag(&die) == DW_TAG_subprogram)
+				*append(&index->functions) = (struct type_ref){ die.addr };
 		if (ret < 0)
 			break;
 	}
@@ -231,7 +268,9 @@ struct type_reader *dwarf_reader_open(const struct elf_file *file, struct type_i
 	if (!dwarf)
 		return NULL;
 	self = xzalloc(sizeof(*self));
-	*self = (struct dwarf_reader){ { describe, list_members, describe_variable, destroy }, dwarf };
+	*self = (struct dwarf_reader){
+		{ describe, list_members, describe_variable, function_name, describe_function, destroy }, dwarf,
+	};
 	supplement_attach(&self->supplement, dwarf, file);
 	if (dwarf_strings_are_terminated(dwarf) && define_structures(dwarf, index))
 		return &self->reader;

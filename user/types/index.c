@@ -54,6 +54,7 @@ void type_index_deinit(struct type_index *index)
 	}
 	set_deinit(&index->entries);
 	free(index->variables.items);
+	free(index->functions.items);
 }
 
 /* The most members that one search visits. Only corrupt types get near it. */

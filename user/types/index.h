@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The structures of a type_reader by name, with their cached layouts, and its variables. */
+/* The structures of a type_reader by name, with their cached layouts, and its variables and functions. */
 #ifndef TYPES_INDEX_H
 #define TYPES_INDEX_H
 
-#include "types/index.h"
 #include "types/reader.h"
 #include "util/set.h"
 
@@ -26,7 +25,7 @@ struct type_index {
 	struct {
 		struct type_ref *items;
 		size_t count;
-	} variables;		/* for describe_variable() */
+	} variables, functions;	/* for describe_variable() and describe_function() */
 };
 
 /* An unknown @name gets an entry with no definitions. */

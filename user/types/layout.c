@@ -75,6 +75,11 @@ static bool is_wrapper(const char *name)
 	return false;
 }
 
+bool structure_is_generic(const char *name)
+{
+	return !*name || is_wrapper(name) || find_lock_type(&(struct type){ TYPE_STRUCT, name });
+}
+
 /* The name prefix of a lock in a variable that is in no named structure. */
 #define NAMELESS	"?"
 

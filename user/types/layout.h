@@ -15,6 +15,9 @@ struct layout *layout_build(struct type_reader *reader, struct type_ref ref, u64
 /* The same for the type of a variable, which can be an array or a union. The layout has no name. */
 struct layout *layout_build_variable(struct type_reader *reader, struct type_ref ref, u64 *quota);
 
+/* Is "struct @name" a lock, or unnamed, or another whose locks are named after what contains it? */
+bool structure_is_generic(const char *name);
+
 bool layout_equal(const struct layout *a, const struct layout *b);
 
 /* @layout may be NULL. */

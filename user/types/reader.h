@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The interface that the BTF and DWARF readers share: as much as is needed to find locks. */
+/* The interface that the BTF and DWARF readers share: as much as is needed to find locks, and pointers to them. */
 #ifndef TYPES_READER_H
 #define TYPES_READER_H
 
@@ -25,7 +25,8 @@ struct type {
 	const char *name;
 	u64 size;		/* of a structure or union */
 	u64 length;		/* of an array; 0 if it is flexible */
-	struct type_ref target;	/* of an alias or array */
+	struct type_ref target;	/* of an alias, array or pointer */
+	bool is_pointer;	/* which is of TYPE_OTHER */
 };
 
 struct type_member {
@@ -46,6 +47,10 @@ struct type_reader {
 	bool (*list_members)(struct type_reader *reader, struct type_ref ref, struct type_member_list *list);
 	/* Only for the variables that the reader has added to its index. */
 	bool (*describe_variable)(struct type_reader *reader, struct type_ref ref, struct variable_info *variable);
+	/* These two are only for its functions. The name is NULL if it has no code. */
+	const char *(*function_name)(struct type_reader *reader, struct type_ref ref);
+	bool (*describe_function)(struct type_reader *reader, struct type_ref ref, struct type_ref *result,
+				  struct type_member_list *parameters);
 	void (*destroy)(struct type_reader *reader);
 };
 

@@ -9,6 +9,7 @@
 #include "types/dwarf.h"
 #include "types/index.h"
 #include "types/layout.h"
+#include "types/pointee.h"
 #include "util/file.h"
 #include "util/memory.h"
 
@@ -23,6 +24,7 @@ struct types {
 	struct type_reader *reader;
 	struct type_index index;
 	struct elf_file file;
+	struct pointees *pointees;
 	u64 spent;	/* of TOTAL_QUOTA */
 	u64 btf_size;	/* read so far */
 	bool listed_variables;
@@ -142,6 +144,7 @@ void types_free(struct types *types)
 	for (size_t i = 0; i < types->variables.count; i++)
 		layout_free(types->variables.items[i].layout);
 	free(types->variables.items);
+	pointees_free(types->pointees);
 	type_index_deinit(&types->index);
 	if (types->reader)
 		types->reader->destroy(types->reader);
@@ -317,4 +320,21 @@ const struct layout *types_variable_layout(struct types *types, struct variable_
 	}
 	variable->resolved = true;
 	return variable->layout;
+}
+
+struct pointees *types_pointees(struct types *types)
+{
+	if (types && !types->pointees)
+		types->pointees = pointees_new(types->reader, &types->index);
+	return types ? types->pointees : NULL;
+}
+
+void types_list_structures(struct types *types, const char *prefix, struct string_list *names)
+{
+	for (size_t i = 0; types && i < types->index.entries.count; i++) {
+		const struct index_entry *entry = types->index.entries.items[i];
+
+		if (entry->count && !strncmp(entry->name, prefix, strlen(prefix)) && !structure_is_generic(entry->name))
+			*append(names) = xstrdup(entry->name);
+	}
 }

@@ -88,4 +88,10 @@ bool types_have_globals(struct types *types);
 /* The locks in @variable that have a struct.member name. NULL if its type is corrupt. */
 const struct layout *types_variable_layout(struct types *types, struct variable_info *variable);
 
+/* Append those that start with @prefix, except the ones that no lock is named after. */
+void types_list_structures(struct types *types, const char *prefix, struct string_list *names);
+
+/* For the functions of types/pointee.h. NULL if @types is. */
+struct pointees *types_pointees(struct types *types);
+
 #endif

@@ -26,6 +26,9 @@ size_t label_function_length(const char *label);
 /* Is it a kmalloc cache, which objects of any type share? */
 bool cache_is_kmalloc(const char *name);
 
+/* A lock of an unknown type is named by this and the function that takes it. */
+#define CALLER_PREFIX	"lock@"
+
 /*
  * An object's kmalloc partition changes with each boot or build, so all partitions get one name.
  * Shortens @name, a slab cache or a LOCK, in place: "&kmalloc-rnd-07-192+0x8" becomes

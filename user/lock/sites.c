@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "lock/sites.h"
+
+/* Through how many functions without a frame of their own a lock is followed. */
+#define MAX_HIDDEN_FUNCTIONS	2
+
+#define CACHE_LINE		64
+
+/* A smaller variable that starts with a lock may be only that lock, and padding. */
+#define MIN_TELLING_SIZE	128
+
+/* Sets @offset to that of the only lock of one of @types. Returns how many offsets have one, up to 2. */
+static unsigned int find_lock(const struct layout *layout, u64 types, u64 *offset)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < layout->count && count < 2; i++) {
+		if (layout->items[i].types & types && (!count || layout->items[i].offset != *offset)) {
+			*offset = layout->items[i].offset;
+			count++;
+		}
+	}
+	return count;
+}
+
+static const char *member_at(struct pointees *pointees, struct pointee *structure, u64 offset, u64 types)
+{
+	return structure->is_generic ? NULL : layout_member_at(pointee_locks(pointees, structure), offset, types);
+}
+
+static const char *member_of_flexible_array(struct pointees *pointees, struct pointee *structure, u64 offset, u64 types)
+{
+	u64 start = 0;
+	struct pointee *element = pointee_flexible_array(pointees, structure, &start);
+
+	return element && (s64)offset >= (s64)start ? member_at(pointees, element, (offset - start) % element->size, types) : NULL;
+}
+
+/* The compiler may add the array's offset to the index instead, in units of elements. */
+static const char *member_of_element(struct pointees *pointees, struct pointee *structure, u64 offset, u64 types)
+{
+	u64 start = 0;
+	struct pointee *element = pointee_flexible_array(pointees, structure, &start);
+
+	return element && offset < start + element->size ?
+	       member_at(pointees, element, (offset + element->size - start % element->size) % element->size, types) : NULL;
+}
+
+/* Keeps the first name. Returns false if @name is another. */
+static bool agree(const char **found, const char *name)
+{
+	*found = *found ?: name;
+	return !name || !strcmp(*found, name);
+}
+
+/*
+ * For a base that has no type, by the constant that is added to it, unless that is 0. Most tables, such as
+ * hash tables, have small elements of a type that is used nearby. With @has_header, the base is the start
+ * of another structure, so the table is a flexible array. Any other object must be what the function returns.
+ */
+static const char *member_by_offset(struct catalog *catalog, const struct lock_site *site, u64 types, bool has_header)
+{
+	struct pointee *result = function_prototype(&catalog->functions.code, site->function->symbol).result;
+	const struct pointee_list *nearby = site->is_indexed ? function_nearby_types(&catalog->functions, site->function) : NULL;
+	struct pointees *pointees = catalog->functions.code.pointees;
+	const char *found = NULL;
+
+	if (!site->offset || !nearby)
+		return site->offset && result ? member_at(pointees, result, site->offset, types) : NULL;
+	for (size_t i = 0; i < nearby->count; i++) {
+		struct pointee *type = nearby->items[i];
+		const char *member = has_header || type->size > CACHE_LINE + site->passed->size ? NULL :
+				     member_at(pointees, type, site->offset, types);
+
+		if (!agree(&found, member ?: member_of_element(pointees, type, site->offset, types)))
+			return NULL;
+	}
+	return found;
+}
+
+static const char *member_of_argument(struct catalog *catalog, const struct pointer *argument, u64 types,
+				      struct lock_site *site)
+{
+	struct pointees *pointees = catalog->functions.code.pointees;
+	struct pointee *type = argument->base.target;
+	const char *member = type ? member_at(pointees, type, site->offset, types) : NULL;
+	char *array __autofree = NULL;
+
+	if (member) {
+		site->structure = argument->is_indexed ? NULL : type;
+		return member;
+	}
+	if (type && !type->is_generic)
+		member = (argument->is_indexed ? member_of_element : member_of_flexible_array)(pointees, type, site->offset, types);
+	if (member || argument->kind == POINTER_VARIABLE || (type && !argument->is_indexed))
+		return member;
+	if (!type || !type->is_generic)
+		return member_by_offset(catalog, site, types, type);
+	/* A table of bare locks is named after the member that points to it. */
+	if (!argument->base.structure || !layout_member_at(pointee_locks(pointees, type), site->offset, types))
+		return NULL;
+	array = xasprintf("%s.%s", argument->base.structure, argument->base.name);
+	return functions_keep_name(&catalog->functions, array);
+}
+
+bool site_of_call(struct catalog *catalog, struct kernel_function *function, const struct call *call, u64 types,
+		  struct lock_site *site)
+{
+	const struct pointer *argument = &call->argument;
+	const struct layout *passed;
+	unsigned int count;
+	u64 inner = 0;
+
+	*site = (struct lock_site){ SITE_UNKNOWN, function };
+	if (!call->parameter)
+		return false;
+	passed = pointee_locks(catalog->functions.code.pointees, call->parameter);
+	count = find_lock(passed, types, &inner);
+	if (!count)
+		return false;
+	site->offset = argument->offset + inner;
+	site->passed = call->parameter;
+	site->is_indexed = argument->is_indexed;
+	site->member = count == 1 ? member_of_argument(catalog, argument, types, site) : NULL;
+	if (site->member)
+		site->kind = SITE_MEMBER;
+	else if (argument->kind == POINTER_VARIABLE)
+		site->kind = SITE_VARIABLE;
+	else if (argument->is_parameter && argument->base.target->is_generic)
+		site->kind = SITE_PARAMETER;
+	return true;
+}
+
+struct consensus {
+	struct lock_site site;
+	bool has_site;
+};
+
+static void add_site(struct consensus *all, const struct lock_site *site)
+{
+	struct lock_site *first = &all->site;
+
+	if (!all->has_site)
+		*first = *site;
+	else if (first->kind != site->kind ||
+		 (site->member ? strcmp(first->member, site->member) != 0 : first->offset != site->offset))
+		*first = (struct lock_site){ SITE_UNKNOWN, first->function };
+	all->has_site = true;
+}
+
+/*
+ * A callee that is given no lock has found one itself. It has no frame because it then jumped to the lock
+ * function, or because it is locking code, which stacks leave out.
+ */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_HIDDEN_FUNCTIONS bounds it
+static void add_sites(struct catalog *catalog, struct kernel_function *function, u64 address, u64 types,
+		      unsigned int depth, struct consensus *all)
+{
+	for (size_t i = 0; i < function->calls.count; i++) {
+		const struct call *call = &function->calls.items[i];
+		struct lock_site site;
+
+		if (!depth && call->next != address)
+			continue;
+		if (site_of_call(catalog, function, call, types, &site))
+			add_site(all, &site);
+		else if (!call->parameter && depth < MAX_HIDDEN_FUNCTIONS && (!depth || call->is_jump))
+			add_sites(catalog, functions_get(&catalog->functions, call->callee), 0, types, depth + 1, all);
+	}
+}
+
+struct lock_site site_at(struct catalog *catalog, struct kernel_function *function, u64 address, u64 types)
+{
+	struct consensus all = { { SITE_UNKNOWN, function } };
+
+	add_sites(catalog, function, address, types, 0, &all);
+	return all.site;
+}
+
+bool site_fits(const struct lock_site *site, const struct lock_place *place)
+{
+	return !site->structure || place->kind == IN_OTHER ||
+	       (place->offset >= site->offset && place->offset - site->offset + site->structure->size <= place->size);
+}
+
+bool structure_fits(struct catalog *catalog, const struct pointee *structure, const struct lock_place *place)
+{
+	const u64 size = structure->size;
+	u64 start;
+
+	if (place->kind == IN_OTHER || size > place->size)
+		return false;
+	if (place->kind == IN_VARIABLE)
+		return place->size - size < CACHE_LINE && (place->offset || size > MIN_TELLING_SIZE);
+	if (place->kind == IN_CACHE)
+		return place->size - size < (place->size % CACHE_LINE ? sizeof(u64) : CACHE_LINE);
+	/* If sysfs does not list the caches, rely on each size being at most twice the previous one. */
+	return pointee_flexible_array(catalog->functions.code.pointees, structure, &start) ||
+	       (caches_kmalloc_size(catalog_caches(catalog), size) ?: 2 * size - 1) >= place->size;
+}
+
+const char *member_nearby(struct catalog *catalog, struct kernel_function *function, const struct lock_place *place,
+			  struct pointee **structure)
+{
+	const struct pointee_list *nearby = function_nearby_types(&catalog->functions, function);
+	struct pointees *pointees = catalog->functions.code.pointees;
+	const char *found = NULL;
+
+	for (size_t i = 0; i < nearby->count; i++) {
+		struct pointee *candidate = nearby->items[i];
+		const char *member = !structure_fits(catalog, candidate, place) ? NULL :
+				     member_at(pointees, candidate, place->offset, place->types) ?:
+				     member_of_flexible_array(pointees, candidate, place->offset, place->types);
+
+		if (!agree(&found, member))
+			return NULL;
+		if (member)
+			*structure = candidate;
+	}
+	return found;
+}
