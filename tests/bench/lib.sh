@@ -55,4 +55,5 @@ median() {
 }
 
 # For the names of locks. The last ten were chosen after the naming was written.
-STRESSORS='chown dentry dup epoll eventfd fault flock fork futex lockf mmap mq msg open pipe rename sem-sysv shm sigq sock'
+STRESSORS='chown dentry dup epoll eventfd fault flock fork futex lockf mmap mq msg open pipe rename sem-sysv shm sigq sock
+	dir fifo inotify key mremap pty sigfd timerfd udp xattr'
