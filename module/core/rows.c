@@ -198,6 +198,17 @@ void lc_rows_insert_marker(struct rows *rows, const struct row_key *key)
 		set_first_ns(&sums->waits)->count = 1;
 }
 
+bool lc_rows_mark_seen(struct rows *rows, const struct row_key *key)
+{
+	struct row_buffer *buffer = this_cpu_ptr(READ_ONCE(rows->filling));
+	union any_sums *sums = rows_are_half_full(rows) ? NULL : insert(rows, (const u64 *)key, &buffer);
+
+	if (!sums || sums->waits.failed)
+		return false;
+	sums->waits.failed = 1;
+	return true;
+}
+
 void lc_rows_flip(struct rows *rows)
 {
 	struct row_buffer __percpu *empty = rows->retired;

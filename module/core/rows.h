@@ -160,6 +160,9 @@ struct row_sums *lc_rows_insert(struct rows *rows, const struct row_key *key);
 /* Inserts a row with no waits, unless the table is half full. Any context, preemption off. */
 void lc_rows_insert_marker(struct rows *rows, const struct row_key *key);
 
+/* Likewise, but it is never drained. Returns whether it is new. */
+bool lc_rows_mark_seen(struct rows *rows, const struct row_key *key);
+
 static inline u32 rows_capacity(const struct rows *rows)
 {
 	return rows->filling ? raw_cpu_ptr(rows->filling)->table.capacity : 0;

@@ -157,7 +157,7 @@ static bool recognize_pipe(struct object *object, const struct pipe_inode_info *
 	unsigned long arguments[MAX_SYSCALL_ARGUMENTS];
 	unsigned int i;
 
-	if (!in_task() || !current->files || current->flags & PF_KTHREAD)
+	if (!in_task() || !current->files || current->flags & PF_KTHREAD || !task_pt_regs(current))
 		return false;
 	syscall_get_arguments(current, task_pt_regs(current), arguments);
 	for (i = 0; i < PIPE_ARGUMENTS; i++) {
@@ -201,8 +201,10 @@ static bool recognize_sock(struct object *object, const struct sock *sk)
 	if ((!is_empty_list(&sk->sk_error_queue) && !is_empty_list(&sk->sk_lock.wq.head)) ||
 	    peek_pointer(socket->socket.sk) != sk)
 		return false;
-	return set_subject(object, sk, family == AF_INET || family == AF_INET6 ? inet_identity(sk) :
-				       peek_number(socket->vfs_inode.i_ino));
+	if (family == AF_INET || family == AF_INET6)
+		return set_subject(object, sk, inet_identity(sk));
+	/* The socket of a tun or macvtap device has no inode. */
+	return is_inode(&socket->vfs_inode) && set_subject(object, sk, peek_number(socket->vfs_inode.i_ino));
 }
 
 /* Its caches are SLAB_TYPESAFE_BY_RCU, and so not merged. A look-up takes a reference first. */

@@ -154,6 +154,16 @@ void lc_account_caller_sample(struct capture *capture, const struct open_wait *w
 	lc_rows_insert_marker(&capture->rows, &key);
 }
 
+bool lc_account_is_first_wait(struct capture *capture, const struct open_wait *wait)
+{
+	const struct row_key key = {
+		.lock = wait->lock & capture->lock_mask,
+		.kind = (wait->kind & (KIND_TYPE | KIND_CONTEXT | KIND_CLASS)) | KIND_CALLER_SAMPLE,
+	};
+
+	return capture->path == PATH_SHORT ? !account_find_row(capture, wait) : lc_rows_mark_seen(&capture->rows, &key);
+}
+
 void lc_account_untimed(const struct probe_context *context, unsigned long captures,
 			unsigned long lock, unsigned int type, enum lockctl_untimed reason)
 {

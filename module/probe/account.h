@@ -17,6 +17,9 @@ void lc_account_open(struct capture *capture, const struct open_wait *wait);
 /* Records a sample of who takes the lock (LOCKCTL_ROW_SIGHTING). @stack is a stack ID. */
 void lc_account_caller_sample(struct capture *capture, const struct open_wait *wait, u32 stack);
 
+/* Is it the first for its lock on this CPU since the last drain? */
+bool lc_account_is_first_wait(struct capture *capture, const struct open_wait *wait);
+
 /*
  * Counts a wait that could not be timed, for each of @captures whose filters it passes. @type is 0
  * if it is not known.

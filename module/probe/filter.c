@@ -96,7 +96,7 @@ static bool needs_caller_sample(struct capture *capture, const struct open_wait 
 				const struct slab_lookup *lookup)
 {
 	return !(capture->key & LOCKCTL_KEY_STACK) && !rows_are_half_full(&capture->rows) &&
-	       (lookup->may_change_type || !account_find_row(capture, wait));
+	       (lookup->may_change_type || lc_account_is_first_wait(capture, wait));
 }
 
 void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,

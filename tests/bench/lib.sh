@@ -56,4 +56,10 @@ median() {
 
 # For the names of locks. The last ten were chosen after the naming was written.
 STRESSORS='chown dentry dup epoll eventfd fault flock fork futex lockf mmap mq msg open pipe rename sem-sysv shm sigq sock
-	dir fifo inotify key mremap pty sigfd timerfd udp xattr'
+	dir fifo inotify key mremap pty sigfd timerfd udp xattr
+	chmod clone fallocate getdent kill link memfd mprotect sockpair timer'
+
+prepare_stressors() {
+	ip link set lo up
+	[ -e /dev/pts/ptmx ] || { mkdir -p /dev/pts && mount -t devpts devpts /dev/pts; }
+}

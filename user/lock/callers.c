@@ -15,7 +15,7 @@
 struct search {
 	struct catalog *catalog;
 	const struct selection *selection;
-	const struct container_list *containers;
+	struct pointee_list containers;		/* the structures that have the member */
 	struct slab_matcher_list found;
 	struct u64_list typed_functions;	/* that give the member its type, by address */
 	struct u64_list parameters;		/* the pointees as which those pass it */
@@ -86,8 +86,8 @@ static void add_site(struct search *search, const struct kernel_function *functi
 
 static bool is_container(const struct search *search, const struct pointee *type)
 {
-	for (size_t i = 0; type && i < search->containers->count; i++)
-		if (!strcmp(search->containers->items[i].name, type->name))
+	for (size_t i = 0; type && i < search->containers.count; i++)
+		if (search->containers.items[i] == type)
 			return true;
 	return false;
 }
@@ -97,47 +97,56 @@ static bool is_member(const struct search *search, const char *name)
 	return name && !strcmp(name, search->selection->member);
 }
 
-static bool is_member_nearby(struct search *search, struct kernel_function *function, const struct lock_place *place)
+static bool is_member_nearby(struct search *search, const struct lock_site *site, const struct lock_place *place)
 {
 	struct pointee *structure;
 
-	return is_member(search, member_nearby(search->catalog, function, place, &structure));
+	return is_member(search, member_nearby(search->catalog, site, place, &structure));
 }
 
 /* In each slab cache where naming would find the member by the size of @structure. */
-static void add_site_by_size(struct search *search, struct kernel_function *function, const struct call *call,
+static void add_site_by_size(struct search *search, const struct lock_site *site, const struct call *call,
 			     const struct pointee *structure, const struct lock_member *member)
 {
 	struct slab_caches *caches = catalog_caches(search->catalog);
 	struct lock_place place = { IN_KMALLOC, member->types, member->offset, caches_kmalloc_size(caches, structure->size) };
 	struct slab_matcher like = { .shared_size = place.size, .offset = member->offset, .types = member->types };
 
-	if (place.size && is_member_nearby(search, function, &place))
-		add_site(search, function, call, &like);
+	if (place.size && is_member_nearby(search, site, &place))
+		add_site(search, site->function, call, &like);
 	place.kind = IN_CACHE;
 	like.shared_size = 0;
 	for (struct slab_cache *cache = caches->items; cache < caches->items + caches->count; cache++) {
 		place.size = cache_object_size(caches, cache);
 		if (strstr(cache->name, LOCKCTL_SHARED_CACHE) || !structure_fits(search->catalog, structure, &place) ||
 		    catalog_member_at(search->catalog, cache, member->offset, member->types) ||
-		    !is_member_nearby(search, function, &place))
+		    !is_member_nearby(search, site, &place))
 			continue;
 		snprintf(like.cache, sizeof(like.cache), "%s", cache->name);
-		add_site(search, function, call, &like);
+		add_site(search, site->function, call, &like);
 	}
 }
 
-static void add_unknown_site(struct search *search, struct kernel_function *function, const struct call *call, u64 types)
+static bool is_nearby(struct search *search, struct kernel_function *function, const struct pointee *type)
 {
 	const struct pointee_list *nearby = function_nearby_types(&search->catalog->functions, function);
 
-	for (size_t i = 0; i < nearby->count; i++) {
-		const struct layout *layout = !is_container(search, nearby->items[i]) ? NULL :
-					      pointee_locks(search->catalog->functions.code.pointees, nearby->items[i]);
+	for (size_t i = 0; i < nearby->count; i++)
+		if (nearby->items[i] == type)
+			return true;
+	return false;
+}
 
-		for (size_t j = 0; layout && j < layout->count; j++)
-			if (layout->items[j].types & types && is_member(search, layout->items[j].name))
-				add_site_by_size(search, function, call, nearby->items[i], &layout->items[j]);
+static void add_unknown_site(struct search *search, const struct lock_site *site, const struct call *call, u64 types)
+{
+	for (size_t i = 0; i < search->containers.count; i++) {
+		struct pointee *container = search->containers.items[i];
+		const struct layout *layout = pointee_locks(search->catalog->functions.code.pointees, container);
+
+		for (const struct lock_member *lock = layout->items; lock < layout->items + layout->count; lock++)
+			if (lock->types & types && is_member(search, lock->name) &&
+			    ((lock->offset && lock->offset == site->offset) || is_nearby(search, site->function, container)))
+				add_site_by_size(search, site, call, container, lock);
 	}
 }
 
@@ -147,27 +156,17 @@ static void add_variable(struct search *search, const struct lock_site *site, u6
 	struct variable_place variable;
 
 	if (variable_locate(search->catalog->symbols, site->offset, &variable) && !u64_list_has(addresses, site->offset) &&
-	    is_member_nearby(search, site->function,
+	    is_member_nearby(search, site,
 			     &(struct lock_place){ IN_VARIABLE, types, variable.offset, variable.symbol->size }))
 		*append(addresses) = site->offset;
 }
 
 /* Spares laying out the structures of most sites. */
-static bool may_be_member(struct search *search, struct kernel_function *function, const struct pointer *argument)
+static bool may_be_member(const struct search *search, const struct pointer *argument)
 {
 	const struct pointee *type = argument->base.target;
-	const char *holder = argument->base.structure;
-	const struct pointee_list *nearby;
 
-	if (is_container(search, type) || (holder && !strncmp(search->selection->member, holder, strlen(holder))))
-		return true;
-	if (type && (type->is_generic ? argument->is_parameter : !argument->is_indexed && argument->offset < type->size))
-		return false;
-	nearby = function_nearby_types(&search->catalog->functions, function);
-	for (size_t i = 0; i < nearby->count; i++)
-		if (is_container(search, nearby->items[i]))
-			return true;
-	return false;
+	return !type || type->is_generic || argument->is_indexed || argument->offset >= type->size || is_container(search, type);
 }
 
 static void search_call(struct search *search, struct kernel_function *function, const struct call *call)
@@ -187,7 +186,7 @@ static void search_call(struct search *search, struct kernel_function *function,
 		} else if (site.kind == SITE_VARIABLE) {
 			add_variable(search, &site, types);
 		} else if (site.kind == SITE_UNKNOWN) {
-			add_unknown_site(search, function, call, types);
+			add_unknown_site(search, &site, call, types);
 		}
 	}
 }
@@ -267,16 +266,22 @@ static void add_to_set(struct slab_matcher matcher, struct lock_set *set)
 
 bool callers_select(const struct selection *selection, const struct container_list *containers)
 {
-	struct search search = { selection->catalog, selection, containers };
+	struct search search = { selection->catalog, selection };
 	struct kernel_functions *functions = catalog_functions(selection->catalog);
 
 	if (!functions || selection->catalog->callers_unknown || !functions_scan(functions))
 		return false;
+	for (size_t i = 0; i < containers->count; i++) {
+		struct pointee *container = pointee_named(functions->code.pointees, containers->items[i].name);
+
+		if (container)
+			*append(&search.containers) = container;
+	}
 	for (size_t i = 0; i < functions->all.count; i++) {
 		struct kernel_function *function = functions->all.items[i];
 
 		for (size_t j = 0; j < function->calls.count; j++)
-			if (function->calls.items[j].parameter && may_be_member(&search, function, &function->calls.items[j].argument))
+			if (function->calls.items[j].parameter && may_be_member(&search, &function->calls.items[j].argument))
 				search_call(&search, function, &function->calls.items[j]);
 	}
 	for (size_t i = 0; i < search.found.count; i++) {
@@ -286,6 +291,7 @@ bool callers_select(const struct selection *selection, const struct container_li
 	warn_of_pointers(&search);
 	for (size_t i = 0; i < search.found.count; i++)
 		add_to_set(search.found.items[i], selection->set);
+	free(search.containers.items);
 	free(search.found.items);
 	free(search.typed_functions.items);
 	free(search.parameters.items);

@@ -219,6 +219,7 @@ static struct pointer plus(struct pointer pointer, u64 offset)
 	if (is_kernel_address(offset))
 		return (struct pointer){ POINTER_VARIABLE, pointer.kind != POINTER_NONE || pointer.is_indexed, false, offset };
 	pointer.offset += offset;
+	pointer.last_offset = offset ?: pointer.last_offset;
 	return pointer;
 }
 
@@ -261,6 +262,8 @@ static struct pointer load(struct flow *flow, u32 at, u64 extra)
 	if (is_stack(flow, insn->base) && insn->index == NO_REGISTER)
 		return read_storage(flow, at, (struct storage){ insn->base, true, insn->offset + extra });
 	address = address_of(flow, at);
+	if (address.kind == POINTER_UNKNOWN && !address.is_indexed)
+		return (struct pointer){ POINTER_UNKNOWN, .loaded_from = address.offset + extra };
 	if (address.kind != POINTER_TYPED)
 		return address.kind == POINTER_NONE && insn->base != NO_REGISTER ? (struct pointer){} : unknown;
 	member = pointee_pointer_at(flow->code->pointees, address.base.target, address.offset + extra);

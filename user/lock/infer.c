@@ -99,7 +99,7 @@ static void examine(struct catalog *catalog, struct evidence *evidence)
 		evidence->object = site->offset == place->offset ? site->structure : NULL;
 	} else if (site->function && (site->kind == SITE_UNKNOWN ||
 				      (site->kind == SITE_VARIABLE && place->kind == IN_VARIABLE))) {
-		evidence->member = member_nearby(catalog, site->function, place, &evidence->object);
+		evidence->member = member_nearby(catalog, site, place, &evidence->object);
 		evidence->strength = evidence->member ? BY_SIZE : NO_EVIDENCE;
 	}
 }

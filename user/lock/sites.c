@@ -55,21 +55,28 @@ static bool agree(const char **found, const char *name)
 	return !name || !strcmp(*found, name);
 }
 
+/* For a base that has no type, in a function that returns an object with its lock held. */
+static const char *member_of_result(struct catalog *catalog, const struct lock_site *site,
+				    const struct pointer *argument, u64 types)
+{
+	struct pointee *result = function_prototype(&catalog->functions.code, site->function->symbol).result;
+	u64 offset = site->offset - argument->offset + argument->last_offset;
+
+	return result && argument->last_offset ? member_at(catalog->functions.code.pointees, result, offset, types) : NULL;
+}
+
 /*
- * For a base that has no type, by the constant that is added to it, unless that is 0. Most tables, such as
- * hash tables, have small elements of a type that is used nearby. With @has_header, the base is the start
- * of another structure, so the table is a flexible array. Any other object must be what the function returns.
+ * For a table whose base has no type, by the constant that is added to it, unless that is 0. Most have
+ * small elements of a type that is used nearby. With @has_header, the base is the start of another
+ * structure, so the table is a flexible array.
  */
 static const char *member_by_offset(struct catalog *catalog, const struct lock_site *site, u64 types, bool has_header)
 {
-	struct pointee *result = function_prototype(&catalog->functions.code, site->function->symbol).result;
-	const struct pointee_list *nearby = site->is_indexed ? function_nearby_types(&catalog->functions, site->function) : NULL;
+	const struct pointee_list *nearby = function_nearby_types(&catalog->functions, site->function);
 	struct pointees *pointees = catalog->functions.code.pointees;
 	const char *found = NULL;
 
-	if (!site->offset || !nearby)
-		return site->offset && result ? member_at(pointees, result, site->offset, types) : NULL;
-	for (size_t i = 0; i < nearby->count; i++) {
+	for (size_t i = 0; site->offset && i < nearby->count; i++) {
 		struct pointee *type = nearby->items[i];
 		const char *member = has_header || type->size > CACHE_LINE + site->passed->size ? NULL :
 				     member_at(pointees, type, site->offset, types);
@@ -96,6 +103,8 @@ static const char *member_of_argument(struct catalog *catalog, const struct poin
 		member = (argument->is_indexed ? member_of_element : member_of_flexible_array)(pointees, type, site->offset, types);
 	if (member || argument->kind == POINTER_VARIABLE || (type && !argument->is_indexed))
 		return member;
+	if (!argument->is_indexed)
+		return member_of_result(catalog, site, argument, types);
 	if (!type || !type->is_generic)
 		return member_by_offset(catalog, site, types, type);
 	/* A table of bare locks is named after the member that points to it. */
@@ -121,6 +130,7 @@ bool site_of_call(struct catalog *catalog, struct kernel_function *function, con
 	if (!count)
 		return false;
 	site->offset = argument->offset + inner;
+	site->loaded_from = argument->loaded_from;
 	site->passed = call->parameter;
 	site->is_indexed = argument->is_indexed;
 	site->member = count == 1 ? member_of_argument(catalog, argument, types, site) : NULL;
@@ -201,23 +211,61 @@ bool structure_fits(struct catalog *catalog, const struct pointee *structure, co
 	       (caches_kmalloc_size(catalog_caches(catalog), size) ?: 2 * size - 1) >= place->size;
 }
 
-const char *member_nearby(struct catalog *catalog, struct kernel_function *function, const struct lock_place *place,
+struct fit {
+	struct catalog *catalog;
+	const struct lock_place *place;
+	struct pointee *structure;
+	const char *member;
+	bool is_ambiguous;
+};
+
+static void try_structure(struct fit *fit, struct pointee *structure)
+{
+	struct pointees *pointees = fit->catalog->functions.code.pointees;
+	const struct lock_place *place = fit->place;
+	const char *member;
+
+	if (!structure || !structure_fits(fit->catalog, structure, place))
+		return;
+	member = member_at(pointees, structure, place->offset, place->types) ?:
+		 member_of_flexible_array(pointees, structure, place->offset, place->types);
+	fit->is_ambiguous |= !agree(&fit->member, member);
+	fit->structure = member ? structure : fit->structure;
+}
+
+static char *first_word(const struct symbol *function)
+{
+	const char *name = function->name + strspn(function->name, "_");
+
+	return xasprintf("%.*s_", (int)strcspn(name, "_."), name);
+}
+
+/* A subsystem gives its functions and its structures one prefix. */
+static void try_namesakes(struct fit *fit, const struct symbol *function)
+{
+	struct string_list names __cleanup(string_list_deinit) = {};
+	char *prefix __autofree = first_word(function);
+
+	types_list_structures(fit->catalog->types, prefix, &names);
+	for (size_t i = 0; i < names.count; i++)
+		try_structure(fit, pointee_named(fit->catalog->functions.code.pointees, names.items[i]));
+}
+
+const char *member_nearby(struct catalog *catalog, const struct lock_site *site, const struct lock_place *place,
 			  struct pointee **structure)
 {
-	const struct pointee_list *nearby = function_nearby_types(&catalog->functions, function);
-	struct pointees *pointees = catalog->functions.code.pointees;
-	const char *found = NULL;
+	const struct pointee_list *nearby = function_nearby_types(&catalog->functions, site->function);
+	const bool is_same_offset = place->offset && site->offset == place->offset;
+	struct fit fit = { catalog, place };
 
 	for (size_t i = 0; i < nearby->count; i++) {
-		struct pointee *candidate = nearby->items[i];
-		const char *member = !structure_fits(catalog, candidate, place) ? NULL :
-				     member_at(pointees, candidate, place->offset, place->types) ?:
-				     member_of_flexible_array(pointees, candidate, place->offset, place->types);
-
-		if (!agree(&found, member))
-			return NULL;
-		if (member)
-			*structure = candidate;
+		try_structure(&fit, nearby->items[i]);
+		if (is_same_offset && site->loaded_from)
+			try_structure(&fit, pointee_pointer_at(catalog->functions.code.pointees, nearby->items[i],
+							       site->loaded_from).target);
 	}
-	return found;
+	if (!fit.member && is_same_offset)
+		try_namesakes(&fit, site->function->symbol);
+	*structure = fit.is_ambiguous ? NULL : fit.structure;
+	return fit.is_ambiguous ? NULL : fit.member;
 }

@@ -18,6 +18,7 @@ struct lock_site {
 	const char *member;
 	struct pointee *structure;	/* that has the lock at @offset; NULL in an array */
 	u64 offset;
+	u64 loaded_from;		/* as in struct pointer */
 	struct pointee *passed;		/* what the callee takes: the lock, or a generic structure around it */
 	bool is_indexed;
 };
@@ -50,8 +51,11 @@ bool site_fits(const struct lock_site *site, const struct lock_place *place);
 /* Does an object at @place have the size of @structure? */
 bool structure_fits(struct catalog *catalog, const struct pointee *structure, const struct lock_place *place);
 
-/* The member at @place, if only one of the structures near @function fits there. Sets @structure to that. */
-const char *member_nearby(struct catalog *catalog, struct kernel_function *function, const struct lock_place *place,
+/*
+ * The member at @place, if only one of the structures that are related to the code at @site fits there.
+ * Sets @structure to that.
+ */
+const char *member_nearby(struct catalog *catalog, const struct lock_site *site, const struct lock_place *place,
 			  struct pointee **structure);
 
 #endif
