@@ -220,6 +220,24 @@ const struct layout *catalog_layout(struct catalog *catalog, struct slab_cache *
 	return layout && layout->size <= cache_object_size(&catalog->caches, cache) ? layout : NULL;
 }
 
+bool catalog_has_cache_for(struct catalog *catalog, const char *structure)
+{
+	struct slab_caches *caches = catalog_caches(catalog);
+
+	for (struct slab_cache *cache = caches->items; cache < caches->items + caches->count; cache++) {
+		const struct layout *layout = catalog_layout(catalog, cache);
+		const struct slab_cache *merged = NULL;
+
+		if (!layout || !layout->name || strcmp(layout->name, structure) != 0)
+			continue;
+		while ((merged = caches_next_merged(caches, cache, merged)) && !cache_is_kmalloc(merged->name))
+			;
+		if (!merged)
+			return true;
+	}
+	return false;
+}
+
 /* Sets @name if it is NULL. Returns false if a lock there has another name. */
 static bool match_member_name(const struct layout *layout, u64 offset, u64 types, const char **name)
 {

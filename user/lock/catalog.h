@@ -95,6 +95,9 @@ const struct layout *catalog_structure(struct catalog *catalog, const char *name
 /* The layout of the objects in @cache, or NULL. Valid for as long as that of catalog_structure(). */
 const struct layout *catalog_layout(struct catalog *catalog, struct slab_cache *cache);
 
+/* Does "struct @structure" have a slab cache apart from those of kmalloc()? */
+bool catalog_has_cache_for(struct catalog *catalog, const char *structure);
+
 /* The name of the lock at @offset of @layout with one of @types. NULL if there are none or several. */
 const char *layout_member_at(const struct layout *layout, u64 offset, u64 types);
 

@@ -214,6 +214,7 @@ bool structure_fits(struct catalog *catalog, const struct pointee *structure, co
 struct fit {
 	struct catalog *catalog;
 	const struct lock_place *place;
+	const char *ending;		/* that the member must have */
 	struct pointee *structure;
 	const char *member;
 	bool is_ambiguous;
@@ -229,8 +230,23 @@ static void try_structure(struct fit *fit, struct pointee *structure)
 		return;
 	member = member_at(pointees, structure, place->offset, place->types) ?:
 		 member_of_flexible_array(pointees, structure, place->offset, place->types);
+	if (!member || strlen(member) < strlen(fit->ending) ||
+	    strcmp(member + strlen(member) - strlen(fit->ending), fit->ending) != 0 ||
+	    (place->kind == IN_KMALLOC && catalog_has_cache_for(fit->catalog, structure->name)))
+		return;
 	fit->is_ambiguous |= !agree(&fit->member, member);
-	fit->structure = member ? structure : fit->structure;
+	fit->structure = structure;
+}
+
+/* If the site passes a wait queue, for example, then the lock is the ".lock" of some member. */
+static const char *ending_of(struct catalog *catalog, const struct lock_site *site, u64 types)
+{
+	const struct layout *passed = site->passed ? pointee_locks(catalog->functions.code.pointees, site->passed) : NULL;
+	u64 inner = 0;
+
+	if (!passed || find_lock(passed, types, &inner) != 1 || !layout_member_at(passed, inner, types))
+		return "";
+	return layout_member_at(passed, inner, types) + strlen(site->passed->name);
 }
 
 static char *first_word(const struct symbol *function)
@@ -256,7 +272,7 @@ const char *member_nearby(struct catalog *catalog, const struct lock_site *site,
 {
 	const struct pointee_list *nearby = function_nearby_types(&catalog->functions, site->function);
 	const bool is_same_offset = place->offset && site->offset == place->offset;
-	struct fit fit = { catalog, place };
+	struct fit fit = { catalog, place, ending_of(catalog, site, place->types) };
 
 	for (size_t i = 0; i < nearby->count; i++) {
 		try_structure(&fit, nearby->items[i]);
@@ -264,7 +280,7 @@ const char *member_nearby(struct catalog *catalog, const struct lock_site *site,
 			try_structure(&fit, pointee_pointer_at(catalog->functions.code.pointees, nearby->items[i],
 							       site->loaded_from).target);
 	}
-	if (!fit.member && is_same_offset)
+	if (is_same_offset)
 		try_namesakes(&fit, site->function->symbol);
 	*structure = fit.is_ambiguous ? NULL : fit.structure;
 	return fit.is_ambiguous ? NULL : fit.member;
