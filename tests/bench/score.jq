@@ -30,7 +30,7 @@ def is_close: is_compared and miss <= ([5, (.truth.value | fabs) / 5] | max);
 
 # A range that starts within a point of 0 promises nothing. Without a number, the verdict must say so.
 def sees_no_gain:
-	if .gains[0].predicted then .result.verdict != "bottleneck" and (.gains[0] | is_close and .predicted.low <= 1)
+	if .gains[0].predicted then (.gains[0] | is_close) and all(.pairs[]; .result.verdict != "bottleneck" and .gains[0].predicted.low <= 1)
 	else .result.verdict == "not-bottleneck" end;
 
 def mean_of(f): map(f) | add / length;
@@ -107,8 +107,8 @@ def has_target: .class | IN("moved", "removed", "split");
 def fix_figures:
 	failures, overruns,
 	none_of("Withheld, or off by more than 5 points and a fifth of the gain"; has_target; .gains[0] | is_close | not),
+	none_of("Gains nothing, but is not predicted so"; ran and .class == "none"; sees_no_gain | not),
 	(map(.pairs[]) |
-		none_of("Gains nothing, but is not predicted so"; ran and .class == "none"; sees_no_gain | not),
 		(none_of("Single pairs that are withheld, or off by more"; has_target; .gains[0] | is_close | not),
 		 none_of("Single pairs whose range misses the truth"; .gains[0] | is_compared; .gains[0] | holds | not) |
 		 del(.target, .met)));

@@ -326,7 +326,7 @@ UNIT(typed_names_are_looked_up_in_the_kernel)
 	static const char *const cases[][2] = {
 		{ "i_rwsem", "inode.i_rwsem" },
 		{ "&dir->i_rwsem", "inode.i_rwsem" },
-		{ "&pipe->mutex/1", "pipe_inode_info.mutex" },
+		{ "&left->mutex/1", "left.mutex" },
 		{ "&init_task.pi_lock", "init_task+0x8" },
 		{ "&a_lock (spinlock)", "a_lock" },
 		{ "&fs_inode_cache", "&fs_inode_cache" },

@@ -390,7 +390,7 @@ double rule_value(const struct run_totals *part, const struct rule *rule, bool i
 
 bool is_known_only_by_cache(const struct lock *lock)
 {
-	return lock->identity.cache[0] && lock->names.class &&
+	return lock->names.class &&
 	       (*lock->names.class == '&' || !strncmp(lock->names.class, CALLER_PREFIX, strlen(CALLER_PREFIX)));
 }
 
