@@ -208,7 +208,8 @@ TEST(mount_table_is_read_once)
 	EXPECT_EQ(0, count_table_reads("exec lockctl con -qt --output /tmp/out true"));
 
 	ASSERT_EQ(0, umount(ROOT));
-	EXPECT_EQ(1, count_table_reads("exec lockctl record -q -o /tmp/data /tmp/crowd b"));
+	/* The paths of objects need it too. */
+	EXPECT_EQ(2, count_table_reads("exec lockctl record -q -o /tmp/data /tmp/crowd b"));
 	EXPECT_EQ(1, count_table_reads(xasprintf("%s /tmp/crowd c", view)));
 	EXPECT_HAS(run("lockctl con -G a true").err, "cgroup2");
 }

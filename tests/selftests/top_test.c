@@ -273,7 +273,7 @@ TEST(minor_lines_are_folded_and_counted)
 							   getpid()));
 
 	fixture("sweep 1500");
-	see(top, "^ +1500 .*\\(unnamed\\)");
+	see(top, "^ +1500 .*lock@fire_begin");
 	EXPECT_EQ(-1, find_row(top, "folded"));
 	type(top, "l");
 	see(top, "^[0-9]+ waits of minor lines folded into \\(other\\)");
