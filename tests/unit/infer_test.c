@@ -33,7 +33,6 @@ struct owner {
 };
 
 static u64 frames[2];
-static volatile int sink;
 
 static KERNEL_CODE void spin_lock(spinlock_t *lock)
 {
@@ -65,7 +64,7 @@ static KERNEL_CODE void channel_lock(struct channel *channel)
 	static KERNEL_CODE void name(struct owner *owner, size_t n)	\
 	{								\
 		statement;						\
-		sink++;							\
+		asm volatile("" ::: "memory");	/* no tail call */	\
 	}
 
 SITE(by_parameter, spin_lock(&owner->lock))
@@ -77,8 +76,13 @@ SITE(by_void_pointer, mutex_lock(&((struct channel *)owner->private)->mutex))
 SITE(by_flexible_array, spin_lock(&owner->buckets[n].lock))
 SITE(by_table, spin_lock(&owner->hash_locks[n]))
 SITE(by_plain_pointer, spin_lock(owner->some_lock))
-SITE(by_loop, for (; owner; owner = owner->next) spin_lock(&owner->lock))
 SITE(by_either, spin_lock(n ? &owner->lock : &owner->channel->readers.lock))
+
+static KERNEL_CODE void by_loop(struct owner *owner, size_t n)
+{
+	for (; owner; owner = owner->next)
+		spin_lock(&owner->lock);
+}
 
 struct program {
 	struct symbols symbols;

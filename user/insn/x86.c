@@ -14,22 +14,23 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9 };
 #define REX_B		1
 
 /*
- * One character for each opcode in these tables, 16 to a line. What follows the opcode:
+ * One character for each opcode in these tables, 16 to a string. What follows the opcode:
  *
  *	.  nothing	b  one byte	w  two bytes	z  four bytes, or two after 0x66
  *	m  a ModRM	B  both that and b	Z  both that and z
  *	v  like z, but eight bytes with REX.W	q  eight bytes	x  not used by ordinary kernel code
  */
-static const char operands[] =
-	"mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx"
-	"xxxxxxxxxxxxxxxx" "................" "xxxmxxxxzZbB...." "bbbbbbbbbbbbbbbb"
-	"BZxBmmmmmmmmmmmm" "..........x....." "qqqq....bz......" "bbbbbbbbvvvvvvvv"
-	"BBw.xxBZx.w..bx." "mmmmxx..mmmmmmmm" "bbbbbbbbzzxb...." "x.xx..mm......mm"
+static const char operands[32][17] = {
+	"mmmmbzxxmmmmbzxx", "mmmmbzxxmmmmbzxx", "mmmmbzxxmmmmbzxx", "mmmmbzxxmmmmbzxx",
+	"xxxxxxxxxxxxxxxx", "................", "xxxmxxxxzZbB....", "bbbbbbbbbbbbbbbb",
+	"BZxBmmmmmmmmmmmm", "..........x.....", "qqqq....bz......", "bbbbbbbbvvvvvvvv",
+	"BBw.xxBZx.w..bx.", "mmmmxx..mmmmmmmm", "bbbbbbbbzzxb....", "x.xx..mm......mm",
 
-	"mmmmx.....x.xmxx" "mmmmmmmmmmmmmmmm" "mmmmxxxxmmmmmmmm" "......x.mxBxxxxx"
-	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmm"
-	"zzzzzzzzzzzzzzzz" "mmmmmmmmmmmmmmmm" "...mBmxx...mBmmm" "mmmmmmmmmmBmmmmm"
-	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+	"mmmmx.....x.xmxx", "mmmmmmmmmmmmmmmm", "mmmmxxxxmmmmmmmm", "......x.mxBxxxxx",
+	"mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "BBBBmmm.mmxxmmmm",
+	"zzzzzzzzzzzzzzzz", "mmmmmmmmmmmmmmmm", "...mBmxx...mBmmm", "mmmmmmmmmmBmmmmm",
+	"mmBmBBBm........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm",
+};
 
 /*
  * The registers that it may write:
@@ -38,18 +39,17 @@ static const char operands[] =
  *	R, M, O  the same, as bytes	a  rax		A  rax and r/m	d  rax and rdx
  *	s  rsp		p  o and rsp	X  o and rax	*  d, rcx, rsi and rdi	g  see written_by_group()
  */
-static const char results[] =
-	"MmRraa..MmRraa.." "MmRraa..MmRraa.." "MmRraa..MmRraa.." "MmRraa.........."
-	"................" "sssssssspppppppp" "...r....srsr****" "................"
-	"gg.g..22MmRrmr.s" ".XXXXXXXad..ss.a" "aa..****..******" "OOOOOOOOoooooooo"
-	"Mm....Mm.s......" "MmMm...a........" "***.aa..a...aa.." "......gg......gg"
+static const char results[32][17] = {
+	"MmRraa..MmRraa..", "MmRraa..MmRraa..", "MmRraa..MmRraa..", "MmRraa..........",
+	"................", "sssssssspppppppp", "...r....srsr****", "................",
+	"gg.g..22MmRrmr.s", ".XXXXXXXad..ss.a", "aa..****..******", "OOOOOOOOoooooooo",
+	"Mm....Mm.s......", "MmMm...a........", "***.aa..a...aa..", "......gg......gg",
 
-	"mgrr.*.........." "................" "mm..........rr.." ".ddd....r.2....."
-	"rrrrrrrrrrrrrrrr" "r..............." "........m.....m." "........m.....m."
-	"................" "MMMMMMMMMMMMMMMM" "ssg.mm..ss.mmmgr" "AArmrrrrr.gmrrrr"
-	"22...r.goooooooo" ".......r........" "................" "................";
-
-_Static_assert(sizeof(operands) == 2 * TWO_BYTES + 1 && sizeof(results) == sizeof(operands), "a short line");
+	"mgrr.*..........", "................", "mm..........rr..", ".ddd....r.2.....",
+	"rrrrrrrrrrrrrrrr", "r...............", "........m.....m.", "........m.....m.",
+	"................", "MMMMMMMMMMMMMMMM", "ssg.mm..ss.mmmgr", "AArmrrrrr.gmrrrr",
+	"22...r.goooooooo", ".......r........", "................", "................",
+};
 
 struct encoding {
 	const u8 *at;
@@ -161,7 +161,7 @@ static u32 written(const struct encoding *x)
 {
 	const unsigned int in_opcode = extend(x, x->opcode, REX_B);
 
-	switch (results[x->opcode]) {
+	switch (results[x->opcode / 16][x->opcode % 16]) {
 	case 'r': return register_bit(x->reg);
 	case 'm': return register_bit(x->rm);
 	case '2': return register_bit(x->reg) | register_bit(x->rm);
@@ -267,7 +267,7 @@ static bool decode(const u8 *code, size_t size, struct insn *insn)
 	char form;
 
 	take_opcode(&x, start + MAX_LENGTH - 2, insn);
-	form = operands[x.opcode];
+	form = operands[x.opcode / 16][x.opcode % 16];
 	if (form == 'm' || form == 'B' || form == 'Z')
 		take_modrm(&x, insn);
 	x.immediate = take_signed(&x, immediate_size(&x, form));

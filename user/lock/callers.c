@@ -10,7 +10,7 @@
 #define MAX_FUNCTIONS_SHOWN	4
 
 /* A function counts as part of the same source file if it starts within this many bytes. */
-#define SAME_FILE_BYTES		2048
+#define SAME_FILE_BYTES		2048ULL
 
 struct search {
 	struct catalog *catalog;

@@ -214,13 +214,13 @@ static bool is_kernel_address(u64 value)
 	return (s64)value < -(s64)BIT_ULL(20);
 }
 
-static struct pointer plus(struct pointer pointer, u64 offset)
+static struct pointer plus(struct pointer base, u64 offset)
 {
 	if (is_kernel_address(offset))
-		return (struct pointer){ POINTER_VARIABLE, pointer.kind != POINTER_NONE || pointer.is_indexed, false, offset };
-	pointer.offset += offset;
-	pointer.last_offset = offset ?: pointer.last_offset;
-	return pointer;
+		return (struct pointer){ POINTER_VARIABLE, base.kind != POINTER_NONE || base.is_indexed, false, offset };
+	base.offset += offset;
+	base.last_offset = offset ?: base.last_offset;
+	return base;
 }
 
 static bool is_current(const struct flow *flow, const struct insn *load)

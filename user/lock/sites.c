@@ -155,7 +155,7 @@ static void add_site(struct consensus *all, const struct lock_site *site)
 	if (!all->has_site)
 		*first = *site;
 	else if (first->kind != site->kind ||
-		 (site->member ? strcmp(first->member, site->member) != 0 : first->offset != site->offset))
+		 (site->member && first->member ? strcmp(first->member, site->member) != 0 : first->offset != site->offset))
 		*first = (struct lock_site){ SITE_UNKNOWN, first->function };
 	all->has_site = true;
 }
