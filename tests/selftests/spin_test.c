@@ -102,7 +102,7 @@ FIXTURE_VARIANT(loop) {
 
 VARIANT(loop, bit_spinlock, "bit-spin", "fight", "300 0", "hold_bit_spin+", "fixture_spin_bits");
 VARIANT(loop, seqcount, "seqcount", "oppose", "300 20", "read_seqcount+", "fixture_seqcount");
-VARIANT(loop, lockref, "lockref", "fight", "0 0", "get_and_put_lockref+", "&kmalloc-");
+VARIANT(loop, lockref, "lockref", "fight", "0 0", "get_and_put_lockref+", "lock@get_and_put_lockref");
 
 TEST_F_TIMEOUT(loop, is_sampled_with_its_lock, TEST_TIMEOUT_DEFAULT)
 {
