@@ -10,8 +10,8 @@
 #include "stack/owner_slots.h"
 
 /*
- * A lock is retaken if the gap is under this part of the hold, or this many empty holds. A loop,
- * which comes back to one site, may do more in between.
+ * A lock is retaken if the gap is under this part of the hold's running time, or this many empty
+ * holds. A loop, which comes back to one site, may do more in between.
  */
 #define RETAKE_PART		8
 #define RETAKE_EMPTY_HOLDS	20
@@ -33,6 +33,13 @@ static unsigned long this_kernel_entry(struct hold_cpu *cpu)
 	return cpu->kernel_entries;
 }
 
+static u64 running_time(const struct open_hold *held, u64 length)
+{
+	if (!(held->kind & HELD_SPLIT))
+		return length;
+	return length - min(length, held->inner + held->asleep + held->preempted);
+}
+
 static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 length)
 {
 	struct last_release *last = &cpu->releases[hash_long(held->lock, HOLD_RELEASE_BITS)];
@@ -47,7 +54,7 @@ static bool is_retaken(struct hold_cpu *cpu, const struct open_hold *held, u64 l
 	return before.lock == held->lock && before.task_tag == cpu->own_tag &&
 	       before.kernel_entry == last->kernel_entry &&
 	       stamps_between(before.at, asked) <=
-	       max(length / RETAKE_PART, empty_holds * cpu->holds->empty_hold);
+	       max(running_time(held, length) / RETAKE_PART, empty_holds * cpu->holds->empty_hold);
 }
 
 /* Where the holder was during the wait if that is known, and otherwise where it is now. */
