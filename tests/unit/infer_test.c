@@ -8,7 +8,8 @@
 
 enum { SPINLOCK = 1, MUTEX = 32 };
 
-#define KERNEL_CODE	__attribute__((__noipa__, __no_sanitize__("address", "undefined"), __optimize__("O2")))
+#define KERNEL_CODE	__attribute__((__noipa__, __no_sanitize__("address", "undefined"), \
+				      __optimize__("O2", "no-reorder-blocks")))
 
 struct hash_slot {
 	long padding[3];
