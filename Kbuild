@@ -32,7 +32,7 @@ lockctl-y += module/trace/trace.o
 lockctl-$(CONFIG_KRETPROBES) += module/trace/callees.o
 lockctl-y += $(addprefix module/hold/, held.o holds.o release.o sched.o totals.o waiters.o)
 lockctl-y += $(addprefix module/core/, capture.o classes.o delays.o dispatch.o objects.o rows.o \
-	target.o waits.o watch.o)
+	sleepers.o target.o waits.o watch.o)
 lockctl-y += $(addprefix module/lock/, describe.o matcher.o object.o owner.o slab.o spincheck.o)
 lockctl-$(CONFIG_PERF_EVENTS) += module/lock/spinloop.o
 lockctl-$(CONFIG_PREEMPT_RT) += module/lock/rwbase.o

@@ -11,6 +11,7 @@
 #include "control.h"
 #include "core/capture.h"
 #include "core/dispatch.h"
+#include "core/sleepers.h"
 #include "hold/holds.h"
 #include "hold/sched.h"
 #include "inject/trial.h"
@@ -86,20 +87,12 @@ void lc_capture_free(struct capture *capture)
 	lc_table_deinit(&capture->locks);
 	lc_matchers_deinit(&capture->classes);
 	vfree(capture->owner_stacks);
-	kvfree(capture->owner_tids);
 	kfree(capture->functions);
 	kfree(capture->lock_functions);
 	put_pid_ns(capture->pid_ns);
 	lc_classes_put();
 	free_percpu(capture->untimed);
 	kfree(capture);
-}
-
-static size_t owner_tids_bytes(const struct capture *capture)
-{
-	if (!(capture->key & LOCKCTL_KEY_OWNER) || capture->pid_ns == &init_pid_ns)
-		return 0;
-	return lc_nr_sleeper_slots() * sizeof(*capture->owner_tids);
 }
 
 /* All of a capture's memory except the tables of rows and stacks, whose size we can choose. */
@@ -117,7 +110,7 @@ static size_t fixed_bytes(const struct capture *capture)
 	       lc_table_bytes(&capture->locks) + lc_matchers_bytes(&capture->classes) +
 	       lc_table_bytes(&capture->delays.locks) +
 	       lc_matchers_bytes(&capture->delays.classes) +
-	       lc_stacks_fixed_bytes(&capture->stacks) + owner_tids_bytes(capture) +
+	       lc_stacks_fixed_bytes(&capture->stacks) +
 	       (capture->key & LOCKCTL_KEY_OWNER_STACK ? OWNER_STACKS_BYTES : 0);
 }
 
@@ -247,11 +240,6 @@ static int alloc_tables(struct capture *capture, u32 entries)
 	if (capture->key & LOCKCTL_KEY_OWNER_STACK) {
 		capture->owner_stacks = vzalloc(OWNER_STACKS_BYTES);
 		if (!capture->owner_stacks)
-			return -ENOMEM;
-	}
-	if (owner_tids_bytes(capture)) {
-		capture->owner_tids = kvzalloc(owner_tids_bytes(capture), GFP_KERNEL);
-		if (!capture->owner_tids)
 			return -ENOMEM;
 	}
 	if (!capture->no_waits)
@@ -396,6 +384,9 @@ static void publish(struct capture *capture)
 	/* A process forked meanwhile is on the task list, or else the fork probe sees our bit. */
 	smp_mb();
 	lc_target_add_descendants(&capture->target);
+	/* The fork probe counts threads only while a capture runs. */
+	if (lc_dispatch.running == capture->counted_bit)
+		lc_sleepers_recount();
 }
 
 int lc_capture_start(struct capture *capture)

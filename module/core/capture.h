@@ -61,7 +61,6 @@ struct capture {
 	struct stacks stacks;
 	struct owner_stack_slot *owner_stacks;
 	struct pid_namespace *pid_ns;
-	u32 *owner_tids;		/* by lc_sleeper_slot(); NULL in init_pid_ns */
 	struct untimed_counts __percpu *untimed;
 
 	bool no_waits;			/* it makes no rows of waits: @rows stays zeroed */

@@ -1,54 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kernel.h>
 #include <linux/lockdep.h>
-#include <linux/log2.h>
-#include <linux/mm.h>
 #include <linux/percpu-rwsem.h>
 #include <linux/rtmutex.h>
 #include <linux/sched.h>
 #include <linux/semaphore.h>
-#include <linux/vmalloc.h>
 #include <net/sock.h>
 
+#include "core/sleepers.h"
 #include "core/waits.h"
 #include "lib/clock.h"
 
-#define BUCKETS_PER_CPU	128
-#define MIN_BUCKETS	256
-#define MAX_BUCKETS	4096
-
 struct probe_contexts __percpu *lc_probe_contexts __read_mostly;
-struct sleeper_bucket *lc_sleeper_buckets __read_mostly;
-unsigned int lc_sleeper_bucket_shift __read_mostly;
-
-static unsigned int nr_buckets(void)
-{
-	return rounddown_pow_of_two(clamp_t(unsigned int, num_possible_cpus() * BUCKETS_PER_CPU,
-					    MIN_BUCKETS, MAX_BUCKETS));
-}
-
-static size_t buckets_bytes(void)
-{
-	return PAGE_ALIGN(nr_buckets() * sizeof(*lc_sleeper_buckets));
-}
 
 size_t lc_waits_bytes(void)
 {
-	return buckets_bytes() + lc_unwinder_bytes() +
+	return lc_sleepers_bytes() + lc_unwinder_bytes() +
 	       num_possible_cpus() * sizeof(struct probe_contexts);
-}
-
-unsigned int lc_nr_sleeper_slots(void)
-{
-	return nr_buckets() * BUCKET_WAYS;
-}
-
-unsigned int lc_sleeper_slot(const struct open_wait *wait)
-{
-	unsigned int bucket = ((const void *)wait - (void *)lc_sleeper_buckets) /
-			      sizeof(*lc_sleeper_buckets);
-
-	return bucket * BUCKET_WAYS + (wait - lc_sleeper_buckets[bucket].wait);
 }
 
 static void context_init(struct probe_context *context, unsigned int cpu, enum lockctl_context id)
@@ -62,10 +30,8 @@ int lc_waits_init(void)
 {
 	unsigned int cpu, id;
 
-	lc_sleeper_bucket_shift = 64 - ilog2(nr_buckets());
-	lc_sleeper_buckets = vzalloc(buckets_bytes());
 	lc_probe_contexts = alloc_percpu(struct probe_contexts);
-	if (!lc_sleeper_buckets || !lc_probe_contexts) {
+	if (!lc_probe_contexts || lc_sleepers_init()) {
 		lc_waits_deinit();
 		return -ENOMEM;
 	}
@@ -79,8 +45,7 @@ void lc_waits_deinit(void)
 {
 	free_percpu(lc_probe_contexts);
 	lc_probe_contexts = NULL;
-	vfree(lc_sleeper_buckets);
-	lc_sleeper_buckets = NULL;
+	lc_sleepers_deinit();
 }
 
 void lc_waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
@@ -93,65 +58,7 @@ void lc_waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg)
 		for (i = 0; i < LOCKCTL_NR_CONTEXTS; i++)
 			for (n = 0; n < MAX_SPIN_DEPTH; n++)
 				fn(&per_cpu_ptr(lc_probe_contexts, cpu)->of[i].spinning[n], arg);
-	for (i = 0; i < nr_buckets(); i++) {
-		for (n = 0; n < BUCKET_WAYS; n++)
-			fn(&lc_sleeper_buckets[i].wait[n], arg);
-		cond_resched();
-	}
-}
-
-static struct sleeper_bucket *current_bucket(void)
-{
-	return sleeper_bucket_of(current);
-}
-
-static bool way_is_of(const struct sleeper_bucket *bucket, unsigned int way,
-		      const struct task_struct *task)
-{
-	return (READ_ONCE(bucket->waiter[way]) & ~WAITER_HOOKED) == (unsigned long)task;
-}
-
-struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked)
-{
-	struct sleeper_bucket *bucket = current_bucket();
-	/* If this task has any other way, then it has counted that itself. */
-	unsigned int ways = atomic_read(&bucket->spilled) ? BUCKET_WAYS : 1, way;
-
-	for (way = 0; way < ways; way++)
-		if (READ_ONCE(bucket->waiter[way]) == current_waiter(hooked) &&
-		    bucket->wait[way].lock == lock)
-			return &bucket->wait[way];
-	return NULL;
-}
-
-struct open_wait *lc_sleeper_claim(bool hooked)
-{
-	struct sleeper_bucket *bucket = current_bucket();
-	unsigned int way;
-
-	lockdep_assert_preemption_disabled();
-
-	for (way = 0; way < BUCKET_WAYS; way++) {
-		if (READ_ONCE(bucket->waiter[way]) ||
-		    cmpxchg(&bucket->waiter[way], 0, current_waiter(hooked)))
-			continue;
-		if (way)
-			atomic_inc(&bucket->spilled);
-		return &bucket->wait[way];
-	}
-	if (!hooked)
-		atomic_inc(&bucket->dropped);
-	return NULL;
-}
-
-void lc_sleeper_release(struct open_wait *wait)
-{
-	struct sleeper_bucket *bucket = current_bucket();
-
-	if (wait != bucket->wait)
-		atomic_dec(&bucket->spilled);
-	/* As in sleeper_release_first(). */
-	smp_store_release(&bucket->waiter[wait - bucket->wait], 0);
+	lc_sleepers_for_each(fn, arg);
 }
 
 /* The sizes of the sleeping locks that contain a lock of their own. */
@@ -176,21 +83,16 @@ static bool is_inner_lock(const struct open_wait *wait, unsigned long lock)
 	return lock - wait->lock < lock_sizes[wait_type(wait)];
 }
 
-unsigned long lc_sleeper_counts_outer(unsigned long lock)
+unsigned long lc_waits_counting_outer(unsigned long lock)
 {
-	const struct sleeper_bucket *bucket = current_bucket();
+	struct sleeper_iter iter = { current };
+	const struct open_wait *wait;
 	unsigned long captures = 0;
-	unsigned int way;
 
-	for (way = 0; way < BUCKET_WAYS; way++)
-		if (way_is_of(bucket, way, current) && is_inner_lock(&bucket->wait[way], lock))
-			captures |= READ_ONCE(bucket->wait[way].captures);
+	for_each_sleeping_wait(wait, &iter)
+		if (is_inner_lock(wait, lock))
+			captures |= READ_ONCE(wait->captures);
 	return captures & WAIT_COUNTED_MASK;
-}
-
-bool lc_sleeper_end_dropped(void)
-{
-	return atomic_add_unless(&current_bucket()->dropped, -1, 0);
 }
 
 static u64 stamps_since_start(const struct open_wait *wait, u64 now)
@@ -232,7 +134,8 @@ static void subtract_delay(struct open_wait *wait, u64 stamps)
 
 void lc_waits_subtract_delay(struct probe_context *context, u64 stamps)
 {
-	struct sleeper_bucket *bucket = current_bucket();
+	struct sleeper_iter iter = { current };
+	struct open_wait *wait;
 	unsigned int i;
 
 	lockdep_assert_preemption_disabled();
@@ -241,26 +144,15 @@ void lc_waits_subtract_delay(struct probe_context *context, u64 stamps)
 		subtract_delay(&context->spinning[i], stamps);
 	if (context->id != LOCKCTL_CONTEXT_TASK)
 		return;
-	for (i = 0; i < BUCKET_WAYS; i++)
-		if (way_is_of(bucket, i, current))
-			subtract_delay(&bucket->wait[i], stamps);
-}
-
-bool lc_is_sleeper(const struct task_struct *task)
-{
-	const struct sleeper_bucket *bucket = sleeper_bucket_of(task);
-	unsigned int way;
-
-	for (way = 0; way < BUCKET_WAYS; way++)
-		if (way_is_of(bucket, way, task))
-			return true;
-	return false;
+	for_each_sleeping_wait(wait, &iter)
+		subtract_delay(wait, stamps);
 }
 
 bool lc_waits_in_progress(enum lockctl_context id, u32 hooks)
 {
 	const struct probe_context *context = &this_cpu_ptr(lc_probe_contexts)->of[id];
-	const struct sleeper_bucket *bucket = current_bucket();
+	struct sleeper_iter iter = { current };
+	const struct open_wait *wait;
 	unsigned int i;
 
 	lockdep_assert_preemption_disabled();
@@ -268,24 +160,24 @@ bool lc_waits_in_progress(enum lockctl_context id, u32 hooks)
 	for (i = 0; i < READ_ONCE(context->depth) && i < MAX_SPIN_DEPTH; i++)
 		if (!(READ_ONCE(context->spinning[i].hook) & ~hooks))
 			return true;
-	for (i = 0; id == LOCKCTL_CONTEXT_TASK && i < BUCKET_WAYS; i++)
-		if (way_is_of(bucket, i, current) && !(READ_ONCE(bucket->wait[i].hook) & ~hooks))
-			return true;
+	if (id == LOCKCTL_CONTEXT_TASK)
+		for_each_sleeping_wait(wait, &iter)
+			if (!(READ_ONCE(wait->hook) & ~hooks))
+				return true;
 	return READ_ONCE(context->busy);
 }
 
 bool lc_waits_has_other(const struct probe_context *context, const struct open_wait *except)
 {
-	const struct sleeper_bucket *bucket = current_bucket();
-	unsigned int way;
+	struct sleeper_iter iter = { current };
+	const struct open_wait *wait;
 
 	if (context->depth)
 		return true;
-	if (context->id != LOCKCTL_CONTEXT_TASK || sleeper_bucket_is_empty(bucket))
+	if (context->id != LOCKCTL_CONTEXT_TASK)
 		return false;
-	for (way = 0; way < BUCKET_WAYS; way++)
-		if (way_is_of(bucket, way, current) && &bucket->wait[way] != except &&
-		    !wait_may_be_none(&bucket->wait[way]))
+	for_each_sleeping_wait(wait, &iter)
+		if (wait != except && !wait_may_be_none(wait))
 			return true;
 	return false;
 }
@@ -294,7 +186,8 @@ unsigned long lc_waits_current_captures(void)
 {
 	const struct probe_context *context =
 		&this_cpu_ptr(lc_probe_contexts)->of[LOCKCTL_CONTEXT_TASK];
-	const struct sleeper_bucket *bucket = current_bucket();
+	struct sleeper_iter iter = { current };
+	const struct open_wait *wait;
 	unsigned long captures = 0;
 	unsigned int i;
 
@@ -302,8 +195,7 @@ unsigned long lc_waits_current_captures(void)
 
 	for (i = 0; i < READ_ONCE(context->depth) && i < MAX_SPIN_DEPTH; i++)
 		captures |= READ_ONCE(context->spinning[i].captures);
-	for (i = 0; i < BUCKET_WAYS; i++)
-		if (way_is_of(bucket, i, current))
-			captures |= READ_ONCE(bucket->wait[i].captures);
+	for_each_sleeping_wait(wait, &iter)
+		captures |= READ_ONCE(wait->captures);
 	return captures;
 }

@@ -3,10 +3,10 @@
  * Open waits: those that have begun and not yet ended, for all captures together.
  *
  * A spinning wait stays on its CPU, so its slot is on a stack that belongs to that CPU and
- * context. A sleeping waiter can wake on any CPU, so it claims a slot in a shared table, hashed
- * by task. Waits that no capture wants are recorded too, unless the address filter rejects
- * them. That is how the end of a filtered wait is distinguished from an end whose begin was
- * missed.
+ * context. A sleeping waiter can wake on any CPU, so it claims a shared slot: see
+ * core/sleepers.h. Waits that no capture wants are recorded too, unless the address filter
+ * rejects them. That is how the end of a filtered wait is distinguished from an end whose begin
+ * was missed.
  *
  * A wait begins either at lock:contention_begin or in the wrapper of a hook. A wrapped slow path
  * can fire the tracepoint too, which then opens a second wait only for the captures that lack
@@ -31,7 +31,6 @@
 #include "stack/stacks.h"
 
 #define MAX_SPIN_DEPTH		4
-#define BUCKET_WAYS		8
 
 /* Bit N of open_wait.captures: capture N counts this wait. */
 #define WAIT_COUNTED_MASK	GENMASK(LOCKCTL_MAX_CAPTURES - 1, 0)
@@ -86,7 +85,7 @@ struct open_wait {
 	u64 spin_start;			/* stamps from @start to this phase, or NOT_SPINNING */
 	struct task_identity owner;	/* set if KIND_OWNER is a task */
 	u64 owner_seen;			/* likewise: the stamp at which it was read */
-	u32 slot;			/* likewise: lc_sleeper_slot() of this wait */
+	u32 bucket_way;			/* private to core/sleepers.c */
 	u32 hook;			/* its bit if a wrapper began the wait; 0 in a free slot */
 	u32 object;			/* set with KIND_CLASS, if a capture has objects */
 	union {
@@ -96,6 +95,7 @@ struct open_wait {
 					 */
 	};
 	u32 stack[LOCKCTL_MAX_CAPTURES];	/* stack IDs, by capture */
+	u32 owner_tid[LOCKCTL_MAX_CAPTURES];	/* @owner's ID in each capture's PID namespace */
 	u8 delay[LOCKCTL_MAX_CAPTURES];		/* delay indices, by capture */
 	u8 way[LOCKCTL_MAX_CAPTURES];		/* for hold/waiters.c, by capture */
 };
@@ -151,82 +151,23 @@ struct probe_contexts {
 
 extern struct probe_contexts __percpu *lc_probe_contexts;
 
-/* All of one task's sleeping waits are in one bucket. They nest on PREEMPT_RT. */
-struct sleeper_bucket {
-	atomic_t spilled;			/* ways that are taken, besides the first */
-	atomic_t dropped;			/* open waits that found it full */
-	unsigned long waiter[BUCKET_WAYS];	/* as current_waiter(), or 0 if free */
-	struct open_wait wait[BUCKET_WAYS];
-} ____cacheline_aligned;
-
-#define WAITER_HOOKED	1UL
-
-/* A lock can have a wait of each kind open at once, so the two kinds are looked up separately. */
-static __always_inline unsigned long current_waiter(bool hooked)
-{
-	return (unsigned long)current | (hooked ? WAITER_HOOKED : 0);
-}
-
-extern struct sleeper_bucket *lc_sleeper_buckets;
-extern unsigned int lc_sleeper_bucket_shift;
-
-static __always_inline struct sleeper_bucket *sleeper_bucket_of(const struct task_struct *task)
-{
-	return &lc_sleeper_buckets[(unsigned long)task * GOLDEN_RATIO_64 >> lc_sleeper_bucket_shift];
-}
-
 int lc_waits_init(void);
 void lc_waits_deinit(void);
-size_t lc_waits_bytes(void);
 
-/* The slots of sleeping waits are numbered from 0. Any context. */
-unsigned int lc_nr_sleeper_slots(void);
-unsigned int lc_sleeper_slot(const struct open_wait *wait);
+/* The memory that does not depend on the number of threads. */
+size_t lc_waits_bytes(void);
 
 /* Calls @fn on every slot, open or not, while probes go on using them. May sleep. */
 void lc_waits_for_each(void (*fn)(struct open_wait *wait, void *arg), void *arg);
 
-/* These four act on the current task's waits. Task context, preemption off. */
-struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked);
-struct open_wait *lc_sleeper_claim(bool hooked);
-void lc_sleeper_release(struct open_wait *wait);
-
-/* Returns the captures that count a wait for a sleeping lock of which @lock is a part. */
-unsigned long lc_sleeper_counts_outer(unsigned long lock);
-
-static __always_inline bool sleeper_bucket_is_empty(const struct sleeper_bucket *bucket)
-{
-	return !READ_ONCE(bucket->waiter[0]) && !atomic_read(&bucket->spilled);
-}
-
 /*
- * Claims the first way if the bucket is empty, and so has no older wait to search for. Else
- * NULL.
+ * Returns the captures that count a wait of the current task for a sleeping lock of which @lock is
+ * a part. Task context, preemption off.
  */
-static __always_inline struct open_wait *sleeper_claim_alone(bool hooked)
-{
-	struct sleeper_bucket *bucket = sleeper_bucket_of(current);
-
-	if (unlikely(atomic_read(&bucket->spilled) ||
-		     cmpxchg(&bucket->waiter[0], 0, current_waiter(hooked))))
-		return NULL;
-	return bucket->wait;
-}
-
-static __always_inline void sleeper_release_first(struct sleeper_bucket *bucket)
-{
-	/* Pairs with the cmpxchg of the next waiter, whose slot we must not touch. */
-	smp_store_release(&bucket->waiter[0], 0);
-}
-
-/* For a contention_end without a slot: did lc_sleeper_claim() fail for its wait? */
-bool lc_sleeper_end_dropped(void);
+unsigned long lc_waits_counting_outer(unsigned long lock);
 
 /* Subtracts an injected delay from each open wait of @context. Any context, preemption off. */
 void lc_waits_subtract_delay(struct probe_context *context, u64 stamps);
-
-/* Is @task in a wait in which it may sleep? Any context. */
-bool lc_is_sleeper(const struct task_struct *task);
 
 /*
  * Is context @id of this CPU in a probe, or in a wait that a capture with @hooks can see? Any

@@ -24,7 +24,10 @@
 
 #define LINGER_US		20000
 
-/* The low bits of a record's state. Above them is a sum of stamps, which wraps. */
+/*
+ * The low bits of a record's state. Above them is a sum of stamps, which wraps after about a day of
+ * waiting. A crowd gathers that within one hold, so a second word has the sum's high bits.
+ */
 #define COUNT_BITS		16
 #define COUNT_MASK		GENMASK_ULL(COUNT_BITS - 1, 0)
 #define CHANGING		COUNT_MASK	/* as a count: the record is changing its lock */
@@ -37,6 +40,7 @@ struct holder {
 
 struct waiter_record {
 	atomic64_t state;
+	atomic64_t coarse;		/* as @state, of stamps shifted right by COUNT_BITS */
 	atomic64_t charged;		/* of waiting_until() */
 	atomic64_t owed;		/* by the present holder, for waiters that gave up */
 	u64 owed_at;			/* when the latest of those did */
@@ -126,10 +130,20 @@ bool lc_waiters_exist(const struct holds *holds, const struct hold_key *key)
 	return false;
 }
 
-/* All waiting until @now, shifted left by COUNT_BITS. Only differences have a meaning. */
-static u64 waiting_until(u64 state, u64 now)
+static u64 sum_until(u64 state, u64 now)
 {
 	return (state & ~COUNT_MASK) + (nr_waiters(state) * now << COUNT_BITS);
+}
+
+/*
+ * All waiting until @now. Only differences have a meaning. The coarse sum need only be near, so it
+ * may lack a waiter that is just joining or leaving.
+ */
+static u64 waiting_until(const struct waiter_record *record, u64 state, u64 now)
+{
+	u64 near = sum_until(atomic64_read(&record->coarse), now >> COUNT_BITS);
+
+	return near + ((s64)(sum_until(state, now) - (near << COUNT_BITS)) >> COUNT_BITS);
 }
 
 /* Takes at most @limit of the waiting that has not been charged yet. */
@@ -139,9 +153,8 @@ static u64 take_waiting(struct waiter_record *record, u64 state, u64 now, u64 li
 	u64 taken;
 
 	do {
-		taken = min(stamps_between(charged, waiting_until(state, now)) >> COUNT_BITS, limit);
-	} while (taken &&
-		 !atomic64_try_cmpxchg(&record->charged, &charged, charged + (taken << COUNT_BITS)));
+		taken = min(stamps_between(charged, waiting_until(record, state, now)), limit);
+	} while (taken && !atomic64_try_cmpxchg(&record->charged, &charged, charged + taken));
 	return taken;
 }
 
@@ -160,7 +173,7 @@ static bool reassign(struct waiter_bucket *bucket, unsigned int way, u64 state, 
 	if (!bucket->id[way] != !id)
 		atomic_add(id ? 1 : -1, &bucket->used);
 	WRITE_ONCE(bucket->id[way], id);
-	atomic64_set(&record->charged, next);
+	atomic64_set(&record->charged, waiting_until(record, next, 0));
 	/* Pairs with join(). */
 	atomic64_set_release(&record->state, next);
 	return true;
@@ -178,6 +191,7 @@ static bool join(struct waiter_bucket *bucket, unsigned int way, unsigned long i
 		if ((state & COUNT_MASK) >= CHANGING - 1 || READ_ONCE(bucket->id[way]) != id)
 			return false;
 	} while (!atomic64_try_cmpxchg(&record->state, &state, state + 1 - (now << COUNT_BITS)));
+	atomic64_add(1 - (now & ~COUNT_MASK), &record->coarse);
 	WRITE_ONCE(record->last_begin, now);
 	return true;
 }
@@ -333,8 +347,7 @@ static void key_first_owner(struct hold_cpu *cpu, const struct open_wait *wait, 
 	if (!(capture->key & LOCKCTL_KEY_OWNER) || FIELD_GET(KIND_OWNER, wait->kind) != LOCKCTL_OWNER_TASK)
 		return;
 	key->task = wait->owner;
-	if (capture->owner_tids)
-		key->task.tid = capture->owner_tids[wait->slot];
+	key->task.tid = wait->owner_tid[capture->index];
 	if (capture->owner_stacks)
 		key->kind |= FIELD_PREP(KIND_STACK,
 					owner_stack_find(capture->owner_stacks,
@@ -407,11 +420,12 @@ bool lc_waiters_end(struct holds *holds, const struct open_wait *wait,
 		is_known = recall(record, wait, result->failed, &last, holder);
 		state = atomic64_read(&record->state);
 		left = take_waiting(record, state, now,
-				    result->failed && nr_waiters(state) > 1 ? left : UNKNOWN_LENGTH);
+				    result->failed && nr_waiters(state) > 1 ? left : U64_MAX);
 		if (result->failed && left) {
 			owe(holds, record, wait, left, now);
 			left = 0;
 		}
+		atomic64_add((now & ~COUNT_MASK) - 1, &record->coarse);
 		/* Pairs with reassign(). */
 		atomic64_add_return_release((now << COUNT_BITS) - 1, &record->state);
 	}

@@ -15,6 +15,7 @@
 #include <linux/smp.h>
 
 #include "core/capture.h"
+#include "core/sleepers.h"
 #include "hold/held.h"
 #include "inject/inject.h"
 #include "inject/trial.h"
@@ -78,7 +79,7 @@ static void tasks_add_interrupt(struct trial_tasks *tasks)
 static bool is_ready_here(const struct task_struct *task)
 {
 	return task != current && task_is_running(task) && task_cpu(task) == smp_processor_id() &&
-	       !lc_is_sleeper(task);
+	       !is_sleeper(task);
 }
 
 /*

@@ -27,8 +27,7 @@ static void key_owner(struct capture *capture, const struct open_wait *wait, str
 		key->owner_stack = owner_stack_find(capture->owner_stacks,
 						    owner_hash(wait->lock, wait->owner.tid),
 						    wait->owner_seen);
-	if (capture->owner_tids)
-		key->owner.tid = capture->owner_tids[wait->slot];
+	key->owner.tid = wait->owner_tid[capture->index];
 }
 
 static void key_holder(const struct capture *capture, const struct hold_key *holder,

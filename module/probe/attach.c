@@ -6,6 +6,7 @@
 
 #include "core/capture.h"
 #include "core/dispatch.h"
+#include "core/sleepers.h"
 #include "lib/compat.h"
 #include "lib/tracepoints.h"
 #include "probe/attach.h"
@@ -33,6 +34,8 @@ static void probe_fork(void *unused, struct task_struct *parent, struct task_str
 	preempt_disable_notrace();
 	for_each_capture_index(i, dispatch_present())
 		lc_target_follow_fork(&lc_dispatch.captures[i]->target, parent, child);
+	if (dispatch_running())
+		lc_sleepers_count_fork();
 	preempt_enable_notrace();
 }
 

@@ -9,6 +9,7 @@
 #include <trace/events/lock.h>
 
 #include "core/dispatch.h"
+#include "core/sleepers.h"
 #include "core/waits.h"
 #include "hold/waiters.h"
 #include "lib/clock.h"
@@ -214,7 +215,7 @@ static unsigned long covered_by_outer_lock(const struct probe_context *context, 
 {
 	if (context->id != LOCKCTL_CONTEXT_TASK)
 		return 0;
-	return lc_sleeper_counts_outer(lock) & dispatch_hooked(LOCKCTL_HOOK_SPINLOCK);
+	return lc_waits_counting_outer(lock) & dispatch_hooked(LOCKCTL_HOOK_SPINLOCK);
 }
 
 /* For a tracepoint in a wrapped slow path: has each capture seen the wrapper's wait begin? */
@@ -337,7 +338,7 @@ static void begin_in_slot(struct probe_context *context, const struct wait_slot 
 	start_clock(context, wait);
 }
 
-/* Handles a tracepoint that is nested or repeated, or whose bucket is in use. */
+/* Handles a tracepoint that is nested or repeated, or whose home slot is in use. */
 static noinline void begin_slow(struct probe_context *context, unsigned long lock,
 				unsigned int type)
 {
@@ -424,7 +425,7 @@ void lc_probe_begin_spinning(struct probe_context *context, unsigned long lock, 
 {
 	if (unlikely(!probe_enter(context))) {
 		begin_inside_probe(context, lock, type, hook);
-	} else if (unlikely(context->depth || !sleeper_bucket_is_empty(sleeper_bucket_of(current)))) {
+	} else if (unlikely(context->depth || !sleeper_home_is_empty(sleeper_home_of(current)))) {
 		begin_spinning_slow(context, lock, type, hook);
 	} else {
 		context->depth = 1;

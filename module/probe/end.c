@@ -4,6 +4,7 @@
  * critical section. As in begin.c, whichever function runs last calls probe_exit().
  */
 #include "core/dispatch.h"
+#include "core/sleepers.h"
 #include "core/waits.h"
 #include "hold/held.h"
 #include "inject/inject.h"
@@ -124,12 +125,9 @@ static __always_inline bool add_wait_fast(struct row_sums *sums, s64 cycles)
 	return true;
 }
 
-/*
- * @wait acquired its lock. It is the first way of @bucket or, without one, the only spinning
- * wait.
- */
+/* @wait acquired its lock. It is in @home or, without one, the only spinning wait. */
 static __always_inline void end_fast(struct probe_context *context, struct open_wait *wait,
-				     struct sleeper_bucket *bucket)
+				     struct sleeper_home *home)
 {
 	u64 diff = wait->cookie ^ dispatch_cookie(context);
 
@@ -145,8 +143,8 @@ static __always_inline void end_fast(struct probe_context *context, struct open_
 		return;
 	}
 	WRITE_ONCE(wait->captures, 0);
-	if (bucket)
-		sleeper_release_first(bucket);
+	if (home)
+		sleeper_release_home(home);
 	else
 		context->depth = 0;
 	probe_exit(context);
@@ -167,18 +165,18 @@ void lc_probe_end(void *unused, void *address, int ret)
 		return;
 	}
 	if (!context->depth) {
-		struct sleeper_bucket *bucket = sleeper_bucket_of(current);
+		struct sleeper_home *home = sleeper_home_of(current);
 
 		/*
 		 * An interrupt can match its task's wait here, but the cookie's context then
 		 * differs.
 		 */
-		if (likely(!ret && READ_ONCE(bucket->waiter[0]) == current_waiter(false) &&
-			   bucket->wait->lock == lock)) {
-			end_fast(context, bucket->wait, bucket);
+		if (likely(!ret && READ_ONCE(home->waiter) == current_waiter(false) &&
+			   home->wait.lock == lock)) {
+			end_fast(context, &home->wait, home);
 			return;
 		}
-		if (!dispatch_may_want(lock) && sleeper_bucket_is_empty(bucket)) {
+		if (!dispatch_may_want(lock) && sleeper_home_is_empty(home)) {
 			probe_exit(context);
 			return;
 		}

@@ -13,13 +13,8 @@ static void save_owner_tids(struct open_wait *wait, struct task_struct *owner,
 {
 	unsigned int i;
 
-	wait->slot = lc_sleeper_slot(wait);
-	for_each_capture_index(i, captures) {
-		struct capture *capture = lc_dispatch.captures[i];
-
-		if (capture->owner_tids)
-			capture->owner_tids[wait->slot] = tid_in(capture->pid_ns, owner);
-	}
+	for_each_capture_index(i, captures)
+		wait->owner_tid[i] = tid_in(lc_dispatch.captures[i]->pid_ns, owner);
 }
 
 static void find_owner(struct probe_context *context, struct open_wait *wait,

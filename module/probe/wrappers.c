@@ -16,6 +16,7 @@
 #include <net/sock.h>
 
 #include "core/dispatch.h"
+#include "core/sleepers.h"
 #include "lib/compat.h"
 #include "probe/account.h"
 #include "probe/probe.h"

@@ -236,26 +236,35 @@ TEST(nesting_beyond_the_limit_is_counted_as_lost)
 	EXPECT_EQ(1, number(report, "lost.too_deep"));
 }
 
-/* Two waits for fixture_cells, the first while eight for other locks are open. */
-#define CROWDED_BUCKET	"b20:2 b24:2 b28:2 b32:2 b36:2 b40:2 b44:2 b48:2 b0:2 e0:0 " \
-			"e48:0 e44:0 e40:0 e36:0 e32:0 e28:0 e24:0 e20:0 b0:2 e0:0"
+/* With few threads, one task can have its home slot and three buckets of eight. */
+#define SLOTS_OF_A_TASK	25
+
+/* Two waits for fixture_cells, the first while waits for other locks take all of the task's slots. */
+static const char *crowded_script(void)
+{
+	const char *script = "b0:2 e0:0";
+
+	for (int i = 1; i <= SLOTS_OF_A_TASK; i++)
+		script = xasprintf("b%d:2 %s e%d:0", 16 + 4 * i, script, 16 + 4 * i);
+	return xasprintf("%s b0:2 e0:0", script);
+}
 
 TEST(sleeper_without_a_slot_is_counted_as_lost)
 {
 	const char *others = "";
 	struct json_object *report;
 
-	for (int offset = 20; offset <= 48; offset += 4)
-		others = xasprintf("%s -L fixture_cells+%d", others, offset);
-	report = play(others, CROWDED_BUCKET);
-	EXPECT_EQ(8 + 1, number(report, "total.contended"));
+	for (int i = 1; i <= SLOTS_OF_A_TASK; i++)
+		others = xasprintf("%s -L fixture_cells+%d", others, 16 + 4 * i);
+	report = play(others, crowded_script());
+	EXPECT_EQ(SLOTS_OF_A_TASK + 1, number(report, "total.contended"));
 	EXPECT_EQ(1, number(report, "lost.no_slot"));
 	EXPECT_EQ(1, losses(report));
 }
 
 TEST(lock_that_nobody_asked_for_takes_no_slot)
 {
-	struct json_object *report = play("", CROWDED_BUCKET);
+	struct json_object *report = play("", crowded_script());
 
 	EXPECT_EQ(2, number(report, "total.contended"));
 	EXPECT_EQ(0, losses(report));
