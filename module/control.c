@@ -484,9 +484,6 @@ void lc_capture_module_event(struct capture *capture, enum lockctl_module_event 
 		lc_capture_unload(capture, module, map);
 	} else if (!list_empty(&capture->unloaded)) {
 		lc_capture_reload(capture, module, map);
-		/* The address filter must cover the new addresses. */
-		mutex_lock(&lc_dispatch_mutex);
-		lc_dispatch_set_running(lc_dispatch.running);
-		mutex_unlock(&lc_dispatch_mutex);
+		lc_dispatch_rebuild_filter();
 	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
+#include <linux/rcupdate.h>
 
 #include "hold/holds.h"
 #include "lib/compat.h"
@@ -55,6 +56,8 @@ static void __exit lockctl_exit(void)
 	lc_stale_int3_deinit();
 	lc_unwinder_deinit();
 	lc_events_hotplug_deinit();
+	/* For lc_table_reindex(). */
+	rcu_barrier();
 }
 
 module_init(lockctl_init);

@@ -14,6 +14,9 @@ struct dispatch lc_dispatch __read_mostly = {
 
 DEFINE_MUTEX(lc_dispatch_mutex);
 
+/* Protects the address filter and lc_dispatch.single. Nobody holds it across a grace period. */
+static DEFINE_MUTEX(filter_mutex);
+
 void lc_dispatch_invalidate_cookies(void)
 {
 	/* Fully ordered: whoever sees the new generation also sees the change that caused it. */
@@ -29,7 +32,7 @@ static u64 build_address_filter(const struct capture *single)
 	if (!single || !table_exists(&single->locks) || single->classes.nr ||
 	    capture_sampler(single))
 		return U64_MAX;
-	/* The module notifier can replace the table without holding lc_dispatch_mutex. */
+	/* The module notifier can replace the table without holding filter_mutex. */
 	rcu_read_lock();
 	for (i = 0; i < table_used(&single->locks); i++) {
 		unsigned long lock = *lc_table_entry(&single->locks, i);
@@ -72,11 +75,20 @@ void lc_dispatch_set_running(unsigned long running)
 
 	if (single && !lc_capture_can_cache_rows(single))
 		single = NULL;
+	mutex_lock(&filter_mutex);
 	WRITE_ONCE(lc_dispatch.address_filter, build_address_filter(single));
 	/* Pairs with dispatch_running(). */
 	smp_store_release(&lc_dispatch.running, running);
 	set_hooked(running);
 	/* Probes read a complete capture through this pointer. */
 	smp_store_release(&lc_dispatch.single, single);
+	mutex_unlock(&filter_mutex);
 	lc_dispatch_invalidate_cookies();
+}
+
+void lc_dispatch_rebuild_filter(void)
+{
+	mutex_lock(&filter_mutex);
+	WRITE_ONCE(lc_dispatch.address_filter, build_address_filter(lc_dispatch.single));
+	mutex_unlock(&filter_mutex);
 }

@@ -96,4 +96,7 @@ void lc_dispatch_invalidate_cookies(void);
 /* Sets the captures that the lock probes serve, and rebuilds the address filter. */
 void lc_dispatch_set_running(unsigned long running);
 
+/* Call when a capture's locks have new addresses. Sleeps. */
+void lc_dispatch_rebuild_filter(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
@@ -121,16 +122,33 @@ bool lc_table_change_keys(struct table *table, table_change_fn change, const voi
 	return changed;
 }
 
+struct retired_index {
+	struct rcu_head rcu;
+	u32 *index;
+};
+
+static void free_retired(struct rcu_head *rcu)
+{
+	struct retired_index *old = container_of(rcu, struct retired_index, rcu);
+
+	vfree(old->index);
+	kfree(old);
+}
+
 void lc_table_reindex(struct table *table)
 {
+	struct retired_index *old = kmalloc(sizeof(*old), GFP_KERNEL);
 	struct table new = *table;
-	u32 *old = table->index, n;
+	u32 n;
 
 	might_sleep();
 
-	new.index = vzalloc(lc_table_bytes(table));
-	if (!new.index)
+	new.index = old ? vzalloc(lc_table_bytes(table)) : NULL;
+	if (!new.index) {
+		kfree(old);
 		return;
+	}
+	old->index = table->index;
 	for (n = 0; n < table_used(table); n++) {
 		u64 *entry = memcpy(lc_table_entry(&new, n), lc_table_entry(table, n),
 				    table->entry_size);
@@ -142,8 +160,7 @@ void lc_table_reindex(struct table *table)
 	}
 	/* Readers go through this pointer. */
 	smp_store_release(&table->index, new.index);
-	synchronize_rcu();
-	vfree(old);
+	call_rcu(&old->rcu, free_retired);
 }
 
 u64 *lc_table_find(const struct table *table, const u64 *key)

@@ -62,7 +62,7 @@ bool lc_table_change_keys(struct table *table, table_change_fn change, const voi
 
 /*
  * Rebuilds the index of a table that gets no inserts and is read under RCU. Does nothing if
- * memory is short. Sleeps.
+ * memory is short. Sleeps, but not for a grace period: unloading needs an rcu_barrier().
  */
 void lc_table_reindex(struct table *table);
 

@@ -4,6 +4,7 @@
 #include <linux/netlink.h>
 #include <linux/notifier.h>
 #include <linux/slab.h>
+#include <linux/spinlock.h>
 #include <net/sock.h>
 
 #include "control.h"
@@ -23,10 +24,12 @@ struct session {
 static LIST_HEAD(sessions);
 
 /*
- * Protects the list. Every generic netlink socket takes it on close. Nests outside
- * session->mutex.
+ * Changing the list takes both, and reading it either. The module notifier holds the mutex while it
+ * waits for each session->mutex, and so for a STOP's grace periods. Requests must not wait for
+ * that, or their leases would expire.
  */
 static DEFINE_MUTEX(sessions_mutex);
+static DEFINE_SPINLOCK(sessions_lock);
 
 /* Keeps two starts on one socket from both finding it free. */
 static DEFINE_MUTEX(start_mutex);
@@ -35,11 +38,11 @@ static struct session *find(const struct sk_buff *request)
 {
 	struct session *session, *found = NULL;
 
-	mutex_lock(&sessions_mutex);
+	spin_lock(&sessions_lock);
 	list_for_each_entry(session, &sessions, node)
 		if (session->sock == NETLINK_CB(request).sk)
 			found = session;
-	mutex_unlock(&sessions_mutex);
+	spin_unlock(&sessions_lock);
 	return found;
 }
 
@@ -52,7 +55,12 @@ static void add(struct session *session, const struct sk_buff *request)
 	session->portid = NETLINK_CB(request).portid;
 	mutex_init(&session->mutex);
 	mutex_lock(&sessions_mutex);
+	/* The first lease starts after all that START has had to wait for. */
+	if (session->capture)
+		lc_delays_renew(&session->capture->delays);
+	spin_lock(&sessions_lock);
 	list_add(&session->node, &sessions);
+	spin_unlock(&sessions_lock);
 	mutex_unlock(&sessions_mutex);
 }
 
@@ -142,9 +150,11 @@ static int on_netlink_event(struct notifier_block *block, unsigned long event, v
 	if (event != NETLINK_URELEASE || closed->protocol != NETLINK_GENERIC)
 		return NOTIFY_DONE;
 	mutex_lock(&sessions_mutex);
+	spin_lock(&sessions_lock);
 	list_for_each_entry_safe(session, next, &sessions, node)
 		if (has_closed(session, closed))
 			list_move(&session->node, &ended);
+	spin_unlock(&sessions_lock);
 	mutex_unlock(&sessions_mutex);
 	list_for_each_entry_safe(session, next, &ended, node)
 		destroy(session);

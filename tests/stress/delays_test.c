@@ -149,8 +149,8 @@ static void keep_for_a_turn(struct stress_client *keeper, struct delay *results,
 }
 
 /*
- * lockctl's reads wait for a grace period, which this load can stretch beyond its lease. A
- * capture that reads nothing keeps the pressed locks delayed meanwhile.
+ * This load can keep lockctl off the CPU for longer than its lease. A capture that reads nothing
+ * keeps the pressed locks delayed meanwhile.
  */
 static void take_turns(struct delay *results)
 {
