@@ -324,8 +324,8 @@ enum lockctl_start_attr {
 	LOCKCTL_START_UNSPEC,
 	LOCKCTL_START_KEY,		/* u32, a mask of enum lockctl_key */
 	LOCKCTL_START_ENTRIES,		/* u32, rows per CPU between drains, and stacks
-					 * in all; by default what fits 1 MiB per CPU, for
-					 * at least two CPUs
+					 * in all; by default what fits 1 MiB per CPU, or
+					 * 2 MiB with SLICE_NS, for at least two CPUs
 					 */
 	LOCKCTL_START_CPUS,		/* u32[] */
 	LOCKCTL_START_PIDS,		/* u32[], with present and future descendants */
@@ -775,6 +775,8 @@ enum lockctl_status_attr {
 					 * without the sender's, spinning for locks, or the hooks
 					 */
 	LOCKCTL_STATUS_HOOK_NS,		/* u64, what the hooks add to a lock and unlock */
+	LOCKCTL_STATUS_USED_ENTRIES,	/* u32, of ENTRIES: used by the fullest CPU now */
+	LOCKCTL_STATUS_MANY_OBJECTS,	/* flag: a CPU has used half of its room for objects */
 	__LOCKCTL_STATUS_COUNT,
 };
 

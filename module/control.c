@@ -30,6 +30,7 @@
 #include "trace/trace.h"
 
 #define DEFAULT_BYTES_PER_CPU	SZ_1M
+#define SLICED_BYTES_PER_CPU	SZ_2M	/* such rows are twice as wide */
 #define MAX_DEFAULT_STACK_BYTES	SZ_16M
 
 /* Descriptions of objects get this fraction of the tables' memory, or else at most so many entries. */
@@ -135,7 +136,8 @@ static bool has_stacks(const struct capture *capture)
 static size_t default_table_bytes(const struct capture *capture)
 {
 	/* The fixed parts alone can take all of one CPU's share. */
-	size_t wanted = (size_t)max(num_possible_cpus(), 2U) * DEFAULT_BYTES_PER_CPU;
+	size_t wanted = (size_t)max(num_possible_cpus(), 2U) *
+			(capture->slice_ns ? SLICED_BYTES_PER_CPU : DEFAULT_BYTES_PER_CPU);
 	/* A small guest can have hundreds of possible CPUs. */
 	size_t allowed = min_t(size_t, wanted, (size_t)si_mem_available() * PAGE_SIZE / 8);
 
@@ -213,6 +215,7 @@ static void configure_probes(struct capture *capture)
 			       (capture_sampler(capture) &&
 				sampler_looks_for_spinning(capture->sampler));
 	capture->path = choose_path(capture);
+	capture->rows.has_caller_samples = capture->path == PATH_SHORT && !capture->no_waits;
 	capture->has_cheap_filters = capture->types != U64_MAX || table_exists(&capture->locks) ||
 				     target->processes;
 	capture->has_costly_filters = capture->classes.nr ||

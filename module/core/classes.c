@@ -63,10 +63,21 @@ static u32 intern(const struct slab_location *loc, bool mmap_lock)
 	return entry ? (const struct lock_class_info *)entry - lc_class_info(1) + 1 : CLASS_NO_ROOM;
 }
 
+/* With many locks in one cache, an entry usually replaces one of the same class. */
+static bool has_same_class(const struct slab_lookup *old, unsigned long tag,
+			   const struct slab_location *loc, bool mmap_lock)
+{
+	u32 id = FIELD_GET(KIND_CLASS, old->kind);
+
+	return loc->tag_ptr && old->tag == tag && id != CLASS_NONE && id != CLASS_NO_ROOM &&
+	       lc_class_info(id)->offset == loc->offset && lc_class_info(id)->mmap_lock == mmap_lock;
+}
+
 void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigned long captures)
 {
 	struct slab_location loc = lc_slab_locate(lock);
 	bool mmap_lock = lc_is_like_mmap_lock(lock, &loc);
+	unsigned long tag;
 
 	lockdep_assert_preemption_disabled();
 
@@ -74,6 +85,8 @@ void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigne
 	lookup->tag_ptr = loc.tag_ptr ?: &lookup->lock;
 	lookup->lasts_one_tick = loc.cache || captures;
 	lookup->may_change_type = mmap_lock || (loc.cache && cache_is_shared(loc.cache));
-	lookup->tag = slab_lookup_tag(lookup, captures);
-	lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
+	tag = slab_lookup_tag(lookup, captures);
+	if (!loc.cache || !has_same_class(lookup, tag, &loc, mmap_lock))
+		lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
+	lookup->tag = tag;
 }

@@ -239,6 +239,17 @@ bool lc_rows_are_pending(const struct rows *rows, unsigned int cpu)
 	return rows->draining && per_cpu_ptr(rows->retired, cpu)->pending;
 }
 
+u32 lc_rows_used(const struct rows *rows)
+{
+	unsigned int cpu;
+	u32 used = 0;
+
+	if (rows->filling)
+		for_each_possible_cpu(cpu)
+			used = max(used, table_used(&per_cpu_ptr(rows->filling, cpu)->table));
+	return used;
+}
+
 void lc_rows_close_if(struct rows *rows, table_test_fn test, const void *data)
 {
 	unsigned int cpu;
@@ -304,7 +315,7 @@ static bool peek_in_buffer(struct rows *rows, const struct row_buffer *buffer, s
 		       catch_all_row(buffer, rows->cursor_row) :
 		       table_row(&buffer->table, rows->cursor_row - first_entry);
 		row->cpu = rows->cursor_cpu;
-		if (row->sums->count)
+		if (row->sums->count || row_has_caller_sample(rows, row))
 			return true;
 	}
 	return false;

@@ -58,6 +58,7 @@ struct row_sums {
 	u64 first_ns;			/* when the row was made; 0 in a catch-all */
 	struct longest_wait longest;
 	u32 object;			/* see core/objects.h */
+	u32 caller_sample;		/* a stack ID or 0, with rows.has_caller_samples */
 };
 
 /* The measurement of one wait. */
@@ -111,6 +112,7 @@ struct row_buffer {
 struct rows {
 	struct row_buffer __percpu *filling;
 	struct row_buffer __percpu *retired;
+	bool has_caller_samples;	/* a row of waits is drained for its sample, even without waits */
 	bool draining;			/* @retired has rows from the cursor on */
 	unsigned int cursor_cpu;
 	unsigned int cursor_row;	/* the catch-alls come first */
@@ -135,6 +137,9 @@ void lc_rows_flip(struct rows *rows);
 bool lc_rows_are_pending(const struct rows *rows, unsigned int cpu);
 bool lc_rows_peek(struct rows *rows, struct row *row);
 void lc_rows_advance(struct rows *rows);
+
+/* The most entries that a CPU has used since the last flip. */
+u32 lc_rows_used(const struct rows *rows);
 
 /*
  * Closes the rows that pass @test, so that their keys get new rows. The caller serializes this
@@ -162,6 +167,11 @@ void lc_rows_insert_marker(struct rows *rows, const struct row_key *key);
 
 /* Likewise, but it is never drained. Returns whether it is new. */
 bool lc_rows_mark_seen(struct rows *rows, const struct row_key *key);
+
+static inline bool row_has_caller_sample(const struct rows *rows, const struct row *row)
+{
+	return rows->has_caller_samples && row->key && row->sums->waits.caller_sample;
+}
 
 static inline u32 rows_capacity(const struct rows *rows)
 {

@@ -142,6 +142,8 @@ struct probe_context {
 	u64 cookie_bits;		/* COOKIE_CPU and COOKIE_CONTEXT */
 	struct open_wait spinning[MAX_SPIN_DEPTH];
 	struct slab_lookup slab_lookups[NR_SLAB_LOOKUPS];
+	unsigned long resampled_at;	/* in jiffies; these two are private to probe/filter.c */
+	unsigned int resamples;
 	struct backtrace trace;
 };
 

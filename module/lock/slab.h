@@ -3,6 +3,7 @@
 #ifndef LOCKCTL_LOCK_SLAB_H
 #define LOCKCTL_LOCK_SLAB_H
 
+#include <linux/kasan.h>
 #include <linux/mm.h>
 #include <linux/string.h>
 
@@ -24,6 +25,12 @@ extern struct slab_layout lc_slab_layout;
 static __always_inline u32 slab_cache_field(const void *cache, int offset)
 {
 	return *(const u32 *)(cache + offset);
+}
+
+static __always_inline bool is_in_direct_map(unsigned long address)
+{
+	return (unsigned long)kasan_reset_tag((void *)address) - PAGE_OFFSET <
+	       (unsigned long)high_memory - PAGE_OFFSET;
 }
 
 /*

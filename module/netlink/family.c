@@ -231,17 +231,30 @@ static int end_part(struct sk_buff *skb, void *header, int err)
 	return err;
 }
 
+typedef int (*put_row_fn)(struct sk_buff *skb, const struct capture *capture, const struct row *row);
+
+static int put_row(struct sk_buff *skb, const struct netlink_callback *cb,
+		   const struct capture *capture, const struct row *row, put_row_fn put)
+{
+	void *header = begin_part(skb, cb);
+
+	return header ? end_part(skb, header, put(skb, capture, row)) : -EMSGSIZE;
+}
+
 static int put_rows(struct sk_buff *skb, const struct netlink_callback *cb,
-		    const struct capture *capture, struct rows *rows,
-		    int (*put)(struct sk_buff *, const struct capture *, const struct row *))
+		    const struct capture *capture, struct rows *rows, put_row_fn put)
 {
 	struct row row;
 
 	for (; lc_rows_peek(rows, &row); lc_rows_advance(rows)) {
-		void *header = begin_part(skb, cb);
+		const void *start = skb_tail_pointer(skb);
 
-		if (!header || end_part(skb, header, put(skb, capture, &row)))
+		if ((row_has_caller_sample(rows, &row) &&
+		     put_row(skb, cb, capture, &row, lc_nl_put_caller_sample)) ||
+		    (row.sums->count && put_row(skb, cb, capture, &row, put))) {
+			nlmsg_trim(skb, start);
 			return -EMSGSIZE;
+		}
 	}
 	return 0;
 }

@@ -158,6 +158,12 @@ static int put_blocked(struct sk_buff *skb, const struct blocked *blocked)
 	return err;
 }
 
+static bool has_many_objects(const struct capture *capture)
+{
+	return capture->objects &&
+	       lc_rows_used(&capture->objects->rows) > rows_capacity(&capture->objects->rows) / 2;
+}
+
 int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 {
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
@@ -173,6 +179,8 @@ int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 	      nla_put_u64_64bit(skb, LOCKCTL_STATUS_MEMORY, capture->bytes, LOCKCTL_STATUS_PAD) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_ENTRIES, rows_capacity(&capture->rows)) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_PEAK_ENTRIES, capture->rows.peak) ?:
+	      nla_put_u32(skb, LOCKCTL_STATUS_USED_ENTRIES, lc_rows_used(&capture->rows)) ?:
+	      lc_nl_put_flag_if(skb, LOCKCTL_STATUS_MANY_OBJECTS, has_many_objects(capture)) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_DOUBTS, lc_capture_warnings(capture)) ?:
 	      nla_put(skb, LOCKCTL_STATUS_UNTIMED, sizeof(untimed), untimed) ?:
 	      nla_put(skb, LOCKCTL_STATUS_HOOK_ERRORS, sizeof(capture->hook_errors),
@@ -263,16 +271,25 @@ int lc_nl_put_object(struct sk_buff *skb, const struct capture *capture, const s
 	       nla_put(skb, LOCKCTL_ROW_OBJECT, sizeof(entry->description), &entry->description);
 }
 
+int lc_nl_put_caller_sample(struct sk_buff *skb, const struct capture *capture, const struct row *row)
+{
+	struct row_key key;
+
+	lc_row_wait_key(row, &key);
+	key.kind |= FIELD_PREP(KIND_STACK, row->sums->waits.caller_sample);
+	return lc_nl_put_row_u64(skb, LOCKCTL_ROW_FIRST_NS, row->sums->waits.first_ns) ?:
+	       nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?: put_lock_and_stack(skb, capture, &key);
+}
+
 int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const struct row *row)
 {
 	struct row_key key;
 
 	lc_row_wait_key(row, &key);
+	if (key.kind & KIND_CALLER_SAMPLE)
+		return lc_nl_put_caller_sample(skb, capture, row);
 	if (row->key && lc_nl_put_row_u64(skb, LOCKCTL_ROW_FIRST_NS, row->sums->waits.first_ns))
 		return -EMSGSIZE;
-	if (key.kind & KIND_CALLER_SAMPLE)
-		return nla_put_flag(skb, LOCKCTL_ROW_SIGHTING) ?:
-		       put_lock_and_stack(skb, capture, &key);
 	return lc_nl_put_flag_if(skb, LOCKCTL_ROW_OPEN, key.kind & KIND_OPEN) ?:
 	       (row->key ? put_key(skb, capture, &key) ?: put_object_id(skb, row->sums->waits.object) :
 		nla_put_flag(skb, LOCKCTL_ROW_CATCH_ALL)) ?:

@@ -12,6 +12,7 @@ size_t lc_nl_reply_size(void);
 
 int lc_nl_put_info(struct sk_buff *skb);
 int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture);
+int lc_nl_put_caller_sample(struct sk_buff *skb, const struct capture *capture, const struct row *row);
 int lc_nl_put_row(struct sk_buff *skb, const struct capture *capture, const struct row *row);
 int lc_nl_put_object(struct sk_buff *skb, const struct capture *capture, const struct row *row);
 

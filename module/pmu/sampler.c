@@ -134,7 +134,7 @@ static void key_spin_loop(const struct sampler *sampler, struct sample_key *key,
 			  struct pt_regs *regs)
 {
 	struct spin_loop loop = lc_spin_loop_find(regs, &sampler->lockrefs);
-	struct slab_lookup lookup;
+	struct slab_lookup lookup = {};
 
 	if (!loop.type)
 		return;

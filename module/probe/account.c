@@ -160,7 +160,7 @@ bool lc_account_is_first_wait(struct capture *capture, const struct open_wait *w
 		.kind = (wait->kind & (KIND_TYPE | KIND_CONTEXT | KIND_CLASS)) | KIND_CALLER_SAMPLE,
 	};
 
-	return capture->path == PATH_SHORT ? !account_find_row(capture, wait) : lc_rows_mark_seen(&capture->rows, &key);
+	return lc_rows_mark_seen(&capture->rows, &key);
 }
 
 void lc_account_untimed(const struct probe_context *context, unsigned long captures,

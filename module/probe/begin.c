@@ -13,6 +13,7 @@
 #include "core/waits.h"
 #include "hold/waiters.h"
 #include "lib/clock.h"
+#include "lock/slab.h"
 #include "probe/account.h"
 #include "probe/filter.h"
 #include "probe/probe.h"
@@ -118,8 +119,7 @@ static noinline bool passes_all_filters(struct probe_context *context, const str
 
 /*
  * A sleeping wait does not insert a row, since it may wake on another CPU and leave the row
- * empty. The tool paces its drains by the number of rows that it gets, and would not see empty
- * ones. If the table is full, the wait can cache the catch-all.
+ * empty. If the table is full, the wait can cache the catch-all.
  */
 static noinline struct row_sums *insert_row(struct open_wait *wait, struct capture *capture)
 {
@@ -147,9 +147,9 @@ static noinline void cache_row(struct probe_context *context, struct open_wait *
 			account_find_row(capture, wait) ?: insert_row(wait, capture));
 }
 
-/* The fast path of cache_row(), for a lock that this CPU has seen since the last drain. */
-static __always_inline void cache_row_by_lock(struct probe_context *context, struct open_wait *wait,
-					      struct capture *capture, unsigned long lock)
+/* A fast path of cache_row(), for a lock that this CPU has seen in this jiffy. */
+static noinline void cache_row_in_slab(struct probe_context *context, struct open_wait *wait,
+				       struct capture *capture, unsigned long lock)
 {
 	struct row_sums *sums = NULL;
 
@@ -166,7 +166,21 @@ static __always_inline void cache_row_by_lock(struct probe_context *context, str
 	cache_row(context, wait, capture);
 }
 
-/* The fast path of cache_row(), for a task that this CPU has seen since the last drain. */
+/* Another, for any number of locks: outside the direct map, one that had no class has none now. */
+static __always_inline void cache_row_by_lock(struct probe_context *context, struct open_wait *wait,
+					      struct capture *capture, unsigned long lock)
+{
+	const u64 key[SHORT_KEY_WORDS] = { lock, wait->kind };
+	struct row_sums *sums = is_in_direct_map(lock) ? NULL :
+				rows_find(&capture->rows, key, SHORT_KEY_WORDS);
+
+	if (sums)
+		open_cached(context, wait, capture, sums);
+	else
+		cache_row_in_slab(context, wait, capture, lock);
+}
+
+/* And one for a task that this CPU has seen since the last drain. */
 static noinline void cache_row_by_task(struct probe_context *context, struct open_wait *wait,
 				       struct capture *capture)
 {

@@ -7,6 +7,8 @@
 #include "probe/filter.h"
 #include "probe/owner_stack.h"
 
+#define RESAMPLES_PER_JIFFY	4
+
 /* Saves the IDs now: the owner loses them when it is reaped, which can be before the wait ends. */
 static void save_owner_tids(struct open_wait *wait, struct task_struct *owner,
 			    unsigned long captures)
@@ -83,15 +85,42 @@ static unsigned long select_wait(struct probe_context *context, struct open_wait
 	return bits;
 }
 
-/*
- * Captures that are not keyed by stack need a caller sample to name a lock. One for each row is
- * enough, unless the object can change its type.
- */
-static bool needs_caller_sample(struct capture *capture, const struct open_wait *wait,
-				const struct slab_lookup *lookup)
+/* An object in a kmalloc cache can change its type, so its callers are sampled again now and then. */
+static bool may_resample(struct probe_context *context, struct capture *capture,
+			 const struct slab_lookup *lookup)
 {
-	return !(capture->key & LOCKCTL_KEY_STACK) && !rows_are_half_full(&capture->rows) &&
-	       (lookup->may_change_type || lc_account_is_first_wait(capture, wait));
+	if (!lookup->may_change_type || rows_are_half_full(&capture->rows))
+		return false;
+	if (context->resampled_at != jiffies) {
+		context->resampled_at = jiffies;
+		context->resamples = 0;
+	}
+	return context->resamples++ < RESAMPLES_PER_JIFFY;
+}
+
+/* Captures that are not keyed by stack need a sample of the caller, for each row, to name its lock. */
+static void sample_caller(struct probe_context *context, struct capture *capture,
+			  const struct open_wait *wait, const struct slab_lookup *lookup)
+{
+	struct row_sums *sums = NULL;
+	bool is_first;
+	u32 stack;
+
+	if (capture->rows.has_caller_samples) {
+		sums = account_find_row(capture, wait);
+		if (!sums && !rows_are_full(&capture->rows))
+			sums = lc_account_make_row(capture, wait);
+		is_first = sums && !sums->caller_sample;
+	} else {
+		is_first = lc_account_is_first_wait(capture, wait);
+	}
+	if (!is_first && !may_resample(context, capture, lookup))
+		return;
+	stack = stacks_intern(&capture->stacks, &context->trace, wait_type(wait));
+	if (sums && is_first)
+		sums->caller_sample = stack;
+	else if (!sums || stack != sums->caller_sample)
+		lc_account_caller_sample(capture, wait, stack);
 }
 
 void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
@@ -103,14 +132,9 @@ void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 	lc_slab_lookup_fill(lookup, wait->lock, captures);
 	wait->kind |= lookup->kind;
 	context->trace.wanted = 0;
-	for_each_capture_index(i, captures) {
-		struct capture *capture = lc_dispatch.captures[i];
-
-		if (needs_caller_sample(capture, wait, lookup))
-			lc_account_caller_sample(capture, wait,
-						 stacks_intern(&capture->stacks, &context->trace,
-							       wait_type(wait)));
-	}
+	for_each_capture_index(i, captures)
+		if (!(lc_dispatch.captures[i]->key & LOCKCTL_KEY_STACK))
+			sample_caller(context, lc_dispatch.captures[i], wait, lookup);
 }
 
 unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait,

@@ -117,6 +117,8 @@ TEST(captures_share_one_delay_and_all_are_told)
 	EXPECT_HAS(told.err, "other captures slowed the kernel with 1 delay");
 }
 
+#define STALLS		3
+#define STALL_US	(LOCKCTL_LEASE_MS * 1300)
 #define REQUESTS	400
 
 /*
@@ -195,6 +197,32 @@ TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
 	report = capture_end(job);
 	EXPECT_EQ(1, number(report, "delays.0.injected"));
 	EXPECT_EQ(2, number(report, "delays.0.skipped_by.lease"));
+}
+
+/* Meanwhile the module's notifier moves a chosen lock. Only CPU 1 stalls, so lockctl keeps running. */
+TEST(lease_outlasts_a_long_grace_period)
+{
+	struct json_object *report;
+	pid_t staller, unloader;
+	struct job job;
+	u64 waits = 0;
+
+	if (!IS_SMP || !HAS_VARIABLES)
+		SKIP(return, "needs a second CPU, and variables in kallsyms");
+	pin_to_cpu(0);
+	ASSERT_EQ(0, run("insmod .build/visitor_alfa.ko").status);
+	job = capture_begin("-a -J 1us@fixture_cells,1us@alfa_lock");
+	staller = in_child(pin_to_cpu(1); for (int i = 0; i < STALLS; i++) fixture("script u%d", STALL_US));
+	usleep(100000);
+	unloader = in_child(run("rmmod visitor_alfa"));
+	for (; !waitpid(staller, NULL, WNOHANG); waits++) {
+		fixture("fire 1 0 0 1");
+		usleep(50000);
+	}
+	reap(unloader);
+	report = capture_end(job);
+	EXPECT_EQ(waits, number(report, "delays.0.injected"));
+	EXPECT_EQ(0, number(report, "delays.0.skipped_by.lease"));
 }
 
 TEST(at_the_release_reach_every_section)

@@ -32,7 +32,8 @@ needs_of() {
 	access | cgroups | check | coverage | top) echo cpus=4 ;;
 	depth | lifecycle | profile | stat | targets | trial) echo cpus=4 or-one-cpu ;;
 	clock) echo x86 throwaway cpus=1 ;;
-	delays) echo cpus=4 or-one-cpu stress-ng vmlinux-dwarf ;;
+	delays) echo cpus=4 or-one-cpu stress-ng visitors vmlinux-dwarf ;;
+	crowd) echo cpus=2 or-one-cpu ;;
 	doctor) echo cpus=4 or-one-cpu true-kallsyms ;;
 	experiment) echo cpus=2 vmlinux-dwarf ;;
 	hold_times) echo cpus=2 traced-spinlocks ;;

@@ -41,6 +41,53 @@ UNIT(period_follows_the_fullest_table)
 	EXPECT_EQ(250 * MS / 16, drain_at(&pace, 0, 900));
 }
 
+/* Returns the time from this check to the next, or 0 if the rows have to be drained. */
+static u64 check_at(struct pace *pace, u64 ns, u64 used, bool many_objects)
+{
+	const struct drain_status status = {
+		ns, pace->drained_ns, { 1000 }, .used_rows = used, .many_objects = many_objects,
+	};
+
+	return pace_leave_rows(pace, &status) ? pace_next(pace, ORIGIN + ns, 0) - ORIGIN - ns : 0;
+}
+
+UNIT(steady_rows_are_left_in_the_module_for_a_while)
+{
+	struct pace pace = {};
+
+	start(&pace);
+	EXPECT_EQ(0, check_at(&pace, 100 * MS, 10, false));
+	EXPECT_EQ(40 * MS, check_at(&pace, 240 * MS, 600, false));
+	EXPECT_EQ(80 * MS, check_at(&pace, 280 * MS, 600, false));
+	EXPECT_EQ(0, check_at(&pace, 360 * MS, 600, true));
+	EXPECT_EQ(160 * MS, check_at(&pace, 9000 * MS, 600, false));
+	EXPECT_EQ(0, check_at(&pace, 10000 * MS, 600, false));
+}
+
+UNIT(rows_that_keep_coming_are_drained_in_time)
+{
+	for (u64 per_second = 300; per_second <= 15000; per_second += 100) {
+		struct pace pace = {};
+		u64 ns = 0, period_ns = 0;
+
+		start(&pace);
+		do {
+			ns += period_ns ?: 16 * MS + 64 * NSEC_PER_SEC / per_second;
+			period_ns = check_at(&pace, ns, ns * per_second / NSEC_PER_SEC, false);
+		} while (period_ns);
+		EXPECT_GT(820, ns * per_second / NSEC_PER_SEC);
+	}
+}
+
+UNIT(rows_that_the_other_thread_has_drained_are_fetched)
+{
+	const struct drain_status status = { 300 * MS, 200 * MS, { 1000 }, .used_rows = 100 };
+	struct pace pace = {};
+
+	start(&pace);
+	EXPECT_FALSE(pace_leave_rows(&pace, &status));
+}
+
 UNIT(idle_machine_is_ready_for_a_burst_of_samples)
 {
 	struct pace pace = { .frequency = 1000 };

@@ -202,6 +202,8 @@ static int read_drain_status(const struct nlmsghdr *message, void *data)
 	status->dumped_ns = attr_number(attrs[LOCKCTL_STATUS_DUMPED_NS]);
 	status->rows.entries = attr_number(attrs[LOCKCTL_STATUS_ENTRIES]);
 	status->rows.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_ENTRIES]);
+	status->used_rows = attr_number(attrs[LOCKCTL_STATUS_USED_ENTRIES]);
+	status->many_objects = attrs[LOCKCTL_STATUS_MANY_OBJECTS];
 	status->samples.entries = attr_number(attrs[LOCKCTL_STATUS_SAMPLE_ENTRIES]);
 	status->samples.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_SAMPLE_ENTRIES]);
 	status->holds.entries = attr_number(attrs[LOCKCTL_STATUS_HOLD_ENTRIES]);

@@ -134,6 +134,8 @@ struct drain_status {
 	struct table_use rows;
 	struct table_use samples;
 	struct table_use holds;
+	u64 used_rows;		/* how many the fullest CPU holds now */
+	bool many_objects;
 };
 
 int capture_get_drain_status(struct client *client, struct drain_status *status);

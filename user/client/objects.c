@@ -51,12 +51,19 @@ void objects_close(struct objects *objects)
 	*objects = (struct objects){};
 }
 
+bool objects_mounts_have_changed(struct objects *objects)
+{
+	/* The kernel reports each change only once. */
+	if (objects->mountinfo && poll(&(struct pollfd){ fileno(objects->mountinfo), POLLPRI }, 1, 0))
+		objects->mounts_changed = true;
+	return objects->mounts_changed;
+}
+
 void objects_next_drain(struct objects *objects)
 {
-	struct pollfd change = { objects->mountinfo ? fileno(objects->mountinfo) : -1, POLLPRI };
-
 	if (objects->mountinfo)
-		mount_history_add(&objects->mounts, poll(&change, 1, 0) ? read_mountinfo(objects) : NULL);
+		mount_history_add(&objects->mounts, objects_mounts_have_changed(objects) ? read_mountinfo(objects) : NULL);
+	objects->mounts_changed = false;
 	if (objects->recent.count < MAX_RECENT)
 		return;
 	forget(&objects->earlier);

@@ -11,6 +11,7 @@
 /* Closed when zeroed. */
 struct objects {
 	FILE *mountinfo;	/* to poll for changes; NULL if it cannot be opened */
+	bool mounts_changed;	/* since the last drain */
 	struct mount_history mounts;
 	struct set recent;	/* when this has too many, it replaces the next */
 	struct set earlier;
@@ -19,6 +20,9 @@ struct objects {
 /* Call this before the capture starts. */
 void objects_open(struct objects *objects);
 void objects_close(struct objects *objects);
+
+/* Since the last drain. Paths are found in the mounts at the drains, so another is then due. */
+bool objects_mounts_have_changed(struct objects *objects);
 
 /* Call this after each drain, before its messages are passed to the next two. */
 void objects_next_drain(struct objects *objects);

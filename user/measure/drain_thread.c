@@ -120,10 +120,28 @@ void drain_thread_stop(struct drain_thread *drainer)
 	deinit(drainer, drainer->shared);
 }
 
+/* No wake-up is needed if the thread's deadline has only moved later. Unlocks the mutex. */
+static void publish_pace(struct drain_thread *drainer, const struct pace *pace)
+{
+	bool wake = drainer->behind || pace->period_ns < drainer->pace.period_ns;
+
+	copy_pace(drainer, pace);
+	pthread_mutex_unlock(&drainer->mutex);
+	if (wake)
+		pthread_cond_signal(&drainer->changed);
+}
+
+void drain_thread_postpone(struct drain_thread *drainer, const struct pace *pace)
+{
+	if (!drainer->shared)
+		return;
+	pthread_mutex_lock(&drainer->mutex);
+	publish_pace(drainer, pace);
+}
+
 int drain_thread_fetch_rows(struct drain_thread *drainer, struct client *client, struct pace *pace,
 			    struct drained *drained)
 {
-	bool wake;
 	int ret;
 
 	if (!drainer->shared)
@@ -135,11 +153,6 @@ int drain_thread_fetch_rows(struct drain_thread *drainer, struct client *client,
 	if (drainer->error)
 		memcpy(client->error_text, drainer->client.error_text, sizeof(client->error_text));
 	ret = drainer->error ?: fetch(client, pace, drained);
-	/* No wake-up is needed if the thread's deadline has only moved later. */
-	wake = drainer->behind || pace->period_ns < drainer->pace.period_ns;
-	copy_pace(drainer, pace);
-	pthread_mutex_unlock(&drainer->mutex);
-	if (wake)
-		pthread_cond_signal(&drainer->changed);
+	publish_pace(drainer, pace);
 	return ret;
 }

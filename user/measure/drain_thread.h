@@ -37,4 +37,7 @@ void drain_thread_stop(struct drain_thread *drainer);
 int drain_thread_fetch_rows(struct drain_thread *drainer, struct client *client, struct pace *pace,
 			    struct drained *drained);
 
+/* The main thread has left the rows in the module: see pace_leave_rows(). */
+void drain_thread_postpone(struct drain_thread *drainer, const struct pace *pace);
+
 #endif

@@ -320,13 +320,38 @@ static int finish_interval(struct measurement *measurement, struct recording *re
 	return end_interval(measurement, recording, status.dumped_ns, err);
 }
 
+/* Stacks and cgroups must be named while their code or directory exists. */
+static bool needs_rows_early(const struct measurement *measurement)
+{
+	const struct measure_config *config = measurement->config;
+
+	return config->capture.key & ~(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS | LOCKCTL_KEY_TASK | LOCKCTL_KEY_LENGTH) ||
+	       config->sampling.use || config->holds || config->interval_ns || measurement->recorder ||
+	       measurement->on_rows;
+}
+
+static int drain_if_needed(struct measurement *measurement, struct recording *recording, struct error *err)
+{
+	struct drain_status status;
+
+	if (needs_rows_early(measurement) || objects_mounts_have_changed(&measurement->objects))
+		return drain(measurement, recording, err);
+	if (capture_get_drain_status(&measurement->client, &status))
+		return fail_request(&measurement->client, "read", err);
+	if (!pace_leave_rows(&measurement->pace, &status))
+		return drain(measurement, recording, err);
+	drain_thread_postpone(&measurement->drainer, &measurement->pace);
+	ksyms_update(&measurement->ksyms);
+	return 0;
+}
+
 static int drain_once(struct measurement *measurement, struct recording *recording, struct error *err)
 {
 	const struct measure_config *config = measurement->config;
 
 	if (config->delays.count && capture_renew(&measurement->client))
 		return fail_request(&measurement->client, "renew", err);
-	if (drain(measurement, recording, err))
+	if (drain_if_needed(measurement, recording, err))
 		return -1;
 	command_output_trim(&measurement->output);
 	if (monotonic_ns() - measurement->caches_checked_ns >= NSEC_PER_SEC) {

@@ -14,11 +14,13 @@ struct pace {
 	u32 frequency;		/* of samples, or 0 if that is not known */
 	bool one_cpu;		/* we are bound to one CPU */
 
-	u64 origin_ns;		/* monotonic_ns() at the start; the next two are relative */
+	u64 origin_ns;		/* monotonic_ns() at the start; the next three are relative */
 	u64 drained_ns;
+	u64 checked_ns;		/* the last drain, or the last time that rows were left */
 	u64 boundary_ns;	/* where the current interval ends */
 	u64 period_ns;		/* between drains */
 	u64 max_period_ns;
+	u64 left_rows;		/* at @checked_ns */
 	u64 cpu_ns;		/* our CPU time at the last pace_next() */
 };
 
@@ -33,6 +35,12 @@ u64 pace_overdue_ns(const struct pace *pace);
 
 /* Drain sooner if any CPU's tables were filling up, and later if none were. */
 void pace_adapt(struct pace *pace, const struct drain_status *status, u64 now_ns);
+
+/*
+ * When a drain is due: can the rows stay in the module for another period? Waits for the same locks
+ * only add to them, whereas after a drain each row has to be made again.
+ */
+bool pace_leave_rows(struct pace *pace, const struct drain_status *status);
 
 /* Did the last drain reach the end of the interval? */
 bool pace_interval_is_over(const struct pace *pace);
