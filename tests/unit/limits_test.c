@@ -212,8 +212,8 @@ UNIT(files)
 	EXPECT_HAS(load_budget(sized(path, (16 << 20) + 1)), "over 16 MiB");
 	EXPECT_HAS(load_budget("/dev/zero"), "over 16 MiB");
 	EXPECT_HAS(load_kallsyms(sized(path, (512 << 20) + 1)), "over 512 MiB");
-	EXPECT_HAS(load_recording(with_header(sized(path, 16ULL << 30))), "line 2 is over 64 MiB");
-	EXPECT_HAS(load_recording(with_header(sized(path, (16ULL << 30) + 1))), "over 16 GiB");
+	EXPECT_HAS(load_recording(with_header(sized(path, max_segment_bytes()))), "line 2 is over 64 MiB");
+	EXPECT_HAS(load_recording(with_header(sized(path, max_segment_bytes() + 1))), "half of this machine's memory or 16 GiB");
 }
 
 static ssize_t read_blank_lines(void *cookie, char *buffer, size_t size)
@@ -228,7 +228,7 @@ UNIT(endless_stream)
 	struct lines lines __cleanup(lines_deinit);
 
 	lines_init(&lines, in);
-	lines.segment_size = (16ULL << 30) - 1;
+	lines.segment_size = max_segment_bytes() - 1;
 	EXPECT_EQ(LINE_TOO_FAR, lines_next(&lines));
 	EXPECT_GT(lines.number, 1);
 	fclose(in);

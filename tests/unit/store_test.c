@@ -326,13 +326,48 @@ static const char *load_verdict(const char *path)
 	return recording_load(&recording, path, &err) ? err.message : "accepted";
 }
 
+/* Two streams in one file. Its rows of an unknown type hardly compress, and so take many reads. */
+static char *compressed_sample(const char *compressor, size_t *size)
+{
+	static const char first[] = "head -n 3 " SAMPLE "; shuf -i 1-60000 | sed 's/.*/{\"type\":\"&\"}/'";
+	char *command __autofree = xasprintf("{ %s; } | %s; tail -n +4 " SAMPLE " | %s", first, compressor, compressor);
+	FILE *pipe = check_alloc(popen(command, "r"));
+	char *bytes = check_alloc(read_descriptor(fileno(pipe), size));
+
+	pclose(pipe);
+	return bytes;
+}
+
+UNIT(compressed_files_are_read)
+{
+	static const char *const compressors[] = { "gzip", "xz", "zstd" };
+	struct recording plain __recording = {};
+	char *expected __autofree = NULL;
+
+	ASSERT_EQ(0, recording_load(&plain, SAMPLE, &err));
+	expected = written(&plain);
+	for (size_t i = 0; i < ARRAY_SIZE(compressors); i++) {
+		struct recording whole __recording = {}, cut __recording = {};
+		char *corrupt __autofree = xasprintf("its %s data are corrupt", compressors[i]);
+		size_t size;
+		char *bytes __autofree = compressed_sample(compressors[i], &size);
+
+		ASSERT_EQ(0, read_bytes(&whole, bytes, size)) TH_LOG("%s", err.message);
+		EXPECT_NEW_STRING(expected, written(&whole));
+		ASSERT_EQ(0, read_bytes(&cut, bytes, size - 100)) TH_LOG("%s", err.message);
+		EXPECT_HAS(cut.truncation ?: "", "is truncated");
+		bytes[size - 1] ^= 1;
+		EXPECT_HAS(verdict(bytes, size), corrupt);
+	}
+}
+
 UNIT(other_files_are_named)
 {
 	EXPECT_VERDICT("PERFILE2h\0\0\0", "perf.data file");
 	EXPECT_VERDICT("2ELIFREP\0\0\0h", "perf.data file");
 	EXPECT_VERDICT("\xff\xfe{\0", "UTF-16");
 	EXPECT_VERDICT("\0{\0\"", "UTF-16BE");
-	EXPECT_VERDICT("\x1f\x8b\x08\0", "gzip -dc");
+	EXPECT_VERDICT("BZh91AY", "bzip2 -dc");
 	EXPECT_VERDICT("{\n  \"rows\": [\n  ]\n}\n", "--json");
 	EXPECT_VERDICT("{\"rows\":[]}", "--json");
 	EXPECT_VERDICT("{\n  \"format\": \"lockctl-recording\",\n", "jq -c");

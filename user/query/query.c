@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "query/query.h"
+#include "query/sort.h"
 #include "util/locktype.h"
 
 /* How to make lines of rows. */
@@ -60,19 +61,9 @@ static void keep_top_lines(struct line_list *lines, size_t limit)
 	}
 }
 
-static u64 address_of(const struct row *row)
+static u64 address_of(const struct row_key *key)
 {
-	return row->key.lock ? row->key.lock->identity.address : 0;
-}
-
-/* The rows of a line come in order of address, so that its instances can be counted. */
-static int compare_rows(const void *left, const void *right, void *data)
-{
-	const struct row *a = *(const struct row *const *)left, *b = *(const struct row *const *)right;
-	const struct grouping *grouping = data;
-
-	return compare_keys(grouping, &a->key, &b->key) ?:
-	       compare_u64(address_of(a), address_of(b));
+	return key->lock ? key->lock->identity.address : 0;
 }
 
 static int compare_rank(const void *left, const void *right, void *data)
@@ -85,11 +76,27 @@ static int compare_rank(const void *left, const void *right, void *data)
 	       compare_keys(grouping, &a->example->key, &b->example->key);
 }
 
+static int compare_addresses(const void *unused, const struct row_key *a, const struct row_key *b)
+{
+	return compare_u64(address_of(a), address_of(b));
+}
+
+static int compare_lines(const void *grouping, const struct row_key *a, const struct row_key *b)
+{
+	return compare_keys(grouping, a, b);
+}
+
+static u32 compared_key(const struct view *view)
+{
+	return view ? view->key & ~view->optional_key : 0;
+}
+
+/* The rows of a line keep their order. */
 static void sort_rows(const struct grouping *grouping, struct row_list rows)
 {
-	if (rows.count)
-		qsort_r(rows.items, rows.count, sizeof(const struct row *), compare_rows,
-			(void *)grouping);
+	sort_rows_by(rows, compared_key(grouping->view) | compared_key(grouping->within) |
+			   (grouping->stacks ? grouping->view->stack_key : 0) |
+			   (grouping->owner_sites ? LOCKCTL_KEY_OWNER : 0), compare_lines, grouping);
 }
 
 /* Takes the rows of one line off the front of the sorted @rest. */
@@ -124,7 +131,7 @@ static void fill_line(const struct grouping *grouping, struct row_list rows, str
 			continue;
 		line->types |= BIT_ULL(row->key.type);
 		line->several_objects |= have_different_objects(row->key.lock, rows.items[0]->key.lock);
-		line->instances += !i || address_of(row) != address_of(rows.items[i - 1]);
+		line->instances += !i || address_of(&row->key) != address_of(&rows.items[i - 1]->key);
 	}
 }
 
@@ -154,6 +161,8 @@ static void find_top_callers(const struct grouping *of_lines, struct row_list ro
 
 static void make_lines(const struct grouping *grouping, struct row_list rest, struct line_list *lines)
 {
+	/* So that a line's instances can be counted. */
+	sort_rows_by(rest, LOCKCTL_KEY_LOCK, compare_addresses, NULL);
 	sort_rows(grouping, rest);
 	while (rest.count) {
 		struct row_list rows = take_line(grouping, &rest);

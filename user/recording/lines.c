@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "recording/decompress.h"
 #include "recording/lines.h"
 #include "util/parse.h"
 
@@ -12,7 +14,7 @@
 
 static void refill(struct lines *lines)
 {
-	size_t got;
+	size_t room, got;
 
 	lines->end -= lines->start;
 	memmove(lines->buffer, lines->buffer + lines->start, lines->end);
@@ -21,25 +23,44 @@ static void refill(struct lines *lines)
 		lines->capacity *= 2;
 		lines->buffer = check_alloc(realloc(lines->buffer, lines->capacity));
 	}
-	got = fread(lines->buffer + lines->end, 1, lines->capacity - lines->end, lines->in);
+	room = lines->capacity - lines->end;
+	got = lines->decompressor ?
+	      decompressor_read(lines->decompressor, lines->buffer + lines->end, room, &lines->fault) :
+	      fread(lines->buffer + lines->end, 1, room, lines->in);
 	lines->end += got;
 	lines->segment_size += got;
+	lines->at_end = got < room;
 	if (ferror(lines->in))
-		lines->error = errno ?: EIO;
+		lines->fault = strerror(errno ?: EIO);
+}
+
+u64 max_segment_bytes(void)
+{
+	return min_u64((u64)MAX_SEGMENT_GIB << 30, (u64)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
 }
 
 void lines_init(struct lines *lines, FILE *in)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
 
-	*lines = (struct lines){ .in = in, .buffer = xzalloc(INITIAL_CAPACITY), .capacity = INITIAL_CAPACITY };
+	*lines = (struct lines){
+		.in = in, .buffer = xzalloc(INITIAL_CAPACITY), .capacity = INITIAL_CAPACITY,
+		.max_segment_size = max_segment_bytes(),
+	};
 	refill(lines);
+	lines->decompressor = decompressor_new(in, lines->buffer, lines->end);
+	if (lines->decompressor) {
+		lines->end = 0;
+		lines->segment_size = 0;
+		refill(lines);
+	}
 	if (lines->end >= mark && !memcmp(lines->buffer, BYTE_ORDER_MARK, mark))
 		lines->start = mark;
 }
 
 void lines_deinit(struct lines *lines)
 {
+	decompressor_free(lines->decompressor);
 	free(lines->buffer);
 }
 
@@ -59,14 +80,14 @@ void lines_expect_one_segment(struct lines *lines)
 static enum line_status take_line(struct lines *lines)
 {
 	lines->number++;
-	if (max_u64(lines->segment_size, lines->expected_size) > (u64)MAX_SEGMENT_GIB << 30)
+	if (max_u64(lines->segment_size, lines->expected_size) > lines->max_segment_size)
 		return LINE_TOO_FAR;
-	while (!lines->error) {
+	while (!lines->fault) {
 		const char *text = lines->buffer + lines->start;
 		size_t unread = lines->end - lines->start;
 		const char *newline = memchr(text, '\n', unread);
 
-		if (newline || feof(lines->in)) {
+		if (newline || lines->at_end) {
 			lines->text = text;
 			lines->length = newline ? (size_t)(newline - text) : unread;
 			lines->terminated = newline;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads an untrusted stream line by line. It never seeks, so pipes work. */
+/* Reads an untrusted stream line by line, decompressing it if need be. It never seeks, so pipes work. */
 #ifndef RECORDING_LINES_H
 #define RECORDING_LINES_H
 
@@ -13,29 +13,34 @@
  */
 #define MAX_LINE_MIB	64
 
-/*
- * All rows of a segment are distinct and stay in memory. This limit allows a few hundred million.
- * Later segments mostly add to existing rows.
- */
 #define MAX_SEGMENT_GIB	16
+
+/*
+ * All rows of a segment are distinct and stay in memory, where they take more than in the file. So
+ * it is also limited to half of the machine's. Later segments mostly add to existing rows.
+ */
+u64 max_segment_bytes(void);
 
 enum line_status {
 	LINE_READ,
 	LINE_NONE_LEFT,
 	LINE_TOO_LONG,
-	LINE_TOO_FAR,		/* the segment is over MAX_SEGMENT_GIB */
-	LINE_FAILED,		/* see error */
+	LINE_TOO_FAR,		/* the segment is over max_segment_bytes() */
+	LINE_FAILED,		/* see fault */
 };
 
 struct lines {
 	FILE *in;
+	struct decompressor *decompressor;	/* NULL for plain text */
 	char *buffer;
 	size_t capacity;
 	size_t start;		/* offset of the unconsumed bytes in the buffer */
 	size_t end;
 	u64 segment_size;	/* bytes read of the current segment */
 	u64 expected_size;	/* of the segment; 0 if it is not known */
-	int error;		/* an errno */
+	u64 max_segment_size;
+	bool at_end;		/* the buffer has all the rest */
+	const char *fault;	/* why the stream cannot be read, or NULL */
 
 	const char *text;	/* the current line, trimmed; not NUL-terminated */
 	size_t length;

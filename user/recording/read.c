@@ -48,9 +48,8 @@ static const struct {
 	{ MAGIC("\xfe\xff"), UTF_16 "'" },
 	{ MAGIC("{\0\"\0"), UTF_16 "LE'" },
 	{ MAGIC("\0{\0\""), UTF_16 "BE'" },
-	{ MAGIC("\x1f\x8b"), COMPRESSED("gzip") },
-	{ MAGIC("\xfd\x37zXZ"), COMPRESSED("xz") },
-	{ MAGIC("\x28\xb5\x2f\xfd"), COMPRESSED("zstd") },
+	{ MAGIC("BZh"), COMPRESSED("bzip2") },
+	{ MAGIC("\x04\x22\x4d\x18"), COMPRESSED("lz4") },
 };
 
 static int check_magic(const struct reader *reader, struct error *err)
@@ -111,13 +110,13 @@ static int next_line(struct reader *reader, struct error *err)
 	enum line_status status = lines_next(&reader->lines);
 
 	if (status == LINE_FAILED)
-		return fail(err, "cannot read %s: %s", reader->name, strerror(reader->lines.error));
+		return fail(err, "cannot read %s: %s", reader->name, reader->lines.fault);
 	if (status == LINE_TOO_LONG)
 		return fail(err, "%s is not a recording: line %zu is over %d MiB long; " MAKE_ONE,
 			    reader->name, reader->lines.number, MAX_LINE_MIB);
 	if (status == LINE_TOO_FAR)
-		return fail(err, "%s has a segment of over %d GiB, too large for a recording; record less",
-			    reader->name, MAX_SEGMENT_GIB);
+		return fail(err, "%s has a segment of over %llu MiB, and the limit is half of this machine's memory or %d GiB; record less",
+			    reader->name, reader->lines.max_segment_size >> 20, MAX_SEGMENT_GIB);
 	if (status == LINE_NONE_LEFT)
 		return 0;
 	if (has_too_many_values(&reader->lines))
@@ -311,6 +310,7 @@ int recording_read(struct recording *recording, FILE *in, const char *name, stru
 	int failed;
 
 	json_tokener_set_flags(reader.tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	name_memory_use(name);
 	lines_init(&reader.lines, in);
 	assembly_init(&reader.assembly, recording);
 	failed = check_magic(&reader, err) ?: read_header(&reader, &recording->origin, err) ?:

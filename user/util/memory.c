@@ -1,14 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "util/escape.h"
 #include "util/memory.h"
+
+static char memory_use[PATH_MAX];
+
+void name_memory_use(const char *name)
+{
+	char *safe __autofree = escape_for_terminal(name);
+
+	snprintf(memory_use, sizeof(memory_use), " for %s", safe);
+}
 
 void *check_alloc(void *pointer)
 {
 	if (!pointer) {
-		fputs("lockctl: out of memory\n", stderr);
+		fprintf(stderr, "lockctl: out of memory%s\n", memory_use);
 		exit(EXIT_FAILURE);
 	}
 	return pointer;

@@ -11,6 +11,9 @@
 /* Returns @pointer, or exits if it is NULL. */
 void *check_alloc(void *pointer) __attribute__((__returns_nonnull__));
 
+/* From now on, the message of that exit names this file. */
+void name_memory_use(const char *name);
+
 void *xzalloc(size_t size);
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) __printf(1, 2);
