@@ -123,6 +123,8 @@
  * @LOCKCTL_CMD_READ_WINDOW: closes the window, and dumps it in messages of
  *	&enum lockctl_window_attr. ENODATA: likewise. ESTALE: another window was opened
  *	during the dump.
+ * @LOCKCTL_CMD_DRAIN_OBJECTS: as DRAIN, but only of the descriptions of objects. The
+ *	other rows stay. ENODATA: START asked for none.
  *
  * The commands that need a capture fail with ENOENT without one.
  */
@@ -141,6 +143,7 @@ enum lockctl_cmd {
 	LOCKCTL_CMD_READ_MODULES,
 	LOCKCTL_CMD_OPEN_WINDOW,
 	LOCKCTL_CMD_READ_WINDOW,
+	LOCKCTL_CMD_DRAIN_OBJECTS,
 };
 
 /*
@@ -776,7 +779,6 @@ enum lockctl_status_attr {
 					 */
 	LOCKCTL_STATUS_HOOK_NS,		/* u64, what the hooks add to a lock and unlock */
 	LOCKCTL_STATUS_USED_ENTRIES,	/* u32, of ENTRIES: used by the fullest CPU now */
-	LOCKCTL_STATUS_MANY_OBJECTS,	/* flag: a CPU has used half of its room for objects */
 	__LOCKCTL_STATUS_COUNT,
 };
 

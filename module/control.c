@@ -11,7 +11,6 @@
 #include "control.h"
 #include "core/capture.h"
 #include "core/dispatch.h"
-#include "core/sleepers.h"
 #include "hold/holds.h"
 #include "hold/sched.h"
 #include "inject/trial.h"
@@ -387,9 +386,6 @@ static void publish(struct capture *capture)
 	/* A process forked meanwhile is on the task list, or else the fork probe sees our bit. */
 	smp_mb();
 	lc_target_add_descendants(&capture->target);
-	/* The fork probe counts threads only while a capture runs. */
-	if (lc_dispatch.running == capture->counted_bit)
-		lc_sleepers_recount();
 }
 
 int lc_capture_start(struct capture *capture)

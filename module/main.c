@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/rcupdate.h>
 
+#include "core/sleepers.h"
 #include "hold/holds.h"
 #include "lib/compat.h"
 #include "lib/stale_int3.h"
@@ -30,9 +31,12 @@ static int __init lockctl_init(void)
 	err = lc_unwinder_init();
 	if (err)
 		goto forget_hotplug;
-	err = lc_sessions_init();
+	err = lc_sleepers_create_workqueue();
 	if (err)
 		goto deinit_unwinder;
+	err = lc_sessions_init();
+	if (err)
+		goto destroy_workqueue;
 	lc_stale_int3_init();
 	err = lc_nl_register();
 	if (!err)
@@ -40,6 +44,8 @@ static int __init lockctl_init(void)
 
 	lc_stale_int3_deinit();
 	lc_sessions_deinit();
+destroy_workqueue:
+	lc_sleepers_destroy_workqueue();
 deinit_unwinder:
 	lc_unwinder_deinit();
 forget_hotplug:
@@ -54,6 +60,7 @@ static void __exit lockctl_exit(void)
 	lc_sessions_deinit();
 	lc_hooks_deinit();
 	lc_stale_int3_deinit();
+	lc_sleepers_destroy_workqueue();
 	lc_unwinder_deinit();
 	lc_events_hotplug_deinit();
 	/* For lc_table_reindex(). */

@@ -69,7 +69,8 @@ static bool has_same_class(const struct slab_lookup *old, unsigned long tag,
 {
 	u32 id = FIELD_GET(KIND_CLASS, old->kind);
 
-	return loc->tag_ptr && old->tag == tag && id != CLASS_NONE && id != CLASS_NO_ROOM &&
+	return loc->tag_ptr && old->tag == tag && old->filled_at == (u16)jiffies &&
+	       id != CLASS_NONE && id != CLASS_NO_ROOM &&
 	       lc_class_info(id)->offset == loc->offset && lc_class_info(id)->mmap_lock == mmap_lock;
 }
 
@@ -89,4 +90,5 @@ void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigne
 	if (!loc.cache || !has_same_class(lookup, tag, &loc, mmap_lock))
 		lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
 	lookup->tag = tag;
+	lookup->filled_at = jiffies;
 }

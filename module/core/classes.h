@@ -31,8 +31,9 @@ struct lock_class_info {
  * which changes the word at @tag_ptr, unless the new slab cache has the address of a destroyed
  * one. So an entry for a slab object is valid only for one jiffy and one set of captures.
  *
- * So is any entry for waits, whose refill samples a caller from which the tool infers the lock's type.
- * In a kmalloc cache, or in that of mm_struct, the memory can also be reused for another type of object.
+ * So is any entry for waits, whose refill may sample a caller, from which the tool infers the
+ * lock's type. In a kmalloc cache, or in that of mm_struct, the memory can also be reused for
+ * another type of object.
  */
 struct slab_lookup {
 	unsigned long lock;
@@ -40,6 +41,7 @@ struct slab_lookup {
 	unsigned long tag;
 	bool lasts_one_tick;
 	bool may_change_type;
+	u16 filled_at;			/* in jiffies: @tag is a sum, and two caches could share it */
 	u32 kind;			/* the class ID, as KIND_CLASS */
 };
 

@@ -193,7 +193,7 @@ void lc_rows_insert_marker(struct rows *rows, const struct row_key *key)
 	union any_sums *sums = table_is_half_full(&buffer->table) ? NULL :
 			       insert(rows, (const u64 *)key, &buffer);
 
-	/* Rows with no count are not drained. */
+	/* Without a count it would not be drained. */
 	if (sums)
 		set_first_ns(&sums->waits)->count = 1;
 }

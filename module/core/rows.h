@@ -48,6 +48,9 @@ struct longest_wait {
 	char comm[LOCKCTL_COMM_LEN];
 } __packed __aligned(4);
 
+/* A value of row_sums.caller_sample, and no stack ID: there was no room for the stack. */
+#define NO_CALLER_SAMPLE	1
+
 struct row_sums {
 	u64 count;
 	u64 failed;
@@ -58,7 +61,7 @@ struct row_sums {
 	u64 first_ns;			/* when the row was made; 0 in a catch-all */
 	struct longest_wait longest;
 	u32 object;			/* see core/objects.h */
-	u32 caller_sample;		/* a stack ID or 0, with rows.has_caller_samples */
+	u32 caller_sample;		/* with rows.has_caller_samples: a stack ID, or 0 at first */
 };
 
 /* The measurement of one wait. */
@@ -170,7 +173,7 @@ bool lc_rows_mark_seen(struct rows *rows, const struct row_key *key);
 
 static inline bool row_has_caller_sample(const struct rows *rows, const struct row *row)
 {
-	return rows->has_caller_samples && row->key && row->sums->waits.caller_sample;
+	return rows->has_caller_samples && row->key && row->sums->waits.caller_sample > NO_CALLER_SAMPLE;
 }
 
 static inline u32 rows_capacity(const struct rows *rows)

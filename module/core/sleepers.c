@@ -34,7 +34,7 @@ unsigned int lc_sleeper_home_shift __read_mostly;
 
 static struct sleeper_bucket *tables[MAX_TABLES] __read_mostly;
 static unsigned int nr_tables __read_mostly;
-static atomic_long_t forks_until_recount __cacheline_aligned_in_smp;
+static atomic_long_t threads_until_recount __cacheline_aligned_in_smp;
 
 static unsigned int nr_homes(void)
 {
@@ -103,34 +103,42 @@ static void grow(struct work_struct *unused)
 	long threads, room;
 
 	do {
-		atomic_long_set(&forks_until_recount, 0);
+		atomic_long_set(&threads_until_recount, 0);
 		threads = count_threads();
 		while ((nr_tables < MIN_TABLES || threads > threads_that_fit()) && add_table())
 			;
 		room = max(threads_that_fit() - threads, 0L) + threads_that_fit() / RECOUNT_FRACTION;
 		cond_resched();
-	} while (atomic_long_add_return(room, &forks_until_recount) <= 0);
+	} while (atomic_long_add_return(room, &threads_until_recount) <= 0);
 }
 
 static DECLARE_WORK(grow_work, grow);
 
-/* A worker of normal priority would queue behind the new threads. */
+static struct workqueue_struct *workqueue;
+
+/* The worker must not queue behind the new threads, or behind a real-time task that makes them. */
+int __init lc_sleepers_create_workqueue(void)
+{
+	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return workqueue ? 0 : -ENOMEM;
+}
+
+void lc_sleepers_destroy_workqueue(void)
+{
+	destroy_workqueue(workqueue);
+}
+
 static void queue_grow_work(struct irq_work *unused)
 {
-	queue_work(system_highpri_wq, &grow_work);
+	queue_work(workqueue, &grow_work);
 }
 
 static DEFINE_IRQ_WORK(grow_irq_work, queue_grow_work);
 
-void lc_sleepers_recount(void)
+void lc_sleepers_count_thread(void)
 {
-	irq_work_queue(&grow_irq_work);
-}
-
-void lc_sleepers_count_fork(void)
-{
-	if (atomic_long_dec_and_test(&forks_until_recount))
-		lc_sleepers_recount();
+	if (atomic_long_dec_and_test(&threads_until_recount))
+		irq_work_queue(&grow_irq_work);
 }
 
 int lc_sleepers_init(void)

@@ -34,6 +34,10 @@ static __always_inline struct sleeper_home *sleeper_home_of(const struct task_st
 	return &lc_sleeper_homes[(unsigned long)task * GOLDEN_RATIO_64 >> lc_sleeper_home_shift];
 }
 
+/* At module load and unload. */
+int lc_sleepers_create_workqueue(void);
+void lc_sleepers_destroy_workqueue(void);
+
 /* These sleep. No probe may be running during the first two. */
 int lc_sleepers_init(void);
 void lc_sleepers_deinit(void);
@@ -42,9 +46,8 @@ void lc_sleepers_for_each(void (*fn)(struct open_wait *wait, void *arg), void *a
 /* Of the homes and the tables that even the fewest threads get. */
 size_t lc_sleepers_bytes(void);
 
-/* Call the first for each new thread, and the second if some were missed. Any context. */
-void lc_sleepers_count_fork(void);
-void lc_sleepers_recount(void);
+/* Any context. */
+void lc_sleepers_count_thread(void);
 
 /* These four act on the current task's waits. Task context, preemption off. */
 struct open_wait *lc_sleeper_find(unsigned long lock, bool hooked);

@@ -9,12 +9,12 @@
 
 static const char *const names[NR_TRACEPOINTS] = {
 	[TP_FORK] = "sched_process_fork",
+	[TP_WAKEUP_NEW] = "sched_wakeup_new",
 	[TP_CONTENTION_END] = "contention_end",
 	[TP_CONTENTION_BEGIN] = "contention_begin",
 	[TP_CONTENDED_RELEASE] = "contended_release",
 	[TP_SWITCH] = "sched_switch",
 	[TP_WAKING] = "sched_waking",
-	[TP_WAKEUP_NEW] = "sched_wakeup_new",
 	[TP_SOFTIRQ_EXIT] = "softirq_exit",
 	[TP_SOFTIRQ_ENTRY] = "softirq_entry",
 	[TP_CGROUP_ATTACH] = "cgroup_attach_task",

@@ -289,6 +289,15 @@ static int drain(struct sk_buff *skb, struct netlink_callback *cb, struct captur
 	return err;
 }
 
+static int drain_objects(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
+{
+	if (!capture->objects)
+		return lc_nl_error(cb->extack, NULL, -ENODATA, "the capture has no objects");
+	if (!cb->args[DUMP_PARTS])
+		lc_drain_begin_objects(capture);
+	return put_rows(skb, cb, capture, &capture->objects->rows, lc_nl_put_object);
+}
+
 static int put_counters(struct sk_buff *skb, struct netlink_callback *cb, struct capture *capture)
 {
 	struct counters *counters = capture_counters(capture);
@@ -333,8 +342,8 @@ static int put_window(struct sk_buff *skb, struct netlink_callback *cb, struct t
 }
 
 /*
- * DRAIN, READ_WINDOW and READ_COUNTERS. The first part does the work of a .start callback, which
- * has no extack on 6.1.
+ * DRAIN, DRAIN_OBJECTS, READ_WINDOW and READ_COUNTERS. The first part does the work of a .start
+ * callback, which has no extack on 6.1.
  */
 static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
@@ -349,6 +358,8 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 		return -ENOENT;
 	if (request->cmd == LOCKCTL_CMD_DRAIN)
 		err = drain(skb, cb, lc_session_capture(session));
+	else if (request->cmd == LOCKCTL_CMD_DRAIN_OBJECTS)
+		err = drain_objects(skb, cb, lc_session_capture(session));
 	else if (request->cmd == LOCKCTL_CMD_READ_WINDOW)
 		err = put_window(skb, cb, lc_session_capture(session)->trace);
 	else
@@ -421,6 +432,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = LOCKCTL_CMD_READ_MODULES, .dumpit = read_modules },
 	{ .cmd = LOCKCTL_CMD_OPEN_WINDOW, .doit = control },
 	{ .cmd = LOCKCTL_CMD_READ_WINDOW, .dumpit = dump },
+	{ .cmd = LOCKCTL_CMD_DRAIN_OBJECTS, .dumpit = dump },
 };
 
 static struct genl_family family __ro_after_init = {

@@ -158,12 +158,6 @@ static int put_blocked(struct sk_buff *skb, const struct blocked *blocked)
 	return err;
 }
 
-static bool has_many_objects(const struct capture *capture)
-{
-	return capture->objects &&
-	       lc_rows_used(&capture->objects->rows) > rows_capacity(&capture->objects->rows) / 2;
-}
-
 int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 {
 	u64 untimed[__LOCKCTL_UNTIMED_COUNT];
@@ -180,7 +174,6 @@ int lc_nl_put_status(struct sk_buff *skb, const struct capture *capture)
 	      nla_put_u32(skb, LOCKCTL_STATUS_ENTRIES, rows_capacity(&capture->rows)) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_PEAK_ENTRIES, capture->rows.peak) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_USED_ENTRIES, lc_rows_used(&capture->rows)) ?:
-	      lc_nl_put_flag_if(skb, LOCKCTL_STATUS_MANY_OBJECTS, has_many_objects(capture)) ?:
 	      nla_put_u32(skb, LOCKCTL_STATUS_DOUBTS, lc_capture_warnings(capture)) ?:
 	      nla_put(skb, LOCKCTL_STATUS_UNTIMED, sizeof(untimed), untimed) ?:
 	      nla_put(skb, LOCKCTL_STATUS_HOOK_ERRORS, sizeof(capture->hook_errors),

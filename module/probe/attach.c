@@ -34,14 +34,19 @@ static void probe_fork(void *unused, struct task_struct *parent, struct task_str
 	preempt_disable_notrace();
 	for_each_capture_index(i, dispatch_present())
 		lc_target_follow_fork(&lc_dispatch.captures[i]->target, parent, child);
-	if (dispatch_running())
-		lc_sleepers_count_fork();
 	preempt_enable_notrace();
+}
+
+/* Unlike the above, it sees io_uring's threads too. Runs under the run queue's lock. */
+static void probe_new_thread(void *unused, struct task_struct *task)
+{
+	lc_sleepers_count_thread();
 }
 
 /* Attached in this order and detached in reverse, so each begin that we see has its end. */
 static void *const probes[NR_REQUIRED_TRACEPOINTS] = {
 	[TP_FORK] = probe_fork,
+	[TP_WAKEUP_NEW] = probe_new_thread,
 	[TP_CONTENTION_END] = COMPAT_PREEMPTIBLE_PROBES ? probe_end_preemptible : lc_probe_end,
 	[TP_CONTENTION_BEGIN] = COMPAT_PREEMPTIBLE_PROBES ? probe_begin_preemptible :
 							    lc_probe_begin,
@@ -51,6 +56,7 @@ static void *const probes[NR_REQUIRED_TRACEPOINTS] = {
 static void __maybe_unused check_prototypes(void)
 {
 	check_trace_callback_type_sched_process_fork(probe_fork);
+	check_trace_callback_type_sched_wakeup_new(probe_new_thread);
 	check_trace_callback_type_contention_end(lc_probe_end);
 	check_trace_callback_type_contention_begin(lc_probe_begin);
 }

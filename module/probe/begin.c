@@ -118,7 +118,7 @@ static noinline bool passes_all_filters(struct probe_context *context, const str
 }
 
 /*
- * A sleeping wait does not insert a row, since it may wake on another CPU and leave the row
+ * Here a sleeping wait inserts no row, since it may wake on another CPU and leave the row
  * empty. If the table is full, the wait can cache the catch-all.
  */
 static noinline struct row_sums *insert_row(struct open_wait *wait, struct capture *capture)

@@ -79,11 +79,26 @@ static bool send_ipis(struct drain_sync *sync)
 	return sent;
 }
 
+static void wait_for_writers(const struct capture *capture)
+{
+	struct drain_sync sync = { .capture = capture };
+	unsigned int cpu;
+
+	if (!capture->running)
+		return;
+	init_completion(&sync.done);
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(capture->drain, cpu)->may_write =
+			lc_rows_are_pending(&capture->rows, cpu) ||
+			lc_rows_are_pending(&capture->samples, cpu) ||
+			(capture->objects && lc_rows_are_pending(&capture->objects->rows, cpu));
+	while (send_ipis(&sync))
+		cond_resched();
+}
+
 void lc_drain_begin(struct capture *capture)
 {
 	bool resumes = capture->rows.draining || capture->samples.draining;
-	struct drain_sync sync = { .capture = capture };
-	unsigned int cpu;
 
 	might_sleep();
 
@@ -101,15 +116,13 @@ void lc_drain_begin(struct capture *capture)
 	if (!resumes)
 		capture->dumped_ns = lc_capture_elapsed_ns(capture);
 	preempt_enable();
-	if (!capture->running)
-		return;
+	wait_for_writers(capture);
+}
 
-	init_completion(&sync.done);
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(capture->drain, cpu)->may_write =
-			lc_rows_are_pending(&capture->rows, cpu) ||
-			lc_rows_are_pending(&capture->samples, cpu) ||
-			(capture->objects && lc_rows_are_pending(&capture->objects->rows, cpu));
-	while (send_ipis(&sync))
-		cond_resched();
+void lc_drain_begin_objects(struct capture *capture)
+{
+	might_sleep();
+
+	lc_rows_flip(&capture->objects->rows);
+	wait_for_writers(capture);
 }

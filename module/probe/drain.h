@@ -20,4 +20,7 @@ struct drain_cpu {
  */
 void lc_drain_begin(struct capture *capture);
 
+/* The same for the objects alone, which the capture must have. */
+void lc_drain_begin_objects(struct capture *capture);
+
 #endif

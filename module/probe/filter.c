@@ -86,11 +86,8 @@ static unsigned long select_wait(struct probe_context *context, struct open_wait
 }
 
 /* An object in a kmalloc cache can change its type, so its callers are sampled again now and then. */
-static bool may_resample(struct probe_context *context, struct capture *capture,
-			 const struct slab_lookup *lookup)
+static bool may_resample(struct probe_context *context)
 {
-	if (!lookup->may_change_type || rows_are_half_full(&capture->rows))
-		return false;
 	if (context->resampled_at != jiffies) {
 		context->resampled_at = jiffies;
 		context->resamples = 0;
@@ -100,7 +97,7 @@ static bool may_resample(struct probe_context *context, struct capture *capture,
 
 /* Captures that are not keyed by stack need a sample of the caller, for each row, to name its lock. */
 static void sample_caller(struct probe_context *context, struct capture *capture,
-			  const struct open_wait *wait, const struct slab_lookup *lookup)
+			  const struct open_wait *wait, bool resamples)
 {
 	struct row_sums *sums = NULL;
 	bool is_first;
@@ -114,11 +111,11 @@ static void sample_caller(struct probe_context *context, struct capture *capture
 	} else {
 		is_first = lc_account_is_first_wait(capture, wait);
 	}
-	if (!is_first && !may_resample(context, capture, lookup))
+	if (!is_first && (!resamples || rows_are_half_full(&capture->rows)))
 		return;
 	stack = stacks_intern(&capture->stacks, &context->trace, wait_type(wait));
 	if (sums && is_first)
-		sums->caller_sample = stack;
+		sums->caller_sample = stack ?: NO_CALLER_SAMPLE;
 	else if (!sums || stack != sums->caller_sample)
 		lc_account_caller_sample(capture, wait, stack);
 }
@@ -127,14 +124,16 @@ void lc_classify_uncached(struct probe_context *context, struct open_wait *wait,
 			  unsigned long captures)
 {
 	struct slab_lookup *lookup = slab_lookup_slot(context->slab_lookups, wait->lock);
+	bool resamples;
 	unsigned int i;
 
 	lc_slab_lookup_fill(lookup, wait->lock, captures);
+	resamples = lookup->may_change_type && may_resample(context);
 	wait->kind |= lookup->kind;
 	context->trace.wanted = 0;
 	for_each_capture_index(i, captures)
 		if (!(lc_dispatch.captures[i]->key & LOCKCTL_KEY_STACK))
-			sample_caller(context, lc_dispatch.captures[i], wait, lookup);
+			sample_caller(context, lc_dispatch.captures[i], wait, resamples);
 }
 
 unsigned long lc_filter_wait(struct probe_context *context, struct open_wait *wait,

@@ -3,7 +3,8 @@
  * Times waits of zero length. Needs a kernel that exports the tracepoints, such as 6.12.
  *
  * Write "FLAGS LOCKS BATCHES PAUSE_MS" to /sys/kernel/debug/lockctl_bench: the tracepoint
- * flags of a lock type or an enum real_call, and how many locks to take in turn. Then reading it gives
+ * flags of a lock type or an enum real_call, and how many locks to take in turn. They are variables,
+ * or with IN_INODES added to FLAGS the i_lock of so many inodes. Then reading it gives
  * "WAITS PAIRS ENDS BUSY". Those are nanoseconds: in begins and ends together, in ends alone,
  * and of all CPUs from the first wait to the last, which includes what a tool does in the pauses.
  * ENDS is of a tenth as many waits that come afterwards. lockctl_bench_busy is the CPUs' total.
@@ -39,7 +40,11 @@ enum real_call {
 	FREE_RWSEM,
 };
 
+#define IN_INODES	1000
+
 static u32 bench_locks[MAX_LOCKS];
+static struct dentry *files[MAX_LOCKS];
+static void *locks[MAX_LOCKS];
 
 struct order {
 	unsigned int flags;
@@ -56,7 +61,7 @@ static struct {
 	u64 busy_ns;
 } result;
 
-static struct dentry *control_file, *busy_file;
+static struct dentry *control_file, *busy_file, *inodes_directory;
 
 static noinline void take_free_locks(enum real_call call)
 {
@@ -129,7 +134,7 @@ static noinline u64 time_batch(struct order *order, bool ends_alone, unsigned in
 		local_irq_disable();
 	start = ktime_get_ns();
 	for (i = 0; i < WAITS_PER_BATCH; i++) {
-		void *lock = &bench_locks[order->next_lock++ % order->locks];
+		void *lock = locks[order->next_lock++ % order->locks];
 
 		if (order->flags >= FIRST_WAITER)
 			call_once(order->flags);
@@ -166,6 +171,26 @@ static u64 time_batches(struct order *order, bool ends_alone, unsigned int batch
 	return ns;
 }
 
+static int choose_locks(struct order *order)
+{
+	char name[16];
+	unsigned int i;
+
+	for (i = 0; i < order->locks; i++) {
+		locks[i] = &bench_locks[i];
+		if (order->flags < IN_INODES)
+			continue;
+		snprintf(name, sizeof(name), "%u", i);
+		if (IS_ERR_OR_NULL(files[i]))
+			files[i] = debugfs_create_dir(name, inodes_directory);
+		if (IS_ERR(files[i]))
+			return PTR_ERR(files[i]);
+		locks[i] = &d_inode(files[i])->i_lock;
+	}
+	order->flags %= IN_INODES;
+	return 0;
+}
+
 static ssize_t write_order(struct file *file, const char __user *data, size_t size, loff_t *pos)
 {
 	struct order order = {};
@@ -177,6 +202,8 @@ static ssize_t write_order(struct file *file, const char __user *data, size_t si
 	if (sscanf(text, "%u %u %u %u", &order.flags, &order.locks, &order.batches,
 		   &order.pause_ms) != 4 || !order.locks || order.locks > MAX_LOCKS)
 		return -EINVAL;
+	if (choose_locks(&order))
+		return -ENOMEM;
 	before = busy_ns();
 	result.waits = (u64)order.batches * WAITS_PER_BATCH;
 	result.pairs_ns = time_batches(&order, false, order.batches);
@@ -214,6 +241,7 @@ static int __init bench_init(void)
 		pr_err(KBUILD_MODNAME ": idle time is not accounted without NO_HZ\n");
 		return -EOPNOTSUPP;
 	}
+	inodes_directory = debugfs_create_dir(KBUILD_MODNAME "_inodes", NULL);
 	control_file = debugfs_create_file(KBUILD_MODNAME, 0600, NULL, NULL, &control_operations);
 	busy_file = debugfs_create_file_unsafe(KBUILD_MODNAME "_busy", 0400, NULL, NULL,
 					       &busy_operations);
@@ -224,6 +252,7 @@ static void __exit bench_exit(void)
 {
 	debugfs_remove(busy_file);
 	debugfs_remove(control_file);
+	debugfs_remove(inodes_directory);
 }
 
 module_init(bench_init);

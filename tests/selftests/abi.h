@@ -9,7 +9,8 @@
 static inline struct nlmsghdr *request_for(struct client *client, enum lockctl_cmd command)
 {
 	bool is_dump = command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS ||
-		       command == LOCKCTL_CMD_READ_MODULES || command == LOCKCTL_CMD_READ_WINDOW;
+		       command == LOCKCTL_CMD_READ_MODULES || command == LOCKCTL_CMD_READ_WINDOW ||
+		       command == LOCKCTL_CMD_DRAIN_OBJECTS;
 
 	return is_dump ? client_dump_request(client, command) : client_request(client, command);
 }

@@ -117,7 +117,7 @@ TEST(captures_share_one_delay_and_all_are_told)
 	EXPECT_HAS(told.err, "other captures slowed the kernel with 1 delay");
 }
 
-#define STALLS		3
+#define STALLS		4
 #define STALL_US	(LOCKCTL_LEASE_MS * 1300)
 #define REQUESTS	400
 

@@ -130,6 +130,7 @@ ABI_TEST(commands_out_of_order)
 	EXPECT_EQ(0, ask(&self->client, LOCKCTL_CMD_START));
 	EXPECT_EQ(-ENODATA, ask(&self->client, LOCKCTL_CMD_OPEN_WINDOW));
 	EXPECT_EQ(-ENODATA, ask(&self->client, LOCKCTL_CMD_READ_WINDOW));
+	EXPECT_EQ(-ENODATA, ask(&self->client, LOCKCTL_CMD_DRAIN_OBJECTS));
 	EXPECT_EQ(-EEXIST, ask(&self->client, LOCKCTL_CMD_START));
 	EXPECT_EQ(0, ask(&self->client, LOCKCTL_CMD_STOP));
 	EXPECT_EQ(-EALREADY, ask(&self->client, LOCKCTL_CMD_STOP));

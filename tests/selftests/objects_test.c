@@ -122,6 +122,24 @@ TEST(two_directories_and_a_pipe)
 	EXPECT_LE(1, waits_in(report, "pipe:[%lu]", stat_of(ends[0]).st_ino));
 }
 
+/* With so many locks the rows stay in the module until the end, when the mount has gone. */
+TEST(path_is_kept_while_its_row_is_not_drained)
+{
+	struct json_object *report;
+	struct job job;
+	int file;
+
+	private_tmpfs("/tmp/objects");
+	file = new_file("/tmp/objects/file");
+	job = capture_begin("-l -p %d", getpid());
+	fixture("sweep 200");
+	fire("i_lock", file);
+	sleep(1);
+	ASSERT_EQ(0, umount2("/tmp/objects", MNT_DETACH));
+	report = capture_end(job);
+	EXPECT_EQ(1, waits_in(report, "/tmp/objects/file"));
+}
+
 /* Too deep for the module's buffer. */
 static int new_deep_directory(void)
 {

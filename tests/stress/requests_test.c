@@ -12,7 +12,7 @@
 #define SHARED_REQUESTS	2000
 #define ADDRESSES	4000
 #define NR_SOCKETS	4
-#define LAST_COMMAND	LOCKCTL_CMD_READ_WINDOW
+#define LAST_COMMAND	LOCKCTL_CMD_DRAIN_OBJECTS
 #define REPLY_SIZE	(64 << 10)
 
 /* The errors that the ABI has. netlink itself says EOPNOTSUPP to a wrong command. */
@@ -33,7 +33,8 @@ struct score {
 static bool is_dump(enum lockctl_cmd command)
 {
 	return command == LOCKCTL_CMD_DRAIN || command == LOCKCTL_CMD_READ_COUNTERS ||
-	       command == LOCKCTL_CMD_READ_MODULES || command == LOCKCTL_CMD_READ_WINDOW;
+	       command == LOCKCTL_CMD_READ_MODULES || command == LOCKCTL_CMD_READ_WINDOW ||
+	       command == LOCKCTL_CMD_DRAIN_OBJECTS;
 }
 
 static enum lockctl_cmd any_command(void)

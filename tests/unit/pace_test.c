@@ -42,11 +42,9 @@ UNIT(period_follows_the_fullest_table)
 }
 
 /* Returns the time from this check to the next, or 0 if the rows have to be drained. */
-static u64 check_at(struct pace *pace, u64 ns, u64 used, bool many_objects)
+static u64 check_at(struct pace *pace, u64 ns, u64 used)
 {
-	const struct drain_status status = {
-		ns, pace->drained_ns, { 1000 }, .used_rows = used, .many_objects = many_objects,
-	};
+	const struct drain_status status = { ns, pace->drained_ns, { 1000 }, .used_rows = used };
 
 	return pace_leave_rows(pace, &status) ? pace_next(pace, ORIGIN + ns, 0) - ORIGIN - ns : 0;
 }
@@ -56,12 +54,11 @@ UNIT(steady_rows_are_left_in_the_module_for_a_while)
 	struct pace pace = {};
 
 	start(&pace);
-	EXPECT_EQ(0, check_at(&pace, 100 * MS, 10, false));
-	EXPECT_EQ(40 * MS, check_at(&pace, 240 * MS, 600, false));
-	EXPECT_EQ(80 * MS, check_at(&pace, 280 * MS, 600, false));
-	EXPECT_EQ(0, check_at(&pace, 360 * MS, 600, true));
-	EXPECT_EQ(160 * MS, check_at(&pace, 9000 * MS, 600, false));
-	EXPECT_EQ(0, check_at(&pace, 10000 * MS, 600, false));
+	EXPECT_EQ(0, check_at(&pace, 100 * MS, 10));
+	EXPECT_EQ(40 * MS, check_at(&pace, 240 * MS, 600));
+	EXPECT_EQ(80 * MS, check_at(&pace, 280 * MS, 600));
+	EXPECT_EQ(100 * MS, check_at(&pace, 9000 * MS, 600));
+	EXPECT_EQ(0, check_at(&pace, 10000 * MS, 600));
 }
 
 UNIT(rows_that_keep_coming_are_drained_in_time)
@@ -73,7 +70,7 @@ UNIT(rows_that_keep_coming_are_drained_in_time)
 		start(&pace);
 		do {
 			ns += period_ns ?: 16 * MS + 64 * NSEC_PER_SEC / per_second;
-			period_ns = check_at(&pace, ns, ns * per_second / NSEC_PER_SEC, false);
+			period_ns = check_at(&pace, ns, ns * per_second / NSEC_PER_SEC);
 		} while (period_ns);
 		EXPECT_GT(820, ns * per_second / NSEC_PER_SEC);
 	}

@@ -203,7 +203,6 @@ static int read_drain_status(const struct nlmsghdr *message, void *data)
 	status->rows.entries = attr_number(attrs[LOCKCTL_STATUS_ENTRIES]);
 	status->rows.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_ENTRIES]);
 	status->used_rows = attr_number(attrs[LOCKCTL_STATUS_USED_ENTRIES]);
-	status->many_objects = attrs[LOCKCTL_STATUS_MANY_OBJECTS];
 	status->samples.entries = attr_number(attrs[LOCKCTL_STATUS_SAMPLE_ENTRIES]);
 	status->samples.peak = attr_number(attrs[LOCKCTL_STATUS_PEAK_SAMPLE_ENTRIES]);
 	status->holds.entries = attr_number(attrs[LOCKCTL_STATUS_HOLD_ENTRIES]);

@@ -135,7 +135,6 @@ struct drain_status {
 	struct table_use samples;
 	struct table_use holds;
 	u64 used_rows;		/* how many the fullest CPU holds now */
-	bool many_objects;
 };
 
 int capture_get_drain_status(struct client *client, struct drain_status *status);
@@ -167,6 +166,9 @@ int capture_fetch_rows(struct client *client, struct drained *drained);
  */
 void capture_add_rows(struct drained *drained, struct ksyms *ksyms, struct recording *recording,
 		      u32 slice);
+
+/* Drain only the descriptions of objects, whose paths depend on the mounts of the moment. */
+int capture_drain_objects(struct client *client, struct objects *objects);
 
 /* capture_fetch_rows() and capture_add_rows(), into a new @drained. */
 int capture_drain(struct client *client, struct ksyms *ksyms, struct recording *recording, u32 slice,

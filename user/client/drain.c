@@ -270,6 +270,21 @@ void capture_add_rows(struct drained *drained, struct ksyms *ksyms, struct recor
 		capture_slice_at(recording, drained->status.dumped_ns);
 }
 
+int capture_drain_objects(struct client *client, struct objects *objects)
+{
+	struct row_messages messages __cleanup(row_messages_deinit) = {};
+	int ret = client_send(client, client_dump_request(client, LOCKCTL_CMD_DRAIN_OBJECTS), keep_message, &messages);
+
+	objects_next_drain(objects);
+	for (size_t i = 0; i < messages.count; i++) {
+		const struct nlattr *attrs[__LOCKCTL_ROW_COUNT];
+
+		attrs_of_message(messages.items[i], attrs, ARRAY_SIZE(attrs));
+		objects_read(objects, attrs);
+	}
+	return ret;
+}
+
 int capture_drain(struct client *client, struct ksyms *ksyms, struct recording *recording, u32 slice,
 		  struct drained *drained)
 {

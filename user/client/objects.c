@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "client/objects.h"
+#include "util/clock.h"
 #include "util/file.h"
 
 /* A wait whose object was followed by more than this many others may find it forgotten. */
@@ -51,20 +52,19 @@ void objects_close(struct objects *objects)
 	*objects = (struct objects){};
 }
 
-bool objects_mounts_have_changed(struct objects *objects)
+bool objects_will_forget(const struct objects *objects)
 {
-	/* The kernel reports each change only once. */
-	if (objects->mountinfo && poll(&(struct pollfd){ fileno(objects->mountinfo), POLLPRI }, 1, 0))
-		objects->mounts_changed = true;
-	return objects->mounts_changed;
+	return objects->recent.count >= MAX_RECENT;
 }
 
 void objects_next_drain(struct objects *objects)
 {
+	struct pollfd change = { objects->mountinfo ? fileno(objects->mountinfo) : -1, POLLPRI };
+
 	if (objects->mountinfo)
-		mount_history_add(&objects->mounts, objects_mounts_have_changed(objects) ? read_mountinfo(objects) : NULL);
-	objects->mounts_changed = false;
-	if (objects->recent.count < MAX_RECENT)
+		mount_history_add(&objects->mounts, poll(&change, 1, 0) ? read_mountinfo(objects) : NULL);
+	objects->drained_ns = monotonic_ns();
+	if (!objects_will_forget(objects))
 		return;
 	forget(&objects->earlier);
 	objects->earlier = objects->recent;

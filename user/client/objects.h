@@ -11,7 +11,7 @@
 /* Closed when zeroed. */
 struct objects {
 	FILE *mountinfo;	/* to poll for changes; NULL if it cannot be opened */
-	bool mounts_changed;	/* since the last drain */
+	u64 drained_ns;		/* monotonic_ns() at the last drain */
 	struct mount_history mounts;
 	struct set recent;	/* when this has too many, it replaces the next */
 	struct set earlier;
@@ -21,8 +21,8 @@ struct objects {
 void objects_open(struct objects *objects);
 void objects_close(struct objects *objects);
 
-/* Since the last drain. Paths are found in the mounts at the drains, so another is then due. */
-bool objects_mounts_have_changed(struct objects *objects);
+/* At the next drain. That must then include the rows, which may refer to those objects. */
+bool objects_will_forget(const struct objects *objects);
 
 /* Call this after each drain, before its messages are passed to the next two. */
 void objects_next_drain(struct objects *objects);

@@ -22,6 +22,9 @@
 /* Rows are delivered in batches of this size, so that a long interval does not pile them up. */
 #define BATCH_ROWS		4096
 
+/* Between drains of the objects alone. It is a little under the longest time between checks. */
+#define OBJECTS_PERIOD_NS	(200 * NSEC_PER_MSEC)
+
 int measure_without_samples(struct measurement *measurement, struct error *err)
 {
 	if (measurement->config->sampling.use != SAMPLES_IF_POSSIBLE)
@@ -320,21 +323,25 @@ static int finish_interval(struct measurement *measurement, struct recording *re
 	return end_interval(measurement, recording, status.dumped_ns, err);
 }
 
-/* Stacks and cgroups must be named while their code or directory exists. */
+/*
+ * Stacks and cgroups must be named while their code or directory exists. With any further part of
+ * the key, a table that is half full takes no more samples of callers.
+ */
 static bool needs_rows_early(const struct measurement *measurement)
 {
 	const struct measure_config *config = measurement->config;
 
-	return config->capture.key & ~(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS | LOCKCTL_KEY_TASK | LOCKCTL_KEY_LENGTH) ||
+	return config->capture.key & ~(LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS) || config->capture.min_wait_ns ||
 	       config->sampling.use || config->holds || config->interval_ns || measurement->recorder ||
-	       measurement->on_rows;
+	       measurement->on_rows || objects_will_forget(&measurement->objects);
 }
 
 static int drain_if_needed(struct measurement *measurement, struct recording *recording, struct error *err)
 {
+	struct objects *objects = &measurement->objects;
 	struct drain_status status;
 
-	if (needs_rows_early(measurement) || objects_mounts_have_changed(&measurement->objects))
+	if (needs_rows_early(measurement))
 		return drain(measurement, recording, err);
 	if (capture_get_drain_status(&measurement->client, &status))
 		return fail_request(&measurement->client, "read", err);
@@ -342,6 +349,9 @@ static int drain_if_needed(struct measurement *measurement, struct recording *re
 		return drain(measurement, recording, err);
 	drain_thread_postpone(&measurement->drainer, &measurement->pace);
 	ksyms_update(&measurement->ksyms);
+	if (measurement->config->capture.objects && monotonic_ns() - objects->drained_ns >= OBJECTS_PERIOD_NS &&
+	    capture_drain_objects(&measurement->client, objects))
+		return fail_request(&measurement->client, "read", err);
 	return 0;
 }
 

@@ -79,7 +79,7 @@ bool pace_leave_rows(struct pace *pace, const struct drain_status *status)
 
 	if (status->dumped_ns != pace->drained_ns || used < MIN_ROWS_TO_LEAVE ||
 	    used > entries * MAX_LEFT_PERCENT / 100 ||
-	    status->elapsed_ns - pace->drained_ns >= (status->many_objects ? MAX_PERIOD_NS : MAX_LEFT_NS))
+	    status->elapsed_ns - pace->drained_ns >= MAX_LEFT_NS)
 		return false;
 	/* At the present rate, a period fills only that part of the room that is left. */
 	if (used > pace->left_rows)
@@ -88,7 +88,8 @@ bool pace_leave_rows(struct pace *pace, const struct drain_status *status)
 							 used - pace->left_rows));
 	if (period_ns < MIN_PERIOD_NS)
 		return false;
-	pace->period_ns = min_u64(period_ns, pace->max_period_ns);
+	/* The less room there is for a burst, the sooner it has to be noticed. */
+	pace->period_ns = min_u64(period_ns, scale_u64(pace->max_period_ns, entries - used, entries));
 	pace->checked_ns = status->elapsed_ns;
 	pace->left_rows = used;
 	return true;
