@@ -8,8 +8,8 @@
 
 enum { SPINLOCK = 1, MUTEX = 32 };
 
-#define KERNEL_CODE	__attribute__((__noipa__, __no_sanitize__("address", "undefined"), \
-				      __optimize__("O2", "no-reorder-blocks")))
+/* At O2, gcc would give each path of by_either() a call of its own. */
+#define KERNEL_CODE	__attribute__((__noipa__, __no_sanitize__("address", "undefined"), __optimize__("Os")))
 
 struct hash_slot {
 	long padding[3];
