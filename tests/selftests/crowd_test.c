@@ -28,7 +28,8 @@ static int wait_in_fixture(void *data)
 	struct crowd *crowd = data;
 
 	crowd->arrived++;
-	if (syscall(SYS_write, crowd->fixture, crowd->command, strlen(crowd->command)) < 0)
+	/* write() would wait for the file's f_pos_lock instead. */
+	if (syscall(SYS_pwrite64, crowd->fixture, crowd->command, strlen(crowd->command), 0L) < 0)
 		abort();
 	crowd->served++;
 	return 0;
@@ -78,7 +79,7 @@ TEST_F_TIMEOUT(crowd, is_timed_and_leaves_room_for_others, TIMEOUT_S)
 		reap(in_child(fixture("script b0:2 b4:2 e4:0 e0:0")));
 	open_gate(crowd);
 	report = capture_end(other);
-	EXPECT_EQ(OTHERS, number(report, "total.contended"));
+	EXPECT_EQ(2 * OTHERS, number(report, "total.contended"));
 	EXPECT_EQ(0, losses(report));
 	report = capture_end(all);
 	EXPECT_EQ(crowd->size, sum_of(at(report, "rows"), "type", "semaphore", "contended"));
