@@ -63,32 +63,39 @@ static u32 intern(const struct slab_location *loc, bool mmap_lock)
 	return entry ? (const struct lock_class_info *)entry - lc_class_info(1) + 1 : CLASS_NO_ROOM;
 }
 
-/* With many locks in one cache, an entry usually replaces one of the same class. */
-static bool has_same_class(const struct slab_lookup *old, unsigned long tag,
-			   const struct slab_location *loc, bool mmap_lock)
+const unsigned long *lc_slab_lookup_neighbour(const struct slab_lookup *lookup, unsigned long lock,
+					      unsigned long captures)
 {
-	u32 id = FIELD_GET(KIND_CLASS, old->kind);
+	u32 id = FIELD_GET(KIND_CLASS, lookup->kind), offset;
 
-	return loc->tag_ptr && old->tag == tag && old->filled_at == (u16)jiffies &&
-	       id != CLASS_NONE && id != CLASS_NO_ROOM &&
-	       lc_class_info(id)->offset == loc->offset && lc_class_info(id)->mmap_lock == mmap_lock;
+	if (id == CLASS_NONE || id == CLASS_NO_ROOM || lookup->filled_at != (u16)jiffies)
+		return NULL;
+	offset = lc_class_info(id)->offset;
+	/* There the class depends on what the object holds. */
+	if (offset == offsetof(struct mm_struct, mmap_lock))
+		return NULL;
+	return lc_slab_match(lock, lookup->tag - slab_lookup_tick(captures), offset);
 }
 
 void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigned long captures)
 {
-	struct slab_location loc = lc_slab_locate(lock);
-	bool mmap_lock = lc_is_like_mmap_lock(lock, &loc);
-	unsigned long tag;
+	const unsigned long *tag_ptr = lc_slab_lookup_neighbour(lookup, lock, captures);
+	struct slab_location loc;
+	bool mmap_lock;
 
 	lockdep_assert_preemption_disabled();
 
 	lookup->lock = lock;
+	if (tag_ptr) {
+		lookup->tag_ptr = tag_ptr;
+		return;
+	}
+	loc = lc_slab_locate(lock);
+	mmap_lock = lc_is_like_mmap_lock(lock, &loc);
 	lookup->tag_ptr = loc.tag_ptr ?: &lookup->lock;
 	lookup->lasts_one_tick = loc.cache || captures;
 	lookup->may_change_type = mmap_lock || (loc.cache && cache_is_shared(loc.cache));
-	tag = slab_lookup_tag(lookup, captures);
-	if (!loc.cache || !has_same_class(lookup, tag, &loc, mmap_lock))
-		lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
-	lookup->tag = tag;
 	lookup->filled_at = jiffies;
+	lookup->tag = slab_lookup_tag(lookup, captures);
+	lookup->kind = FIELD_PREP(KIND_CLASS, loc.cache ? intern(&loc, mmap_lock) : CLASS_NONE);
 }

@@ -56,10 +56,22 @@ const struct lock_class_info *lc_class_info(u32 id);
 /* A waiter of @lock calls the functions below, on entries of its own CPU and context. */
 void lc_slab_lookup_fill(struct slab_lookup *lookup, unsigned long lock, unsigned long captures);
 
+/*
+ * With many locks in one slab cache, an entry is usually of another lock of the same class. If so,
+ * this returns the tag_ptr of @lock, and else NULL.
+ */
+const unsigned long *lc_slab_lookup_neighbour(const struct slab_lookup *lookup, unsigned long lock,
+					      unsigned long captures);
+
 static __always_inline struct slab_lookup *slab_lookup_slot(struct slab_lookup *slab_lookups,
 							    unsigned long lock)
 {
 	return &slab_lookups[hash_long(lock, SLAB_LOOKUP_BITS)];
+}
+
+static __always_inline unsigned long slab_lookup_tick(unsigned long captures)
+{
+	return jiffies * BIT(LOCKCTL_MAX_CAPTURES) + captures;
 }
 
 static __always_inline unsigned long slab_lookup_tag(const struct slab_lookup *lookup,
@@ -68,7 +80,7 @@ static __always_inline unsigned long slab_lookup_tag(const struct slab_lookup *l
 	unsigned long tag = READ_ONCE(*lookup->tag_ptr);
 
 	if (unlikely(lookup->lasts_one_tick))
-		tag += jiffies * BIT(LOCKCTL_MAX_CAPTURES) + captures;
+		tag += slab_lookup_tick(captures);
 	return tag;
 }
 

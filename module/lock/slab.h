@@ -3,7 +3,6 @@
 #ifndef LOCKCTL_LOCK_SLAB_H
 #define LOCKCTL_LOCK_SLAB_H
 
-#include <linux/kasan.h>
 #include <linux/mm.h>
 #include <linux/string.h>
 
@@ -25,12 +24,6 @@ extern struct slab_layout lc_slab_layout;
 static __always_inline u32 slab_cache_field(const void *cache, int offset)
 {
 	return *(const u32 *)(cache + offset);
-}
-
-static __always_inline bool is_in_direct_map(unsigned long address)
-{
-	return (unsigned long)kasan_reset_tag((void *)address) - PAGE_OFFSET <
-	       (unsigned long)high_memory - PAGE_OFFSET;
 }
 
 /*
@@ -84,6 +77,12 @@ bool lc_slab_layout_is_known(void);
 
 /* The result is right only if @address stays allocated during the call. Any context. */
 struct slab_location lc_slab_locate(unsigned long address);
+
+/*
+ * Is @address at @offset in an object of @cache, which lc_slab_locate() has found in this jiffy?
+ * Returns the tag_ptr of its location if so, and else NULL. Same constraints.
+ */
+const unsigned long *lc_slab_match(unsigned long address, unsigned long cache, u32 offset);
 
 /* The name of the cache of the allocated @object, or NULL. Unlike the above, it covers KFENCE. */
 const char *lc_slab_cache_name(const void *object);

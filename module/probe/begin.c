@@ -13,7 +13,7 @@
 #include "core/waits.h"
 #include "hold/waiters.h"
 #include "lib/clock.h"
-#include "lock/slab.h"
+#include "lib/peek.h"
 #include "probe/account.h"
 #include "probe/filter.h"
 #include "probe/probe.h"
@@ -147,31 +147,30 @@ static noinline void cache_row(struct probe_context *context, struct open_wait *
 			account_find_row(capture, wait) ?: insert_row(wait, capture));
 }
 
-/* A fast path of cache_row(), for a lock that this CPU has seen in this jiffy. */
+/* A fast path of cache_row(), for a lock whose class this CPU has seen in this jiffy. */
 static noinline void cache_row_in_slab(struct probe_context *context, struct open_wait *wait,
 				       struct capture *capture, unsigned long lock)
 {
-	struct row_sums *sums = NULL;
+	const struct slab_lookup *lookup = slab_lookup_slot(context->slab_lookups, lock);
+	const u64 key[SHORT_KEY_WORDS] = { lock, wait->kind | lookup->kind };
+	struct row_sums *sums = rows_find(&capture->rows, key, SHORT_KEY_WORDS);
 
-	if (likely(classify_cached(context, wait, lock, capture->counted_bit))) {
-		const u64 key[SHORT_KEY_WORDS] = { lock, wait->kind };
-
-		sums = rows_find(&capture->rows, key, SHORT_KEY_WORDS);
-	}
-	if (likely(sums)) {
+	if (likely(sums) &&
+	    (slab_lookup_is_valid(lookup, lock, capture->counted_bit) ||
+	     (sums->caller_sample && lc_slab_lookup_neighbour(lookup, lock, capture->counted_bit)))) {
+		wait->kind |= lookup->kind;
 		open_classified(context, wait, capture, sums);
-		return;
+	} else {
+		cache_row(context, wait, capture);
 	}
-	wait->kind &= ~KIND_CLASS;
-	cache_row(context, wait, capture);
 }
 
-/* Another, for any number of locks: outside the direct map, one that had no class has none now. */
+/* Another, for any number of locks: outside the linear map, one that had no class has none now. */
 static __always_inline void cache_row_by_lock(struct probe_context *context, struct open_wait *wait,
 					      struct capture *capture, unsigned long lock)
 {
 	const u64 key[SHORT_KEY_WORDS] = { lock, wait->kind };
-	struct row_sums *sums = is_in_direct_map(lock) ? NULL :
+	struct row_sums *sums = is_in_linear_map((void *)lock) ? NULL :
 				rows_find(&capture->rows, key, SHORT_KEY_WORDS);
 
 	if (sums)

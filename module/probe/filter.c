@@ -103,11 +103,11 @@ static void sample_caller(struct probe_context *context, struct capture *capture
 	bool is_first;
 	u32 stack;
 
+	if (rows_are_full(&capture->rows))
+		return;
 	if (capture->rows.has_caller_samples) {
-		sums = account_find_row(capture, wait);
-		if (!sums && !rows_are_full(&capture->rows))
-			sums = lc_account_make_row(capture, wait);
-		is_first = sums && !sums->caller_sample;
+		sums = account_find_row(capture, wait) ?: lc_account_make_row(capture, wait);
+		is_first = !sums->caller_sample;
 	} else {
 		is_first = lc_account_is_first_wait(capture, wait);
 	}
