@@ -16,6 +16,9 @@ static const char *const troubles[] = {
 /* Functions whose memory only a capture asks for. kmemleak misses what is left on a list. */
 static const char *const owners[] = { " [lockctl] ", " func:perf_event_alloc" };
 
+/* Except this one, whose memory lasts until the module is unloaded. */
+#define AT_LOAD	" func:lc_sleepers_create_workqueue"
+
 static int kernel_log;
 static u64 began_ns;
 
@@ -81,7 +84,7 @@ static const char *find_leak(void)
 
 	while ((line = strsep(&rest, "\n")))
 		for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
-			if (strstr(line, owners[i]) && atoll(line))
+			if (strstr(line, owners[i]) && !strstr(line, AT_LOAD) && atoll(line))
 				return line;
 	return NULL;
 }
