@@ -96,10 +96,11 @@ static double share_of_misses(const char *option)
 	return (double)number(result, "trace.sharing_ns") / (double)number(result, "hold_ns");
 }
 
+/* The true shares are a half and none. A busy host adds to both, since it slows two running CPUs more than one. */
 TEST(time_that_a_split_saves_is_found_only_where_there_is_some)
 {
-	EXPECT_TRUE(share_of_misses("--misses") > 0.15);
-	EXPECT_TRUE(share_of_misses("") < 0.15);
+	EXPECT_TRUE(share_of_misses("--misses") > 0.25);
+	EXPECT_TRUE(share_of_misses("") < 0.25);
 }
 
 FIXTURE(part) {};
