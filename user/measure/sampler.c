@@ -141,19 +141,27 @@ static void find_loop_spinner(struct sampler *sampler, const struct raw_sample *
 	const struct use_time when = { raw->first_ns, raw->first_ns, raw->last_ns };
 	const struct function *function = trace->sites[0]->function;
 	struct lock_identity identity = raw->lock;
+	const struct named_addr *frame;
+	u64 site = raw->address;
 	struct lock *lock;
 
 	if (function && polls_for_event(function->name)) {
 		key->spinning = false;
 		return;
 	}
-	if (key->spin_type != LOCKCTL_TYPE_LOCKREF)
+	if (key->spin_type != LOCKCTL_TYPE_LOCKREF) {
 		key->spinner = kernel_site(&sampler->kernel, raw->address - 1, when);
-	else if (raw->kernel_callers.count)
+	} else if (raw->kernel_callers.count) {
 		key->spinner = trace->sites[1];
+		site = raw->kernel_callers.items[0];
+	}
 	lock = ksyms_lock(sampler->kernel.ksyms, sampler->recording, &identity, when);
 	lock->unlike_mmap_lock = true;
 	key->lock = lock;
+	/* The lock may have had no timed wait to be named by. */
+	frame = ksyms_frame(sampler->kernel.ksyms, sampler->recording, site, when);
+	recording_add_caller_sample(sampler->recording,
+				    &(struct caller_sample){ lock, recording_stack(sampler->recording, &frame, 1) });
 }
 
 static void describe_spinning(struct sampler *sampler, const struct raw_sample *raw,
