@@ -449,6 +449,9 @@ enum lockctl_class_attr {
 	LOCKCTL_CLASS_THROUGH,		/* struct lockctl_range[], ascending and disjoint: any frames
 					 * before the one in CALLERS are in them
 					 */
+	LOCKCTL_CLASS_SAME_CALLERS,	/* flag: in place of CALLERS and THROUGH, which are those of
+					 * the class before it in the list
+					 */
 	__LOCKCTL_CLASS_COUNT,
 };
 

@@ -11,6 +11,7 @@ const struct nla_policy lc_nl_class_policy[__LOCKCTL_CLASS_COUNT] = {
 	[LOCKCTL_CLASS_TYPES] = { .type = NLA_U64 },
 	[LOCKCTL_CLASS_CALLERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
 	[LOCKCTL_CLASS_THROUGH] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_CLASS_SAME_CALLERS] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_DIRECT] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_MMAP_LOCK] = { .type = NLA_FLAG },
 	[LOCKCTL_CLASS_ANYWHERE] = { .type = NLA_FLAG },
@@ -108,7 +109,8 @@ int lc_nl_count_classes(const struct nlattr *list, struct netlink_ext_ack *extac
 	return nr;
 }
 
-static int read_class(struct matcher *matcher, const struct nlattr *nest,
+/* @calls is the class that has its CALLERS and THROUGH. */
+static int read_class(struct matcher *matcher, const struct nlattr *nest, const struct nlattr *calls,
 		      struct netlink_ext_ack *extack)
 {
 	const struct nlattr *cache = nla_find_nested(nest, LOCKCTL_CLASS_CACHE);
@@ -134,9 +136,9 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 	matcher->types = types ? nla_get_u64(types) : U64_MAX;
 	matcher->frames = nla_find_nested(nest, LOCKCTL_CLASS_DIRECT) ? 1 : LOCKCTL_CALLER_FRAMES;
 	matcher->mmap_lock = nla_find_nested(nest, LOCKCTL_CLASS_MMAP_LOCK);
-	return lc_nl_read_ranges(&matcher->callers, nla_find_nested(nest, LOCKCTL_CLASS_CALLERS),
+	return lc_nl_read_ranges(&matcher->callers, nla_find_nested(calls, LOCKCTL_CLASS_CALLERS),
 				 extack) ?:
-	       lc_nl_read_ranges(&matcher->through, nla_find_nested(nest, LOCKCTL_CLASS_THROUGH),
+	       lc_nl_read_ranges(&matcher->through, nla_find_nested(calls, LOCKCTL_CLASS_THROUGH),
 				 extack) ?:
 	       lc_nl_read_ranges(&matcher->addresses,
 				 nla_find_nested(nest, LOCKCTL_CLASS_ADDRESSES), extack);
@@ -145,8 +147,8 @@ static int read_class(struct matcher *matcher, const struct nlattr *nest,
 int lc_nl_add_classes(struct matchers *matchers, const struct nlattr *list, unsigned int delay,
 		      struct netlink_ext_ack *extack)
 {
-	const struct nlattr *nest;
-	int left, err = 0;
+	const struct nlattr *nest, *calls = NULL;
+	int left, err;
 
 	if (!list)
 		return 0;
@@ -154,9 +156,17 @@ int lc_nl_add_classes(struct matchers *matchers, const struct nlattr *list, unsi
 		struct matcher *matcher = &matchers->list[matchers->nr++];
 
 		matcher->delay = delay;
-		err = err ?: read_class(matcher, nest, extack);
+		if (!nla_find_nested(nest, LOCKCTL_CLASS_SAME_CALLERS))
+			calls = nest;
+		else if (!calls || nla_find_nested(nest, LOCKCTL_CLASS_CALLERS) ||
+			 nla_find_nested(nest, LOCKCTL_CLASS_THROUGH))
+			return lc_nl_error(extack, nest, -EINVAL,
+					   "SAME_CALLERS needs a class before it, and excludes callers");
+		err = read_class(matcher, nest, calls, extack);
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
 int lc_nl_put_flag_if(struct sk_buff *skb, int type, bool condition)

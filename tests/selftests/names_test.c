@@ -11,6 +11,7 @@
 #include "harness.h"
 #include "helpers.h"
 #include "lockctl.h"
+#include "util/file.h"
 
 enum kind { RAW_SPINLOCK, SPINLOCK, RWSEM, MUTEX };
 
@@ -281,6 +282,14 @@ TEST(kmalloc_object_is_known_by_its_callers_and_only_by_them)
 	EXPECT_EQ(50, number(row_with(report, "symbol", "lock@"), "contended"));
 }
 
+TEST(names_that_select_hundreds_of_sites_fit_in_one_capture)
+{
+	if (!type_options())
+		SKIP(return, NO_TYPES);
+	EXPECT_EQ(0, run("lockctl contention --source tracepoints %s -L pipe_inode_info.mutex,dentry.d_lock,futex_hash_bucket.lock true",
+			 type_options()).status);
+}
+
 #define REPEATS	100
 
 static void take_locks_of_many_kinds(void)
@@ -297,12 +306,17 @@ static void take_locks_of_many_kinds(void)
 		semop(set, &(struct sembuf){ .sem_num = i % 4, .sem_op = 1 }, 1);
 		semctl(semget(IPC_PRIVATE, 1, 0600), 0, IPC_RMID);
 	}
+	/* This reaches the lock in init_ipc_ns through a void pointer. */
+	free(read_file("/proc/sysvipc/sem", NULL));
 	semctl(set, 0, IPC_RMID);
 }
 
 static u64 acquisitions_of(struct json_object *report, const char *class)
 {
-	return sum_of(at(report, "rows"), "class", class, "acquired");
+	struct json_object *rows = at(report, "rows");
+
+	/* Under PREEMPT_RT, the name of an inner lock starts with it too. */
+	return sum_of(rows, "class", class, "acquired") - sum_of(rows, "class", xasprintf("%s.", class), "acquired");
 }
 
 /* Holds show every acquisition, so no luck with contention is needed. These locks are in no cache of their own. */

@@ -154,6 +154,20 @@ ABI_TEST(unknown_attributes_are_rejected)
 	}
 }
 
+ABI_TEST(first_class_has_no_callers_to_repeat)
+{
+	struct nlmsghdr *request = request_for(&self->client, LOCKCTL_CMD_START);
+	struct nlattr *list = mnl_attr_nest_start(request, LOCKCTL_START_CLASSES);
+	struct nlattr *class = mnl_attr_nest_start(request, 1);
+
+	mnl_attr_put_strz(request, LOCKCTL_CLASS_CACHE, "dentry");
+	mnl_attr_put(request, LOCKCTL_CLASS_SAME_CALLERS, 0, "");
+	mnl_attr_nest_end(request, class);
+	mnl_attr_nest_end(request, list);
+	EXPECT_EQ(-EINVAL, client_send(&self->client, request, NULL, NULL));
+	EXPECT_HAS(self->client.error_text, "needs a class before it");
+}
+
 ABI_TEST(bad_values_are_refused_with_a_reason)
 {
 	const struct {

@@ -39,7 +39,13 @@ static void put_array(struct nlmsghdr *request, unsigned int type, const void *i
 	put_array(request, type, list_->items, list_->count * sizeof(*list_->items));	\
 })
 
-static void put_class(struct nlmsghdr *request, const struct slab_matcher *class)
+/* The names of a merged slab cache each have a class, with the same hundreds of callers. */
+static bool repeats_callers(const struct slab_matcher_list *classes, size_t i)
+{
+	return i && classes->items[i].callers.count && !compare_callers(&classes->items[i - 1], &classes->items[i]);
+}
+
+static void put_class(struct nlmsghdr *request, const struct slab_matcher *class, bool same_callers)
 {
 	if (class->cache[0])
 		mnl_attr_put_strz(request, LOCKCTL_CLASS_CACHE, class->cache);
@@ -47,9 +53,13 @@ static void put_class(struct nlmsghdr *request, const struct slab_matcher *class
 	if (class->offset != NO_OFFSET)
 		mnl_attr_put_u32(request, LOCKCTL_CLASS_OFFSET, class->offset);
 	mnl_attr_put_u64(request, LOCKCTL_CLASS_TYPES, class->types);
-	put_list(request, LOCKCTL_CLASS_CALLERS, &class->callers);
 	put_list(request, LOCKCTL_CLASS_ADDRESSES, &class->addresses);
-	put_list(request, LOCKCTL_CLASS_THROUGH, &class->through);
+	if (same_callers) {
+		mnl_attr_put(request, LOCKCTL_CLASS_SAME_CALLERS, 0, "");
+	} else {
+		put_list(request, LOCKCTL_CLASS_CALLERS, &class->callers);
+		put_list(request, LOCKCTL_CLASS_THROUGH, &class->through);
+	}
 	if (class->direct)
 		mnl_attr_put(request, LOCKCTL_CLASS_DIRECT, 0, "");
 	if (class->mmap_lock)
@@ -68,7 +78,7 @@ static void put_classes(struct nlmsghdr *request, unsigned int type, const struc
 	for (size_t i = 0; i < classes->count; i++) {
 		struct nlattr *class = mnl_attr_nest_start(request, i + 1);
 
-		put_class(request, &classes->items[i]);
+		put_class(request, &classes->items[i], repeats_callers(classes, i));
 		mnl_attr_nest_end(request, class);
 	}
 	mnl_attr_nest_end(request, list);
@@ -80,10 +90,12 @@ size_t lock_set_bytes(const struct lock_set *set)
 	const size_t per_class = LOCKCTL_CACHE_LEN + 5 * sizeof(u64);
 	size_t bytes = set->addresses.count * sizeof(u64);
 
-	for (size_t i = 0; i < set->classes.count; i++)
-		bytes += per_class + sizeof(struct lockctl_range) *
-			 (set->classes.items[i].callers.count + set->classes.items[i].addresses.count +
-			  set->classes.items[i].through.count);
+	for (size_t i = 0; i < set->classes.count; i++) {
+		const struct slab_matcher *class = &set->classes.items[i];
+		size_t ranges = repeats_callers(&set->classes, i) ? 0 : class->callers.count + class->through.count;
+
+		bytes += per_class + sizeof(struct lockctl_range) * (ranges + class->addresses.count);
+	}
 	return bytes;
 }
 

@@ -12,10 +12,19 @@
 /* A function counts as part of the same source file if it starts within this many bytes. */
 #define SAME_FILE_BYTES		2048ULL
 
+/* If more variables have a structure's size, that says nothing about their type. */
+#define MAX_VARIABLES_BY_SIZE	64
+
+struct variable_list {
+	const struct symbol **items;
+	size_t count;
+};
+
 struct search {
 	struct catalog *catalog;
 	const struct selection *selection;
 	struct pointee_list containers;		/* the structures that have the member */
+	struct variable_list *variables;	/* by container: those that have its size */
 	struct slab_matcher_list found;
 	struct u64_list typed_functions;	/* that give the member its type, by address */
 	struct u64_list parameters;		/* the pointees as which those pass it */
@@ -65,9 +74,11 @@ static struct slab_matcher *find_matcher(struct slab_matcher_list *list, const s
 {
 	for (struct slab_matcher *matcher = list->items; matcher < list->items + list->count; matcher++)
 		if (matcher->types == like->types && matcher->offset == like->offset &&
-		    matcher->shared_size == like->shared_size && !strcmp(matcher->cache, like->cache))
+		    matcher->shared_size == like->shared_size && !strcmp(matcher->cache, like->cache) &&
+		    !matcher->addresses.count == !like->addresses.count)
 			return matcher;
 	*append(list) = *like;
+	list->items[list->count - 1].addresses = (struct range_list){};
 	return &list->items[list->count - 1];
 }
 
@@ -77,6 +88,8 @@ static void add_site(struct search *search, const struct kernel_function *functi
 	struct kernel_functions *functions = &search->catalog->functions;
 	struct slab_matcher *matcher = find_matcher(&search->found, like);
 
+	for (size_t i = 0; i < like->addresses.count; i++)
+		*append(&matcher->addresses) = like->addresses.items[i];
 	if (call->is_jump)
 		add_callers_of(functions, function->symbol, 1, &matcher->callers);
 	else
@@ -127,6 +140,35 @@ static void add_site_by_size(struct search *search, const struct lock_site *site
 	}
 }
 
+/* Likewise in variables, as in init_ipc_ns. */
+static void add_site_in_variables(struct search *search, const struct lock_site *site, const struct call *call,
+				  const struct variable_list *variables, const struct lock_member *member)
+{
+	for (size_t i = 0; i < variables->count; i++) {
+		const struct symbol *variable = variables->items[i];
+		struct lockctl_range lock = { variable->address + member->offset, variable->address + member->offset + 1 };
+
+		if (is_member_nearby(search, site, &(struct lock_place){ IN_VARIABLE, member->types, member->offset, variable->size }))
+			add_site(search, site->function, call, &(struct slab_matcher){
+				.offset = NO_OFFSET, .types = member->types, .anywhere = true, .addresses = { &lock, 1 },
+			});
+	}
+}
+
+static struct variable_list variables_like(struct catalog *catalog, const struct pointee *structure)
+{
+	const struct symtab *symtab = &catalog->symbols->table;
+	struct variable_list found = {};
+
+	for (const struct symbol *symbol = symtab->items; symbol < symtab->items + symtab->count; symbol++)
+		if (symbol->kind == SYMBOL_DATA && !symbol->module &&
+		    structure_fits(catalog, structure, &(struct lock_place){ IN_VARIABLE, .offset = 1, .size = symbol->size }))
+			*append(&found) = symbol;
+	if (found.count > MAX_VARIABLES_BY_SIZE)
+		found.count = 0;
+	return found;
+}
+
 static bool is_nearby(struct search *search, struct kernel_function *function, const struct pointee *type)
 {
 	const struct pointee_list *nearby = function_nearby_types(&search->catalog->functions, function);
@@ -143,10 +185,13 @@ static void add_unknown_site(struct search *search, const struct lock_site *site
 		struct pointee *container = search->containers.items[i];
 		const struct layout *layout = pointee_locks(search->catalog->functions.code.pointees, container);
 
-		for (const struct lock_member *lock = layout->items; lock < layout->items + layout->count; lock++)
-			if (lock->types & types && is_member(search, lock->name) &&
-			    ((lock->offset && lock->offset == site->offset) || is_nearby(search, site->function, container)))
-				add_site_by_size(search, site, call, container, lock);
+		for (const struct lock_member *lock = layout->items; lock < layout->items + layout->count; lock++) {
+			if (!(lock->types & types) || !is_member(search, lock->name) ||
+			    ((!lock->offset || lock->offset != site->offset) && !is_nearby(search, site->function, container)))
+				continue;
+			add_site_by_size(search, site, call, container, lock);
+			add_site_in_variables(search, site, call, &search->variables[i], lock);
+		}
 	}
 }
 
@@ -258,10 +303,12 @@ static void add_to_set(struct slab_matcher matcher, struct lock_set *set)
 		*part = matcher;
 		part->callers = copy_ranges(&matcher.callers, first);
 		part->through = copy_ranges(&matcher.through, 0);
+		part->addresses = copy_ranges(&matcher.addresses, 0);
 		part->direct = !part->through.count;
 	}
 	free(matcher.callers.items);
 	free(matcher.through.items);
+	free(matcher.addresses.items);
 }
 
 bool callers_select(const struct selection *selection, const struct container_list *containers)
@@ -277,6 +324,9 @@ bool callers_select(const struct selection *selection, const struct container_li
 		if (container)
 			*append(&search.containers) = container;
 	}
+	search.variables = xzalloc((search.containers.count + 1) * sizeof(*search.variables));
+	for (size_t i = 0; i < search.containers.count; i++)
+		search.variables[i] = variables_like(search.catalog, search.containers.items[i]);
 	for (size_t i = 0; i < functions->all.count; i++) {
 		struct kernel_function *function = functions->all.items[i];
 
@@ -287,10 +337,17 @@ bool callers_select(const struct selection *selection, const struct container_li
 	for (size_t i = 0; i < search.found.count; i++) {
 		merge_ranges(&search.found.items[i].callers);
 		merge_ranges(&search.found.items[i].through);
+		merge_ranges(&search.found.items[i].addresses);
 	}
 	warn_of_pointers(&search);
+	/* Equal callers are sent only once if their classes are adjacent. */
+	if (search.found.count)
+		qsort(search.found.items, search.found.count, sizeof(*search.found.items), compare_callers);
 	for (size_t i = 0; i < search.found.count; i++)
 		add_to_set(search.found.items[i], selection->set);
+	for (size_t i = 0; i < search.containers.count; i++)
+		free(search.variables[i].items);
+	free(search.variables);
 	free(search.containers.items);
 	free(search.found.items);
 	free(search.typed_functions.items);

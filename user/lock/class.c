@@ -19,6 +19,18 @@ void lock_set_deinit(struct lock_set *set)
 	free(set->addresses.items);
 }
 
+static int compare_range_lists(const struct range_list *a, const struct range_list *b)
+{
+	return compare_u64(a->count, b->count) ?: (a->count ? memcmp(a->items, b->items, a->count * sizeof(*a->items)) : 0);
+}
+
+int compare_callers(const void *left, const void *right)
+{
+	const struct slab_matcher *a = left, *b = right;
+
+	return compare_range_lists(&a->callers, &b->callers) ?: compare_range_lists(&a->through, &b->through);
+}
+
 /* The module knows a merged cache by just one of its names, and sysfs does not say which. */
 void lock_set_add_cache(struct catalog *catalog, const struct slab_cache *cache, struct slab_matcher class,
 			struct lock_set *set)

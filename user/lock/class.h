@@ -33,6 +33,9 @@ struct lock_set {
 
 void lock_set_deinit(struct lock_set *set);
 
+/* Orders two struct slab_matcher by their @callers and @through. */
+int compare_callers(const void *left, const void *right);
+
 /* Add @class once for @cache, and once for each cache that it is merged with. */
 void lock_set_add_cache(struct catalog *catalog, const struct slab_cache *cache, struct slab_matcher class,
 			struct lock_set *set);

@@ -359,10 +359,11 @@ static void resolve_helpers(struct measure_config *config, const struct symbols 
 	}
 }
 
+/* Is one of its classes known by its type alone? */
 static bool needs_hooks(const struct lock_set *set)
 {
-	for (size_t i = 0; i < set->classes.count; i++)
-		if (set->classes.items[i].anywhere && !set->classes.items[i].addresses.count)
+	for (const struct slab_matcher *class = set->classes.items; class < set->classes.items + set->classes.count; class++)
+		if (class->anywhere && !class->addresses.count && !class->callers.count)
 			return true;
 	return false;
 }
