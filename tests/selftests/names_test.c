@@ -384,7 +384,7 @@ TEST(locks_as_people_type_them)
 
 	if (!types)
 		SKIP(return, NO_TYPES);
-	result = run("lockctl record --no-samples %s -o /tmp/typed -L 'i_rwsem,&dentry->d_lock,&mm->mmap_lock-W' %s sh -c 'exec 3>/tmp/typed-file; %s; %s; %s'",
+	result = run("lockctl record --no-samples %s -o /tmp/typed -L 'i_rwsem,&inode->i_lock,&mm->mmap_lock-W' %s sh -c 'exec 3>/tmp/typed-file; %s; %s; %s'",
 		     types, "-J '1us@&sb->s_type->i_mutex_key#3'",
 		     xasprintf(DO("member i_rwsem 3 %u"), flags_of(RWSEM)),
 		     xasprintf(DO("member d_lock 3 %u"), flags_of(SPINLOCK)),
@@ -395,8 +395,8 @@ TEST(locks_as_people_type_them)
 	ASSERT_EQ(1, length(report, "rows"));
 	EXPECT_STREQ("inode.i_rwsem", text(report, "delays.0.lock"));
 	EXPECT_EQ(number(report, "total.contended"), number(report, "delays.0.injected"));
-	EXPECT_EQ(1, length(measure("--class -i /tmp/typed -L d_lock"), "rows"));
-	EXPECT_EQ(0, length(measure("--class -i /tmp/typed -L 'inode->i_lock'"), "rows"));
+	EXPECT_EQ(1, length(measure("--class -i /tmp/typed -L i_lock"), "rows"));
+	EXPECT_EQ(0, length(measure("--class -i /tmp/typed -L 'dentry->d_lock'"), "rows"));
 	EXPECT_HAS(run("lockctl con %s -L '&pool->lock' true", types).err, "worker_pool.lock");
 }
 
