@@ -88,8 +88,10 @@ static unsigned long select_wait(struct probe_context *context, struct open_wait
 /* An object in a kmalloc cache can change its type, so its callers are sampled again now and then. */
 static bool may_resample(struct probe_context *context)
 {
-	if (context->resampled_at != jiffies) {
-		context->resampled_at = jiffies;
+	unsigned long now = jiffies;
+
+	if (context->resampled_at != now) {
+		context->resampled_at = now;
 		context->resamples = 0;
 	}
 	return context->resamples++ < RESAMPLES_PER_JIFFY;

@@ -199,6 +199,13 @@ TEST(lease_is_renewed_while_the_tool_runs_and_lapses_when_it_is_stopped)
 	EXPECT_EQ(2, number(report, "delays.0.skipped_by.lease"));
 }
 
+static void stall_grace_periods(void)
+{
+	pin_to_cpu(1);
+	for (int i = 0; i < STALLS; i++)
+		fixture("script u%d", STALL_US);
+}
+
 /* Meanwhile the module's notifier moves a chosen lock. Only CPU 1 stalls, so lockctl keeps running. */
 TEST(lease_outlasts_a_long_grace_period)
 {
@@ -212,7 +219,7 @@ TEST(lease_outlasts_a_long_grace_period)
 	pin_to_cpu(0);
 	ASSERT_EQ(0, run("insmod .build/visitor_alfa.ko").status);
 	job = capture_begin("-a -J 1us@fixture_cells,1us@alfa_lock");
-	staller = in_child(pin_to_cpu(1); for (int i = 0; i < STALLS; i++) fixture("script u%d", STALL_US));
+	staller = in_child(stall_grace_periods());
 	usleep(100000);
 	unloader = in_child(run("rmmod visitor_alfa"));
 	for (; !waitpid(staller, NULL, WNOHANG); waits++) {

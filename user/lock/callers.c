@@ -160,10 +160,12 @@ static struct variable_list variables_like(struct catalog *catalog, const struct
 	const struct symtab *symtab = &catalog->symbols->table;
 	struct variable_list found = {};
 
-	for (const struct symbol *symbol = symtab->items; symbol < symtab->items + symtab->count; symbol++)
-		if (symbol->kind == SYMBOL_DATA && !symbol->module &&
-		    structure_fits(catalog, structure, &(struct lock_place){ IN_VARIABLE, .offset = 1, .size = symbol->size }))
+	for (const struct symbol *symbol = symtab->items; symbol < symtab->items + symtab->count; symbol++) {
+		const struct lock_place inside = { IN_VARIABLE, .offset = 1, .size = symbol->size };
+
+		if (symbol->kind == SYMBOL_DATA && !symbol->module && structure_fits(catalog, structure, &inside))
 			*append(&found) = symbol;
+	}
 	if (found.count > MAX_VARIABLES_BY_SIZE)
 		found.count = 0;
 	return found;

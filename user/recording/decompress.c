@@ -140,9 +140,9 @@ void decompressor_free(struct decompressor *decompressor)
 	free(decompressor);
 }
 
-size_t decompressor_read(struct decompressor *decompressor, char *to, size_t size, const char **fault)
+size_t decompressor_read(struct decompressor *decompressor, void *to, size_t size, const char **fault)
 {
-	struct bytes output = { (u8 *)to, size }, *input = &decompressor->input;
+	struct bytes output = { to, size }, *input = &decompressor->input;
 
 	while (output.left) {
 		size_t before;

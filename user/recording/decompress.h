@@ -15,6 +15,6 @@ void decompressor_free(struct decompressor *decompressor);
  * As fread(). A stream that is cut off just ends. If it cannot be decoded, @fault is set to a
  * static sentence.
  */
-size_t decompressor_read(struct decompressor *decompressor, char *to, size_t size, const char **fault);
+size_t decompressor_read(struct decompressor *decompressor, void *to, size_t size, const char **fault);
 
 #endif

@@ -20,7 +20,7 @@ static void refill(struct lines *lines)
 	memmove(lines->buffer, lines->buffer + lines->start, lines->end);
 	lines->start = 0;
 	if (lines->end == lines->capacity) {
-		lines->capacity *= 2;
+		lines->capacity = max_u64(2 * lines->capacity, INITIAL_CAPACITY);
 		lines->buffer = check_alloc(realloc(lines->buffer, lines->capacity));
 	}
 	room = lines->capacity - lines->end;
