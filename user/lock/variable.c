@@ -204,7 +204,8 @@ int variable_follow(const struct symbols *symbols, u64 *address, struct error *e
 		return fail(err, "%s is in the module %s, which has been unloaded", old.symbol->name,
 			    old.symbol->module);
 	now = find_reloaded(dso, old.symbol);
-	if (!now || old.offset >= now->size)
+	/* kallsyms has no sizes, so the offset can be in the padding after the variable. */
+	if (!now || (old.offset >= now->size && symtab_at(&dso->table, now->address + old.offset)))
 		return fail(err, "the module %s has been reloaded, and %s cannot be found in it",
 			    old.symbol->module, old.symbol->name);
 	*address += now->address - old.symbol->address;
