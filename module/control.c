@@ -420,7 +420,7 @@ static void collect_open_wait(struct open_wait *wait, void *arg)
 	if (!test_bit(WAIT_SEEN_SHIFT + capture->index, &wait->captures))
 		return;
 	/* Torn only if the wait ends meanwhile, and then the bit is gone. */
-	copy = data_race(*wait);
+	data_race(memcpy(&copy, wait, sizeof(copy)));
 	if (test_and_clear_bit(capture->index, &wait->captures) && !wait_may_be_none(&copy)) {
 		preempt_disable();
 		lc_account_open(capture, &copy);
