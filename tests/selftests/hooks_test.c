@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/btf.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
@@ -33,6 +34,25 @@ static void make_waits(const char *kind)
 	fixture("contend %s %d 500", kind, ROUNDS);
 }
 
+/*
+ * A process that makes the waits when it gets SIGCONT, and has no others. The test itself can wait for
+ * a folio's lock in any page fault, and as it reads a job's output.
+ */
+static pid_t prepare_waiter(const char *kind)
+{
+	pid_t pid = in_child(
+		if (mlockall(MCL_CURRENT | MCL_FUTURE))
+			give_up("cannot lock the memory: %m");
+		raise(SIGSTOP);
+		make_waits(kind)
+	);
+	int status;
+
+	if (waitpid(pid, &status, WUNTRACED) != pid || !WIFSTOPPED(status))
+		give_up("the waiter did not stop");
+	return pid;
+}
+
 /* The hooks stay for a moment after the last capture. */
 static void wait_until_detached(void)
 {
@@ -61,9 +81,10 @@ VARIANT(untraced, vma, "vma", "vma", "vm_area_struct.vm_refcnt", "take_vma+");
 
 TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 {
-	const char *filter = xasprintf("-p %d -L %s -Y %s", getpid(), variant->lock, variant->type);
 	struct job by_caller, by_class, by_task, traced;
 	struct json_object *reports[3];
+	const char *filter;
+	pid_t waiter;
 
 	if (!HAS_FTRACE)
 		SKIP(return, NO_FTRACE);
@@ -71,11 +92,14 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 		SKIP(return, "%s", lack_of_type(variant->kind));
 	if (IS_RT && !strcmp(variant->kind, "rwlock:bh"))
 		SKIP(return, "under PREEMPT_RT every reader of an rwlock is traced");
+	waiter = prepare_waiter(variant->kind);
+	filter = xasprintf("-p %d -L %s -Y %s", waiter, variant->lock, variant->type);
 	by_caller = capture_begin("%s -J 1us@%s", filter, variant->lock);
 	by_class = capture_begin("%s --class", filter);
 	by_task = capture_begin("%s -t --hist", filter);
-	traced = capture_begin("-p %d --source tracepoints", getpid());
-	make_waits(variant->kind);
+	traced = capture_begin("-p %d --source tracepoints", waiter);
+	kill(waiter, SIGCONT);
+	reap(waiter);
 	reports[0] = capture_end(by_caller);
 	reports[1] = capture_end(by_class);
 	reports[2] = capture_end(by_task);
@@ -89,7 +113,7 @@ TEST_F_TIMEOUT(untraced, in_every_view, TEST_TIMEOUT_DEFAULT)
 	EXPECT_STREQ(variant->type, text(row_with(reports[0], "caller", variant->caller), "type"));
 	EXPECT_EQ(ROUNDS, number(reports[0], "delays.0.injected"));
 	EXPECT_STREQ(variant->lock, text(reports[1], "rows.0.class"));
-	EXPECT_EQ(getpid(), number(reports[2], "rows.0.pid"));
+	EXPECT_EQ(waiter, number(reports[2], "rows.0.pid"));
 	EXPECT_LE(1, length(reports[2], "rows.0.hist"));
 
 	reports[0] = capture_end(traced);
@@ -158,7 +182,7 @@ TEST(waiting_for_a_read_is_not_contention)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !lack_of_type(kinds[i]); i++) {
 		struct json_object *report = measure(RUN("contend %s 3 200000"), kinds[i]);
 
-		EXPECT_EQ(0, sum_of(at(report, "rows"), "type", i ? "buffer" : "folio", "contended"));
+		EXPECT_EQ(0, waits_from(report, i ? "buffer" : "folio", "take_unread_"));
 		EXPECT_HAS(text(report, "blocked.site"), "take_unread_");
 		EXPECT_LE(3 * 199000000, number(report, "blocked.site_ns"));
 	}
