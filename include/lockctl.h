@@ -295,6 +295,9 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_LOCK_FUNCTION,	/* string, repeated: a name for HOLDS_FUNCTIONS */
 	LOCKCTL_INFO_TRACES,		/* flag: START takes TRACE, and HOLDS takes DELAY */
 	LOCKCTL_INFO_ZONE_NAME,		/* string, after each ZONE_LOCK: such as "node 0, zone DMA" */
+	LOCKCTL_INFO_LOCKS_HOOKED,	/* flag: lock functions have hooks, as they still do for a
+					 * moment after the last capture with HOLDS or TRACE
+					 */
 	__LOCKCTL_INFO_COUNT,
 };
 
@@ -970,6 +973,9 @@ enum lockctl_trace_attr {
 					 * functions at these addresses
 					 */
 	LOCKCTL_TRACE_HELPERS,		/* as HOLDS_HELPERS, for the @site of TRACE_OVERHEAD */
+	LOCKCTL_TRACE_NO_SPINLOCKS,	/* flag: do not hook the functions of spinning locks. While
+					 * they are hooked anyway, those locks are logged too.
+					 */
 	__LOCKCTL_TRACE_COUNT,
 };
 
@@ -982,7 +988,9 @@ enum lockctl_trace_kind {
 	LOCKCTL_TRACE_RELEASE,		/* @object and @type, like the next three */
 	LOCKCTL_TRACE_ASK,		/* a lock function that may sleep is entered */
 	LOCKCTL_TRACE_FAIL,		/* that returns without the lock */
-	LOCKCTL_TRACE_UNLOCKED,		/* a sleeping lock's unlock function returns, after other events */
+	LOCKCTL_TRACE_UNLOCKED,		/* a sleeping lock's unlock function returns, after other events
+					 * or with TRACE_HAD_WAITERS
+					 */
 	LOCKCTL_TRACE_SWITCH,		/* to the thread @value, in the initial namespace, or 0 if idle.
 					 * @type: enum lockctl_switch_flag. It may run on the CPUs from
 					 * the low half of @site to the high half, if bit CPU % 64 of
@@ -1012,6 +1020,9 @@ enum lockctl_wake_flag {
 
 /* A bit in the @type of an event that has a lock: the hook found interrupts off, and so cost less. */
 #define LOCKCTL_TRACE_IRQS_OFF	0x80
+
+/* A bit in the @type of TRACE_UNLOCKED: the mutex, or the rwsem that was held for writing, had a wait list. */
+#define LOCKCTL_TRACE_HAD_WAITERS	0x40
 
 struct lockctl_trace_event {
 	__u64 ns;			/* since OPEN_WINDOW */

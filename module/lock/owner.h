@@ -3,6 +3,8 @@
 #ifndef LOCKCTL_LOCK_OWNER_H
 #define LOCKCTL_LOCK_OWNER_H
 
+#include <linux/mutex.h>
+#include <linux/rwsem.h>
 #include <linux/sched.h>
 
 #include "lockctl.h"
@@ -34,6 +36,21 @@ bool lc_is_in_free_socket(unsigned long spinlock);
 
 /* False if the sleeping lock shows that @task does not hold it. Likewise. */
 bool lc_may_hold(const struct task_struct *task, unsigned long lock, unsigned int type);
+
+/* The lowest flag in the owner of a mutex. */
+#define MUTEX_HAS_WAITERS	1
+
+/* Will the unlock by an exclusive owner take its slow path? The caller holds the lock. */
+static __always_inline bool has_wait_list(unsigned long lock, unsigned int type)
+{
+#ifndef CONFIG_PREEMPT_RT
+	if (type == LOCKCTL_TYPE_MUTEX)
+		return atomic_long_read(&((struct mutex *)lock)->owner) & MUTEX_HAS_WAITERS;
+	if (type == LOCKCTL_TYPE_WRITE)
+		return rwsem_is_contended((struct rw_semaphore *)lock);
+#endif
+	return false;
+}
 
 static inline bool is_owner(const struct task_struct *task, unsigned long lock, unsigned int type)
 {

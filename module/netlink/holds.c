@@ -52,7 +52,8 @@ int lc_nl_read_holds(struct capture *capture, const struct nlattr *nest,
 
 int lc_nl_put_holds_info(struct sk_buff *skb)
 {
-	int err = nla_put_u64_64bit(skb, LOCKCTL_INFO_HOLD_TYPES, lc_lock_hooks_types(), LOCKCTL_INFO_PAD);
+	int err = nla_put_u64_64bit(skb, LOCKCTL_INFO_HOLD_TYPES, lc_lock_hooks_types(), LOCKCTL_INFO_PAD) ?:
+		  lc_nl_put_flag_if(skb, LOCKCTL_INFO_LOCKS_HOOKED, lc_lock_hooks_are_registered());
 	unsigned int i;
 
 	for (i = 0; !err && lc_lock_hooks_name(i); i++)

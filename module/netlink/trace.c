@@ -8,6 +8,7 @@ const struct nla_policy lc_nl_trace_policy[__LOCKCTL_TRACE_COUNT] = {
 	[LOCKCTL_TRACE_FUNCTIONS] = ARRAY_POLICY(u64, LOCKCTL_MAX_LOCK_FUNCTIONS),
 	[LOCKCTL_TRACE_CALLEES] = ARRAY_POLICY(u64, LOCKCTL_MAX_CALLEES),
 	[LOCKCTL_TRACE_HELPERS] = ARRAY_POLICY(struct lockctl_range, LOCKCTL_MAX_RANGES),
+	[LOCKCTL_TRACE_NO_SPINLOCKS] = { .type = NLA_FLAG },
 };
 
 static int read_callees(struct trace *trace, const struct nlattr *attr, struct netlink_ext_ack *extack)
@@ -44,6 +45,7 @@ int lc_nl_read_trace(struct capture *capture, const struct nlattr *nest, struct 
 	capture->trace = lc_trace_alloc(capture);
 	if (!capture->trace)
 		return -ENOMEM;
+	capture->trace->no_spinlocks = nla_find_nested(nest, LOCKCTL_TRACE_NO_SPINLOCKS);
 	return lc_nl_read_ranges(&capture->trace->helpers, nla_find_nested(nest, LOCKCTL_TRACE_HELPERS), extack) ?:
 	       (callees ? read_callees(capture->trace, callees, extack) : 0);
 }

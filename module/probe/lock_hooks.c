@@ -38,9 +38,19 @@ static struct trampoline {
 	{ "return_to_handler" }, { "arch_rethook_trampoline" }, { "__kretprobe_trampoline" },
 };
 
-/* The caller of the functions below serializes them. */
-static struct ftrace_ops ops;
-static bool registered;
+enum function_set {
+	SPINNING_FUNCTIONS	= BIT(0),
+	OTHER_FUNCTIONS		= BIT(1),
+	ALL_FUNCTIONS		= SPINNING_FUNCTIONS | OTHER_FUNCTIONS,
+};
+
+/*
+ * The filter of a direct ops must not change while it is registered. So if the first leaves out the
+ * spinning locks, they are added by the second. The caller of the functions below serializes them.
+ */
+static struct ftrace_ops all_ops[2];
+static unsigned int nr_registered;
+static enum function_set hooked;
 
 static __always_inline struct lock_function **site_of(unsigned long resume)
 {
@@ -63,14 +73,14 @@ struct lock_function *lc_lock_function_at(unsigned long resume)
 
 #ifdef CONFIG_X86
 /* Any other tracer that changes where the function goes on, as BPF does, is refused meanwhile. */
-static int register_ops(void)
+static int register_ops(struct ftrace_ops *ops)
 {
-	return compat_register_direct(&ops, (unsigned long)lc_lock_entry);
+	return compat_register_direct(ops, (unsigned long)lc_lock_entry);
 }
 
-static int unregister_ops(void)
+static int unregister_ops(struct ftrace_ops *ops)
 {
-	return compat_unregister_direct(&ops, (unsigned long)lc_lock_entry);
+	return compat_unregister_direct(ops, (unsigned long)lc_lock_entry);
 }
 #else
 /* Runs in probe context, but preemption may be on: see probe/probe.h. */
@@ -92,16 +102,16 @@ static void lock_handler(unsigned long ip, unsigned long parent_ip, struct ftrac
 	}
 }
 
-static int register_ops(void)
+static int register_ops(struct ftrace_ops *ops)
 {
-	ops.func = lock_handler;
-	ops.flags |= FTRACE_OPS_FL_PERMANENT | COMPAT_IPMODIFY | COMPAT_FTRACE_FLAGS;
-	return register_ftrace_function(&ops);
+	ops->func = lock_handler;
+	ops->flags |= FTRACE_OPS_FL_PERMANENT | COMPAT_IPMODIFY | COMPAT_FTRACE_FLAGS;
+	return register_ftrace_function(ops);
 }
 
-static int unregister_ops(void)
+static int unregister_ops(struct ftrace_ops *ops)
 {
-	return unregister_ftrace_function(&ops);
+	return unregister_ftrace_function(ops);
 }
 #endif
 
@@ -168,13 +178,38 @@ static void fill_sites(struct lock_function *function)
 			*site_of(function->start + offset) = function;
 }
 
-static void clear_ops(void)
+static void clear_ops(struct ftrace_ops *ops)
 {
-	ftrace_free_filter(&ops);
-	memset(&ops, 0, sizeof(ops));
+	ftrace_free_filter(ops);
+	memset(ops, 0, sizeof(*ops));
 }
 
-static int register_all(const struct capture *capture)
+static enum function_set set_of(const struct lock_function *function)
+{
+	return function->type != NO_LOCK_TYPE && type_is_spinning(function->type) ? SPINNING_FUNCTIONS :
+										    OTHER_FUNCTIONS;
+}
+
+static int register_addresses(unsigned long *addresses, unsigned int nr)
+{
+	struct ftrace_ops *ops = &all_ops[nr_registered];
+	int err;
+
+	/* An empty filter would match every function. */
+	if (!nr)
+		return 0;
+	err = ftrace_set_filter_ips(ops, addresses, nr, 0, 1) ?: register_ops(ops);
+	if (!err) {
+		WRITE_ONCE(nr_registered, nr_registered + 1);
+		return 0;
+	}
+	/* The ops was on ftrace's list for a moment. */
+	synchronize_rcu();
+	clear_ops(ops);
+	return err == -ENOMEM ? err : err == -EBUSY ? -EADDRINUSE : -ENXIO;
+}
+
+static int register_set(const struct capture *capture, enum function_set set)
 {
 	unsigned long *addresses = kcalloc(LOCKCTL_MAX_LOCK_FUNCTIONS, sizeof(long), GFP_KERNEL);
 	struct lock_function *function;
@@ -183,24 +218,25 @@ static int register_all(const struct capture *capture)
 
 	if (!addresses)
 		return -ENOMEM;
-	for (i = 0; i < capture->nr_lock_functions; i++)
+	for (i = 0; !nr_registered && i < capture->nr_lock_functions; i++)
 		identify(capture->lock_functions[i]);
 	for_each_function(function) {
-		if (function->start) {
+		if (function->start && set & set_of(function)) {
 			fill_sites(function);
 			addresses[nr++] = function->start;
 		}
 	}
 	if (lc_lock_hooks_types() && compat_has_native_irqs() && has_all_functions())
-		err = ftrace_set_filter_ips(&ops, addresses, nr, 0, 1) ?: register_ops();
+		err = register_addresses(addresses, nr);
 	kfree(addresses);
-	registered = !err;
 	if (!err)
-		return 0;
-	/* The ops was on ftrace's list for a moment. */
-	synchronize_rcu();
-	clear_ops();
-	return err == -ENOMEM ? err : err == -EBUSY ? -EADDRINUSE : -ENXIO;
+		hooked |= set;
+	return err;
+}
+
+bool lc_lock_hooks_are_registered(void)
+{
+	return READ_ONCE(nr_registered);
 }
 
 void lc_lock_hooks_redirect(bool holds, bool trace)
@@ -213,7 +249,8 @@ void lc_lock_hooks_redirect(bool holds, bool trace)
 
 int lc_lock_hooks_enable(struct capture *capture)
 {
-	int err = registered ? 0 : register_all(capture);
+	enum function_set wanted = capture->trace && capture->trace->no_spinlocks ? OTHER_FUNCTIONS : ALL_FUNCTIONS;
+	int err = wanted & ~hooked ? register_set(capture, wanted & ~hooked) : 0;
 	unsigned int i;
 
 	if (err)
@@ -232,9 +269,10 @@ int lc_lock_hooks_enable(struct capture *capture)
 
 bool lc_lock_hooks_unregister(void)
 {
-	if (registered && !WARN_ON_ONCE(unregister_ops())) {
-		registered = false;
-		clear_ops();
+	while (nr_registered && !WARN_ON_ONCE(unregister_ops(&all_ops[nr_registered - 1]))) {
+		clear_ops(&all_ops[nr_registered - 1]);
+		hooked = nr_registered > 1 ? OTHER_FUNCTIONS : 0;
+		WRITE_ONCE(nr_registered, nr_registered - 1);
 	}
-	return !registered;
+	return !nr_registered;
 }

@@ -20,6 +20,9 @@ u64 lc_lock_hooks_types(void);
 /* The name of function number @n whose address the hooks need, or NULL after the last. */
 const char *lc_lock_hooks_name(unsigned int n);
 
+/* As LOCKCTL_INFO_LOCKS_HOOKED. Needs no lock. */
+bool lc_lock_hooks_are_registered(void);
+
 /* Registers the hooks unless they are, and turns the wrappers on. Returns an errno of START. Sleeps. */
 int lc_lock_hooks_enable(struct capture *capture);
 
@@ -31,6 +34,7 @@ bool lc_lock_hooks_unregister(void);
 #else
 static inline u64 lc_lock_hooks_types(void) { return 0; }
 static inline const char *lc_lock_hooks_name(unsigned int n) { return NULL; }
+static inline bool lc_lock_hooks_are_registered(void) { return false; }
 #endif
 
 #endif

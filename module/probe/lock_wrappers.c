@@ -122,11 +122,12 @@ static __always_inline const void *log_release(const struct lock_call *call, uns
 
 static __always_inline long resume_unlock(const struct lock_call *call, unsigned long lock)
 {
+	bool is_slow = call->is_traced && has_wait_list(lock, call->type);
 	const void *release = log_release(call, lock);
 	long ret = resume(call);
 
 	if (!type_is_spinning(call->type))
-		trace_unlocked(release, lock, call->type);
+		trace_unlocked(release, lock, call->type, is_slow);
 	return ret;
 }
 

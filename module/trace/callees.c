@@ -11,6 +11,9 @@
 /* Calls that can be in progress at once, besides a few for each CPU. */
 #define SLEEPING_CALLS	1024
 
+/* The first ones are slow, since each call takes an instance that has not been used yet. */
+#define CALIBRATIONS	5
+
 struct callees {
 	unsigned int nr;
 	unsigned int nr_attached;
@@ -59,7 +62,9 @@ static void call_function(bool hooked)
 
 static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 {
+	struct lockctl_trace_cost again;
 	struct kretprobe probe;
+	unsigned int i;
 	u32 bare_ns;
 	int err;
 
@@ -69,6 +74,9 @@ static noinline_for_stack int calibrate(struct lockctl_trace_cost *cost)
 		return err;
 	/* With debug/kprobes/enabled at 0, a probe is registered but never runs. */
 	bare_ns = lc_trace_calibrate(call_function, false, cost);
+	for (i = 1; i < CALIBRATIONS; i++)
+		if (lc_trace_calibrate(call_function, false, &again) && again.inside_ns < cost->inside_ns)
+			*cost = again;
 	unregister_kretprobe(&probe);
 	/* That is two calls. One is of the probed function, whose call and return would move with it. */
 	cost->inside_ns -= min(bare_ns, cost->inside_ns) / 2;

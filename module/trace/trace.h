@@ -45,6 +45,7 @@ struct trace {
 	struct ranges helpers;
 	pid_t client;
 	u32 capacity;
+	bool no_spinlocks;
 	bool is_open;
 	u64 opened;			/* these two are stamps */
 	u64 closed;
@@ -121,11 +122,12 @@ static __always_inline const void *trace_log(enum lockctl_trace_kind kind, unsig
 /* @asked is the stamp at the entry of the lock function. */
 void lc_trace_acquired(unsigned long lock, unsigned long site, unsigned int type, u64 asked);
 
-/* After an unlock function, which is worth an event only if it did something since @release. */
-static __always_inline void trace_unlocked(const void *release, unsigned long lock, unsigned int type)
+/* After an unlock function, which is worth an event only if it @was_slow, or did something since @release. */
+static __always_inline void trace_unlocked(const void *release, unsigned long lock, unsigned int type,
+					   bool was_slow)
 {
-	if (unlikely(release && raw_cpu_read(lc_trace_cpus.next) - 1 != release))
-		trace_log(LOCKCTL_TRACE_UNLOCKED, lock, type);
+	if (unlikely(release && (was_slow || raw_cpu_read(lc_trace_cpus.next) - 1 != release)))
+		trace_log(LOCKCTL_TRACE_UNLOCKED, lock, was_slow ? type | LOCKCTL_TRACE_HAD_WAITERS : type);
 }
 
 #endif

@@ -38,6 +38,9 @@ static int read_info_attr(const struct nlattr *attr, void *data)
 	case LOCKCTL_INFO_HOLD_TYPES:
 		info->hold_types = value;
 		break;
+	case LOCKCTL_INFO_LOCKS_HOOKED:
+		info->locks_hooked = true;
+		break;
 	case LOCKCTL_INFO_CAPTURES:
 		info->captures = value;
 		break;

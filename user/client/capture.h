@@ -15,6 +15,7 @@ struct module_info {
 	struct string_list functions;	/* as LOCKCTL_INFO_FUNCTION */
 	struct string_list lock_functions;	/* as LOCKCTL_INFO_LOCK_FUNCTION */
 	u64 hold_types;
+	bool locks_hooked;
 	bool releases;
 	bool events;
 	bool trials;
@@ -59,6 +60,7 @@ struct capture_trace {
 	struct u64_list functions;
 	struct u64_list callees;
 	struct range_list helpers;
+	bool no_spinlocks;
 };
 
 /* As enum lockctl_start_attr, within its limits. What is zero or empty is not sent. */

@@ -180,6 +180,8 @@ static void put_trace(struct nlmsghdr *request, const struct capture_trace *trac
 	put_list(request, LOCKCTL_TRACE_FUNCTIONS, &trace->functions);
 	put_list(request, LOCKCTL_TRACE_CALLEES, &trace->callees);
 	put_list(request, LOCKCTL_TRACE_HELPERS, &trace->helpers);
+	if (trace->no_spinlocks)
+		mnl_attr_put(request, LOCKCTL_TRACE_NO_SPINLOCKS, 0, "");
 	mnl_attr_nest_end(request, nest);
 }
 
