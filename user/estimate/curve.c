@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <stdlib.h>
 
 #include "estimate/curve.h"
+#include "util/memory.h"
 
 /* Another limit can set in anywhere between two points. */
 #define MARGIN_OF_STEP	0.25
+
+/* No share of a smaller speedup can be told from the noise. */
+#define MIN_SPEEDUP	1.01
 
 static double position(const struct fix *fix)
 {
@@ -50,4 +55,29 @@ struct point curve_at(const struct projection *projection, const struct fix *fix
 		.others = between(below->others, above->others, part),
 		.next = part < 0.5 ? below->next : above->next,
 	};
+}
+
+static void limit_point(struct point *point, const struct point *with, const struct point *without)
+{
+	double before = point->users;
+
+	if (with->next) {
+		free(point->next);
+		point->next = xstrdup(with->next);
+	}
+	if (without->users < MIN_SPEEDUP || with->users >= without->users)
+		return;
+	point->users = with->users < 1 ? with->users : pow(before, log(with->users) / log(without->users));
+	point->margin = hypot(point->margin, (before - point->users) / 2);
+}
+
+void limit_by_spinlocks(struct projection *sleeping, const struct projection *with, const struct projection *without)
+{
+	for (size_t i = 0; i < sleeping->points.count; i++) {
+		struct point *point = &sleeping->points.items[i];
+		const struct point limited = curve_at(with, &point->fix), unlimited = curve_at(without, &point->fix);
+
+		limit_point(point, &limited, &unlimited);
+	}
+	sleeping->stuck_share = fmax(sleeping->stuck_share, with->stuck_share);
 }

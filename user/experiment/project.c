@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "client/ksyms.h"
-#include "estimate/finding.h"
+#include "estimate/curve.h"
+#include "estimate/verdict.h"
 #include "experiment/stages.h"
 #include "measure/rows.h"
 #include "query/filter.h"
+#include "util/clock.h"
 #include "util/locktype.h"
 
 /* A lock in a slab object is named by its class alone, unless it is held for this part of a window. */
@@ -18,6 +20,16 @@
 #define DELAYED_SPEED		0.75
 #define FIRST_DELAY_NS		1000
 #define DELAY_GROWTH		2
+
+/* A second trace is taken if the hooks that it does without had this share of the users' time. */
+#define MIN_SPINLOCK_HOOKS	0.04
+
+/* Its users take the lock at least this share as often as in the first, unless the load has changed. */
+#define MIN_SECOND_RATE		0.5
+
+/* The epochs that a verdict needs, with some to spare: of a repeated command, and of a counter. */
+#define RESERVED_RUNS		12
+#define RESERVED_EPOCHS		40
 
 #define REUSED_BYTES		(32 << 20)
 
@@ -53,13 +65,11 @@ static void add_caller_sample(struct ksyms *ksyms, struct recording *names, stru
 		recording_add_caller_sample(names, &(struct caller_sample){ lock, recording_stack(names, &frame, 1) });
 }
 
-static struct lock *add_lock(struct experiment *experiment, struct recording *names, const struct window *window,
-			     const struct instance *instance)
+static struct lock *add_lock(struct ksyms *ksyms, struct recording *names, const struct trace_info *info,
+			     const struct window *window, const struct instance *instance)
 {
-	const struct trace_info *info = &experiment->tracing.info;
 	struct traced_class class = instance->class_id < info->classes.count ?
 				    info->classes.items[instance->class_id] : (struct traced_class){};
-	struct ksyms *ksyms = &experiment->measurement->ksyms;
 	bool is_kmalloc = cache_is_kmalloc(class.identity.cache);
 	struct lock *lock;
 
@@ -130,10 +140,10 @@ static void choose_by_name(struct experiment *experiment, const struct recording
 }
 
 /* The instances then point into @names. */
-static void name_instances(struct experiment *experiment, struct recording *names)
+static void name_instances(struct experiment *experiment, const struct trace *trace, struct recording *names)
 {
 	struct measurement *measurement = experiment->measurement;
-	const struct replay *replay = &experiment->tracing.replay;
+	const struct replay *replay = &trace->replay;
 	struct traced_locks locks = {};
 
 	for (size_t i = 0; i < replay->windows.count; i++) {
@@ -142,7 +152,9 @@ static void name_instances(struct experiment *experiment, struct recording *name
 		for (size_t j = 0; j < window->instances.count; j++) {
 			struct instance *instance = &window->instances.items[j];
 
-			*append(&locks) = (struct traced_lock){ instance, add_lock(experiment, names, window, instance) };
+			*append(&locks) = (struct traced_lock){
+				instance, add_lock(&measurement->ksyms, names, &trace->info, window, instance),
+			};
 		}
 	}
 	name_recording(names, &measurement->symbols, &measurement->catalog);
@@ -204,53 +216,152 @@ static u64 add_delays(struct predictor *predictor, const struct level_config *le
 	return ns;
 }
 
-static void project_trial(struct experiment *experiment, unsigned int index)
+static struct predict_config config_of(const struct experiment *experiment, const struct trace *trace,
+				       unsigned int index)
 {
 	const struct experiment_config *config = experiment->config;
-	struct trial_capture *capture = &experiment->captures[index];
-	struct projection *projection = &capture->trial.projection;
-	const struct tracing *tracing = &experiment->tracing;
 	struct predict_config what = {
 		.trial = index,
 		.fixed_work = config->metric_kind == METRIC_ELAPSED || config->metric_kind == METRIC_LOWER,
-		.sites = tracing->sites.items,
-		.nr_sites = tracing->sites.count,
+		.sites = experiment->tracing.sites.items,
+		.nr_sites = experiment->tracing.sites.count,
 		.only_callee = config->move,
 	};
-	struct predictor *predictor;
 
-	what.extra_hooks = fit_extra_hooks(&tracing->replay, &what, tracing->hookless_speedup);
-	predictor = predictor_new(&tracing->replay, &what, projection);
-	projection->missed_calls = tracing->info.missed_calls;
+	what.extra_hooks = fit_extra_hooks(&trace->replay, &what, trace->hookless_speedup);
+	return what;
+}
+
+/* Fills the zeroed @projection. */
+static struct predictor *project(const struct experiment *experiment, const struct trace *trace,
+				 const struct predict_config *what, struct projection *projection)
+{
+	struct predictor *predictor = predictor_new(&trace->replay, what, projection);
+
+	projection->missed_calls = trace->info.missed_calls;
+	add_fixes(predictor, experiment->config, projection);
+	return predictor;
+}
+
+static void project_trial(struct experiment *experiment, const struct predict_config *what)
+{
+	const struct level_config *levels = &experiment->config->levels;
+	struct trial_capture *capture = &experiment->captures[what->trial];
+	struct projection *projection = &capture->trial.projection;
+	struct predictor *predictor = project(experiment, &experiment->tracing.all, what, projection);
+
 	if (projection->acquired) {
-		capture->trial.holds = projection->acquired;
-		capture->trial.hold_ns = projection->hold_ns;
-		add_fixes(predictor, config, projection);
-		capture->done = !config->levels.delays.count && !config->levels.method &&
-				!needs_rounds(&capture->trial);
+		capture->done = !levels->delays.count && !levels->method && !needs_rounds(&capture->trial);
 		if (!capture->done)
-			capture->longest_delay_ns = add_delays(predictor, &config->levels, projection);
+			capture->longest_delay_ns = add_delays(predictor, levels, projection);
 	}
 	predictor_free(predictor);
+}
+
+static bool needs_second_trace(const struct experiment *experiment, unsigned int index)
+{
+	const struct trial *trial = &experiment->captures[index].trial;
+
+	return needs_rounds(trial) && trial->projection.hooks_share *
+	       replay_other_spinlocks_share(&experiment->tracing.all.replay, index) >= MIN_SPINLOCK_HOOKS;
+}
+
+/* It takes about as long as the first one has, with its replays. */
+static bool has_time_for_second_trace(const struct experiment *experiment)
+{
+	u64 rounds_ns = experiment_config_repeats(experiment->config) ? RESERVED_RUNS * experiment->cycle_ns :
+									RESERVED_EPOCHS * experiment->epoch_ns;
+
+	return !experiment->over &&
+	       monotonic_ns() - experiment->tracing.began_ns + rounds_ns <= experiment_time_left(experiment);
+}
+
+static double rate_of(const struct projection *projection)
+{
+	return (double)projection->acquired / (double)(projection->traced_ns + 1);
+}
+
+/* The rounds have hooks on all locks, so the replays of their delays stay those of the first trace. */
+static void take_delays(struct projection *to, struct projection *from)
+{
+	for (size_t i = 0; i < from->points.count; i++) {
+		if (from->points.items[i].fix.kind != FIX_LONGER)
+			continue;
+		*append(&to->points) = from->points.items[i];
+		from->points.items[i].next = NULL;
+	}
+}
+
+/* @first is what the trial's projection was made with. */
+static void project_again(struct experiment *experiment, struct predict_config first)
+{
+	const struct tracing *tracing = &experiment->tracing;
+	const struct predict_config what = config_of(experiment, &tracing->sleeping, first.trial);
+	struct projection *with = &experiment->captures[first.trial].trial.projection;
+	struct projection without __cleanup(projection_deinit) = {};
+	struct trial second = {};
+
+	predictor_free(project(experiment, &tracing->sleeping, &what, &second.projection));
+	if (has_unusable_projection(&second) || rate_of(&second.projection) < MIN_SECOND_RATE * rate_of(with)) {
+		projection_deinit(&second.projection);
+		return;
+	}
+	first.no_spinlocks = true;
+	predictor_free(project(experiment, &tracing->all, &first, &without));
+	limit_by_spinlocks(&second.projection, with, &without);
+	take_delays(&second.projection, with);
+	projection_deinit(with);
+	*with = second.projection;
+}
+
+/* For the trials in the mask @trials, which were projected with @configs. */
+static void use_second_trace(struct experiment *experiment, const struct predict_config *configs, u32 trials)
+{
+	struct recording names __cleanup(recording_deinit) = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
+	struct trace *trace = &experiment->tracing.sleeping;
+
+	scheduling_compute(&experiment->scheduling, false);
+	trace_sleeping_locks(experiment);
+	scheduling_compute(&experiment->scheduling, true);
+	if (!trace->replay.windows.count)
+		return;
+	experiment_set_status(experiment, "replaying the trace");
+	name_instances(experiment, trace, &names);
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		if (trials >> i & 1)
+			project_again(experiment, configs[i]);
+	replay_deinit(&trace->replay);
 }
 
 void project_fixes(struct experiment *experiment)
 {
 	struct recording names __cleanup(recording_deinit) = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
 	struct tracing *tracing = &experiment->tracing;
+	struct predict_config configs[MAX_TRIALS];
+	u32 again = 0;
 
 	for (size_t i = 0; tracing->obstacle && i < experiment->nr_captures; i++)
 		experiment->captures[i].trial.obstacle = xstrdup(tracing->obstacle);
-	if (!tracing->replay.windows.count || experiment->status)
+	if (!tracing->all.replay.windows.count || experiment->status)
 		return;
 	experiment_set_status(experiment, "replaying the trace");
 	scheduling_compute(&experiment->scheduling, true);
 	/* Each replay allocates what the one before has freed, and would fault all of it in again. */
 	mallopt(M_MMAP_THRESHOLD, REUSED_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES);
-	name_instances(experiment, &names);
-	for (size_t i = 0; i < experiment->nr_captures; i++)
-		project_trial(experiment, i);
-	replay_deinit(&tracing->replay);
+	name_instances(experiment, &tracing->all, &names);
+	for (size_t i = 0; i < experiment->nr_captures; i++) {
+		configs[i] = config_of(experiment, &tracing->all, i);
+		project_trial(experiment, &configs[i]);
+		again |= (u32)needs_second_trace(experiment, i) << i;
+	}
+	if (again && has_time_for_second_trace(experiment))
+		use_second_trace(experiment, configs, again);
+	for (struct trial_capture *capture = experiment->captures;
+	     capture < experiment->captures + experiment->nr_captures; capture++) {
+		capture->trial.holds = capture->trial.projection.acquired;
+		capture->trial.hold_ns = capture->trial.projection.hold_ns;
+	}
+	replay_deinit(&tracing->all.replay);
 	scheduling_compute(&experiment->scheduling, false);
 }

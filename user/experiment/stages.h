@@ -17,8 +17,12 @@ void tracing_deinit(struct tracing *tracing);
 
 void trace_workload(struct experiment *experiment);
 
-/* Give each trial its projection, even if the experiment is over, unless it has failed. */
+/*
+ * Give each trial its projection, even if the experiment is over, unless it has failed. Where that helps,
+ * it calls trace_sleeping_locks(), which leaves that trace empty if it cannot finish it.
+ */
 void project_fixes(struct experiment *experiment);
+void trace_sleeping_locks(struct experiment *experiment);
 
 /* Choose the levels of the open @capture, if need be by observing its lock without a delay. */
 void run_pilot(struct experiment *experiment, struct trial_capture *capture);

@@ -29,7 +29,14 @@ void bar_init(struct bar *bar, bool quiet);
 /* Call before printing anything else. */
 void bar_erase(struct bar *bar);
 
-/* The capture that has the trace, and what it has found. */
+/* What one trace has found. */
+struct trace {
+	struct trace_info info;
+	struct replay replay;
+	double hookless_speedup;	/* of the progress, from the windows to no hooks; 0: unknown */
+};
+
+/* The capture that has a trace, and what it needs. */
 struct tracing {
 	struct u64_list functions;	/* the lock functions */
 	struct u64_list callees;	/* of --move */
@@ -37,9 +44,9 @@ struct tracing {
 	struct range_list helpers;	/* through which that may take its locks */
 	char *obstacle;			/* why there can be no trace, or NULL */
 	struct client client;
-	struct trace_info info;
-	struct replay replay;
-	double hookless_speedup;	/* of the progress, from the windows to no hooks; 0: unknown */
+	struct trace all;
+	struct trace sleeping;		/* without hooks on the spinning locks; it may stay empty */
+	u64 began_ns;
 };
 
 /* The caller sets the first three, and leaves the rest zeroed. */

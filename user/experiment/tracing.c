@@ -43,6 +43,10 @@
 #define HOOKLESS_STRETCH_NS	(40 * NSEC_PER_MSEC)
 #define MAX_FINE_EPOCH_NS	(100 * NSEC_PER_MSEC)
 
+/* The last trace's hooks go after an RCU Tasks grace period, which a task that loops in the kernel holds up. */
+#define MAX_UNHOOKING_NS	(3 * NSEC_PER_SEC)
+#define UNHOOKING_STEP_NS	(25 * NSEC_PER_MSEC)
+
 /* Rates of progress. Their median leaves out stalls, and the transients of starting. */
 struct rates {
 	double items[MAX_WINDOWS];
@@ -50,7 +54,7 @@ struct rates {
 };
 
 struct windowing {
-	struct tracing *tracing;
+	struct trace *trace;
 	u64 window_ns;
 	u64 most_compile_ns;
 	u64 period_ns;		/* from one window to the next, at least */
@@ -110,11 +114,17 @@ int tracing_prepare(struct experiment *experiment, struct error *err)
 	return 0;
 }
 
+static void trace_deinit(struct trace *trace)
+{
+	replay_deinit(&trace->replay);
+	free(trace->info.classes.items);
+}
+
 void tracing_deinit(struct tracing *tracing)
 {
 	client_close(&tracing->client);
-	replay_deinit(&tracing->replay);
-	free(tracing->info.classes.items);
+	trace_deinit(&tracing->all);
+	trace_deinit(&tracing->sleeping);
 	free(tracing->functions.items);
 	free(tracing->callees.items);
 	free(tracing->sites.items);
@@ -155,7 +165,7 @@ static void choose_window_length(struct windowing *windowing, const struct windo
 /* The last window is a sample of the time until now. */
 static void end_period(struct windowing *windowing)
 {
-	struct replay *replay = &windowing->tracing->replay;
+	struct replay *replay = &windowing->trace->replay;
 	struct window *last = replay->windows.count ? &replay->windows.items[replay->windows.count - 1] : NULL;
 
 	if (last && last->run == windowing->run)
@@ -206,10 +216,11 @@ static u32 choose_solo_cpu(const struct trace_window *trace, const struct u32_li
 	return all[turn % count].cpu;
 }
 
-/* Traces the target while it has only one of its CPUs. Returns whether the run goes on. */
-static bool take_solo_window(struct experiment *experiment, struct window *window, const struct trace_window *trace)
+/* After @trace, the last of @whole, traces the target on only one of its CPUs. Returns whether the run goes on. */
+static bool take_solo_window(struct experiment *experiment, struct trace *whole, const struct trace_window *trace)
 {
 	struct trace_window solo __cleanup(trace_window_deinit) = {};
+	struct window *window = &whole->replay.windows.items[whole->replay.windows.count - 1];
 	struct tracing *tracing = &experiment->tracing;
 	struct u32_list cpus = {};
 	struct hogs hogs = {};
@@ -220,7 +231,7 @@ static bool take_solo_window(struct experiment *experiment, struct window *windo
 		if (target_may_use(window, trace->cpus.items[i].cpu))
 			*append(&cpus) = trace->cpus.items[i].cpu;
 	if (cpus.count)
-		cpu = choose_solo_cpu(trace, &cpus, tracing->replay.windows.count);
+		cpu = choose_solo_cpu(trace, &cpus, whole->replay.windows.count);
 	for (size_t i = 0; i < cpus.count; i++)
 		if (cpus.items[i] != cpu)
 			hogs_add(&hogs, cpus.items[i], MAX_HOGGING_NS);
@@ -232,7 +243,7 @@ static bool take_solo_window(struct experiment *experiment, struct window *windo
 	hogs_deinit(&hogs);
 	if (experiment->status)
 		return false;
-	check_request(experiment, capture_read_window(&tracing->client, &solo, &tracing->info));
+	check_request(experiment, capture_read_window(&tracing->client, &solo, &whole->info));
 	window_add_solo(window, &solo, cpu);
 	return goes_on;
 }
@@ -241,7 +252,7 @@ static bool take_solo_window(struct experiment *experiment, struct window *windo
 static bool take_window(struct experiment *experiment, struct windowing *windowing)
 {
 	struct trace_window trace __cleanup(trace_window_deinit) = {};
-	struct tracing *tracing = windowing->tracing;
+	struct tracing *tracing = &experiment->tracing;
 	struct window *window;
 	u64 opened_ns, read_ns;
 	bool goes_on;
@@ -252,20 +263,20 @@ static bool take_window(struct experiment *experiment, struct windowing *windowi
 	goes_on = wait_and_measure(experiment, windowing->window_ns, &windowing->traced);
 	if (experiment->status)
 		return false;
-	check_request(experiment, capture_read_window(&tracing->client, &trace, &tracing->info));
+	check_request(experiment, capture_read_window(&tracing->client, &trace, &windowing->trace->info));
 	read_ns = monotonic_ns();
-	window = replay_add(&tracing->replay, &trace);
+	window = replay_add(&windowing->trace->replay, &trace);
 	window->run = windowing->run;
 	window->start_ns = opened_ns - windowing->run_began_ns;
 	window->stands_for_ns = read_ns - opened_ns;
 	windowing->traced_ns += window->ns;
 	choose_window_length(windowing, window, trace_window_events(&trace), monotonic_ns() - read_ns);
-	return goes_on && take_solo_window(experiment, window, &trace);
+	return goes_on && take_solo_window(experiment, windowing->trace, &trace);
 }
 
 static bool has_enough(const struct windowing *windowing)
 {
-	size_t count = windowing->tracing->replay.windows.count;
+	size_t count = windowing->trace->replay.windows.count;
 
 	return monotonic_ns() >= windowing->deadline_ns || count >= USUAL_WINDOWS ||
 	       (count >= MIN_WINDOWS && windowing->traced_ns >= ENOUGH_TRACED_NS);
@@ -275,7 +286,7 @@ static bool has_enough(const struct windowing *windowing)
 static void take_windows(struct experiment *experiment, struct windowing *windowing)
 {
 	bool repeats = experiment_config_repeats(experiment->config);
-	struct replay *replay = &windowing->tracing->replay;
+	struct replay *replay = &windowing->trace->replay;
 
 	windowing->run_began_ns = monotonic_ns();
 	for (;;) {
@@ -297,26 +308,22 @@ static void take_windows(struct experiment *experiment, struct windowing *window
 	end_period(windowing);
 }
 
-void trace_workload(struct experiment *experiment)
+/* Returns false if the lock functions cannot be hooked. */
+static bool take_trace(struct experiment *experiment, struct trace *trace, bool no_spinlocks)
 {
 	struct capture_config config = measure_config_target(experiment->measurement->config);
 	struct tracing *tracing = &experiment->tracing;
-	struct windowing windowing = { tracing, FIRST_WINDOW_NS, MAX_COMPILE_NS(experiment->config->budget_ns) };
+	struct windowing windowing = { trace, FIRST_WINDOW_NS, MAX_COMPILE_NS(experiment->config->budget_ns) };
 	struct rates hookless = {};
 	int ret;
 
-	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
-		return;
-	experiment_set_status(experiment, "tracing");
 	for (size_t i = 0; has_fine_counter(experiment) && i < HOOKLESS_STRETCHES; i++)
 		wait_and_measure(experiment, HOOKLESS_STRETCH_NS, &hookless);
 	config.no_waits = true;
-	config.trace = (struct capture_trace){ tracing->functions, tracing->callees, tracing->helpers };
+	config.trace = (struct capture_trace){ tracing->functions, tracing->callees, tracing->helpers, no_spinlocks };
 	ret = client_open(&tracing->client) ?: capture_start(&tracing->client, &config);
-	if (ret == -ENXIO || ret == -EADDRINUSE) {
-		tracing->obstacle = xstrdup(tracing->client.error_text);
-		return;
-	}
+	if (ret == -ENXIO || ret == -EADDRINUSE || (ret == -EALREADY && no_spinlocks))
+		return false;
 	check_request(experiment, ret);
 	windowing.deadline_ns = monotonic_ns() + experiment_time_left(experiment) / 3;
 	for (; !experiment->over && !has_enough(&windowing); windowing.run++) {
@@ -328,6 +335,55 @@ void trace_workload(struct experiment *experiment)
 			take_windows(experiment, &windowing);
 	}
 	if (hookless.count >= MIN_WINDOWS && windowing.traced.count >= MIN_WINDOWS)
-		tracing->hookless_speedup = median(hookless.items, hookless.count) /
-					    median(windowing.traced.items, windowing.traced.count);
+		trace->hookless_speedup = median(hookless.items, hookless.count) /
+					  median(windowing.traced.items, windowing.traced.count);
+	return true;
+}
+
+void trace_workload(struct experiment *experiment)
+{
+	struct tracing *tracing = &experiment->tracing;
+
+	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
+		return;
+	experiment_set_status(experiment, "tracing");
+	tracing->began_ns = monotonic_ns();
+	if (!take_trace(experiment, &tracing->all, false))
+		tracing->obstacle = xstrdup(tracing->client.error_text);
+}
+
+static bool locks_are_hooked(struct client *client)
+{
+	struct module_info info;
+	bool are_hooked = module_get_info(client, &info) || info.locks_hooked;
+
+	module_info_deinit(&info);
+	return are_hooked;
+}
+
+/* They stay if another capture needs them. */
+static bool wait_until_unhooked(struct experiment *experiment)
+{
+	u64 deadline_ns = monotonic_ns() + min_u64(MAX_UNHOOKING_NS, experiment_time_left(experiment) / 4);
+
+	while (locks_are_hooked(&experiment->tracing.client))
+		if (monotonic_ns() > deadline_ns || !experiment_wait(experiment, UNHOOKING_STEP_NS))
+			return false;
+	return true;
+}
+
+void trace_sleeping_locks(struct experiment *experiment)
+{
+	struct tracing *tracing = &experiment->tracing;
+	bool is_unhooked;
+
+	experiment_set_status(experiment, "tracing without spinlocks");
+	check_request(experiment, capture_stop(&tracing->client));
+	is_unhooked = wait_until_unhooked(experiment);
+	client_close(&tracing->client);
+	if (is_unhooked)
+		take_trace(experiment, &tracing->sleeping, true);
+	if (experiment->over ||
+	    2 * tracing->sleeping.replay.windows.count < min_u64(tracing->all.replay.windows.count, MIN_WINDOWS))
+		replay_deinit(&tracing->sleeping.replay);
 }

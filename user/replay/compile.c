@@ -48,7 +48,8 @@ struct thread {
 	struct mark asked;
 	const struct lock_state *spins_on;	/* an rwsem that it asked to write, until its next event */
 
-	bool woke_waiter;		/* since its latest release of a sleeping lock */
+	bool is_unlocking;		/* as far as is known, in the unlock function of a sleeping lock */
+	bool woke_waiter;		/* since that was called */
 	struct mark released;
 
 	bool is_interrupted;
@@ -91,6 +92,7 @@ static void add_sample(struct mean *mean, u64 ns, u64 hooks_ns)
 	if (ns > MAX_COST_NS)
 		return;
 	mean->sum += (double)(ns - min_u64(ns, hooks_ns));
+	mean->hooks += (double)min_u64(ns, hooks_ns);
 	mean->count++;
 }
 
@@ -304,20 +306,27 @@ static void on_release(struct compiler *compiler, struct thread *thread,
 	if (lock->has_instance)
 		add_step(thread, STEP_RELEASE, lock->instance, 0, event->type);
 	if (!type_spins(event->type)) {
+		thread->is_unlocking = true;
 		thread->woke_waiter = false;
 		thread->released = mark_of(thread);
 	}
 }
 
-static void on_unlocked(struct compiler *compiler, struct thread *thread)
+/* The simulation adds the time of a slow path where the lock has a wait list in the replay. */
+static void on_unlocked(struct compiler *compiler, struct thread *thread, const struct lockctl_trace_event *event)
 {
+	struct contention_costs *costs = compiler->costs;
+	const struct step_list *steps = &thread->program.steps;
 	struct mark inside;
 
-	if (!thread->woke_waiter || thread->is_asking)
+	if (thread->is_asking || !thread->is_unlocking ||
+	    !(thread->woke_waiter || event->type & LOCKCTL_TRACE_HAD_WAITERS))
 		return;
-	thread->woke_waiter = false;
+	thread->is_unlocking = false;
 	inside = cut_back(thread, &thread->released);
-	add_sample(&compiler->costs->waking, inside.work_ns, inside.hooks_ns);
+	add_sample(thread->woke_waiter ? &costs->waking : &costs->not_waking, inside.work_ns, inside.hooks_ns);
+	if (steps->count && steps->items[steps->count - 1].kind == STEP_RELEASE)
+		steps->items[steps->count - 1].detail = inside.work_ns;
 }
 
 static void on_irq_enter(struct thread *thread)
@@ -466,7 +475,7 @@ static void on_thread_event(struct compiler *compiler, struct thread *thread,
 	else if (event->kind == LOCKCTL_TRACE_FAIL)
 		thread->is_asking = false;
 	else if (event->kind == LOCKCTL_TRACE_UNLOCKED)
-		on_unlocked(compiler, thread);
+		on_unlocked(compiler, thread, event);
 	else if (event->kind == LOCKCTL_TRACE_IRQ_ENTER)
 		on_irq_enter(thread);
 	else if (event->kind == LOCKCTL_TRACE_IRQ_EXIT)

@@ -19,8 +19,11 @@
 
 static bool is_kept(const struct excerpt *excerpt, const struct instance *instance)
 {
-	return instance->trials >> excerpt->config->trial & 1 ||
-	       (instance->shared && instance->held_ns + instance->waited_ns >= excerpt->window->ns / BUSY_PART);
+	if (instance->trials >> excerpt->config->trial & 1)
+		return true;
+	if (excerpt->config->no_spinlocks && type_spins(instance->family))
+		return false;
+	return instance->shared && instance->held_ns + instance->waited_ns >= excerpt->window->ns / BUSY_PART;
 }
 
 static bool begins_fixed_section(const struct excerpt *excerpt, const struct step *step)
@@ -296,11 +299,12 @@ static bool open_section(struct editor *editor, const struct step *acquire)
  * Where tasks queue for a lock, the unlock fetches its cache line back from a waiter, which is the first
  * half of a handoff. A lock that is gone also saves its instructions, which are about the other half.
  */
-static u64 saved_by_unlock(const struct editor *editor, const struct step *acquire)
+static u64 saved_by_unlock(const struct editor *editor, const struct fixed_section *section)
 {
+	const struct step *acquire = section->acquire;
 	double ns = mean_of(&editor->costs->handoff[excerpt_instance(editor->excerpt, acquire->object)->family]);
 
-	if (!acquire->waited || !removes_lock(editor))
+	if (!acquire->waited || section->release->detail || !removes_lock(editor))
 		return 0;
 	return (u64)(editor->fix->kind == FIX_UNCONTENDED ? ns / 2 : ns);
 }
@@ -313,7 +317,7 @@ static bool close_section(struct editor *editor, const struct step *release)
 
 		if (editor->open[i].release != release)
 			continue;
-		editor->saved_ns = saved_by_unlock(editor, editor->open[i].acquire);
+		editor->saved_ns = saved_by_unlock(editor, &editor->open[i]);
 		editor->open[i] = editor->open[--editor->depth];
 		editor->work_ns += editor->fix->delay_ns;
 		return is_held;

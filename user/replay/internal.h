@@ -64,6 +64,7 @@ struct excerpt {
 	struct thread_use *uses;	/* by program */
 	struct u32_list locks;		/* indices of the window's instances */
 	double sharing;			/* the caller sets this to the share of struct sharing */
+	u64 extra_handoff_ns;		/* and this to what a handoff of the trial's locks takes beyond its mean */
 };
 
 void excerpt_init(struct excerpt *excerpt, const struct window *window, const struct predict_config *config);

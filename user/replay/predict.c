@@ -28,6 +28,13 @@
 #define MAX_EXTRA_HOOKS		1.2
 #define TELLING_HOOKS_SHARE	0.15
 
+/*
+ * A replay is this much faster than the trace through stalls that it leaves out, whatever the contention.
+ * Any more is put down to slower handoffs, by at most 1/N of the hold time.
+ */
+#define USUAL_FIDELITY		1.015
+#define EXTRA_HANDOFF_PART	10
+
 struct speeds {
 	double users;
 	double others;
@@ -50,6 +57,8 @@ struct predictor {
 	struct projection *projection;
 	struct sample *samples;
 	size_t count;
+	struct contention_costs traced_costs;	/* with the hooks' time */
+	double traced_speed;			/* like the fidelity, but with the extra time of handoffs */
 };
 
 /* How far each other lock class limits a replay, summed over the windows. */
@@ -135,10 +144,11 @@ static void add_limits(struct limit_list *limits, const struct sample *sample, c
 static struct speeds play(const struct predictor *predictor, const struct sample *sample,
 			  const struct fix *fix, struct outcome *outcome)
 {
+	const struct contention_costs *costs = fix ? &predictor->replay->costs : &predictor->traced_costs;
 	struct program_list programs __cleanup(programs_deinit) = {};
 
-	apply_fix(&sample->excerpt, fix, &predictor->replay->costs, &programs);
-	*outcome = simulate(&sample->excerpt, &programs, sample->users, &predictor->replay->costs);
+	apply_fix(&sample->excerpt, fix, costs, &programs);
+	*outcome = simulate(&sample->excerpt, &programs, sample->users, costs);
 	return (struct speeds){ speed_of(sample, sample->users, outcome), speed_of(sample, sample->others, outcome) };
 }
 
@@ -343,8 +353,6 @@ struct totals {
 	double others_ns;
 	double user_work_ns;
 	double hooks_ns;
-	double used_ns;
-	double as_traced_ns;
 };
 
 static void add_threads(struct totals *totals, const struct sample *sample)
@@ -389,18 +397,89 @@ static void add_locks(struct totals *totals, struct projection *projection, cons
 static void add_sample(struct predictor *predictor, struct sample *sample, struct totals *totals)
 {
 	struct outcome unfixed __cleanup(outcome_deinit) = { 1 };
-	struct outcome as_traced __cleanup(outcome_deinit) = {};
 
-	weigh_programs(sample);
 	if (sample->acquired > 0) {
 		sample->unfixed = play(predictor, sample, &(struct fix){ FIX_SHORTER }, &unfixed);
 		sample->is_stuck = unfixed.is_stuck;
-		totals->as_traced_ns += period_of(sample) * play(predictor, sample, NULL, &as_traced).users;
-		totals->used_ns += period_of(sample);
 	}
 	totals->period_ns += period_of(sample);
 	add_threads(totals, sample);
 	add_locks(totals, predictor->projection, sample, &unfixed);
+}
+
+static void set_extra_handoff(struct predictor *predictor, double ns)
+{
+	for (size_t i = 0; i < predictor->count; i++)
+		predictor->samples[i].excerpt.extra_handoff_ns = (u64)ns;
+}
+
+/* Of the users in a replay with the hooks' time, relative to their real speed. */
+static double speed_as_traced(const struct predictor *predictor)
+{
+	double sum = 0, period = 0;
+
+	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
+		struct outcome outcome __cleanup(outcome_deinit) = {};
+
+		if (sample->acquired <= 0)
+			continue;
+		sum += period_of(sample) * play(predictor, sample, NULL, &outcome).users;
+		period += period_of(sample);
+	}
+	return ratio(sum, period);
+}
+
+static double most_extra_handoff(const struct predictor *predictor)
+{
+	double held_ns = 0, acquired = 0;
+
+	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
+		for (size_t i = 0; i < sample->excerpt.locks.count; i++) {
+			const struct instance *instance = excerpt_instance(&sample->excerpt, i);
+
+			if (!is_in_trial(&sample->excerpt, i))
+				continue;
+			held_ns += (double)instance->held_ns;
+			acquired += instance->acquired;
+		}
+	}
+	return ratio(held_ns, acquired) / EXTRA_HANDOFF_PART;
+}
+
+/*
+ * A contended lock is free for longer than in the simulation: the real scheduler can leave a CPU idle
+ * while a task that would take the lock is queued on another. Nothing is added unless slower handoffs
+ * can explain at least half of the replay's error. Returns the fidelity without them.
+ */
+static double fit_extra_handoff(struct predictor *predictor)
+{
+	const double fidelity = speed_as_traced(predictor), missing = 1 / USUAL_FIDELITY - ratio(1, fidelity);
+	const double most_ns = most_extra_handoff(predictor);
+	double explained, part;
+
+	predictor->traced_speed = fidelity;
+	if (fidelity <= USUAL_FIDELITY)
+		return fidelity;
+	set_extra_handoff(predictor, most_ns);
+	explained = ratio(1, speed_as_traced(predictor)) - 1 / fidelity;
+	part = 2 * explained < missing ? 0 : fmin(missing / explained, 1);
+	set_extra_handoff(predictor, part * most_ns);
+	predictor->traced_speed = 1 / (1 / fidelity + part * explained);
+	return fidelity;
+}
+
+static struct contention_costs with_hooks(struct contention_costs costs)
+{
+	struct mean *const others[] = {
+		&costs.reader_spin, &costs.waking, &costs.not_waking, &costs.resuming, &costs.interrupt,
+		&costs.latency[false], &costs.latency[true],
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(costs.handoff); i++)
+		costs.handoff[i].sum += costs.handoff[i].hooks;
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		others[i]->sum += others[i]->hooks;
+	return costs;
 }
 
 struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
@@ -411,13 +490,16 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 
 	*predictor = (struct predictor){
 		replay, config, projection, xzalloc((replay->windows.count + 1) * sizeof(struct sample)),
-		replay->windows.count,
+		replay->windows.count, with_hooks(replay->costs),
 	};
 	for (size_t i = 0; i < predictor->count; i++) {
 		excerpt_init(&predictor->samples[i].excerpt, &replay->windows.items[i], config);
-		add_sample(predictor, &predictor->samples[i], &totals);
+		weigh_programs(&predictor->samples[i]);
 		projection->traced_ns += replay->windows.items[i].ns;
 	}
+	projection->fidelity = fit_extra_handoff(predictor);
+	for (size_t i = 0; i < predictor->count; i++)
+		add_sample(predictor, &predictor->samples[i], &totals);
 	projection->windows = predictor->count;
 	projection->acquired = totals.use.acquired;
 	projection->sections = totals.use.sections;
@@ -428,7 +510,6 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->waiters = ratio(totals.waited_ns, totals.period_ns);
 	projection->others_cpus = ratio(totals.others_ns, totals.period_ns);
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
-	projection->fidelity = ratio(totals.as_traced_ns, totals.used_ns);
 	return predictor;
 }
 
@@ -444,8 +525,9 @@ static double speedup_without_hooks(const struct replay *replay, struct predict_
 		sum += period_of(sample) * sample->unfixed.users;
 		period += sample->acquired > 0 ? period_of(sample) : 0;
 	}
+	period *= predictor->traced_speed;
 	predictor_free(predictor);
-	return ratio(ratio(sum, period), projection->fidelity);
+	return ratio(sum, period);
 }
 
 double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup)

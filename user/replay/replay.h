@@ -38,7 +38,7 @@ size_t trace_window_events(const struct trace_window *window);
 enum step_kind {
 	STEP_WORK,		/* and nothing else */
 	STEP_ACQUIRE,		/* @object is a lock instance, and @detail the site */
-	STEP_RELEASE,		/* @object, likewise */
+	STEP_RELEASE,		/* @object, likewise; @detail: the time of a slow path, which was left out */
 	STEP_SLEEP,		/* for @detail ns, until a timer or a device wakes it */
 	STEP_AWAIT,		/* another thread's STEP_WAKE of @object, which took @detail ns */
 	STEP_WAKE,
@@ -135,6 +135,7 @@ struct window {
 struct mean {
 	double sum;
 	double count;
+	double hooks;		/* their time, which is not in @sum */
 };
 
 static inline double mean_of(const struct mean *mean)
@@ -148,6 +149,7 @@ struct contention_costs {
 	struct mean handoff[LOCKCTL_NR_TYPES];	/* and from a release until a spinner has the lock */
 	struct mean reader_spin;		/* until a writer gives up spinning on an rwsem's readers */
 	struct mean waking;			/* an unlock function that wakes a waiter */
+	struct mean not_waking;			/* one that finds its first waiter already woken */
 	struct mean resuming;			/* from a waiter's context switch until it has the lock */
 	struct mean interrupt;			/* that wakes a thread, for the one that it interrupts */
 	struct mean latency[2];			/* until an idle CPU runs a task; [true]: that an
@@ -170,6 +172,9 @@ struct window *replay_add(struct replay *replay, const struct trace_window *trac
 /* Sets the @solo of @window, which has none. */
 void window_add_solo(struct window *window, const struct trace_window *trace, u32 cpu);
 
+/* Of all acquisitions, the share that were of spinning locks. It is 0 if one of them is a lock of @trial. */
+double replay_other_spinlocks_share(const struct replay *replay, unsigned int trial);
+
 /* Drops every other window, and lets the one before stand for it. */
 void replay_halve(struct replay *replay);
 void replay_deinit(struct replay *replay);
@@ -181,6 +186,7 @@ struct predict_config {
 	const struct lockctl_range *sites;	/* only sections that begin in these are fixed; NULL: all */
 	size_t nr_sites;
 	bool only_callee;		/* only the time between STEP_CALL and STEP_RETURN is */
+	bool no_spinlocks;		/* leave out those that are not the trial's */
 	double extra_hooks;		/* the hooks take this share more than they were calibrated at */
 };
 

@@ -5,7 +5,7 @@
  * The scheduler is fair, and leaves no CPU idle that a runnable thread may use. Spinlocks and rwlocks
  * are FIFO. A waiter for a sleeping lock spins while the owner runs, and otherwise sleeps. A release
  * wakes the first sleeper, which competes with all others for the lock. If it loses, it gets the next
- * release by handoff, as in the kernel.
+ * release by handoff, as in the kernel. An rwsem's writer first sleeps again, until it has waited long.
  */
 #include <stdlib.h>
 
@@ -108,6 +108,7 @@ struct simulation {
 	size_t nr_events;
 	u64 reader_spin_ns;
 	u64 waking_ns;
+	u64 not_waking_ns;
 	u64 resuming_ns;
 	u64 interrupt_ns;
 	u64 latency_ns[2];
@@ -299,6 +300,17 @@ static bool would_deadlock(const struct simulation *sim, const struct thread *th
 	return owner == thread;
 }
 
+static bool may_spin(const struct simulation *sim, const struct thread *thread, const struct lock *lock)
+{
+	u32 type = thread->step->type;
+
+	if (type_spins(type))
+		return true;
+	if (type == LOCKCTL_TYPE_WRITE && lock->woken == thread && sim->now - thread->began_at <= RWSEM_HANDOFF_NS)
+		return false;
+	return type != LOCKCTL_TYPE_SOCKET && !type_reads(type) && (!lock->owner || lock->owner->cpu);
+}
+
 /* Returns whether the thread goes on at once. */
 static bool acquire(struct simulation *sim, struct thread *thread)
 {
@@ -311,8 +323,7 @@ static bool acquire(struct simulation *sim, struct thread *thread)
 	}
 	if (lock->woken != thread && would_deadlock(sim, thread, lock))
 		return true;
-	if (!type_spins(type) &&
-	    (type == LOCKCTL_TYPE_SOCKET || type_reads(type) || (lock->owner && !lock->owner->cpu))) {
+	if (!may_spin(sim, thread, lock)) {
 		sleep_on(sim, thread, lock);
 		return false;
 	}
@@ -365,6 +376,7 @@ static u64 wake_readers(struct simulation *sim, struct lock *lock)
 static u64 pass_on(struct simulation *sim, struct lock *lock)
 {
 	struct thread *sleeper = lock->woken ? NULL : lock->sleepers.first;
+	bool has_wait_list = lock->woken || lock->sleepers.first;
 	bool reads = sleeper && type_reads(sleeper->step->type);
 
 	if (reads && (!lock->spinners.first || sim->now - sleeper->began_at > RWSEM_HANDOFF_NS))
@@ -379,7 +391,7 @@ static u64 pass_on(struct simulation *sim, struct lock *lock)
 	if (lock->spinners.first)
 		pass_to_spinners(sim, lock);
 	if (!sleeper || reads)
-		return 0;
+		return has_wait_list ? sim->not_waking_ns : 0;
 	lock->woken = dequeue(&lock->sleepers);
 	make_runnable(sim, sleeper, RETRYING, sim->latency_ns[false]);
 	return sim->waking_ns;
@@ -600,6 +612,7 @@ static void init_simulation(struct simulation *sim, const struct excerpt *excerp
 		.wakes = xzalloc((window->nr_wakes + 1) * sizeof(*sim->wakes)),
 		.reader_spin_ns = (u64)mean_of(&costs->reader_spin) ?: READER_SPIN_NS,
 		.waking_ns = (u64)mean_of(&costs->waking),
+		.not_waking_ns = (u64)mean_of(&costs->not_waking),
 		.resuming_ns = (u64)mean_of(&costs->resuming),
 		.interrupt_ns = (u64)mean_of(&costs->interrupt),
 		.latency_ns = { (u64)mean_of(&costs->latency[false]), (u64)mean_of(&costs->latency[true]) },
@@ -607,7 +620,8 @@ static void init_simulation(struct simulation *sim, const struct excerpt *excerp
 	for (size_t i = 0; i < sim->nr_cpus; i++)
 		sim->cpus[i].number = window->cpus.items[i];
 	for (size_t i = 0; i < excerpt->locks.count; i++)
-		sim->locks[i].handoff_ns = (u64)mean_of(&costs->handoff[excerpt_instance(excerpt, i)->family]);
+		sim->locks[i].handoff_ns = (u64)mean_of(&costs->handoff[excerpt_instance(excerpt, i)->family]) +
+					   (is_in_trial(excerpt, i) ? excerpt->extra_handoff_ns : 0);
 }
 
 static double laps_of(const struct simulation *sim, const struct thread *thread)

@@ -42,6 +42,22 @@ static void window_deinit(struct window *window)
 	free_lists(window);
 }
 
+double replay_other_spinlocks_share(const struct replay *replay, unsigned int trial)
+{
+	double spinning = 0, all = 0;
+
+	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++) {
+		for (const struct instance *instance = window->instances.items;
+		     instance < list_end(&window->instances); instance++) {
+			if (type_spins(instance->family) && instance->trials >> trial & 1)
+				return 0;
+			spinning += type_spins(instance->family) ? instance->acquired : 0;
+			all += instance->acquired;
+		}
+	}
+	return all > 0 ? spinning / all : 0;
+}
+
 void replay_halve(struct replay *replay)
 {
 	struct window *windows = replay->windows.items;
