@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Scores predictions against the truth, in Markdown, for scripts/bench-experiment. The input is
-# an array of {name, class, truth, result, elapsed_ns}; the last three are null for a regime that failed.
+# an array of {name, class, truths, result, elapsed_ns}; the last three are empty for a regime that failed.
 # A name can occur several times, once for each pair of a truth and a prediction.
 # $cuts has the percentages that were cut, or is ["pad"] or ["fix"]. With $truth_only, it prints
 # only the true gains. Gains are in percent, errors in points.
 
 def gain: {value: ((.speedup - 1) * 100), low: ((.low - 1) * 100), high: ((.high - 1) * 100)};
+
+def mean_of(f): map(f) | add / length;
+def mean_gain: {value: mean_of(.value), low: mean_of(.low), high: mean_of(.high)};
 
 def prediction($cut):
 	[if $cut == "fix" then
@@ -14,10 +17,11 @@ def prediction($cut):
 		.result.predictions[]? | select($cut == "pad" or (.hold_cut * 100 | round) == $cut)
 	end | gain][0];
 
-# Adds .gains, which has {truth, predicted} for each cut, in the order of $cuts.
+# Adds .gains, which has {truth, predicted} for each cut, in the order of $cuts, and the first .truth.
 def with_gains:
+	.truth = .truths[0] |
 	.gains = [range($cuts | length) as $i | {
-		truth: (.truth.speedups[$i] | if . then gain else null end),
+		truth: ([.truths[].speedups[$i] | values | gain] | if length > 0 then mean_gain else null end),
 		predicted: prediction($cuts[$i])
 	}];
 
@@ -32,9 +36,6 @@ def is_close: is_compared and miss <= ([5, (.truth.value | fabs) / 5] | max);
 def sees_no_gain:
 	if .gains[0].predicted then (.gains[0] | is_close) and all(.pairs[]; .result.verdict != "bottleneck" and .gains[0].predicted.low <= 1)
 	else .result.verdict == "not-bottleneck" end;
-
-def mean_of(f): map(f) | add / length;
-def mean_gain: {value: mean_of(.value), low: mean_of(.low), high: mean_of(.high)};
 
 # One for each name, in their order, with all of its .pairs. A truth moves as much from one pair to the
 # next as a prediction differs from it, so the means of both are compared. A missing number spoils that.

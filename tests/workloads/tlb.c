@@ -15,7 +15,8 @@
 
 #include "measure.h"
 
-#define NR_PAGES	800
+#define PAGES_PER_READ	800
+#define NR_PAGES	(2UL * PAGES_PER_READ)
 #define PERIOD_SECONDS	0.045
 
 /* User mode and kernel mode have a TLB each. */
@@ -34,8 +35,9 @@ static void touch_pages(void)
 			memory[i * page] = 1;
 			bytes[i] = (struct iovec){ memory + i * page, 1 };
 		}
-		if (readv(zero, bytes, NR_PAGES) < 0)
-			err(1, "cannot read /dev/zero");
+		for (size_t i = 0; i < NR_PAGES; i += PAGES_PER_READ)
+			if (readv(zero, bytes + i, PAGES_PER_READ) < 0)
+				err(1, "cannot read /dev/zero");
 		nanosleep(&period, NULL);
 	}
 }
