@@ -86,6 +86,12 @@ int measure_read_sources(struct measurement *measurement, struct client *client)
 /* Handle the sampling error @err: "record" continues without samples, but "profile" fails. */
 int measure_without_samples(struct measurement *measurement, struct error *err);
 
+/* Likewise for the error that the lock functions cannot be hooked. */
+int measure_without_holds(struct measurement *measurement, struct error *err);
+
+/* The lock types whose holds it sees: bit N for type N. */
+u64 measure_hold_types(const struct measurement *measurement);
+
 /*
  * Measure until the command or the targets exit, the duration is over, or a signal arrives. With
  * repeats, start another run as long as the last one succeeded.
