@@ -82,7 +82,7 @@ static void add_seed(struct inputs *seeds, u8 type, u8 other_type)
 		{ 0, 1, LOCKCTL_TRACE_RETURN },
 		{ 0, 5, LOCKCTL_TRACE_RELEASE, type, 1 },
 		{ 1, 1, LOCKCTL_TRACE_ACQUIRE, other_type, 1, 14 },
-		{ 0, 1, LOCKCTL_TRACE_UNLOCKED, type, 1 },
+		{ 0, 1, LOCKCTL_TRACE_UNLOCKED, type | LOCKCTL_TRACE_HAD_WAITERS, 1 },
 		{ 2, 1, LOCKCTL_TRACE_SWITCH, LOCKCTL_SWITCH_SLEEPS },
 		{ 1, 9, LOCKCTL_TRACE_RELEASE, other_type, 1 },
 	};

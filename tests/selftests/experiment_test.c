@@ -88,6 +88,26 @@ TEST(names_the_lock_that_limits_next)
 	EXPECT_STREQ("fixture_other_mutex", text(result, "next"));
 }
 
+/* A rename takes dozens of spinlocks under the mutex, and the fixture's sections take none. */
+TEST(second_trace_is_taken_only_where_spinlocks_distort_the_first)
+{
+	struct json_object *result;
+
+	if (!type_options())
+		SKIP(return, NO_TYPES);
+	if (!HAS_SPIN_UNLOCK || HAS_LOCKDEP || IS_RT)
+		SKIP(return, "the hooks on spinlocks take little of this kernel's time");
+	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames -- "
+				     ".build/guest/workloads/churn -c /tmp/renames rename /tmp", type_options()));
+	EXPECT_TRUE(json_object_get_boolean(at(result, "trace.second_trace")));
+	ASSERT_STREQ("bottleneck", text(result, "verdict"))
+		TH_LOG("%s", text(result, "reason"));
+	EXPECT_TRUE(real(result, "predictions.1.low") > 1);
+
+	result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD " --hold 300 --pin 0,1"));
+	EXPECT_FALSE(json_object_get_boolean(at(result, "trace.second_trace")));
+}
+
 static double share_of_misses(const char *option)
 {
 	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD

@@ -119,6 +119,48 @@ TEST(callers_of_lock_helpers_are_logged)
 	EXPECT_EQ(FIRSTS, found);
 }
 
+static bool locks_are_hooked(struct client *client)
+{
+	struct module_info module;
+
+	if (module_get_info(client, &module))
+		give_up("cannot ask the module: %s", client->error_text);
+	return module.locks_hooked;
+}
+
+/* The capture of holds adds the hooks that the trace did without, and all of them go in the end. */
+TEST(spinlocks_are_left_out_until_another_capture_needs_them)
+{
+	const struct capture_config config = { .no_waits = true, .trace = { lock_functions, .no_spinlocks = true } };
+	const struct trace_window *window;
+	struct json_object *report;
+	struct client client = {};
+	struct job job;
+
+	if (!HAS_FTRACE || !sees_spinlocks)
+		SKIP(return, "this kernel lacks dynamic ftrace, or inlines spin_unlock()");
+	ASSERT_EQ(0, client_open(&client));
+	wait_until(!locks_are_hooked(&client));
+	ASSERT_EQ(0, capture_start(&client, &config));
+	EXPECT_TRUE(locks_are_hooked(&client));
+	window = window_of(&client, take("spin"); take("mutex"));
+	EXPECT_EQ(FIRSTS, count_at(window, "first", "mutex", NULL));
+	EXPECT_EQ(0, count(window, LOCKCTL_TRACE_ACQUIRE, ANY, LOCKCTL_TYPE_SPIN));
+
+	job = holds_begin("-p %d", getpid());
+	window = window_of(&client, take("spin"); take("mutex"));
+	report = capture_end(job);
+	EXPECT_EQ(FIRSTS, count_at(window, "first", "spin", NULL));
+	EXPECT_EQ(FIRSTS, count_at(window, "first", "mutex", NULL));
+	EXPECT_EQ(FIRSTS, sum_at(report, "first", "spin", "acquired"));
+	EXPECT_EQ(FIRSTS, sum_at(report, "first", "mutex", "acquired"));
+
+	ASSERT_EQ(0, capture_stop(&client));
+	wait_until(!locks_are_hooked(&client));
+	EXPECT_EQ(NULL, strstr(read_file("/sys/kernel/tracing/enabled_functions", NULL) ?: "", "_raw_spin_unlock"));
+	client_close(&client);
+}
+
 FIXTURE(trace) {
 	struct client client;
 };
@@ -219,6 +261,34 @@ TRACE_TEST(has_failures_sleeps_and_wake_ups)
 	EXPECT_LE(sleeps, woken);
 	EXPECT_LE(sleeps + 1, runs);
 	EXPECT_EQ(1, exits);
+}
+
+static u64 count_slow_unlocks(const struct trace_window *window, u64 lock)
+{
+	u64 found = 0;
+
+	for_each_of(cpu, window->cpus)
+		for_each_of(event, *cpu)
+			found += event->kind == LOCKCTL_TRACE_UNLOCKED && event->object == lock &&
+				 event->type & LOCKCTL_TRACE_HAD_WAITERS;
+	return found;
+}
+
+TRACE_TEST(marks_the_unlocks_that_had_waiters)
+{
+	static const char *const locks[][2] = { { "mutex", "sites_mutex" }, { "down_write", "sites_rwsem" } };
+
+	if (IS_RT)
+		SKIP(return, "under PREEMPT_RT these are rt-mutexes");
+	for (size_t i = 0; i < ARRAY_SIZE(locks); i++) {
+		const char *way = locks[i][0];
+		pid_t holder = start_holder("sites %s 0 0 1 0 0 keep", way);
+		const struct trace_window *window =
+			window_of(&self->client, hand_over(holder, in_child(take(way))));
+
+		EXPECT_EQ(FIRSTS, count_at(window, "first", way, NULL)) TH_LOG("%s", way);
+		EXPECT_EQ(1, count_slow_unlocks(window, address_of(locks[i][1]))) TH_LOG("%s", way);
+	}
 }
 
 TRACE_TEST(has_only_the_last_window)

@@ -308,6 +308,16 @@ UNIT(rate_limited_load_gets_no_number)
 	EXPECT_WITHHELD(VERDICT_NOT_BOTTLENECK, "does not depend", conclude(&much_slack));
 }
 
+UNIT(trace_of_a_stalled_machine_gets_no_number)
+{
+	STUDY(study, ROUNDS);
+
+	study.trial->projection.traced_ns *= 3;
+	EXPECT_WITHHELD(VERDICT_INCONCLUSIVE, "3.0 times as often after the trace", conclude(&study));
+	study.trial->projection.hooks_share = 0.6;
+	EXPECT_EQ(VERDICT_BOTTLENECK, conclude(&study)->verdict);
+}
+
 UNIT(fixed_run_time_is_seen_after_one_round)
 {
 	STUDY(study, 1);
@@ -519,6 +529,31 @@ UNIT(curve_is_linear_in_the_time_of_an_operation)
 	EXPECT_TRUE(curve_at(&projection, &(struct fix){ FIX_SHORTER, 1 }).users == 2.5);
 	EXPECT_TRUE(curve_at(&projection, &(struct fix){ FIX_MOVED, 0.5 }).users == 1);
 	EXPECT_TRUE(curve_at(&projection, &(struct fix){ FIX_LONGER }).users == 1);
+}
+
+UNIT(second_trace_keeps_the_share_of_a_gain_that_spinlocks_allow)
+{
+	struct point with[] = {
+		{ { FIX_SHORTER, 0.25 }, 1.21 }, { { FIX_SHORTER, 0.5 }, 1.5, 0, 1, "spinlock" },
+		{ { FIX_SHORTER, 1 }, 0.9 },
+	};
+	struct point without[] = {
+		{ { FIX_SHORTER, 0.25 }, 1.2 }, { { FIX_SHORTER, 0.5 }, 2.25 }, { { FIX_SHORTER, 1 }, 3 },
+	};
+	struct projection second __cleanup(projection_deinit) = {};
+	const struct point *points;
+
+	*append(&second.points) = (struct point){ { FIX_SHORTER, 0.25 }, 1.3, 0.01, 1, xstrdup("mutex") };
+	*append(&second.points) = (struct point){ { FIX_SHORTER, 0.5 }, 1.96, 0, 1, xstrdup("mutex") };
+	*append(&second.points) = (struct point){ { FIX_SHORTER, 1 }, 4 };
+	limit_by_spinlocks(&second, &(struct projection){ .points = { with, ARRAY_SIZE(with) } },
+			   &(struct projection){ .points = { without, ARRAY_SIZE(without) } });
+	points = second.points.items;
+	EXPECT_TRUE(points[0].users == 1.3 && points[0].margin == 0.01);
+	EXPECT_STREQ("mutex", points[0].next);
+	EXPECT_TRUE(is_equal(1.4, points[1].users) && is_equal(0.28, points[1].margin));
+	EXPECT_STREQ("spinlock", points[1].next);
+	EXPECT_TRUE(points[2].users == 0.9);
 }
 
 static struct trial levels_for(u64 waits, u64 held_ms, u64 hold_ns, struct level_config levels)

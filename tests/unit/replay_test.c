@@ -185,6 +185,70 @@ UNIT(second_lock_takes_over_and_is_named)
 	}
 }
 
+UNIT(other_spinlocks_can_be_left_out)
+{
+	for_each_type(type) {
+		const struct op *user = SCRIPT(HOLD(TESTED, type, 10), WORK(1), HOLD(SECOND, SPINLOCK, 6), WORK(1));
+		STUDY(study, { user, user, user, user });
+
+		study.config.no_spinlocks = true;
+		EXPECT_CLOSE(10 * 4.0 / 18, uncontended(&study).users);
+		EXPECT_CLOSE(type == SPINLOCK ? 0 : 0.5, replay_other_spinlocks_share(&study.replay, 0));
+	}
+}
+
+/* The first 3 us after each release become the slow path of its unlock function. */
+static void add_slow_unlocks(struct trace_window *trace)
+{
+	for (struct cpu_events *cpu = trace->cpus.items; cpu < trace->cpus.items + trace->cpus.count; cpu++) {
+		struct cpu_events edited = { cpu->cpu };
+
+		for (size_t i = 0; i < cpu->count; i++) {
+			struct lockctl_trace_event event = cpu->items[i];
+
+			*append(&edited) = event;
+			if (event.kind != LOCKCTL_TRACE_RELEASE)
+				continue;
+			event.ns += 3 * NSEC_PER_USEC;
+			event.kind = LOCKCTL_TRACE_UNLOCKED;
+			event.type |= LOCKCTL_TRACE_HAD_WAITERS;
+			*append(&edited) = event;
+		}
+		free(cpu->items);
+		*cpu = edited;
+	}
+}
+
+UNIT(slow_path_of_an_unlock_goes_with_the_contention)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, MUTEX, 10), WORK(5));
+	struct trace_window trace __cleanup(trace_window_deinit) = trace_of(&(struct workload){ { user, user } });
+	EMPTY_STUDY(study);
+
+	add_slow_unlocks(&trace);
+	add_trace(&study, &trace);
+	EXPECT_CLOSE(3000, mean_of(&study.replay.costs.not_waking));
+	EXPECT_CLOSE(2 * 10.0 / 12, uncontended(&study).users);
+}
+
+/* The window is 8% longer than its events account for. */
+UNIT(missing_time_is_put_down_to_handoffs_only_under_contention)
+{
+	const struct op *busy = SCRIPT(HOLD(TESTED, SPINLOCK, 10), WORK(2));
+	const struct op *idle = SCRIPT(HOLD(TESTED, SPINLOCK, 10), WORK(90));
+	STUDY(saturated, { busy, busy });
+	STUDY(light, { idle, idle });
+
+	for (size_t i = 0; i < 2; i++) {
+		saturated.replay.windows.items->programs.items[i].end_ns *= 1.08;
+		light.replay.windows.items->programs.items[i].end_ns *= 1.08;
+	}
+	EXPECT_CLOSE(1.08, project(&saturated)->fidelity);
+	EXPECT_CLOSE(2 * 10.0 / 12 * 1.08 / 1.015, uncontended(&saturated).users);
+	EXPECT_CLOSE(1.08, project(&light)->fidelity);
+	EXPECT_CLOSE(1, uncontended(&light).users);
+}
+
 UNIT(lock_behind_the_real_bottleneck_gains_nothing)
 {
 	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 8), WORK(1), HOLD(SECOND, SPINLOCK, 10), WORK(1));

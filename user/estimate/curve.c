@@ -59,7 +59,7 @@ struct point curve_at(const struct projection *projection, const struct fix *fix
 
 static void limit_point(struct point *point, const struct point *with, const struct point *without)
 {
-	double before = point->users;
+	double before = point->users, share;
 
 	if (with->next) {
 		free(point->next);
@@ -67,7 +67,9 @@ static void limit_point(struct point *point, const struct point *with, const str
 	}
 	if (without->users < MIN_SPEEDUP || with->users >= without->users)
 		return;
-	point->users = with->users < 1 ? with->users : pow(before, log(with->users) / log(without->users));
+	share = log(with->users) / log(without->users);
+	point->users = share < 0 ? with->users : pow(before, share);
+	point->others = share < 0 ? with->others : pow(point->others, share);
 	point->margin = hypot(point->margin, (before - point->users) / 2);
 }
 
@@ -79,5 +81,5 @@ void limit_by_spinlocks(struct projection *sleeping, const struct projection *wi
 
 		limit_point(point, &limited, &unlimited);
 	}
-	sleeping->stuck_share = fmax(sleeping->stuck_share, with->stuck_share);
+	sleeping->stuck_share = fmax(sleeping->stuck_share, fmax(with->stuck_share, without->stuck_share));
 }

@@ -30,20 +30,20 @@ static double users_speed(const struct evidence *evidence, size_t level)
 			evidence->levels->use[LOCKCTL_USE_RELEASES], evidence, level);
 }
 
-/* The hooks of the delays slow the control too, and a delay is then a smaller part of each operation. */
-static double control_speed(const struct evidence *evidence)
+double speed_since_trace(const struct evidence *evidence)
 {
 	const struct projection *projection = &evidence->trial->projection;
 	double traced_rate = (double)projection->acquired / fmax((double)projection->traced_ns, 1);
 
-	return fmin(usage_mean(evidence->levels, LOCKCTL_USE_RELEASES) / traced_rate * (1 - projection->hooks_share), 1);
+	return usage_mean(evidence->levels, LOCKCTL_USE_RELEASES) / traced_rate * (1 - projection->hooks_share);
 }
 
+/* The hooks of the delays slow the control too, and a delay is then a smaller part of each operation. */
 static struct point expected(const struct evidence *evidence, size_t level)
 {
 	const double *use = evidence->levels[level].use;
 	double ns = use[LOCKCTL_USE_INJECTED_NS] / fmax(use[LOCKCTL_USE_RELEASES], 1) *
-		    fmax(control_speed(evidence), 0);
+		    fmax(fmin(speed_since_trace(evidence), 1), 0);
 
 	return curve_at(&evidence->trial->projection,
 			&(struct fix){ FIX_LONGER, .delay_ns = (u64)fmin(ns, NSEC_PER_SEC) });

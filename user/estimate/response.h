@@ -17,6 +17,9 @@ struct evidence {
 /* The throughput at @level, relative to the control. */
 double relative_speed(const struct evidence *evidence, size_t level);
 
+/* The rate of acquisitions in the control, relative to that in the trace without its hooks. */
+double speed_since_trace(const struct evidence *evidence);
+
 /* The speed that a replay gives the lock's users with the delays that @level really injected. */
 double expected_speed(const struct evidence *evidence, size_t level);
 

@@ -22,6 +22,9 @@
 #define MAX_UNSEEN_SHARE	0.25
 #define MAX_STUCK_SHARE		0.1
 
+/* A trace does not stand for a workload that is this much faster afterwards. */
+#define MAX_SPEED_SINCE_TRACE	2
+
 /* Runs take a fixed time if they differ by less than this share, though delays should cost this much. */
 #define FIXED_TIME_SPREAD	0.02
 #define FIXED_TIME_LOSS		0.15
@@ -288,6 +291,17 @@ static bool too_few_delays(struct evaluation *evaluation)
 			   injected ? how_to_get_rounds(finding->trial) : "a workload that contends for it");
 }
 
+/* The windows of a repeated command are not an even sample of its acquisitions. */
+static bool faster_since_trace(struct evaluation *evaluation)
+{
+	double speed = speed_since_trace(evaluation->evidence);
+
+	return evaluation->experiment->metric_kind == METRIC_PROGRESS && speed > MAX_SPEED_SINCE_TRACE &&
+	       set_verdict(evaluation->finding, VERDICT_INCONCLUSIVE, true,
+			   xasprintf("it was taken %.1f times as often after the trace as during it", speed),
+			   "a steady workload, on a quiet machine");
+}
+
 static bool set_independent(struct evaluation *evaluation)
 {
 	char *speed __autofree = describe_speed(evaluation);
@@ -377,7 +391,7 @@ void decide_verdict(struct finding *finding, const struct experiment_data *exper
 	static bool (*const traced_checks[])(struct evaluation *evaluation) = {
 		nothing_to_gain, no_rounds, fixed_run_time, too_few_rounds, no_progress, constant_metric,
 		too_few_delays, no_dependence, cannot_tell_tasks_apart, depends_in_part, has_slack,
-		too_noisy, little_to_gain, is_bottleneck, NULL,
+		too_noisy, faster_since_trace, little_to_gain, is_bottleneck, NULL,
 	};
 	static bool (*const untraced_checks[])(struct evaluation *evaluation) = {
 		nothing_to_delay, no_rounds, too_few_rounds, no_progress, constant_metric, too_few_delays,

@@ -27,10 +27,6 @@
 /* Its users take the lock at least this share as often as in the first, unless the load has changed. */
 #define MIN_SECOND_RATE		0.5
 
-/* The epochs that a verdict needs, with some to spare: of a repeated command, and of a counter. */
-#define RESERVED_RUNS		12
-#define RESERVED_EPOCHS		40
-
 #define REUSED_BYTES		(32 << 20)
 
 /* Others are interpolated when a saved experiment is asked for them. */
@@ -243,13 +239,14 @@ static struct predictor *project(const struct experiment *experiment, const stru
 	return predictor;
 }
 
-static void project_trial(struct experiment *experiment, const struct predict_config *what)
+static void project_trial(struct experiment *experiment, struct predict_config *what)
 {
 	const struct level_config *levels = &experiment->config->levels;
 	struct trial_capture *capture = &experiment->captures[what->trial];
 	struct projection *projection = &capture->trial.projection;
 	struct predictor *predictor = project(experiment, &experiment->tracing.all, what, projection);
 
+	what->extra_handoff_ns = predictor_extra_handoff_ns(predictor);
 	if (projection->acquired) {
 		capture->done = !levels->delays.count && !levels->method && !needs_rounds(&capture->trial);
 		if (!capture->done)
@@ -266,14 +263,13 @@ static bool needs_second_trace(const struct experiment *experiment, unsigned int
 	       replay_other_spinlocks_share(&experiment->tracing.all.replay, index) >= MIN_SPINLOCK_HOOKS;
 }
 
-/* It takes about as long as the first one has, with its replays. */
-static bool has_time_for_second_trace(const struct experiment *experiment)
+/* After the rounds and a second trace, which takes about as long as the first one has, with its replays. */
+static u64 spare_time(const struct experiment *experiment)
 {
-	u64 rounds_ns = experiment_config_repeats(experiment->config) ? RESERVED_RUNS * experiment->cycle_ns :
-									RESERVED_EPOCHS * experiment->epoch_ns;
+	u64 needed_ns = monotonic_ns() - experiment->tracing.began_ns + time_for_rounds(experiment);
+	u64 left_ns = experiment->over ? 0 : experiment_time_left(experiment);
 
-	return !experiment->over &&
-	       monotonic_ns() - experiment->tracing.began_ns + rounds_ns <= experiment_time_left(experiment);
+	return left_ns - min_u64(left_ns, needed_ns);
 }
 
 static double rate_of(const struct projection *projection)
@@ -299,19 +295,20 @@ static void project_again(struct experiment *experiment, struct predict_config f
 	const struct predict_config what = config_of(experiment, &tracing->sleeping, first.trial);
 	struct projection *with = &experiment->captures[first.trial].trial.projection;
 	struct projection without __cleanup(projection_deinit) = {};
-	struct trial second = {};
+	struct trial second __cleanup(trial_deinit) = {};
+	struct projection replaced;
 
 	predictor_free(project(experiment, &tracing->sleeping, &what, &second.projection));
-	if (has_unusable_projection(&second) || rate_of(&second.projection) < MIN_SECOND_RATE * rate_of(with)) {
-		projection_deinit(&second.projection);
-		return;
-	}
 	first.no_spinlocks = true;
 	predictor_free(project(experiment, &tracing->all, &first, &without));
 	limit_by_spinlocks(&second.projection, with, &without);
+	if (has_unusable_projection(&second) || rate_of(&second.projection) < MIN_SECOND_RATE * rate_of(with))
+		return;
 	take_delays(&second.projection, with);
-	projection_deinit(with);
+	second.projection.second_trace = true;
+	replaced = *with;
 	*with = second.projection;
+	second.projection = replaced;
 }
 
 /* For the trials in the mask @trials, which were projected with @configs. */
@@ -321,14 +318,15 @@ static void use_second_trace(struct experiment *experiment, const struct predict
 	struct trace *trace = &experiment->tracing.sleeping;
 
 	scheduling_compute(&experiment->scheduling, false);
-	trace_sleeping_locks(experiment);
+	trace_sleeping_locks(experiment, spare_time(experiment));
 	scheduling_compute(&experiment->scheduling, true);
 	if (!trace->replay.windows.count)
 		return;
 	experiment_set_status(experiment, "replaying the trace");
 	name_instances(experiment, trace, &names);
+	/* Another capture may have hooked the spinlocks meanwhile. */
 	for (size_t i = 0; i < experiment->nr_captures; i++)
-		if (trials >> i & 1)
+		if (trials >> i & 1 && replay_other_spinlocks_share(&trace->replay, i) <= 0)
 			project_again(experiment, configs[i]);
 	replay_deinit(&trace->replay);
 }
@@ -355,7 +353,7 @@ void project_fixes(struct experiment *experiment)
 		project_trial(experiment, &configs[i]);
 		again |= (u32)needs_second_trace(experiment, i) << i;
 	}
-	if (again && has_time_for_second_trace(experiment))
+	if (again && spare_time(experiment))
 		use_second_trace(experiment, configs, again);
 	for (struct trial_capture *capture = experiment->captures;
 	     capture < experiment->captures + experiment->nr_captures; capture++) {

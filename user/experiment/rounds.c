@@ -227,6 +227,17 @@ static size_t count_unsettled(const struct experiment *experiment, size_t first)
 	return count;
 }
 
+u64 time_for_rounds(const struct experiment *experiment)
+{
+	const bool repeats = experiment_config_repeats(experiment->config);
+	/* Besides the delays there are a control and a placebo. */
+	const u64 levels = 2 + (experiment->config->levels.delays.count ?: repeats ? 1 : 2);
+	const u64 level_ns = repeats ? (MIN_ROUNDS + 1) * experiment->cycle_ns :
+				       MIN_ROUNDS_OF_EPOCHS * experiment->epoch_ns;
+
+	return count_unsettled(experiment, 0) * levels * level_ns;
+}
+
 void run_rounds(struct experiment *experiment)
 {
 	for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++)

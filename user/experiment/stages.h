@@ -19,13 +19,17 @@ void trace_workload(struct experiment *experiment);
 
 /*
  * Give each trial its projection, even if the experiment is over, unless it has failed. Where that helps,
- * it calls trace_sleeping_locks(), which leaves that trace empty if it cannot finish it.
+ * it calls trace_sleeping_locks(). That leaves its trace empty if it cannot start it within @spare_ns, or
+ * cannot finish it.
  */
 void project_fixes(struct experiment *experiment);
-void trace_sleeping_locks(struct experiment *experiment);
+void trace_sleeping_locks(struct experiment *experiment, u64 spare_ns);
 
 /* Choose the levels of the open @capture, if need be by observing its lock without a delay. */
 void run_pilot(struct experiment *experiment, struct trial_capture *capture);
+
+/* What the unsettled trials need for a verdict, if there is little noise. */
+u64 time_for_rounds(const struct experiment *experiment);
 
 /* For each lock in turn, run the pilot, and rounds until its verdict is settled. */
 void run_rounds(struct experiment *experiment);

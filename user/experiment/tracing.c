@@ -308,7 +308,7 @@ static void take_windows(struct experiment *experiment, struct windowing *window
 	end_period(windowing);
 }
 
-/* Returns false if the lock functions cannot be hooked. */
+/* Returns false if it cannot start, and the experiment can do without it. */
 static bool take_trace(struct experiment *experiment, struct trace *trace, bool no_spinlocks)
 {
 	struct capture_config config = measure_config_target(experiment->measurement->config);
@@ -322,7 +322,7 @@ static bool take_trace(struct experiment *experiment, struct trace *trace, bool 
 	config.no_waits = true;
 	config.trace = (struct capture_trace){ tracing->functions, tracing->callees, tracing->helpers, no_spinlocks };
 	ret = client_open(&tracing->client) ?: capture_start(&tracing->client, &config);
-	if (ret == -ENXIO || ret == -EADDRINUSE || (ret == -EALREADY && no_spinlocks))
+	if (ret == -ENXIO || ret == -EADDRINUSE || (ret && no_spinlocks))
 		return false;
 	check_request(experiment, ret);
 	windowing.deadline_ns = monotonic_ns() + experiment_time_left(experiment) / 3;
@@ -362,9 +362,9 @@ static bool locks_are_hooked(struct client *client)
 }
 
 /* They stay if another capture needs them. */
-static bool wait_until_unhooked(struct experiment *experiment)
+static bool wait_until_unhooked(struct experiment *experiment, u64 most_ns)
 {
-	u64 deadline_ns = monotonic_ns() + min_u64(MAX_UNHOOKING_NS, experiment_time_left(experiment) / 4);
+	u64 deadline_ns = monotonic_ns() + min_u64(MAX_UNHOOKING_NS, most_ns);
 
 	while (locks_are_hooked(&experiment->tracing.client))
 		if (monotonic_ns() > deadline_ns || !experiment_wait(experiment, UNHOOKING_STEP_NS))
@@ -372,17 +372,19 @@ static bool wait_until_unhooked(struct experiment *experiment)
 	return true;
 }
 
-void trace_sleeping_locks(struct experiment *experiment)
+void trace_sleeping_locks(struct experiment *experiment, u64 spare_ns)
 {
 	struct tracing *tracing = &experiment->tracing;
 	bool is_unhooked;
 
 	experiment_set_status(experiment, "tracing without spinlocks");
 	check_request(experiment, capture_stop(&tracing->client));
-	is_unhooked = wait_until_unhooked(experiment);
+	is_unhooked = wait_until_unhooked(experiment, spare_ns);
 	client_close(&tracing->client);
 	if (is_unhooked)
 		take_trace(experiment, &tracing->sleeping, true);
+	/* It shows only in the spinlock inside an rwsem. */
+	tracing->sleeping.replay.costs.reader_spin = tracing->all.replay.costs.reader_spin;
 	if (experiment->over ||
 	    2 * tracing->sleeping.replay.windows.count < min_u64(tracing->all.replay.windows.count, MIN_WINDOWS))
 		replay_deinit(&tracing->sleeping.replay);

@@ -406,6 +406,7 @@ static const struct member projection_row[] = {
 	{ "fidelity", MEMBER_REAL, AT(saved_projection, projection.fidelity) },
 	{ "stuck_share", MEMBER_REAL, AT(saved_projection, projection.stuck_share) },
 	{ "sharing_ns", MEMBER_NUMBER, AT(saved_projection, projection.sharing_ns) },
+	{ "second_trace", MEMBER_FLAG, AT(saved_projection, projection.second_trace) },
 	{}
 };
 

@@ -497,7 +497,10 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 		weigh_programs(&predictor->samples[i]);
 		projection->traced_ns += replay->windows.items[i].ns;
 	}
-	projection->fidelity = fit_extra_handoff(predictor);
+	if (config->no_spinlocks)
+		set_extra_handoff(predictor, (double)config->extra_handoff_ns);
+	else
+		projection->fidelity = fit_extra_handoff(predictor);
 	for (size_t i = 0; i < predictor->count; i++)
 		add_sample(predictor, &predictor->samples[i], &totals);
 	projection->windows = predictor->count;
@@ -511,6 +514,11 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->others_cpus = ratio(totals.others_ns, totals.period_ns);
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
 	return predictor;
+}
+
+u64 predictor_extra_handoff_ns(const struct predictor *predictor)
+{
+	return predictor->count ? predictor->samples->excerpt.extra_handoff_ns : 0;
 }
 
 static double speedup_without_hooks(const struct replay *replay, struct predict_config config, double extra_hooks,

@@ -187,6 +187,7 @@ struct predict_config {
 	size_t nr_sites;
 	bool only_callee;		/* only the time between STEP_CALL and STEP_RETURN is */
 	bool no_spinlocks;		/* leave out those that are not the trial's */
+	u64 extra_handoff_ns;		/* then: predictor_extra_handoff_ns() of a predictor that has them */
 	double extra_hooks;		/* the hooks take this share more than they were calibrated at */
 };
 
@@ -202,6 +203,9 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
  * if that is unknown.
  */
 double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup);
+
+/* What it adds to each handoff of the trial's locks, to match the speed of the trace. */
+u64 predictor_extra_handoff_ns(const struct predictor *predictor);
 
 /* Adds a point to the projection, unless it has that one. */
 void predictor_add(struct predictor *predictor, const struct fix *fix);
