@@ -219,7 +219,7 @@ static void add_slow_unlocks(struct trace_window *trace)
 	}
 }
 
-UNIT(slow_path_of_an_unlock_goes_with_the_contention)
+UNIT(slow_path_of_an_unlock_goes_only_with_the_lock)
 {
 	const struct op *user = SCRIPT(HOLD(TESTED, MUTEX, 10), WORK(5));
 	struct trace_window trace __cleanup(trace_window_deinit) = trace_of(&(struct workload){ { user, user } });
@@ -227,7 +227,7 @@ UNIT(slow_path_of_an_unlock_goes_with_the_contention)
 
 	add_slow_unlocks(&trace);
 	add_trace(&study, &trace);
-	EXPECT_CLOSE(3000, mean_of(&study.replay.costs.not_waking));
+	EXPECT_CLOSE(2 * 10.0 / 7.5, shorter(&study, 0.75).users);
 	EXPECT_CLOSE(2 * 10.0 / 12, uncontended(&study).users);
 }
 
@@ -244,7 +244,7 @@ UNIT(missing_time_is_put_down_to_handoffs_only_under_contention)
 		light.replay.windows.items->programs.items[i].end_ns *= 1.08;
 	}
 	EXPECT_CLOSE(1.08, project(&saturated)->fidelity);
-	EXPECT_CLOSE(2 * 10.0 / 12 * 1.08 / 1.015, uncontended(&saturated).users);
+	EXPECT_CLOSE(2 * 10.0 / 12 * 1.08 / 1.025, uncontended(&saturated).users);
 	EXPECT_CLOSE(1.08, project(&light)->fidelity);
 	EXPECT_CLOSE(1, uncontended(&light).users);
 }

@@ -312,10 +312,12 @@ static void on_release(struct compiler *compiler, struct thread *thread,
 	}
 }
 
-/* The simulation adds the time of a slow path where the lock has a wait list in the replay. */
+/*
+ * The simulation makes the wake-ups. A slow path that finds its waiter already woken stays in the
+ * program: shorter holds hardly change how often a waiter is queued for a CPU.
+ */
 static void on_unlocked(struct compiler *compiler, struct thread *thread, const struct lockctl_trace_event *event)
 {
-	struct contention_costs *costs = compiler->costs;
 	const struct step_list *steps = &thread->program.steps;
 	struct mark inside;
 
@@ -324,9 +326,14 @@ static void on_unlocked(struct compiler *compiler, struct thread *thread, const 
 		return;
 	thread->is_unlocking = false;
 	inside = cut_back(thread, &thread->released);
-	add_sample(thread->woke_waiter ? &costs->waking : &costs->not_waking, inside.work_ns, inside.hooks_ns);
+	if (thread->woke_waiter) {
+		add_sample(&compiler->costs->waking, inside.work_ns, inside.hooks_ns);
+		return;
+	}
+	thread->work_ns += inside.work_ns;
+	thread->hooks_ns += inside.hooks_ns;
 	if (steps->count && steps->items[steps->count - 1].kind == STEP_RELEASE)
-		steps->items[steps->count - 1].detail = inside.work_ns;
+		steps->items[steps->count - 1].detail = inside.work_ns - min_u64(inside.work_ns, inside.hooks_ns);
 }
 
 static void on_irq_enter(struct thread *thread)

@@ -298,14 +298,17 @@ static bool open_section(struct editor *editor, const struct step *acquire)
 /*
  * Where tasks queue for a lock, the unlock fetches its cache line back from a waiter, which is the first
  * half of a handoff. A lock that is gone also saves its instructions, which are about the other half.
+ * The time of a slow path is known, and includes both.
  */
 static u64 saved_by_unlock(const struct editor *editor, const struct fixed_section *section)
 {
 	const struct step *acquire = section->acquire;
 	double ns = mean_of(&editor->costs->handoff[excerpt_instance(editor->excerpt, acquire->object)->family]);
 
-	if (!acquire->waited || section->release->detail || !removes_lock(editor))
+	if (!removes_lock(editor))
 		return 0;
+	if (section->release->detail || !acquire->waited)
+		return section->release->detail;
 	return (u64)(editor->fix->kind == FIX_UNCONTENDED ? ns / 2 : ns);
 }
 

@@ -32,7 +32,7 @@
  * A replay is this much faster than the trace through stalls that it leaves out, whatever the contention.
  * Any more is put down to slower handoffs, by at most 1/N of the hold time.
  */
-#define USUAL_FIDELITY		1.015
+#define USUAL_FIDELITY		1.025
 #define EXTRA_HANDOFF_PART	10
 
 struct speeds {
@@ -471,8 +471,8 @@ static double fit_extra_handoff(struct predictor *predictor)
 static struct contention_costs with_hooks(struct contention_costs costs)
 {
 	struct mean *const others[] = {
-		&costs.reader_spin, &costs.waking, &costs.not_waking, &costs.resuming, &costs.interrupt,
-		&costs.latency[false], &costs.latency[true],
+		&costs.reader_spin, &costs.waking, &costs.resuming, &costs.interrupt, &costs.latency[false],
+		&costs.latency[true],
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(costs.handoff); i++)

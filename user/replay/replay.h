@@ -38,7 +38,7 @@ size_t trace_window_events(const struct trace_window *window);
 enum step_kind {
 	STEP_WORK,		/* and nothing else */
 	STEP_ACQUIRE,		/* @object is a lock instance, and @detail the site */
-	STEP_RELEASE,		/* @object, likewise; @detail: the time of a slow path, which was left out */
+	STEP_RELEASE,		/* @object, likewise; @detail: the time of a slow path that woke nobody */
 	STEP_SLEEP,		/* for @detail ns, until a timer or a device wakes it */
 	STEP_AWAIT,		/* another thread's STEP_WAKE of @object, which took @detail ns */
 	STEP_WAKE,
@@ -149,7 +149,6 @@ struct contention_costs {
 	struct mean handoff[LOCKCTL_NR_TYPES];	/* and from a release until a spinner has the lock */
 	struct mean reader_spin;		/* until a writer gives up spinning on an rwsem's readers */
 	struct mean waking;			/* an unlock function that wakes a waiter */
-	struct mean not_waking;			/* one that finds its first waiter already woken */
 	struct mean resuming;			/* from a waiter's context switch until it has the lock */
 	struct mean interrupt;			/* that wakes a thread, for the one that it interrupts */
 	struct mean latency[2];			/* until an idle CPU runs a task; [true]: that an

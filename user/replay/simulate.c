@@ -108,7 +108,6 @@ struct simulation {
 	size_t nr_events;
 	u64 reader_spin_ns;
 	u64 waking_ns;
-	u64 not_waking_ns;
 	u64 resuming_ns;
 	u64 interrupt_ns;
 	u64 latency_ns[2];
@@ -376,7 +375,6 @@ static u64 wake_readers(struct simulation *sim, struct lock *lock)
 static u64 pass_on(struct simulation *sim, struct lock *lock)
 {
 	struct thread *sleeper = lock->woken ? NULL : lock->sleepers.first;
-	bool has_wait_list = lock->woken || lock->sleepers.first;
 	bool reads = sleeper && type_reads(sleeper->step->type);
 
 	if (reads && (!lock->spinners.first || sim->now - sleeper->began_at > RWSEM_HANDOFF_NS))
@@ -391,7 +389,7 @@ static u64 pass_on(struct simulation *sim, struct lock *lock)
 	if (lock->spinners.first)
 		pass_to_spinners(sim, lock);
 	if (!sleeper || reads)
-		return has_wait_list ? sim->not_waking_ns : 0;
+		return 0;
 	lock->woken = dequeue(&lock->sleepers);
 	make_runnable(sim, sleeper, RETRYING, sim->latency_ns[false]);
 	return sim->waking_ns;
@@ -612,7 +610,6 @@ static void init_simulation(struct simulation *sim, const struct excerpt *excerp
 		.wakes = xzalloc((window->nr_wakes + 1) * sizeof(*sim->wakes)),
 		.reader_spin_ns = (u64)mean_of(&costs->reader_spin) ?: READER_SPIN_NS,
 		.waking_ns = (u64)mean_of(&costs->waking),
-		.not_waking_ns = (u64)mean_of(&costs->not_waking),
 		.resuming_ns = (u64)mean_of(&costs->resuming),
 		.interrupt_ns = (u64)mean_of(&costs->interrupt),
 		.latency_ns = { (u64)mean_of(&costs->latency[false]), (u64)mean_of(&costs->latency[true]) },
