@@ -108,19 +108,22 @@ TEST(second_trace_is_taken_only_where_spinlocks_distort_the_first)
 	EXPECT_FALSE(json_object_get_boolean(at(result, "trace.second_trace")));
 }
 
-static double share_of_misses(const char *option)
+static u64 ns_saved_by_split(const char *options)
 {
 	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD
-							 " --hold 50 --think 50 --sleep think --pin 0,1 %s", option));
+							 " --hold 50 --pin 0,1 %s", options));
 
-	return (double)number(result, "trace.sharing_ns") / (double)number(result, "hold_ns");
+	return number(result, "trace.sharing_ns");
 }
 
-/* The true shares are a half and none. A busy host adds to both, since it slows two running CPUs more than one. */
+/*
+ * The true savings are 50 us and none, but the host can run both virtual CPUs on one core. Only threads
+ * that sleep still take turns then, and only those that do not sleep leave each other's sections alone.
+ */
 TEST(time_that_a_split_saves_is_found_only_where_there_is_some)
 {
-	EXPECT_TRUE(share_of_misses("--misses") > 0.25);
-	EXPECT_TRUE(share_of_misses("") < 0.25);
+	EXPECT_LT(25000, ns_saved_by_split("--think 50 --sleep think --misses"));
+	EXPECT_GT(25000, ns_saved_by_split("--think 150"));
 }
 
 FIXTURE(part) {};
