@@ -7,6 +7,7 @@
 #include "util/file.h"
 
 #define CROWD		".build/guest/workloads/crowd"
+#define CHURN		".build/guest/workloads/churn"
 #define PROGRESS	"--progress file:" FIXTURE_FILE "_progress"
 
 /* It stops as soon as it is sure, so the budget is spent only on a machine that is very noisy. */
@@ -98,7 +99,7 @@ TEST(second_trace_is_taken_only_where_spinlocks_distort_the_first)
 	if (!HAS_SPIN_UNLOCK || HAS_LOCKDEP || IS_RT)
 		SKIP(return, "the hooks on spinlocks take little of this kernel's time");
 	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames -- "
-				     ".build/guest/workloads/churn -c /tmp/renames rename /tmp", type_options()));
+				     CHURN " -c /tmp/renames rename /tmp", type_options()));
 	EXPECT_TRUE(json_object_get_boolean(at(result, "trace.second_trace")));
 	ASSERT_STREQ("bottleneck", text(result, "verdict"))
 		TH_LOG("%s", text(result, "reason"));

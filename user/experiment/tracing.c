@@ -211,9 +211,13 @@ static u32 choose_solo_cpu(const struct trace_window *trace, const struct u32_li
 	for (size_t i = 0; i < count; i++)
 		if (all[i].count > most && u32_list_has(cpus, all[i].cpu))
 			most = all[i].count;
-	while (2 * all[turn % count].count < most || !u32_list_has(cpus, all[turn % count].cpu))
-		turn++;
-	return all[turn % count].cpu;
+	for (size_t i = 0; i < count; i++) {
+		const struct cpu_events *events = &all[(turn + i) % count];
+
+		if (2 * events->count >= most && u32_list_has(cpus, events->cpu))
+			return events->cpu;
+	}
+	return cpus->items[0];
 }
 
 /* After @trace, the last of @whole, traces the target on only one of its CPUs. Returns whether the run goes on. */
