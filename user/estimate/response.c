@@ -33,9 +33,9 @@ static double users_speed(const struct evidence *evidence, size_t level)
 double speed_since_trace(const struct evidence *evidence)
 {
 	const struct projection *projection = &evidence->trial->projection;
-	double traced_rate = (double)projection->acquired / fmax((double)projection->traced_ns, 1);
 
-	return usage_mean(evidence->levels, LOCKCTL_USE_RELEASES) / traced_rate * (1 - projection->hooks_share);
+	return usage_mean(evidence->levels, LOCKCTL_USE_RELEASES) / projection_rate(projection) *
+	       (1 - projection->hooks_share);
 }
 
 /* The hooks of the delays slow the control too, and a delay is then a smaller part of each operation. */

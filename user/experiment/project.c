@@ -272,11 +272,6 @@ static u64 spare_time(const struct experiment *experiment)
 	return left_ns - min_u64(left_ns, needed_ns);
 }
 
-static double rate_of(const struct projection *projection)
-{
-	return (double)projection->acquired / (double)(projection->traced_ns + 1);
-}
-
 /* The rounds have hooks on all locks, so the replays of their delays stay those of the first trace. */
 static void take_delays(struct projection *to, struct projection *from)
 {
@@ -302,7 +297,8 @@ static void project_again(struct experiment *experiment, struct predict_config f
 	first.no_spinlocks = true;
 	predictor_free(project(experiment, &tracing->all, &first, &without));
 	limit_by_spinlocks(&second.projection, with, &without);
-	if (has_unusable_projection(&second) || rate_of(&second.projection) < MIN_SECOND_RATE * rate_of(with))
+	if (has_unusable_projection(&second) ||
+	    projection_rate(&second.projection) < MIN_SECOND_RATE * projection_rate(with))
 		return;
 	take_delays(&second.projection, with);
 	second.projection.second_trace = true;

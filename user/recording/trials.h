@@ -151,6 +151,12 @@ void experiment_data_deinit(struct experiment_data *experiment);
 /* NULL if that very fix was not replayed. */
 const struct point *projection_find(const struct projection *projection, const struct fix *fix);
 
+/* Acquisitions for each nanosecond of the trace. */
+static inline double projection_rate(const struct projection *projection)
+{
+	return (double)projection->acquired / (double)(projection->traced_ns ?: 1);
+}
+
 static inline u32 trial_rounds(const struct trial *trial)
 {
 	return trial->epochs.count ? trial->epochs.items[trial->epochs.count - 1].round + 1 : 0;
