@@ -157,7 +157,8 @@ TEST(spinlocks_are_left_out_until_another_capture_needs_them)
 
 	ASSERT_EQ(0, capture_stop(&client));
 	wait_until(!locks_are_hooked(&client));
-	EXPECT_EQ(NULL, strstr(read_file("/sys/kernel/tracing/enabled_functions", NULL) ?: "", "_raw_spin_unlock"));
+	EXPECT_EQ(NULL, strstr(check_alloc(read_file("/sys/kernel/tracing/enabled_functions", NULL)),
+			       "_raw_spin_unlock"));
 	client_close(&client);
 }
 
