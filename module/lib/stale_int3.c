@@ -5,10 +5,12 @@
  * then translates the int3 again, and keeps it. The kernel oopses at the next call. Lock functions
  * run all the time, and so are likely victims.
  *
- * A processor never takes an int3 that is no longer in memory, so only an emulator gets past the
- * check below, and only where the kernel would otherwise die.
+ * This code runs only where the kernel would otherwise die. A processor never takes an int3 that is
+ * no longer in memory, and one that is there and has no handler still ends in the same oops.
  */
+#include <linux/jiffies.h>
 #include <linux/kdebug.h>
+#include <linux/percpu.h>
 #include <linux/uaccess.h>
 #include <asm/special_insns.h>
 #include <asm/text-patching.h>
@@ -17,6 +19,15 @@
 
 /* The last byte of "int $3", which raises the same exception. */
 #define INT_3_OPERAND	3
+
+#define MAX_RETRIES	1000	/* per CPU and second */
+
+struct retries {
+	unsigned long since;
+	unsigned int count;
+};
+
+static DEFINE_PER_CPU(struct retries, int3_retries);
 
 /*
  * Any store to the byte discards the translation. This one changes nothing, and is atomic so that
@@ -35,6 +46,20 @@ static void discard_translation(u8 *code)
 		     : "cc", "memory");
 }
 
+/*
+ * An int3 in memory may be that of the next patch, which began after the kernel had declined the stale
+ * one. The kernel handles it at the next attempt. Without a handler, it uses up the retries at once.
+ */
+static bool may_retry_int3(void)
+{
+	struct retries *retries = this_cpu_ptr(&int3_retries);
+	unsigned long now = jiffies;
+
+	if (now - retries->since > HZ)
+		*retries = (struct retries){ now };
+	return retries->count++ < MAX_RETRIES;
+}
+
 /* Runs in the int3 exception, which is like an NMI, after those who set breakpoints declined it. */
 static int retry_if_stale(struct notifier_block *block, unsigned long event, void *data)
 {
@@ -44,10 +69,12 @@ static int retry_if_stale(struct notifier_block *block, unsigned long event, voi
 	if (event != DIE_INT3 || user_mode(regs))
 		return NOTIFY_DONE;
 	code = (u8 *)regs->ip - INT3_INSN_SIZE;
-	if (copy_from_kernel_nofault(&byte, code, sizeof(byte)) || byte == INT3_INSN_OPCODE ||
-	    byte == INT_3_OPERAND)
+	if (copy_from_kernel_nofault(&byte, code, sizeof(byte)) || byte == INT_3_OPERAND)
 		return NOTIFY_DONE;
-	discard_translation(code);
+	if (byte != INT3_INSN_OPCODE)
+		discard_translation(code);
+	else if (!may_retry_int3())
+		return NOTIFY_DONE;
 	regs->ip = (unsigned long)code;
 	return NOTIFY_STOP;
 }

@@ -239,6 +239,15 @@ TEST(text_is_patched_while_it_runs)
 	EXPECT_EQ(0, run("taskset 1 sh -c 'echo toggle 4000 >" FIXTURE_FILE "'").status);
 }
 
+/* The next patch can put a real int3 at the site just after the kernel has declined a stale one. */
+TEST(unclaimed_breakpoint_is_retried_but_not_for_ever)
+{
+	if (!IS_X86)
+		SKIP(return, "only x86 patches by way of a breakpoint");
+	EXPECT_EQ(0, run("sh -c 'echo int3 2 >" FIXTURE_FILE "'").status);
+	EXPECT_HAS(run("sh -c 'echo int3 0 >" FIXTURE_FILE "'").err, "Bad address");
+}
+
 TEST(ftrace_disabled)
 {
 	struct job job;
