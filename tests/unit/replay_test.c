@@ -384,6 +384,19 @@ UNIT(only_a_split_saves_the_cache_misses)
 	EXPECT_CLOSE(10 / 7.5, shorter(&study, 0.25).users);
 }
 
+UNIT(work_between_sections_saves_at_most_twice_as_much_as_they_do)
+{
+	STUDY_WITH_SOLO(less, 3, HOLD(TESTED, SPINLOCK, 9), WORK(3));
+	STUDY_WITH_SOLO(more, 3, HOLD(TESTED, SPINLOCK, 9), WORK(1));
+	STUDY_WITH_SOLO(other_data, 3, HOLD(TESTED, SPINLOCK, 10), WORK(1));
+
+	EXPECT_CLOSE(20.0 / 12, uncontended(&less).users);
+	EXPECT_CLOSE(2000, less.projection.sharing_ns);
+	EXPECT_CLOSE(20.0 / 14, moved(&less, 1).users);
+	EXPECT_CLOSE(20.0 / 11, uncontended(&more).users);
+	EXPECT_CLOSE(20.0 / 14, uncontended(&other_data).users);
+}
+
 UNIT(solo_windows_that_prove_nothing_save_nothing)
 {
 	STUDY_WITH_SOLO(slower, 3, HOLD(TESTED, SPINLOCK, 12), WORK(4));

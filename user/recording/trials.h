@@ -105,7 +105,7 @@ struct projection {
 	double hooks_share;	/* of the traced CPU time of the tasks that take it */
 	double fidelity;	/* their speed in a replay as traced, over their real speed */
 	double stuck_share;	/* of the time, in which a replay never got through; the most of any fix */
-	u64 sharing_ns;		/* of @hold_ns, that would be saved if one CPU had the lock's data */
+	u64 sharing_ns;		/* of @cycle_ns, that would be saved if one CPU had the lock's data */
 	bool second_trace;	/* the rest is from a trace without hooks on spinlocks */
 	struct point_list points;
 };

@@ -271,7 +271,7 @@ static void pass_time(struct editor *editor, u64 ns, bool asleep)
 	if (editor->fix->kind == FIX_SHORTER && is_fixable(editor))
 		ns = (u64)((double)ns * (1 - editor->fix->cut) + 0.5);
 	if (editor->fix->kind == FIX_UNCONTENDED && !asleep && follows_other_cpu(editor))
-		ns = (u64)((double)ns * (1 - editor->excerpt->sharing) + 0.5);
+		ns = (u64)((double)ns * (1 - editor->excerpt->sharing.share) + 0.5);
 	while (editor->fix->kind == FIX_MOVED && (section = next_to_end(editor, ns))) {
 		ns -= section->left_ns;
 		if (section->left_ns)
@@ -312,6 +312,14 @@ static u64 saved_by_unlock(const struct editor *editor, const struct fixed_secti
 	return (u64)(editor->fix->kind == FIX_UNCONTENDED ? ns / 2 : ns);
 }
 
+/* What was measured between the sections includes the unlock. */
+static u64 saved_after(const struct editor *editor, const struct fixed_section *section)
+{
+	bool is_split = editor->fix->kind == FIX_UNCONTENDED && section->acquire->last_holder == HELD_ON_OTHER_CPU;
+
+	return max_u64(saved_by_unlock(editor, section), is_split ? editor->excerpt->sharing.outside_ns : 0);
+}
+
 /* Returns whether the lock is still held. */
 static bool close_section(struct editor *editor, const struct step *release)
 {
@@ -320,7 +328,7 @@ static bool close_section(struct editor *editor, const struct step *release)
 
 		if (editor->open[i].release != release)
 			continue;
-		editor->saved_ns = saved_by_unlock(editor, &editor->open[i]);
+		editor->saved_ns = saved_after(editor, &editor->open[i]);
 		editor->open[i] = editor->open[--editor->depth];
 		editor->work_ns += editor->fix->delay_ns;
 		return is_held;

@@ -38,7 +38,8 @@ void programs_deinit(struct program_list *programs);
 /* What it costs the trial's sections that their lock was last held on another CPU. */
 struct sharing {
 	double share;		/* of the work in those that it was */
-	u64 ns;			/* on average over all */
+	u64 outside_ns;		/* of the work beside each of those */
+	u64 ns;			/* both together, on average over all */
 };
 
 /* It is zero if too few windows have a solo one. */
@@ -63,7 +64,7 @@ struct excerpt {
 	struct program_list programs;	/* whose objects are indices into @locks */
 	struct thread_use *uses;	/* by program */
 	struct u32_list locks;		/* indices of the window's instances */
-	double sharing;			/* the caller sets this to the share of struct sharing */
+	struct sharing sharing;		/* the caller sets this, */
 	u64 extra_handoff_ns;		/* and this to what a handoff of the trial's locks takes beyond its mean */
 };
 

@@ -297,7 +297,7 @@ static void add_sharing(struct predictor *predictor)
 
 	predictor->projection->sharing_ns = sharing.ns;
 	for (size_t i = 0; i < predictor->count; i++)
-		predictor->samples[i].excerpt.sharing = sharing.share;
+		predictor->samples[i].excerpt.sharing = sharing;
 }
 
 /* A window whose replay is stuck counts as no change. */

@@ -3,6 +3,9 @@
  * Splitting a lock also splits its data, which then stays in one CPU's cache. To see what that saves,
  * compare the sections that follow another CPU's with those of the same site and lock in a solo window.
  * CPUs can differ in speed, so only one counts in each pair of windows.
+ *
+ * The work between two sections is compared too: a task has to fetch back the lock's cache line, and
+ * those of its own objects that another CPU reached under the lock.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +20,10 @@
 #define MIN_WINDOWS	3
 #define MAX_SHARE	0.75
 
+/* Neither kind of line can cost more than the misses in a section. Any further ones are of other data. */
+#define MAX_OUTSIDE_FACTOR	2
+
+/* A critical section, or the work that leads up to one since the thread last released that lock. */
 struct timed_section {
 	u64 site;
 	u64 lock;
@@ -59,25 +66,65 @@ struct choice {
 	enum last_holder last_holder;
 };
 
-/* Sorts them. Returns how many there are with any last holder. */
-static u64 list_sections(const struct window *window, const struct choice *choice, struct section_list *sections)
-{
-	const struct instance *instances = window->instances.items;
-	u64 all = 0;
+struct release {
+	const struct program *by;
+	u64 at;			/* in its work */
+};
 
-	for (const struct program *program = window->programs.items; program < list_end(&window->programs); program++) {
-		for (const struct step *step = program->steps.items; step < list_end(&program->steps); step++) {
-			if (step->kind != STEP_ACQUIRE || step->cpu != choice->cpu ||
-			    choice->trials & ~instances[step->object].trials)
-				continue;
-			all++;
-			if (step->last_holder == choice->last_holder)
-				*append(sections) = time_section(&instances[step->object], step);
-		}
+struct timings {
+	struct section_list inside;	/* only with the chosen last holder */
+	struct section_list before;	/* with any, since the holder changes more often after long work */
+	u64 acquired;
+};
+
+/* @released has room for each instance. */
+static void time_program(const struct window *window, const struct program *program, const struct choice *choice,
+			 struct release *released, struct timings *timings)
+{
+	u64 now = 0;
+
+	for (const struct step *step = program->steps.items; step < list_end(&program->steps); step++) {
+		const struct instance *instance;
+
+		now += step->work_ns;
+		if (step->kind == STEP_RELEASE)
+			released[step->object] = (struct release){ program, now };
+		if (step->kind != STEP_ACQUIRE || step->cpu != choice->cpu)
+			continue;
+		instance = &window->instances.items[step->object];
+		if (choice->trials & ~instance->trials)
+			continue;
+		timings->acquired++;
+		if (step->last_holder == choice->last_holder)
+			*append(&timings->inside) = time_section(instance, step);
+		if (released[step->object].by == program)
+			*append(&timings->before) =
+				(struct timed_section){ step->detail, instance->address, now - released[step->object].at };
 	}
+}
+
+static void sort_sections(struct section_list *sections)
+{
 	if (sections->count)
 		qsort(sections->items, sections->count, sizeof(*sections->items), compare_sections);
-	return all;
+}
+
+static struct timings time_window(const struct window *window, const struct choice *choice)
+{
+	struct release *released __autofree = xzalloc((window->instances.count + 1) * sizeof(*released));
+	struct timings timings = {};
+
+	for (const struct program *program = window->programs.items; program < list_end(&window->programs); program++)
+		time_program(window, program, choice, released, &timings);
+	sort_sections(&timings.inside);
+	sort_sections(&timings.before);
+	return timings;
+}
+
+static void timings_deinit(struct timings *timings)
+{
+	free(timings->inside.items);
+	free(timings->before.items);
 }
 
 /* The number of sections from @first on that have the site and the lock of @like. */
@@ -102,55 +149,78 @@ static double trimmed_mean(const struct timed_section *sections, size_t count, d
 
 struct saving {
 	double ns;
-	double work_ns;		/* of the sections that follow another CPU's */
-	double sections;
+	double work_ns;		/* of all that is @cold */
 	bool is_known;
 };
 
-static struct saving compare_with_solo(const struct window *window, const struct predict_config *config)
+static struct saving compare_lists(const struct section_list *cold, const struct section_list *warm,
+				   double extra_hooks)
 {
-	const struct choice after_other = { window->solo_cpu, 1U << config->trial, HELD_ON_OTHER_CPU };
-	struct section_list cold = {}, warm = {};
-	struct saving saving = { .sections = (double)list_sections(window, &after_other, &cold) };
+	struct saving saving = {};
 
-	list_sections(window->solo, &(struct choice){ window->solo_cpu, 0, HELD_ON_THIS_CPU }, &warm);
-	for (size_t i = 0, j = 0, nr_cold, nr_warm; i < cold.count; i += nr_cold) {
-		const struct timed_section *first = &cold.items[i];
+	for (size_t i = 0, j = 0, nr_cold, nr_warm; i < cold->count; i += nr_cold) {
+		const struct timed_section *first = &cold->items[i];
 
-		while (j < warm.count && compare_sites(&warm.items[j], first) < 0)
+		while (j < warm->count && compare_sites(&warm->items[j], first) < 0)
 			j++;
-		nr_cold = count_site(&cold, i, first);
-		nr_warm = count_site(&warm, j, first);
-		saving.work_ns += (double)nr_cold * fmax(trimmed_mean(first, nr_cold, 1 + config->extra_hooks), 1);
+		nr_cold = count_site(cold, i, first);
+		nr_warm = count_site(warm, j, first);
+		saving.work_ns += (double)nr_cold * fmax(trimmed_mean(first, nr_cold, 1 + extra_hooks), 1);
 		if (nr_cold < MIN_SECTIONS || nr_warm < MIN_SECTIONS)
 			continue;
 		saving.ns += (double)nr_cold *
-			     (trimmed_mean(first, nr_cold, 0) - trimmed_mean(&warm.items[j], nr_warm, 0));
+			     (trimmed_mean(first, nr_cold, 0) - trimmed_mean(&warm->items[j], nr_warm, 0));
 		saving.is_known = true;
 	}
-	free(cold.items);
-	free(warm.items);
 	return saving;
+}
+
+/* Over the pairs of windows that have enough sections. */
+struct savings {
+	double *shares;		/* by pair, like the next */
+	double *outside_ns;	/* for each section that follows another CPU's */
+	size_t count;
+	double work_ns;		/* of those sections */
+	double cold;		/* their number */
+	double acquired;
+};
+
+static void compare_with_solo(const struct window *window, const struct predict_config *config,
+			      struct savings *savings)
+{
+	struct timings cold __cleanup(timings_deinit) =
+		time_window(window, &(struct choice){ window->solo_cpu, 1U << config->trial, HELD_ON_OTHER_CPU });
+	struct timings warm __cleanup(timings_deinit) =
+		time_window(window->solo, &(struct choice){ window->solo_cpu, 0, HELD_ON_THIS_CPU });
+	const struct saving inside = compare_lists(&cold.inside, &warm.inside, config->extra_hooks);
+
+	if (!inside.is_known)
+		return;
+	savings->shares[savings->count] = inside.ns / inside.work_ns;
+	savings->outside_ns[savings->count++] =
+		compare_lists(&cold.before, &warm.before, 0).ns / (double)cold.inside.count;
+	savings->work_ns += inside.work_ns;
+	savings->cold += (double)cold.inside.count;
+	savings->acquired += (double)cold.acquired;
 }
 
 /* A CPU can change its speed between the two windows of a pair, and the median leaves that out. */
 struct sharing measure_sharing(const struct replay *replay, const struct predict_config *config)
 {
 	double *shares __autofree = xzalloc((replay->windows.count + 1) * sizeof(*shares));
-	double work_ns = 0, sections = 0, share;
-	size_t count = 0;
+	double *outside __autofree = xzalloc((replay->windows.count + 1) * sizeof(*outside));
+	struct savings savings = { shares, outside };
+	double share, inside_ns, outside_ns;
 
-	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++) {
-		const struct saving saving = window->solo ? compare_with_solo(window, config) : (struct saving){};
-
-		if (!saving.is_known)
-			continue;
-		shares[count++] = saving.ns / saving.work_ns;
-		work_ns += saving.work_ns;
-		sections += saving.sections;
-	}
-	if (count < MIN_WINDOWS)
+	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++)
+		if (window->solo)
+			compare_with_solo(window, config, &savings);
+	if (savings.count < MIN_WINDOWS)
 		return (struct sharing){};
-	share = fmin(fmax(median(shares, count), 0), MAX_SHARE);
-	return (struct sharing){ share, (u64)(share * work_ns / sections) };
+	share = fmin(fmax(median(shares, savings.count), 0), MAX_SHARE);
+	inside_ns = share * savings.work_ns / savings.cold;
+	outside_ns = fmin(fmax(median(outside, savings.count), 0), MAX_OUTSIDE_FACTOR * inside_ns);
+	return (struct sharing){
+		share, (u64)outside_ns, (u64)((inside_ns + outside_ns) * savings.cold / savings.acquired),
+	};
 }
