@@ -177,6 +177,9 @@ UNIT(each_doubt_widens_the_range)
 	study.trial->projection.sharing_ns = HOLD_NS / 10;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
 	study.trial->projection.sharing_ns = 0;
+	study.trial->projection.unexplained = 0.25;
+	EXPECT_TRUE(width_of_range(&study) > unfaithful);
+	study.trial->projection.unexplained = 0;
 	for_each_item(point, study.trial->projection.points)
 		point->margin = 5;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);

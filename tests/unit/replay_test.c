@@ -67,8 +67,10 @@ static struct study study_of(const struct workload *workload)
 /* Windows and the config cannot change after this. */
 static const struct projection *project(struct study *study)
 {
-	if (!study->predictor)
+	if (!study->predictor) {
+		fit_handoffs(&study->replay, &study->config);
 		study->predictor = predictor_new(&study->replay, &study->config, &study->projection);
+	}
 	return &study->projection;
 }
 
@@ -425,16 +427,37 @@ UNIT(lock_that_is_gone_saves_a_handoff_after_each_wait)
 	EXPECT_CLOSE(2 * 12.0 / 14, moved(&study, 0.99).users);
 }
 
+static struct fit fitted(struct study *study, double real_speedup)
+{
+	fit_handoffs(&study->replay, &study->config);
+	fit_hooks(&study->replay, &study->config, real_speedup);
+	return study->config.fit;
+}
+
 UNIT(hooks_are_fitted_to_the_real_speed_as_far_as_they_matter)
 {
 	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 20), WORK(10));
 	STUDY(dear, { user, user }, .costs.lock = { 9000, 6000 });
 	STUDY(cheap, { user, user }, .costs.lock = { 90, 60 });
 
-	EXPECT_CLOSE(0.5, fit_extra_hooks(&dear.replay, &dear.config, 0));
-	EXPECT_CLOSE(0.2 * 0.5, fit_extra_hooks(&dear.replay, &dear.config, 1.1));
-	EXPECT_CLOSE(0.2 * 0.5 + 0.8 * 1, fit_extra_hooks(&dear.replay, &dear.config, 20.0 / 8));
-	EXPECT_CLOSE(0.5, fit_extra_hooks(&cheap.replay, &cheap.config, 2));
+	EXPECT_CLOSE(0.5, fitted(&dear, 0).extra_hooks);
+	EXPECT_CLOSE(0.2 * 0.5, fitted(&dear, 1.1).extra_hooks);
+	EXPECT_CLOSE(0.2 * 0.5 + 0.8 * 1, fitted(&dear, 20.0 / 8).extra_hooks);
+	EXPECT_CLOSE(0.5, fitted(&cheap, 2).extra_hooks);
+}
+
+/* Without the hooks, a section takes 14 us, or down to 6.8 us if they cost 2.2 times as much. */
+UNIT(real_speed_that_no_cost_of_the_hooks_explains_is_reported)
+{
+	const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 20), WORK(10));
+	STUDY(dear, { user, user }, .costs.lock = { 9000, 6000 });
+	STUDY(cheap, { user, user });
+
+	EXPECT_TRUE(fitted(&dear, 0).unexplained == 0 && fitted(&dear, 2).unexplained == 0);
+	EXPECT_CLOSE(1.5, 1 + fitted(&dear, 1.5 * 20 / 6.8).unexplained);
+	EXPECT_CLOSE(1.25, 1 + fitted(&cheap, 0.8).unexplained);
+	EXPECT_CLOSE(20.0 / 14, 1 + fitted(&dear, 1).unexplained);
+	EXPECT_CLOSE(20.0 / 14, 1 + project(&dear)->unexplained);
 }
 
 UNIT(calibration_that_exceeds_the_work_leaves_some)

@@ -82,12 +82,16 @@ static struct prediction predict(const struct projection *projection, struct fix
 	double gain = fabs(point.users - 1);
 	double hooks_per_work = projection->hooks_share / fmax(1 - projection->hooks_share, MIN_WORK_SHARE);
 	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * hooks_per_work + 2 * fabs(projection->fidelity - 1);
-	double margin = hypot(point.margin, MODEL_MARGIN + part * gain) + extra_margin * point.users;
+	double hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut;
+	/* The busier the lock, the more of the time that the replay lacks may belong to it. */
+	double unexplained = projection->unexplained * hold_cut * fmin(projection->held_share + projection->waiters, 1);
+	double margin = hypot(hypot(point.margin, MODEL_MARGIN + part * gain), unexplained * point.users) +
+			extra_margin * point.users;
 	/* A replay loses only by more handoffs of another lock, whose cost it knows too little about. */
 	double speedup = fmax(point.users, 1);
 
 	return (struct prediction){
-		.hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut,
+		.hold_cut = hold_cut,
 		.cut_ns = cut_ns,
 		.speedup = { speedup, fmax(point.users - margin, 0), speedup + margin },
 		.rough = margin > fmax(gain, ROUGH_MARGIN),

@@ -17,6 +17,9 @@ void tracing_deinit(struct tracing *tracing);
 
 void trace_workload(struct experiment *experiment);
 
+/* Sets the class and the trials of each instance in @trace. The classes point into @names. */
+void name_instances(struct experiment *experiment, const struct trace *trace, struct recording *names);
+
 /*
  * Give each trial its projection, even if the experiment is over, unless it has failed. Where that helps,
  * it calls trace_sleeping_locks(). That leaves its trace empty if it cannot start it within @spare_ns, or

@@ -509,6 +509,7 @@ static void add_trace(struct json_object *result, const struct projection *proje
 	add_real(object, "waiters", projection->waiters);
 	add_real(object, "hooks_share", projection->hooks_share);
 	add_real(object, "fidelity", projection->fidelity);
+	add_real(object, "unexplained", projection->unexplained);
 	json_add(object, "second_trace", json_object_new_boolean(projection->second_trace));
 }
 

@@ -179,7 +179,7 @@ void excerpt_init(struct excerpt *excerpt, const struct window *window, const st
 
 		*program = window->programs.items[i];
 		program->steps = (struct step_list){};
-		reduce(&window->programs.items[i].steps, numbers, config->extra_hooks, &program->steps);
+		reduce(&window->programs.items[i].steps, numbers, config->fit.extra_hooks, &program->steps);
 		measure_use(excerpt, &program->steps, &excerpt->uses[i]);
 	}
 }

@@ -10,6 +10,11 @@
 
 #define list_end(list)	((list)->count ? (list)->items + (list)->count : (list)->items)
 
+static inline double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : 0;
+}
+
 static inline bool type_spins(u32 type)
 {
 	return (type & (LOCKCTL_TYPE_SPIN | LOCKCTL_TYPE_MUTEX)) == LOCKCTL_TYPE_SPIN;
@@ -64,8 +69,7 @@ struct excerpt {
 	struct program_list programs;	/* whose objects are indices into @locks */
 	struct thread_use *uses;	/* by program */
 	struct u32_list locks;		/* indices of the window's instances */
-	struct sharing sharing;		/* the caller sets this, */
-	u64 extra_handoff_ns;		/* and this to what a handoff of the trial's locks takes beyond its mean */
+	struct sharing sharing;		/* the caller sets this */
 };
 
 void excerpt_init(struct excerpt *excerpt, const struct window *window, const struct predict_config *config);
@@ -103,5 +107,14 @@ struct outcome {
  */
 struct outcome simulate(const struct excerpt *excerpt, const struct program_list *programs,
 			const double *weights, const struct contention_costs *costs);
+
+/* Of the tasks that take the trial's locks. */
+struct unfixed_replay {
+	double speed;		/* relative to their speed in the trace; 0 if there are none */
+	double hooks_share;
+};
+
+/* With @as_traced, the programs keep the hooks' time. */
+struct unfixed_replay replay_unfixed(const struct replay *replay, const struct predict_config *config, bool as_traced);
 
 #endif

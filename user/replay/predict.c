@@ -20,21 +20,6 @@
 /* Two threads end together if no more than this share of a run lies between. */
 #define SAME_END_SHARE		0.05
 
-/*
- * The hooks usually take about half as long again as calibrated. The real speedup without them can
- * correct that, but is noisy, so it counts half if they take this share of the time, and more above.
- */
-#define USUAL_EXTRA_HOOKS	0.5
-#define MAX_EXTRA_HOOKS		1.2
-#define TELLING_HOOKS_SHARE	0.15
-
-/*
- * A replay is this much faster than the trace through stalls that it leaves out, whatever the contention.
- * Any more is put down to slower handoffs, by at most 1/N of the hold time.
- */
-#define USUAL_FIDELITY		1.025
-#define EXTRA_HANDOFF_PART	10
-
 struct speeds {
 	double users;
 	double others;
@@ -58,7 +43,6 @@ struct predictor {
 	struct sample *samples;
 	size_t count;
 	struct contention_costs traced_costs;	/* with the hooks' time */
-	double traced_speed;			/* like the fidelity, but with the extra time of handoffs */
 };
 
 /* How far each other lock class limits a replay, summed over the windows. */
@@ -73,11 +57,6 @@ struct limit_list {
 	struct limit *items;
 	size_t count;
 };
-
-static double ratio(double part, double whole)
-{
-	return whole > 0 ? part / whole : 0;
-}
 
 static void weigh_programs(struct sample *sample)
 {
@@ -407,67 +386,6 @@ static void add_sample(struct predictor *predictor, struct sample *sample, struc
 	add_locks(totals, predictor->projection, sample, &unfixed);
 }
 
-static void set_extra_handoff(struct predictor *predictor, double ns)
-{
-	for (size_t i = 0; i < predictor->count; i++)
-		predictor->samples[i].excerpt.extra_handoff_ns = (u64)ns;
-}
-
-/* Of the users in a replay with the hooks' time, relative to their real speed. */
-static double speed_as_traced(const struct predictor *predictor)
-{
-	double sum = 0, period = 0;
-
-	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
-		struct outcome outcome __cleanup(outcome_deinit) = {};
-
-		if (sample->acquired <= 0)
-			continue;
-		sum += period_of(sample) * play(predictor, sample, NULL, &outcome).users;
-		period += period_of(sample);
-	}
-	return ratio(sum, period);
-}
-
-static double most_extra_handoff(const struct predictor *predictor)
-{
-	double held_ns = 0, acquired = 0;
-
-	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
-		for (size_t i = 0; i < sample->excerpt.locks.count; i++) {
-			const struct instance *instance = excerpt_instance(&sample->excerpt, i);
-
-			if (!is_in_trial(&sample->excerpt, i))
-				continue;
-			held_ns += (double)instance->held_ns;
-			acquired += instance->acquired;
-		}
-	}
-	return ratio(held_ns, acquired) / EXTRA_HANDOFF_PART;
-}
-
-/*
- * A contended lock is free for longer than in the simulation: the real scheduler can leave a CPU idle
- * while a task that would take the lock is queued on another. Nothing is added unless slower handoffs
- * can explain at least half of the replay's error. Returns the fidelity without them.
- */
-static double fit_extra_handoff(struct predictor *predictor)
-{
-	const double fidelity = speed_as_traced(predictor), missing = 1 / USUAL_FIDELITY - ratio(1, fidelity);
-	const double most_ns = most_extra_handoff(predictor);
-	double explained, part;
-
-	predictor->traced_speed = fidelity;
-	if (fidelity <= USUAL_FIDELITY)
-		return fidelity;
-	set_extra_handoff(predictor, most_ns);
-	explained = ratio(1, speed_as_traced(predictor)) - 1 / fidelity;
-	part = 2 * explained < missing ? 0 : fmin(missing / explained, 1);
-	set_extra_handoff(predictor, part * most_ns);
-	predictor->traced_speed = 1 / (1 / fidelity + part * explained);
-	return fidelity;
-}
-
 static struct contention_costs with_hooks(struct contention_costs costs)
 {
 	struct mean *const others[] = {
@@ -482,11 +400,10 @@ static struct contention_costs with_hooks(struct contention_costs costs)
 	return costs;
 }
 
-struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
-				struct projection *projection)
+static struct predictor *prepare_samples(const struct replay *replay, const struct predict_config *config,
+					 struct projection *projection)
 {
 	struct predictor *predictor = xzalloc(sizeof(*predictor));
-	struct totals totals = {};
 
 	*predictor = (struct predictor){
 		replay, config, projection, xzalloc((replay->windows.count + 1) * sizeof(struct sample)),
@@ -495,14 +412,20 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	for (size_t i = 0; i < predictor->count; i++) {
 		excerpt_init(&predictor->samples[i].excerpt, &replay->windows.items[i], config);
 		weigh_programs(&predictor->samples[i]);
+	}
+	return predictor;
+}
+
+struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
+				struct projection *projection)
+{
+	struct predictor *predictor = prepare_samples(replay, config, projection);
+	struct totals totals = {};
+
+	for (size_t i = 0; i < predictor->count; i++) {
+		add_sample(predictor, &predictor->samples[i], &totals);
 		projection->traced_ns += replay->windows.items[i].ns;
 	}
-	if (config->no_spinlocks)
-		set_extra_handoff(predictor, (double)config->extra_handoff_ns);
-	else
-		projection->fidelity = fit_extra_handoff(predictor);
-	for (size_t i = 0; i < predictor->count; i++)
-		add_sample(predictor, &predictor->samples[i], &totals);
 	projection->windows = predictor->count;
 	projection->acquired = totals.use.acquired;
 	projection->sections = totals.use.sections;
@@ -513,47 +436,29 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->waiters = ratio(totals.waited_ns, totals.period_ns);
 	projection->others_cpus = ratio(totals.others_ns, totals.period_ns);
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
+	projection->fidelity = config->fit.fidelity;
+	projection->unexplained = config->fit.unexplained;
 	return predictor;
 }
 
-u64 predictor_extra_handoff_ns(const struct predictor *predictor)
+struct unfixed_replay replay_unfixed(const struct replay *replay, const struct predict_config *config, bool as_traced)
 {
-	return predictor->count ? predictor->samples->excerpt.extra_handoff_ns : 0;
-}
+	struct predictor *predictor = prepare_samples(replay, config, NULL);
+	struct totals totals = {};
+	double sum = 0;
 
-static double speedup_without_hooks(const struct replay *replay, struct predict_config config, double extra_hooks,
-				    struct projection *projection)
-{
-	struct predictor *predictor;
-	double sum = 0, period = 0;
-
-	config.extra_hooks = extra_hooks;
-	predictor = predictor_new(replay, &config, projection);
 	for (const struct sample *sample = predictor->samples; sample < predictor->samples + predictor->count; sample++) {
-		sum += period_of(sample) * sample->unfixed.users;
-		period += sample->acquired > 0 ? period_of(sample) : 0;
+		struct outcome outcome __cleanup(outcome_deinit) = {};
+
+		if (sample->acquired <= 0)
+			continue;
+		sum += period_of(sample) *
+		       play(predictor, sample, as_traced ? NULL : &(struct fix){ FIX_SHORTER }, &outcome).users;
+		totals.period_ns += period_of(sample);
+		add_threads(&totals, sample);
 	}
-	period *= predictor->traced_speed;
 	predictor_free(predictor);
-	return ratio(sum, period);
-}
-
-double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup)
-{
-	struct projection projection = {};
-	double least, most, fitted, weight;
-
-	if (real_speedup <= 0)
-		return USUAL_EXTRA_HOOKS;
-	least = speedup_without_hooks(replay, *config, 0, &projection);
-	if (projection.hooks_share < TELLING_HOOKS_SHARE / 10)
-		return USUAL_EXTRA_HOOKS;
-	most = speedup_without_hooks(replay, *config, MAX_EXTRA_HOOKS, &(struct projection){});
-	if (least <= 0 || most <= least)
-		return USUAL_EXTRA_HOOKS;
-	fitted = MAX_EXTRA_HOOKS * (1 / least - 1 / fmin(fmax(real_speedup, least), most)) / (1 / least - 1 / most);
-	weight = 1 / (1 + pow(TELLING_HOOKS_SHARE / projection.hooks_share, 2));
-	return weight * fitted + (1 - weight) * USUAL_EXTRA_HOOKS;
+	return (struct unfixed_replay){ ratio(sum, totals.period_ns), ratio(totals.hooks_ns, totals.user_work_ns) };
 }
 
 void predictor_free(struct predictor *predictor)

@@ -5,7 +5,8 @@
  * compile.c turns each window of the trace into a program for each thread: its work, the locks that
  * it takes, and what it sleeps for. Waits for locks and CPUs are left out, since they are what a fix
  * changes. sharing.c measures the cache misses that a split would save, fix.c edits the programs,
- * simulate.c runs them on simulated CPUs and locks, and predict.c compares the speeds.
+ * simulate.c runs them on simulated CPUs and locks, and predict.c compares the speeds. fit.c
+ * calibrates the replay against the real speed.
  */
 #ifndef REPLAY_REPLAY_H
 #define REPLAY_REPLAY_H
@@ -178,6 +179,14 @@ double replay_other_spinlocks_share(const struct replay *replay, unsigned int tr
 void replay_halve(struct replay *replay);
 void replay_deinit(struct replay *replay);
 
+struct fit {
+	u64 extra_handoff_ns;	/* that a handoff of the trial's locks takes beyond its mean */
+	double fidelity;	/* as in struct projection, which is without @extra_handoff_ns */
+	double traced_speed;	/* the same with it */
+	double extra_hooks;	/* the hooks take this share more than they were calibrated at */
+	double unexplained;	/* as in struct projection */
+};
+
 /* What to predict for one trial. */
 struct predict_config {
 	unsigned int trial;
@@ -186,25 +195,23 @@ struct predict_config {
 	size_t nr_sites;
 	bool only_callee;		/* only the time between STEP_CALL and STEP_RETURN is */
 	bool no_spinlocks;		/* leave out those that are not the trial's */
-	u64 extra_handoff_ns;		/* then: predictor_extra_handoff_ns() of a predictor that has them */
-	double extra_hooks;		/* the hooks take this share more than they were calibrated at */
+	struct fit fit;
 };
+
+/* Sets the first three members of config->fit, from the speed of the trace. */
+void fit_handoffs(const struct replay *replay, struct predict_config *config);
+
+/*
+ * Then sets the others. Among other code the hooks take longer than in the loop that calibrates them.
+ * @real_speedup is how much faster the workload really was without them, or 0 if that is unknown.
+ */
+void fit_hooks(const struct replay *replay, struct predict_config *config, double real_speedup);
 
 struct predictor;
 
 /* Fills the zeroed @projection with all but its points. Both must outlive the result. */
 struct predictor *predictor_new(const struct replay *replay, const struct predict_config *config,
 				struct projection *projection);
-
-/*
- * Among other code the hooks take longer than in the loop that calibrates them. Returns an estimate
- * of @extra_hooks, from how much faster the workload really was without them. @real_speedup is 0
- * if that is unknown.
- */
-double fit_extra_hooks(const struct replay *replay, const struct predict_config *config, double real_speedup);
-
-/* What it adds to each handoff of the trial's locks, to match the speed of the trace. */
-u64 predictor_extra_handoff_ns(const struct predictor *predictor);
 
 /* Adds a point to the projection, unless it has that one. */
 void predictor_add(struct predictor *predictor, const struct fix *fix);

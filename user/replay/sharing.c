@@ -192,7 +192,7 @@ static void compare_with_solo(const struct window *window, const struct predict_
 		time_window(window, &(struct choice){ window->solo_cpu, 1U << config->trial, HELD_ON_OTHER_CPU });
 	struct timings warm __cleanup(timings_deinit) =
 		time_window(window->solo, &(struct choice){ window->solo_cpu, 0, HELD_ON_THIS_CPU });
-	const struct saving inside = compare_lists(&cold.inside, &warm.inside, config->extra_hooks);
+	const struct saving inside = compare_lists(&cold.inside, &warm.inside, config->fit.extra_hooks);
 
 	if (!inside.is_known)
 		return;

@@ -618,7 +618,7 @@ static void init_simulation(struct simulation *sim, const struct excerpt *excerp
 		sim->cpus[i].number = window->cpus.items[i];
 	for (size_t i = 0; i < excerpt->locks.count; i++)
 		sim->locks[i].handoff_ns = (u64)mean_of(&costs->handoff[excerpt_instance(excerpt, i)->family]) +
-					   (is_in_trial(excerpt, i) ? excerpt->extra_handoff_ns : 0);
+					   (is_in_trial(excerpt, i) ? excerpt->config->fit.extra_handoff_ns : 0);
 }
 
 static double laps_of(const struct simulation *sim, const struct thread *thread)
