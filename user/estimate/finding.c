@@ -75,8 +75,7 @@ bool needs_rounds(const struct trial *trial)
 	return !has_unusable_projection(trial) && rank_of(&trial->projection) >= NEGLIGIBLE_SPEEDUP;
 }
 
-static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns,
-				 double extra_margin)
+static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns)
 {
 	const struct point point = curve_at(projection, &fix);
 	double gain = fabs(point.users - 1);
@@ -85,8 +84,7 @@ static struct prediction predict(const struct projection *projection, struct fix
 	double hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut;
 	/* The busier the lock, the more of the time that the replay lacks may belong to it. */
 	double unexplained = projection->unexplained * hold_cut * fmin(projection->held_share + projection->waiters, 1);
-	double margin = hypot(hypot(point.margin, MODEL_MARGIN + part * gain), unexplained * point.users) +
-			extra_margin * point.users;
+	double margin = hypot(hypot(point.margin, MODEL_MARGIN + part * gain), unexplained * point.users);
 	/* A replay loses only by more handoffs of another lock, whose cost it knows too little about. */
 	double speedup = fmax(point.users, 1);
 
@@ -99,30 +97,45 @@ static struct prediction predict(const struct projection *projection, struct fix
 	};
 }
 
+/* By shares of the time that the cache misses of the lock's data take. */
+static void widen_by_misses(struct prediction *prediction, const struct projection *projection, double down, double up)
+{
+	struct estimate *speedup = &prediction->speedup;
+	double worth = speedup->value * (double)projection->sharing_ns / fmax((double)projection->cycle_ns, 1);
+
+	speedup->low = fmax(speedup->low - down * worth, 0);
+	speedup->high += up * worth;
+	prediction->rough |= speedup->value - speedup->low > fmax(speedup->value - 1, ROUGH_MARGIN);
+}
+
 static void predict_each(struct finding *finding, const struct experiment_data *experiment,
 			 const struct cuts *cuts)
 {
 	const struct projection *projection = &finding->trial->projection;
-	/* Without the lock, it depends on the patch whether the tasks still share its data. */
-	double sharing = (double)projection->sharing_ns / fmax((double)projection->cycle_ns, 1);
+	struct prediction *all_moved;
 
 	for (const struct cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
 		double share = cut_as_share(cut, projection);
 
 		if (share <= 1)
 			finding->predictions[finding->nr_predictions++] =
-				predict(projection, (struct fix){ FIX_SHORTER, share }, cut->ns, 0);
+				predict(projection, (struct fix){ FIX_SHORTER, share }, cut->ns);
 		else if (!finding->advice)
 			finding->advice = xasprintf("a percentage in place of the cut of %s, which is more than the whole hold time",
 						    time_roughly(cut->ns).text);
 		if (share < 1)
 			finding->moved[finding->nr_moved++] =
-				predict(projection, (struct fix){ FIX_MOVED, share }, cut->ns, 0);
+				predict(projection, (struct fix){ FIX_MOVED, share }, cut->ns);
 	}
-	finding->uncontended = predict(projection, (struct fix){ FIX_UNCONTENDED }, 0, sharing);
-	finding->moved[finding->nr_moved++] =
-		!experiment->site && !experiment->move ? finding->uncontended :
-		predict(projection, (struct fix){ FIX_MOVED, 1 }, 0, experiment->move ? 0 : sharing);
+	finding->uncontended = predict(projection, (struct fix){ FIX_UNCONTENDED }, 0);
+	/* The replay of a split saves the misses, but a patch may leave the data shared. */
+	widen_by_misses(&finding->uncontended, projection, 1, 0);
+	all_moved = &finding->moved[finding->nr_moved++];
+	*all_moved = experiment->site || experiment->move ? predict(projection, (struct fix){ FIX_MOVED, 1 }, 0) :
+							    finding->uncontended;
+	/* That of a site without its lock keeps them, but tasks that run side by side can have more or fewer. */
+	if (experiment->site && !experiment->move)
+		widen_by_misses(all_moved, projection, 0.5, 0.5);
 }
 
 static void describe_shares(struct finding *finding, const struct usage *control)
