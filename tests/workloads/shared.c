@@ -15,7 +15,7 @@
  *			cache line is otherwise a bottleneck too
  *	-k FILE		create a knob for truth. While it holds 1, the lock is split: each task has
  *			its own file, pipe and directory, for chown, pwrite, flock, unmap, pipe,
- *			pages and unlink
+ *			pages, unlink and rename, and its own word for futex
  *	-s		split it so from the start
  */
 #include <dirent.h>
@@ -46,7 +46,7 @@
 #define MAX_TASKS	1000
 
 struct objects {
-	int file, directory, ends[2];
+	int file, directory, ends[2], word;
 };
 
 /* In memory that processes share, each in a cache line of its own. */
@@ -116,16 +116,20 @@ static void do_list(void)
 
 static void do_rename(void)
 {
-	static __thread char names[2][32];
-	static __thread int from;
+	static __thread struct {
+		char names[2][32];
+		int from;
+	} files[2];
+	const int directory = objects->directory;
+	typeof(*files) *file = &files[objects == &common];
 
-	if (!*names[0]) {
-		snprintf(names[0], sizeof(names[0]), "shared.%d.a", gettid());
-		snprintf(names[1], sizeof(names[1]), "shared.%d.b", gettid());
-		close(must(creat(names[0], 0600)));
+	if (!*file->names[0]) {
+		snprintf(file->names[0], sizeof(file->names[0]), "shared.%d.a", gettid());
+		snprintf(file->names[1], sizeof(file->names[1]), "shared.%d.b", gettid());
+		close(must(openat(directory, file->names[0], O_WRONLY | O_CREAT, 0600)));
 	}
-	must(rename(names[from], names[!from]));
-	from = !from;
+	must(renameat(directory, file->names[file->from], directory, file->names[!file->from]));
+	file->from = !file->from;
 }
 
 static void do_unlink(void)
@@ -203,9 +207,7 @@ static void do_pwrite(void)
 /* The word never has that value, which the kernel finds out under the lock of its hash bucket. */
 static void do_futex(void)
 {
-	static int word;
-
-	syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 1, NULL);
+	syscall(SYS_futex, &objects->word, FUTEX_WAIT_PRIVATE, 1, NULL);
 }
 
 static void do_signal(void)
@@ -302,7 +304,7 @@ static void open_own_objects(struct objects *own, const struct operation *operat
 	snprintf(name, sizeof(name), "shared.%d.own", gettid());
 	open_objects(own, name);
 	must(unlink(name));
-	if (operation->run != do_unlink)
+	if (operation->run != do_unlink && operation->run != do_rename)
 		return;
 	must(mkdir(name, 0700));
 	own->directory = open_file(name, O_RDONLY | O_DIRECTORY);
@@ -320,7 +322,7 @@ static long total_done(void)
 static void *repeat(void *data)
 {
 	struct task *task = data;
-	struct objects own;
+	struct objects own = { .directory = AT_FDCWD };
 
 	if (knob)
 		open_own_objects(&own, task->operation);
