@@ -20,10 +20,10 @@
 /* The last byte of "int $3", which raises the same exception. */
 #define INT_3_OPERAND	3
 
-#define MAX_RETRIES	1000	/* per CPU and second */
+#define MAX_RETRIES	1000	/* on one CPU, until a second has passed without any */
 
 struct retries {
-	unsigned long since;
+	unsigned long last;
 	unsigned int count;
 };
 
@@ -55,8 +55,9 @@ static bool may_retry_int3(void)
 	struct retries *retries = this_cpu_ptr(&int3_retries);
 	unsigned long now = jiffies;
 
-	if (now - retries->since > HZ)
-		*retries = (struct retries){ now };
+	if (now - retries->last > HZ)
+		retries->count = 0;
+	retries->last = now;
 	return retries->count++ < MAX_RETRIES;
 }
 

@@ -246,6 +246,8 @@ TEST(unclaimed_breakpoint_is_retried_but_not_for_ever)
 		SKIP(return, "only x86 patches by way of a breakpoint");
 	EXPECT_EQ(0, run("sh -c 'echo int3 2 >" FIXTURE_FILE "'").status);
 	EXPECT_HAS(run("sh -c 'echo int3 0 >" FIXTURE_FILE "'").err, "Bad address");
+	/* Until that CPU may retry again. */
+	usleep(1200000);
 }
 
 TEST(ftrace_disabled)
