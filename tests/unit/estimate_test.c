@@ -186,6 +186,21 @@ UNIT(each_doubt_widens_the_range)
 	EXPECT_TRUE(study.finding.uncontended.rough && study.finding.uncontended.speedup.low == 0);
 }
 
+UNIT(misses_widen_a_split_downwards_and_a_site_without_its_lock_both_ways)
+{
+	STUDY(study, ROUNDS);
+	struct estimate split, site;
+
+	study.experiment.site = xstrdup("f");
+	split = conclude(&study)->uncontended.speedup;
+	site = study.finding.moved[3].speedup;
+	study.trial->projection.sharing_ns = study.trial->projection.cycle_ns / 10;
+	EXPECT_TRUE(is_equal(split.low - 0.3, conclude(&study)->uncontended.speedup.low));
+	EXPECT_TRUE(is_equal(split.high, study.finding.uncontended.speedup.high));
+	EXPECT_TRUE(is_equal(site.low - 0.075, study.finding.moved[3].speedup.low));
+	EXPECT_TRUE(is_equal(site.high + 0.075, study.finding.moved[3].speedup.high));
+}
+
 static void cap_gains(struct study *study, double most)
 {
 	for_each_item(point, study->trial->projection.points)

@@ -399,6 +399,27 @@ UNIT(work_between_sections_saves_at_most_twice_as_much_as_they_do)
 	EXPECT_CLOSE(20.0 / 14, uncontended(&other_data).users);
 }
 
+UNIT(misses_are_saved_once_and_in_full_whatever_lies_between_the_sections)
+{
+	for (u32 in_trial = 0; in_trial < 2; in_trial++) {
+		const struct op *user = SCRIPT(HOLD(TESTED, SPINLOCK, 10), HOLD(SECOND, SPINLOCK, 10), WORK(4));
+		const struct op *alone = in_trial ? SCRIPT(HOLD(TESTED, SPINLOCK, 8), HOLD(SECOND, SPINLOCK, 8), WORK(4)) :
+						    SCRIPT(HOLD(TESTED, SPINLOCK, 8), HOLD(SECOND, SPINLOCK, 10), WORK(2));
+		struct trace_window solo __cleanup(trace_window_deinit) = trace_of(&(struct workload){ { alone } });
+		EMPTY_STUDY(study);
+
+		for (int i = 0; i < 3; i++) {
+			struct window *window = add_windows(&study, 1, &(struct workload){ { user, user } });
+
+			for (size_t j = 0; j < window->instances.count; j++)
+				window->instances.items[j].trials |= in_trial;
+			window_add_solo(window, &solo, 0);
+		}
+		EXPECT_CLOSE(24.0 / 20, uncontended(&study).users);
+		EXPECT_CLOSE(in_trial ? 2000 : 4000, study.projection.sharing_ns);
+	}
+}
+
 UNIT(solo_windows_that_prove_nothing_save_nothing)
 {
 	STUDY_WITH_SOLO(slower, 3, HOLD(TESTED, SPINLOCK, 12), WORK(4));

@@ -207,6 +207,7 @@ struct editor {
 	const struct contention_costs *costs;
 	u64 work_ns;		/* for the next step */
 	u64 saved_ns;		/* of the work that comes next */
+	u64 saved_later_ns;	/* of any further work outside the sections */
 	struct fixed_section open[MAX_DEPTH];
 	size_t depth;
 };
@@ -313,11 +314,24 @@ static u64 saved_by_unlock(const struct editor *editor, const struct fixed_secti
 }
 
 /* What was measured between the sections includes the unlock. */
-static u64 saved_after(const struct editor *editor, const struct fixed_section *section)
+static void save_after(struct editor *editor, const struct fixed_section *section)
 {
 	bool is_split = editor->fix->kind == FIX_UNCONTENDED && section->acquire->last_holder == HELD_ON_OTHER_CPU;
+	u64 outside_ns = is_split ? editor->excerpt->sharing.outside_ns : 0;
 
-	return max_u64(saved_by_unlock(editor, section), is_split ? editor->excerpt->sharing.outside_ns : 0);
+	editor->saved_ns = saved_by_unlock(editor, section);
+	editor->saved_later_ns += outside_ns - min_u64(outside_ns, editor->saved_ns);
+}
+
+static u64 less_savings(struct editor *editor, u64 ns)
+{
+	u64 later_ns;
+
+	ns -= min_u64(ns, editor->saved_ns);
+	editor->saved_ns = 0;
+	later_ns = editor->depth ? 0 : min_u64(ns, editor->saved_later_ns);
+	editor->saved_later_ns -= later_ns;
+	return ns - later_ns;
 }
 
 /* Returns whether the lock is still held. */
@@ -328,7 +342,7 @@ static bool close_section(struct editor *editor, const struct step *release)
 
 		if (editor->open[i].release != release)
 			continue;
-		editor->saved_ns = saved_after(editor, &editor->open[i]);
+		save_after(editor, &editor->open[i]);
 		editor->open[i] = editor->open[--editor->depth];
 		editor->work_ns += editor->fix->delay_ns;
 		return is_held;
@@ -379,10 +393,7 @@ void apply_fix(const struct excerpt *excerpt, const struct fix *fix, const struc
 		*copy = *program;
 		copy->steps = (struct step_list){};
 		for (const struct step *step = program->steps.items; step < list_end(&program->steps); step++) {
-			u64 ns = fix ? net_ns(step) : step->work_ns;
-
-			pass_time(&editor, ns - min_u64(ns, editor.saved_ns), false);
-			editor.saved_ns = 0;
+			pass_time(&editor, less_savings(&editor, fix ? net_ns(step) : step->work_ns), false);
 			edit_step(&editor, program, step);
 		}
 		emit(&editor, STEP_WORK, &(struct step){}, 0);

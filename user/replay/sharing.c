@@ -23,7 +23,7 @@
 /* Neither kind of line can cost more than the misses in a section. Any further ones are of other data. */
 #define MAX_OUTSIDE_FACTOR	2
 
-/* A critical section, or the work that leads up to one since the thread last released that lock. */
+/* A critical section, or the work that leads up to one since the thread last held a lock of the trial. */
 struct timed_section {
 	u64 site;
 	u64 lock;
@@ -60,15 +60,17 @@ static struct timed_section time_section(const struct instance *instance, const 
 	return section;
 }
 
+static int compare_instances(const void *left, const void *right)
+{
+	const struct instance *a = left, *b = right;
+
+	return compare_u64(a->address, b->address) ?: compare_u64(a->family, b->family);
+}
+
 struct choice {
 	u32 cpu;
-	u32 trials;		/* that the lock must be in */
 	enum last_holder last_holder;
-};
-
-struct release {
-	const struct program *by;
-	u64 at;			/* in its work */
+	struct instance_list locks;	/* the trial's, sorted, since those of a solo window are not marked */
 };
 
 struct timings {
@@ -77,29 +79,35 @@ struct timings {
 	u64 acquired;
 };
 
-/* @released has room for each instance. */
+/* @is_chosen is by instance. */
 static void time_program(const struct window *window, const struct program *program, const struct choice *choice,
-			 struct release *released, struct timings *timings)
+			 const bool *is_chosen, struct timings *timings)
 {
-	u64 now = 0;
+	bool has_released = false;
+	size_t depth = 0;
+	u64 gap_ns = 0;
 
 	for (const struct step *step = program->steps.items; step < list_end(&program->steps); step++) {
 		const struct instance *instance;
 
-		now += step->work_ns;
-		if (step->kind == STEP_RELEASE)
-			released[step->object] = (struct release){ program, now };
-		if (step->kind != STEP_ACQUIRE || step->cpu != choice->cpu)
+		gap_ns += step->work_ns;
+		if ((step->kind != STEP_ACQUIRE && step->kind != STEP_RELEASE) || !is_chosen[step->object])
+			continue;
+		if (step->kind == STEP_RELEASE) {
+			has_released = true;
+			gap_ns = 0;
+			depth--;
+			continue;
+		}
+		depth++;
+		if (step->cpu != choice->cpu)
 			continue;
 		instance = &window->instances.items[step->object];
-		if (choice->trials & ~instance->trials)
-			continue;
 		timings->acquired++;
 		if (step->last_holder == choice->last_holder)
 			*append(&timings->inside) = time_section(instance, step);
-		if (released[step->object].by == program)
-			*append(&timings->before) =
-				(struct timed_section){ step->detail, instance->address, now - released[step->object].at };
+		if (has_released && depth == 1)
+			*append(&timings->before) = (struct timed_section){ step->detail, instance->address, gap_ns };
 	}
 }
 
@@ -111,11 +119,14 @@ static void sort_sections(struct section_list *sections)
 
 static struct timings time_window(const struct window *window, const struct choice *choice)
 {
-	struct release *released __autofree = xzalloc((window->instances.count + 1) * sizeof(*released));
+	bool *is_chosen __autofree = xzalloc(window->instances.count + 1);
 	struct timings timings = {};
 
+	for (size_t i = 0; i < window->instances.count; i++)
+		is_chosen[i] = bsearch(&window->instances.items[i], choice->locks.items, choice->locks.count,
+				       sizeof(struct instance), compare_instances);
 	for (const struct program *program = window->programs.items; program < list_end(&window->programs); program++)
-		time_program(window, program, choice, released, &timings);
+		time_program(window, program, choice, is_chosen, &timings);
 	sort_sections(&timings.inside);
 	sort_sections(&timings.before);
 	return timings;
@@ -185,13 +196,13 @@ struct savings {
 	double acquired;
 };
 
-static void compare_with_solo(const struct window *window, const struct predict_config *config,
-			      struct savings *savings)
+static void compare_with_solo(const struct window *window, const struct instance_list *locks,
+			      const struct predict_config *config, struct savings *savings)
 {
 	struct timings cold __cleanup(timings_deinit) =
-		time_window(window, &(struct choice){ window->solo_cpu, 1U << config->trial, HELD_ON_OTHER_CPU });
+		time_window(window, &(struct choice){ window->solo_cpu, HELD_ON_OTHER_CPU, *locks });
 	struct timings warm __cleanup(timings_deinit) =
-		time_window(window->solo, &(struct choice){ window->solo_cpu, 0, HELD_ON_THIS_CPU });
+		time_window(window->solo, &(struct choice){ window->solo_cpu, HELD_ON_THIS_CPU, *locks });
 	const struct saving inside = compare_lists(&cold.inside, &warm.inside, config->fit.extra_hooks);
 
 	if (!inside.is_known)
@@ -204,6 +215,20 @@ static void compare_with_solo(const struct window *window, const struct predict_
 	savings->acquired += (double)cold.acquired;
 }
 
+static void add_pair(const struct window *window, const struct predict_config *config, struct savings *savings)
+{
+	struct instance_list locks = {};
+
+	for (size_t i = 0; i < window->instances.count; i++)
+		if (window->instances.items[i].trials >> config->trial & 1)
+			*append(&locks) = window->instances.items[i];
+	if (!locks.count)
+		return;
+	qsort(locks.items, locks.count, sizeof(*locks.items), compare_instances);
+	compare_with_solo(window, &locks, config, savings);
+	free(locks.items);
+}
+
 /* A CPU can change its speed between the two windows of a pair, and the median leaves that out. */
 struct sharing measure_sharing(const struct replay *replay, const struct predict_config *config)
 {
@@ -214,7 +239,7 @@ struct sharing measure_sharing(const struct replay *replay, const struct predict
 
 	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++)
 		if (window->solo)
-			compare_with_solo(window, config, &savings);
+			add_pair(window, config, &savings);
 	if (savings.count < MIN_WINDOWS)
 		return (struct sharing){};
 	share = fmin(fmax(median(shares, savings.count), 0), MAX_SHARE);
