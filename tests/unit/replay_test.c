@@ -399,6 +399,15 @@ UNIT(work_between_sections_saves_at_most_twice_as_much_as_they_do)
 	EXPECT_CLOSE(20.0 / 14, uncontended(&other_data).users);
 }
 
+UNIT(one_miss_between_sections_is_taken_for_the_hooks)
+{
+	STUDY_WITH_SOLO(study, 3, HOLD(TESTED, SPINLOCK, 8), WORK(1));
+
+	study.replay.costs.handoff[SPINLOCK] = (struct mean){ 2000, 1 };
+	uncontended(&study);
+	EXPECT_CLOSE(2000 + 3000 - 1000, study.projection.sharing_ns);
+}
+
 UNIT(misses_are_saved_once_and_in_full_whatever_lies_between_the_sections)
 {
 	for (u32 in_trial = 0; in_trial < 2; in_trial++) {

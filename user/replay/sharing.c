@@ -190,6 +190,7 @@ static struct saving compare_lists(const struct section_list *cold, const struct
 struct savings {
 	double *shares;		/* by pair, like the next */
 	double *outside_ns;	/* for each section that follows another CPU's */
+	const struct contention_costs *costs;
 	size_t count;
 	double work_ns;		/* of those sections */
 	double cold;		/* their number */
@@ -208,8 +209,9 @@ static void compare_with_solo(const struct window *window, const struct instance
 	if (!inside.is_known)
 		return;
 	savings->shares[savings->count] = inside.ns / inside.work_ns;
-	savings->outside_ns[savings->count++] =
-		compare_lists(&cold.before, &warm.before, 0).ns / (double)cold.inside.count;
+	/* One miss, or half a handoff, may be the hooks' own: an emulator's CPUs share the state of their clock. */
+	savings->outside_ns[savings->count++] = compare_lists(&cold.before, &warm.before, 0).ns / (double)cold.inside.count -
+						mean_of(&savings->costs->handoff[locks->items->family]) / 2;
 	savings->work_ns += inside.work_ns;
 	savings->cold += (double)cold.inside.count;
 	savings->acquired += (double)cold.acquired;
@@ -234,7 +236,7 @@ struct sharing measure_sharing(const struct replay *replay, const struct predict
 {
 	double *shares __autofree = xzalloc((replay->windows.count + 1) * sizeof(*shares));
 	double *outside __autofree = xzalloc((replay->windows.count + 1) * sizeof(*outside));
-	struct savings savings = { shares, outside };
+	struct savings savings = { shares, outside, &replay->costs };
 	double share, inside_ns, outside_ns;
 
 	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++)
