@@ -487,6 +487,7 @@ VARIANT(sleeper, folio, "folio", "folio_wait_bit_common+");
 TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
 {
 	const char *caller = xasprintf("take_%s+", variant->kind), *stack;
+	struct json_object *report;
 	pid_t holder, waiter;
 	struct job job;
 
@@ -507,7 +508,10 @@ TEST_F_TIMEOUT(sleeper, outlasts_its_capture, TEST_TIMEOUT_DEFAULT)
 	/* It wakes into the tables of another capture. */
 	job = capture_begin("-a -Y %s", variant->kind);
 	hand_over(holder, waiter);
-	EXPECT_EQ(0, number(capture_end(job), "total.contended"));
+	report = capture_end(job);
+	/* Any page fault can add a real wait for a folio. */
+	EXPECT_EQ(0, waits_from(report, variant->kind, caller));
+	EXPECT_LE(number(report, "total.wait_max"), number(report, "elapsed_ns"));
 	wait_until(!run("rmmod lockctl").status);
 	ASSERT_EQ(0, run("insmod lockctl.ko").status);
 }
