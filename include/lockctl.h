@@ -104,7 +104,8 @@
  * @LOCKCTL_CMD_GET_STATUS: replies with &enum lockctl_status_attr, counted
  *	from START.
  * @LOCKCTL_CMD_STOP: ends measuring and delaying, and turns the waits that are
- *	still open into rows. EALREADY if stopped before.
+ *	still open into rows. EALREADY if stopped before. The capture's hooks stay,
+ *	idle, until close(). A START waits while any hooks are being detached.
  * @LOCKCTL_CMD_READ_COUNTERS: a dump, one message of &enum lockctl_counters_attr
  *	for each CPU that has had counters, or failed to get them.
  *	ENODATA: START asked for none.
@@ -297,6 +298,7 @@ enum lockctl_info_attr {
 	LOCKCTL_INFO_ZONE_NAME,		/* string, after each ZONE_LOCK: such as "node 0, zone DMA" */
 	LOCKCTL_INFO_LOCKS_HOOKED,	/* flag: lock functions have hooks, as they still do for a
 					 * moment after the last capture with HOLDS or TRACE
+					 * has been closed
 					 */
 	__LOCKCTL_INFO_COUNT,
 };

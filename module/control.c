@@ -67,6 +67,7 @@ struct capture *lc_capture_alloc(u32 key)
 
 void lc_capture_free(struct capture *capture)
 {
+	lc_hooks_put(capture);
 	if (capture_sampler(capture))
 		lc_sampler_free(capture->sampler);
 	if (capture_counters(capture))
@@ -313,12 +314,11 @@ static void detach_unused(void)
 {
 	lockdep_assert_held(&lc_dispatch_mutex);
 
-	lc_hooks_detach_locks(lc_dispatch.by_holds, lc_dispatch.by_trace);
+	lc_lock_hooks_redirect(lc_dispatch.by_holds, lc_dispatch.by_trace);
 	if (!lc_dispatch.by_holds)
 		lc_hold_sched_detach();
 	if (lc_dispatch.running)
 		return;
-	lc_hooks_detach();
 	lc_probes_detach_to(lc_dispatch.present ? PROBES_FORK : PROBES_NONE);
 	lc_waits_deinit();
 }

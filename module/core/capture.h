@@ -70,7 +70,9 @@ struct capture {
 	u64 *lock_functions;		/* as LOCKCTL_HOLDS_FUNCTIONS */
 	unsigned int nr_lock_functions;
 	u32 hook_errors[__LOCKCTL_HOOK_COUNT];
-	unsigned long bypassed[__LOCKCTL_HOOK_COUNT];	/* private to probe/hooks.c */
+	unsigned long bypassed[__LOCKCTL_HOOK_COUNT];	/* these three are private to probe/hooks.c */
+	bool keeps_wait_hooks;
+	bool keeps_lock_hooks;
 	struct blocked *blocked;	/* these seven are NULL unless asked for */
 	struct holds *holds;
 	struct trace *trace;

@@ -103,10 +103,12 @@ static struct ftrace_ops ops_of[__LOCKCTL_HOOK_COUNT] = {
 
 static unsigned long registered;	/* bit N for ops_of[N] */
 static unsigned long attached;		/* bit N for hook N */
-static bool in_use;
-static bool holds_in_use;
 static bool holds_registered;
 static bool ever_used;
+
+/* The captures that keep either kind of hook. They leave without hooks_mutex, which can be held for long. */
+static atomic_t wait_hook_users;
+static atomic_t lock_hook_users;
 static pid_t last_client;
 
 /* Changed with xchg(), so that the end of a session need not wait for hooks_mutex. */
@@ -235,7 +237,8 @@ void lc_hooks_attach(struct capture *capture)
 		for_each_set_bit(hook, &missing, __LOCKCTL_HOOK_COUNT)
 			capture->hook_errors[hook] = -attach_together(BIT(hook));
 	capture->hooks = requested & attached;
-	in_use = true;
+	capture->keeps_wait_hooks = true;
+	atomic_inc(&wait_hook_users);
 	mutex_unlock(&hooks_mutex);
 
 	/* In this order, a call that is on its way makes the difference too high, never too low. */
@@ -253,7 +256,9 @@ int lc_hooks_attach_locks(struct capture *capture)
 
 	mutex_lock(&hooks_mutex);
 	ever_used = true;
-	holds_in_use = true;
+	if (!capture->keeps_lock_hooks)
+		atomic_inc(&lock_hook_users);
+	capture->keeps_lock_hooks = true;
 	holds_registered = true;
 	err = lc_lock_hooks_enable(capture);
 	mutex_unlock(&hooks_mutex);
@@ -321,37 +326,22 @@ static void detach_work_fn(struct work_struct *work)
 	if (others_are_runnable())
 		synchronize_rcu_tasks();
 	mutex_lock(&hooks_mutex);
-	if (!READ_ONCE(holds_in_use))
+	if (!atomic_read(&lock_hook_users))
 		holds_registered = !lc_lock_hooks_unregister();
-	if (!READ_ONCE(in_use))
+	if (!atomic_read(&wait_hook_users))
 		unregister_all();
 	mutex_unlock(&hooks_mutex);
 }
 
 static DECLARE_WORK(detach_work, detach_work_fn);
 
-void lc_hooks_detach(void)
+void lc_hooks_put(struct capture *capture)
 {
-	lockdep_assert_held(&lc_dispatch_mutex);
+	bool was_last = capture->keeps_wait_hooks && atomic_dec_and_test(&wait_hook_users);
 
-	/* Only holders of lc_dispatch_mutex write it. hooks_mutex may be taken for a long time. */
-	if (!in_use)
+	was_last |= capture->keeps_lock_hooks && atomic_dec_and_test(&lock_hook_users);
+	if (!was_last)
 		return;
-	WRITE_ONCE(in_use, false);
-	WRITE_ONCE(last_client, current->tgid);
-	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
-}
-
-void lc_hooks_detach_locks(bool keep_holds, bool keep_trace)
-{
-	lockdep_assert_held(&lc_dispatch_mutex);
-
-	if (!holds_in_use)
-		return;
-	lc_lock_hooks_redirect(keep_holds, keep_trace);
-	if (keep_holds || keep_trace)
-		return;
-	WRITE_ONCE(holds_in_use, false);
 	WRITE_ONCE(last_client, current->tgid);
 	queue_work(COMPAT_UNBOUND_WQ, &detach_work);
 }

@@ -29,16 +29,19 @@ static inline u32 hooks_of_this_kernel(void)
 const char *lc_hooks_function_name(unsigned int n);
 
 /*
- * Attaches the hooks whose functions @capture has, and sets its @hooks and @hook_errors. They
- * stay until lc_hooks_detach(), which is called when the last capture with lock probes has
- * stopped. The caller of either holds lc_dispatch_mutex.
+ * Attaches the hooks whose functions @capture has, and sets its @hooks and @hook_errors. The caller
+ * of this and of the next holds lc_dispatch_mutex.
  */
 void lc_hooks_attach(struct capture *capture);
-void lc_hooks_detach(void);
 
-/* Likewise for the lock functions and the captures with holds or a trace, also after a failure. */
+/* Likewise for the lock functions and a capture with holds or a trace. */
 int lc_hooks_attach_locks(struct capture *capture);
-void lc_hooks_detach_locks(bool keep_holds, bool keep_trace);
+
+/*
+ * The hooks stay until each capture that attached them, or tried to, has come here. Detaching can
+ * hold up any START for an RCU Tasks grace period, so a client keeps a stopped capture to prevent that.
+ */
+void lc_hooks_put(struct capture *capture);
 
 /*
  * Called before and after the grace periods of a capture's stop. If another tracer has taken calls
@@ -55,9 +58,8 @@ void lc_hooks_deinit(void);
 #else
 static inline const char *lc_hooks_function_name(unsigned int n) { return NULL; }
 static inline void lc_hooks_attach(struct capture *capture) { }
-static inline void lc_hooks_detach(void) { }
 static inline int lc_hooks_attach_locks(struct capture *capture) { return -ENXIO; }
-static inline void lc_hooks_detach_locks(bool keep_holds, bool keep_trace) { }
+static inline void lc_hooks_put(struct capture *capture) { }
 static inline void lc_hooks_begin_stop(struct capture *capture) { }
 static inline void lc_hooks_end_stop(struct capture *capture) { }
 static inline void lc_hooks_pin_module(void) { }

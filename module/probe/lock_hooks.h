@@ -32,6 +32,7 @@ void lc_lock_hooks_redirect(bool holds, bool trace);
 /* Returns false if the kernel goes on calling the hooks. Waits for RCU Tasks. */
 bool lc_lock_hooks_unregister(void);
 #else
+static inline void lc_lock_hooks_redirect(bool holds, bool trace) { }
 static inline u64 lc_lock_hooks_types(void) { return 0; }
 static inline const char *lc_lock_hooks_name(unsigned int n) { return NULL; }
 static inline bool lc_lock_hooks_are_registered(void) { return false; }

@@ -156,6 +156,11 @@ TEST(spinlocks_are_left_out_until_another_capture_needs_them)
 	EXPECT_EQ(FIRSTS, sum_at(report, "first", "mutex", "acquired"));
 
 	ASSERT_EQ(0, capture_stop(&client));
+	/* Longer than it takes to detach them. */
+	sleep(1);
+	EXPECT_TRUE(locks_are_hooked(&client));
+	client_close(&client);
+	ASSERT_EQ(0, client_open(&client));
 	wait_until(!locks_are_hooked(&client));
 	EXPECT_EQ(NULL, strstr(check_alloc(read_file("/sys/kernel/tracing/enabled_functions", NULL)),
 			       "_raw_spin_unlock"));
