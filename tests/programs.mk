@@ -34,8 +34,9 @@ $(BUILD)/guest/tests/selftests/profile_test.o: TEST_FLAGS += -O0 -fno-omit-frame
 $(GUEST_TESTS): %: %.o $(GUEST_OBJECTS)
 	$(CC) -o $@ $^ $(TOOL_LIBS) $(TEST_LIBS)
 
-$(BUILD)/guest/tests/selftests/top_test: $(BUILD)/guest/tests/selftests/emulator.o
-$(BUILD)/guest/tests/selftests/top_test: TEST_LIBS := -lvterm
+TERMINAL_TESTS := $(addprefix $(BUILD)/guest/tests/selftests/,top_test experiment_test)
+$(TERMINAL_TESTS): $(BUILD)/guest/tests/selftests/emulator.o
+$(TERMINAL_TESTS): TEST_LIBS := -lvterm
 
 STRESS_TESTS := $(patsubst %.c,$(BUILD)/guest/%,$(wildcard tests/stress/*_test.c))
 STRESS_PARTS := $(filter-out %_test.c,$(wildcard tests/stress/*.c))

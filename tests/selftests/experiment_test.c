@@ -2,6 +2,7 @@
 /* "lockctl experiment" where the answer is beyond doubt, and when things go wrong. */
 #include <sys/stat.h>
 
+#include "emulator.h"
 #include "harness.h"
 #include "helpers.h"
 #include "util/file.h"
@@ -78,6 +79,49 @@ TEST(load_that_stays_in_the_kernel_does_not_block_the_start)
 	EXPECT_STREQ("settled", text(result, "ended_by"));
 }
 
+static struct job loop_in_the_kernel(const char *lock)
+{
+	return job_start(CROWD " --threads 1 --think 1000000 --sleep think --lock rwsem:W"
+			 " --decoy --threads 1 --pin 1 --lock %s", lock);
+}
+
+static int end_loop(struct job job)
+{
+	kill(job.pid, SIGTERM);
+	return job_finish(job).status;
+}
+
+/*
+ * Each loop holds up the RCU Tasks grace periods that begin while it runs. So one ends in the middle of the
+ * experiment, and the next does not.
+ */
+TEST(load_that_hardly_ever_leaves_the_kernel_does_not_block_the_rounds)
+{
+	struct job first = loop_in_the_kernel("other-mutex"), second, job;
+
+	job = job_start(PATIENTLY "-L fixture_mutex " PROGRESS " -- " FULL_MUTEX);
+	if (HAS_FTRACE)
+		wait_until(strstr(check_alloc(read_file("/sys/kernel/tracing/enabled_functions", NULL)), "mutex_unlock"));
+	second = loop_in_the_kernel("other-rwsem");
+	usleep(300000);
+	EXPECT_EQ(0, end_loop(first));
+	EXPECT_STREQ("settled", text(only_result(capture_end(job)), "ended_by"));
+	EXPECT_EQ(0, end_loop(second));
+}
+
+TEST(terminal_shows_the_wait_for_earlier_hooks)
+{
+	struct job job = job_begin("lockctl hold --json -a");
+	struct emulator *emulator = emulate((struct wiring){},
+					    "lockctl experiment -L fixture_mutex " PROGRESS " -- " FULL_MUTEX);
+
+	see(emulator, "waiting for earlier hooks");
+	capture_end(job);
+	see(emulator, "round [0-9]+ of fixture_mutex");
+	type(emulator, "\003");
+	await_exit(emulator);
+}
+
 TEST(names_the_lock_that_limits_next)
 {
 	struct json_object *result = only_result(json_of(PATIENTLY "-L fixture_mutex " PROGRESS " -- " CROWD
@@ -98,8 +142,9 @@ TEST(second_trace_is_taken_only_where_spinlocks_distort_the_first)
 		SKIP(return, NO_TYPES);
 	if (!HAS_SPIN_UNLOCK || HAS_LOCKDEP || IS_RT)
 		SKIP(return, "the hooks on spinlocks take little of this kernel's time");
-	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames -- "
-				     CHURN " -c /tmp/renames rename /tmp", type_options()));
+	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames "
+				     "-o /tmp/twice -- " CHURN " -c /tmp/renames rename /tmp", type_options()));
+	EXPECT_TRUE(json_object_equal(result, only_result(json_of(EXPERIMENT "-i /tmp/twice"))));
 	EXPECT_TRUE(json_object_get_boolean(at(result, "trace.second_trace")));
 	ASSERT_STREQ("bottleneck", text(result, "verdict"))
 		TH_LOG("%s", text(result, "reason"));

@@ -177,13 +177,40 @@ UNIT(each_doubt_widens_the_range)
 	study.trial->projection.sharing_ns = HOLD_NS / 10;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
 	study.trial->projection.sharing_ns = 0;
-	study.trial->projection.unexplained = 0.25;
+	study.trial->projection.hookless_speed = 0.8;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
-	study.trial->projection.unexplained = 0;
+	study.trial->projection.hookless_speed = 0;
 	for_each_item(point, study.trial->projection.points)
 		point->margin = 5;
 	EXPECT_TRUE(width_of_range(&study) > unfaithful);
 	EXPECT_TRUE(study.finding.uncontended.rough && study.finding.uncontended.speedup.low == 0);
+}
+
+UNIT(contention_that_only_the_hooks_cause_is_no_gain)
+{
+	STUDY(study, ROUNDS);
+	struct projection *projection = &study.trial->projection;
+	const struct estimate *split = &study.finding.uncontended.speedup;
+
+	projection->hookless_speed = 1.5;
+	conclude(&study);
+	EXPECT_TRUE(fabs(split->value - 2) < 0.01 && split->high > 3);
+	/* A moved section would keep as much of its gain of 1.5, in logarithms, and a shorter one loses the same. */
+	EXPECT_TRUE(fabs(study.finding.predictions[2].speedup.value - 2 / pow(1.5, log(1.5) / log(3))) < 0.01);
+	projection->hookless_speed = 10;
+	EXPECT_TRUE(is_equal(sqrt(3), conclude(&study)->uncontended.speedup.value));
+}
+
+UNIT(real_speed_that_is_low_or_within_the_noise_or_the_hooks_leaves_the_gain)
+{
+	static const double speeds[] = { 0, 0.5, 1, 1.03, 1.15 }, hooks[] = { 0, 0, 0, 0, 0.6 };
+	STUDY(study, ROUNDS);
+
+	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
+		study.trial->projection.hookless_speed = speeds[i];
+		study.trial->projection.hooks_share = hooks[i];
+		EXPECT_TRUE(fabs(conclude(&study)->uncontended.speedup.value - 3) < 0.01);
+	}
 }
 
 UNIT(misses_widen_a_split_downwards_and_a_site_without_its_lock_both_ways)

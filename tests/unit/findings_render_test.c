@@ -231,7 +231,7 @@ UNIT(a_replay_needs_no_rounds)
 	EXPECT_HAS(shown(&text, 0, 1), "no contention at all");
 	EXPECT_LACKS(shown(&text, 0, 1), "round");
 	EXPECT_LACKS(shown(&text, 0, 1), "not delayed");
-	EXPECT_NEW_STRING("{\"windows\":12,\"traced_ns\":240000000,\"acquired\":900,\"sections\":800,\"fixable_ns\":70,\"sharing_ns\":0,\"waiters\":0,\"hooks_share\":0,\"fidelity\":0.97,\"unexplained\":0,\"second_trace\":false}",
+	EXPECT_NEW_STRING("{\"windows\":12,\"traced_ns\":240000000,\"acquired\":900,\"sections\":800,\"fixable_ns\":70,\"sharing_ns\":0,\"waiters\":0,\"hooks_share\":0,\"fidelity\":0.97,\"hookless_speed\":0,\"second_trace\":false}",
 			  json_at("/results/0/trace"));
 }
 

@@ -483,11 +483,11 @@ UNIT(real_speed_that_no_cost_of_the_hooks_explains_is_reported)
 	STUDY(dear, { user, user }, .costs.lock = { 9000, 6000 });
 	STUDY(cheap, { user, user });
 
-	EXPECT_TRUE(fitted(&dear, 0).unexplained == 0 && fitted(&dear, 2).unexplained == 0);
-	EXPECT_CLOSE(1.5, 1 + fitted(&dear, 1.5 * 20 / 6.8).unexplained);
-	EXPECT_CLOSE(1.25, 1 + fitted(&cheap, 0.8).unexplained);
-	EXPECT_CLOSE(20.0 / 14, 1 + fitted(&dear, 1).unexplained);
-	EXPECT_CLOSE(20.0 / 14, 1 + project(&dear)->unexplained);
+	EXPECT_TRUE(fitted(&dear, 0).hookless_speed == 0 && fitted(&dear, 2).hookless_speed == 1);
+	EXPECT_CLOSE(1.5, fitted(&dear, 1.5 * 20 / 6.8).hookless_speed);
+	EXPECT_CLOSE(0.8, fitted(&cheap, 0.8).hookless_speed);
+	EXPECT_CLOSE(14.0 / 20, fitted(&dear, 1).hookless_speed);
+	EXPECT_CLOSE(14.0 / 20, project(&dear)->hookless_speed);
 }
 
 UNIT(calibration_that_exceeds_the_work_leaves_some)

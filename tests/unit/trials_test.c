@@ -128,6 +128,7 @@ UNIT(version_2_has_a_projection_with_every_key)
 	EXPECT_TRUE(projection->held_share == 0.93 && projection->waiters == 1.5 && projection->fidelity == 1.01);
 	EXPECT_TRUE(projection->others_cpus == 0.125 && projection->hooks_share == 0.0625);
 	EXPECT_TRUE(projection->stuck_share == 0.03125 && projection->sharing_ns == 450);
+	EXPECT_TRUE(projection->hookless_speed == 1.125);
 	ASSERT_EQ(7, projection->points.count);
 	point = &projection->points.items[5];
 	EXPECT_EQ(point, projection_find(projection, &(struct fix){ FIX_UNCONTENDED }));
@@ -147,6 +148,21 @@ UNIT(projections_round_trip)
 	ASSERT_STREQ("accepted", read_text(&file, sample));
 	text = written(&file);
 	EXPECT_STREQ(rows_of(sample), rows_of(text));
+}
+
+UNIT(second_trace_replaces_the_points_of_the_first)
+{
+	char *text __autofree = edited(REPLAYED,
+		"{\"type\":\"point\",\"trial\":1,\"fix\":\"uncontended\",\"users\":1.001,\"margin\":0.004,\"others\":1}",
+		"{\"type\":\"projection\",\"trial\":1,\"windows\":9,\"second_trace\":true}\n"
+		"{\"type\":\"point\",\"trial\":1,\"fix\":\"shorter\",\"cut\":0.5,\"users\":7,\"others\":1}");
+	struct recording file __recording = {};
+	const struct projection *projection;
+
+	strstr(text, "\"projection\":2")[strlen("\"projection\":")] = '3';
+	ASSERT_STREQ("accepted", read_text(&file, text));
+	projection = &file.experiment.trials.items[1].projection;
+	EXPECT_TRUE(projection->second_trace && projection->points.count == 1 && projection->points.items->users == 7);
 }
 
 UNIT(no_experiment_leaves_no_trace)

@@ -11,6 +11,13 @@
 /* No share of a smaller speedup can be told from the noise. */
 #define MIN_SPEEDUP	1.01
 
+/*
+ * Noise, or an error in the hooks' cost, makes a load look this much faster than any replay, or as much as
+ * the hooks' share of its time. What is well beyond that is put down to contention, up to a share of it.
+ */
+#define NOISY_SPEEDUP		0.1
+#define MAX_CONTENTION_OF_HOOKS	0.5
+
 static double position(const struct fix *fix)
 {
 	return fix->kind == FIX_LONGER ? (double)fix->delay_ns : fix->cut;
@@ -55,6 +62,28 @@ struct point curve_at(const struct projection *projection, const struct fix *fix
 		.others = between(below->others, above->others, part),
 		.next = part < 0.5 ? below->next : above->next,
 	};
+}
+
+/* The share of the replay's contention that the load does not have without hooks. */
+static double contention_of_hooks(const struct projection *projection)
+{
+	double uncontended = curve_at(projection, &(struct fix){ FIX_UNCONTENDED }).users;
+	double surplus = projection->hookless_speed - 1, weight;
+
+	if (surplus <= 0 || uncontended < MIN_SPEEDUP)
+		return 0;
+	weight = 1 / (1 + pow(fmax(projection->hooks_share, NOISY_SPEEDUP) / surplus, 4));
+	return fmin(weight * log1p(surplus) / log(uncontended), MAX_CONTENTION_OF_HOOKS);
+}
+
+struct point curve_without_hooks(const struct projection *projection, const struct fix *fix)
+{
+	/* What a shorter section gains beyond a moved one is work, and not contention. */
+	const struct fix moved = { fix->kind == FIX_SHORTER ? FIX_MOVED : fix->kind, fix->cut };
+	struct point point = curve_at(projection, fix);
+
+	point.users /= pow(fmax(curve_at(projection, &moved).users, 1), contention_of_hooks(projection));
+	return point;
 }
 
 static void limit_point(struct point *point, const struct point *with, const struct point *without)

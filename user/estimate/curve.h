@@ -12,6 +12,12 @@
 struct point curve_at(const struct projection *projection, const struct fix *fix);
 
 /*
+ * The hooks can tip a lock into more contention than a replay takes out again. The real speed without
+ * them shows that, and this is curve_at() less the gain that only that contention allows.
+ */
+struct point curve_without_hooks(const struct projection *projection, const struct fix *fix);
+
+/*
  * Hooks on spinlocks distort a trace, but a trace without them cannot show a spinlock that limits a fix.
  * So @sleeping, from such a trace, keeps only the part of each gain that survives the spinlocks in a
  * trace of all locks. That trace gave @with them and @without them, for the same fixes.

@@ -66,8 +66,8 @@ double cut_as_share(const struct cut *cut, const struct projection *projection)
 
 static double rank_of(const struct projection *projection)
 {
-	return fmax(curve_at(projection, &(struct fix){ FIX_SHORTER, 0.5 }).users,
-		    curve_at(projection, &(struct fix){ FIX_UNCONTENDED }).users);
+	return fmax(curve_without_hooks(projection, &(struct fix){ FIX_SHORTER, 0.5 }).users,
+		    curve_without_hooks(projection, &(struct fix){ FIX_UNCONTENDED }).users);
 }
 
 bool needs_rounds(const struct trial *trial)
@@ -77,13 +77,14 @@ bool needs_rounds(const struct trial *trial)
 
 static struct prediction predict(const struct projection *projection, struct fix fix, u64 cut_ns)
 {
-	const struct point point = curve_at(projection, &fix);
+	const struct point point = curve_without_hooks(projection, &fix);
 	double gain = fabs(point.users - 1);
 	double hooks_per_work = projection->hooks_share / fmax(1 - projection->hooks_share, MIN_WORK_SHARE);
 	double part = MODEL_MARGIN_OF_GAIN + MARGIN_OF_HOOKS * hooks_per_work + 2 * fabs(projection->fidelity - 1);
 	double hold_cut = fix.kind == FIX_UNCONTENDED ? 1 : fix.cut;
+	double off_by = projection->hookless_speed ? exp(fabs(log(projection->hookless_speed))) - 1 : 0;
 	/* The busier the lock, the more of the time that the replay lacks may belong to it. */
-	double unexplained = projection->unexplained * hold_cut * fmin(projection->held_share + projection->waiters, 1);
+	double unexplained = off_by * hold_cut * fmin(projection->held_share + projection->waiters, 1);
 	double margin = hypot(hypot(point.margin, MODEL_MARGIN + part * gain), unexplained * point.users);
 	/* A replay loses only by more handoffs of another lock, whose cost it knows too little about. */
 	double speedup = fmax(point.users, 1);

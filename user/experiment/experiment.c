@@ -37,9 +37,8 @@ static int add_trials(struct experiment *experiment, const struct string_list *l
 }
 
 /*
- * Detaching an earlier capture's hooks waits for RCU Tasks, and so does any START behind it. That
- * never ends if the workload loops in the kernel, so start a capture before the workload, and keep it
- * until the module can see that the workload runs.
+ * Detaching hooks waits for RCU Tasks, and so does any START behind it. That never ends if the workload
+ * loops in the kernel. So a stopped capture keeps them from before the workload's start until the end.
  */
 static int attach_hooks(struct experiment *experiment, struct error *err)
 {
@@ -47,7 +46,7 @@ static int attach_hooks(struct experiment *experiment, struct error *err)
 	struct client *client = &experiment->first_capture;
 
 	if (client_open(client) || capture_start(client, &config) ||
-	    measure_read_sources(experiment->measurement, client))
+	    measure_read_sources(experiment->measurement, client) || capture_stop(client))
 		return fail(err, "cannot start a capture: %s", client->error_text);
 	return 0;
 }
@@ -96,25 +95,26 @@ static void run_stages(struct experiment *experiment)
 {
 	bool picks_locks = !experiment->nr_captures;
 
+	settle_earlier_hooks(experiment);
 	if (!experiment_config_repeats(experiment->config))
 		warm_up(experiment);
-	client_close(&experiment->first_capture);
 	if (picks_locks)
 		scan_locks(experiment);
 	trace_workload(experiment);
 	project_fixes(experiment);
-	run_rounds(experiment);
+	run_rounds(experiment, time_for_second_trace(experiment));
+	project_from_second_trace(experiment);
+	if (count_unsettled(experiment, 0))
+		experiment_end(experiment, ENDING_BUDGET);
 	check_that_command_ends(experiment);
 }
 
 static void save_trials(struct experiment *experiment, struct experiment_data *data)
 {
 	*data = experiment_snapshot(experiment);
-	client_close(&experiment->tracing.client);
-	for (size_t i = 0; i < experiment->nr_captures; i++) {
-		trial_capture_close(&experiment->captures[i], experiment->measurement);
+	experiment_close_captures(experiment);
+	for (size_t i = 0; i < experiment->nr_captures; i++)
 		experiment->captures[i].trial = (struct trial){};
-	}
 }
 
 /* A recording without trials means "no contention", so fail if there are none for another reason. */

@@ -89,7 +89,7 @@ static void leave_out_inner_locks(struct experiment *experiment, const struct tr
 	for (size_t i = 0; i < locks->count; i++) {
 		const struct instance *instance = locks->items[i].instance;
 
-		if (instance->trials >> trial & 1)
+		if (belongs_to_trial(instance, trial))
 			found->types |= BIT_ULL(is_in_semaphore(symtab, instance) ? 0 : instance->family);
 	}
 	if (!(found->types & (BIT_ULL(0) | BIT_ULL(LOCKCTL_TYPE_SOCKET) | BIT_ULL(LOCKCTL_TYPE_RT))))
@@ -115,12 +115,14 @@ static void choose_by_name(struct experiment *experiment, const struct recording
 	leave_out_inner_locks(experiment, locks, trial);
 }
 
-void name_instances(struct experiment *experiment, const struct trace *trace, struct recording *names)
+void name_instances(struct experiment *experiment, struct trace *trace)
 {
 	struct measurement *measurement = experiment->measurement;
+	struct recording *names = &trace->names;
 	const struct replay *replay = &trace->replay;
 	struct traced_locks locks = {};
 
+	names->key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS;
 	for (size_t i = 0; i < replay->windows.count; i++) {
 		const struct window *window = &replay->windows.items[i];
 

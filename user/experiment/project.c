@@ -18,6 +18,9 @@
 /* Its users take the lock at least this share as often as in the first, unless the load has changed. */
 #define MIN_SECOND_RATE		0.5
 
+/* It is replayed, and the first trace again without its spinlocks. */
+#define SECOND_REPLAYS		2
+
 #define REUSED_BYTES		(32 << 20)
 
 /* Others are interpolated when a saved experiment is asked for them. */
@@ -95,6 +98,12 @@ static struct predictor *project(const struct experiment *experiment, const stru
 	return predictor;
 }
 
+static void take_hold_time(struct trial *trial)
+{
+	trial->holds = trial->projection.acquired;
+	trial->hold_ns = trial->projection.hold_ns;
+}
+
 static void project_trial(struct experiment *experiment, const struct predict_config *what)
 {
 	const struct level_config *levels = &experiment->config->levels;
@@ -108,6 +117,7 @@ static void project_trial(struct experiment *experiment, const struct predict_co
 			capture->longest_delay_ns = add_delays(predictor, levels, projection);
 	}
 	predictor_free(predictor);
+	take_hold_time(&capture->trial);
 }
 
 static bool needs_second_trace(const struct experiment *experiment, unsigned int index)
@@ -116,15 +126,6 @@ static bool needs_second_trace(const struct experiment *experiment, unsigned int
 
 	return needs_rounds(trial) && trial->projection.hooks_share *
 	       replay_other_spinlocks_share(&experiment->tracing.all.replay, index) >= MIN_SPINLOCK_HOOKS;
-}
-
-/* After the rounds and a second trace, which takes about as long as the first one has, with its replays. */
-static u64 spare_time(const struct experiment *experiment)
-{
-	u64 needed_ns = monotonic_ns() - experiment->tracing.began_ns + time_for_rounds(experiment);
-	u64 left_ns = experiment->over ? 0 : experiment_time_left(experiment);
-
-	return left_ns - min_u64(left_ns, needed_ns);
 }
 
 /* The rounds have hooks on all locks, so the replays of their delays stay those of the first trace. */
@@ -160,34 +161,48 @@ static void project_again(struct experiment *experiment, struct predict_config f
 	replaced = *with;
 	*with = second.projection;
 	second.projection = replaced;
+	take_hold_time(&experiment->captures[first.trial].trial);
 }
 
-/* For the trials in the mask @trials, which were projected with @configs. */
-static void use_second_trace(struct experiment *experiment, const struct predict_config *configs, u32 trials)
+/* For the replays, and for a repeated command to finish its last run, which the hooks slow down. */
+static u64 time_after_second_trace(const struct experiment *experiment)
 {
-	struct recording names __cleanup(recording_deinit) = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
-	struct trace *trace = &experiment->tracing.sleeping;
+	return SECOND_REPLAYS * experiment->tracing.replaying_ns + 2 * experiment->cycle_ns;
+}
 
-	scheduling_compute(&experiment->scheduling, false);
-	trace_sleeping_locks(experiment, spare_time(experiment));
-	scheduling_compute(&experiment->scheduling, true);
+u64 time_for_second_trace(const struct experiment *experiment)
+{
+	const struct tracing *tracing = &experiment->tracing;
+	u64 spare_ns = time_beyond(experiment, time_for_rounds(experiment));
+
+	return !tracing->distorted ? 0 :
+	       min_u64(spare_ns, MAX_UNHOOKING_NS + tracing->tracing_ns + time_after_second_trace(experiment));
+}
+
+void project_from_second_trace(struct experiment *experiment)
+{
+	struct tracing *tracing = &experiment->tracing;
+	struct trace *trace = &tracing->sleeping;
+
+	if (experiment->over || !tracing->distorted)
+		return;
+	trace_sleeping_locks(experiment, time_after_second_trace(experiment));
 	if (!trace->replay.windows.count)
 		return;
 	experiment_set_status(experiment, "replaying the trace");
-	name_instances(experiment, trace, &names);
+	scheduling_compute(&experiment->scheduling, true);
+	name_instances(experiment, trace);
 	/* Another capture may have hooked the spinlocks meanwhile. */
 	for (size_t i = 0; i < experiment->nr_captures; i++)
-		if (trials >> i & 1 && replay_other_spinlocks_share(&trace->replay, i) <= 0)
-			project_again(experiment, configs[i]);
-	replay_deinit(&trace->replay);
+		if (tracing->distorted >> i & 1 && replay_other_spinlocks_share(&trace->replay, i) <= 0)
+			project_again(experiment, tracing->configs[i]);
+	scheduling_compute(&experiment->scheduling, false);
 }
 
 void project_fixes(struct experiment *experiment)
 {
-	struct recording names __cleanup(recording_deinit) = { .key = LOCKCTL_KEY_LOCK | LOCKCTL_KEY_CLASS };
 	struct tracing *tracing = &experiment->tracing;
-	struct predict_config configs[MAX_TRIALS];
-	u32 again = 0;
+	u64 began_ns = monotonic_ns();
 
 	for (size_t i = 0; tracing->obstacle && i < experiment->nr_captures; i++)
 		experiment->captures[i].trial.obstacle = xstrdup(tracing->obstacle);
@@ -198,19 +213,18 @@ void project_fixes(struct experiment *experiment)
 	/* Each replay allocates what the one before has freed, and would fault all of it in again. */
 	mallopt(M_MMAP_THRESHOLD, REUSED_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES);
-	name_instances(experiment, &tracing->all, &names);
+	name_instances(experiment, &tracing->all);
 	for (size_t i = 0; i < experiment->nr_captures; i++) {
-		configs[i] = config_of(experiment, &tracing->all, i);
-		project_trial(experiment, &configs[i]);
-		again |= (u32)needs_second_trace(experiment, i) << i;
+		tracing->configs[i] = config_of(experiment, &tracing->all, i);
+		project_trial(experiment, &tracing->configs[i]);
+		tracing->distorted |= (u32)needs_second_trace(experiment, i) << i;
 	}
-	if (again && spare_time(experiment))
-		use_second_trace(experiment, configs, again);
-	for (struct trial_capture *capture = experiment->captures;
-	     capture < experiment->captures + experiment->nr_captures; capture++) {
-		capture->trial.holds = capture->trial.projection.acquired;
-		capture->trial.hold_ns = capture->trial.projection.hold_ns;
-	}
-	replay_deinit(&tracing->all.replay);
+	tracing->replaying_ns = monotonic_ns() - began_ns;
+	/* A second trace is of use with half as many windows. */
+	if (time_beyond(experiment, time_for_rounds(experiment) + time_after_second_trace(experiment)) <
+	    tracing->tracing_ns * 2 / 3)
+		tracing->distorted = 0;
+	if (!tracing->distorted)
+		replay_deinit(&tracing->all.replay);
 	scheduling_compute(&experiment->scheduling, false);
 }

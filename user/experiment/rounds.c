@@ -200,9 +200,10 @@ static void warn_if_short_of_time(struct experiment *experiment, const struct tr
 }
 
 /* A lock may use more than its share of the time for the rounds that any verdict needs. */
-static void run_trial(struct experiment *experiment, struct trial_capture *capture, size_t nr_left)
+static void run_trial(struct experiment *experiment, struct trial_capture *capture, size_t nr_left, u64 kept_ns)
 {
-	u64 for_others_ns = experiment_time_left(experiment) / nr_left * (nr_left - 1);
+	u64 own_ns = time_beyond(experiment, kept_ns) / nr_left;
+	u64 for_others_ns = time_beyond(experiment, own_ns);
 
 	experiment_switch_to(experiment, capture);
 	run_pilot(experiment, capture);
@@ -218,15 +219,6 @@ static void run_trial(struct experiment *experiment, struct trial_capture *captu
 	}
 }
 
-static size_t count_unsettled(const struct experiment *experiment, size_t first)
-{
-	size_t count = 0;
-
-	for (size_t i = first; i < experiment->nr_captures; i++)
-		count += !experiment->captures[i].done;
-	return count;
-}
-
 u64 time_for_rounds(const struct experiment *experiment)
 {
 	const bool repeats = experiment_config_repeats(experiment->config);
@@ -238,11 +230,9 @@ u64 time_for_rounds(const struct experiment *experiment)
 	return count_unsettled(experiment, 0) * levels * level_ns;
 }
 
-void run_rounds(struct experiment *experiment)
+void run_rounds(struct experiment *experiment, u64 kept_ns)
 {
 	for (size_t i = 0; !experiment->over && i < experiment->nr_captures; i++)
 		if (!experiment->captures[i].done)
-			run_trial(experiment, &experiment->captures[i], 1 + count_unsettled(experiment, i + 1));
-	if (count_unsettled(experiment, 0))
-		experiment_end(experiment, ENDING_BUDGET);
+			run_trial(experiment, &experiment->captures[i], 1 + count_unsettled(experiment, i + 1), kept_ns);
 }

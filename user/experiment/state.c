@@ -97,6 +97,13 @@ u64 experiment_time_left(const struct experiment *experiment)
 	return budget_ns - min_u64(monotonic_ns() - experiment->started_ns, budget_ns);
 }
 
+u64 time_beyond(const struct experiment *experiment, u64 kept_ns)
+{
+	u64 left_ns = experiment_time_left(experiment);
+
+	return left_ns - min_u64(left_ns, kept_ns);
+}
+
 static void fail_launcher(struct experiment *experiment, const struct launcher *launcher, int status)
 {
 	experiment->status = status;
@@ -206,19 +213,32 @@ void experiment_deactivate(struct experiment *experiment)
 		experiment_check(experiment, capture, trial_capture_set_delay(capture, &off, NULL));
 }
 
-/* In this order the hooks stay attached, which takes long to do again. */
 void experiment_switch_to(struct experiment *experiment, struct trial_capture *capture)
 {
 	experiment_deactivate(experiment);
+	for (size_t i = 0; i < experiment->nr_captures; i++)
+		trial_capture_close(&experiment->captures[i], experiment->measurement);
 	if (!experiment->over && trial_capture_open(capture, experiment->measurement,
 						    &experiment->tracing.functions, &experiment->error))
 		experiment_fail(experiment);
-	if (experiment->tracing.client.socket)
-		capture_stop(&experiment->tracing.client);
-	client_close(&experiment->tracing.client);
+}
+
+void experiment_close_captures(struct experiment *experiment)
+{
+	experiment_deactivate(experiment);
 	for (size_t i = 0; i < experiment->nr_captures; i++)
-		if (&experiment->captures[i] != capture)
-			trial_capture_close(&experiment->captures[i], experiment->measurement);
+		trial_capture_close(&experiment->captures[i], experiment->measurement);
+	client_close(&experiment->tracing.client);
+	client_close(&experiment->tracing.keeper);
+}
+
+size_t count_unsettled(const struct experiment *experiment, size_t first)
+{
+	size_t count = 0;
+
+	for (size_t i = first; i < experiment->nr_captures; i++)
+		count += !experiment->captures[i].done;
+	return count;
 }
 
 void experiment_set_delay(struct experiment *experiment, struct trial_capture *capture,

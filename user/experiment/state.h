@@ -33,6 +33,7 @@ void bar_erase(struct bar *bar);
 struct trace {
 	struct trace_info info;
 	struct replay replay;
+	struct recording names;		/* to which the classes of its instances point */
 	double hookless_speedup;	/* of the progress, from the windows to no hooks; 0: unknown */
 };
 
@@ -43,10 +44,14 @@ struct tracing {
 	struct range_list sites;	/* of --site */
 	struct range_list helpers;	/* through which that may take its locks */
 	char *obstacle;			/* why there can be no trace, or NULL */
-	struct client client;
+	struct client client;		/* once stopped, it keeps the lock functions' hooks */
+	struct client keeper;		/* does so until then, if they were there already */
 	struct trace all;
+	u64 tracing_ns;			/* what it took to take that, and to replay it */
+	u64 replaying_ns;
+	struct predict_config configs[MAX_TRIALS];	/* of those replays */
+	u32 distorted;			/* bit N: trial N needs the next */
 	struct trace sleeping;		/* without hooks on the spinning locks; it may stay empty */
-	u64 began_ns;
 };
 
 /* The caller sets the first three, and leaves the rest zeroed. */
@@ -63,7 +68,7 @@ struct experiment {
 	struct bar bar;
 	char *status_text;		/* for the bar */
 
-	struct client first_capture;	/* only while the workload starts */
+	struct client first_capture;	/* stopped; it keeps the hooks of the slow paths */
 	struct tracing tracing;
 
 	struct trial_capture *captures;
@@ -100,6 +105,9 @@ void experiment_check(struct experiment *experiment, const struct trial_capture 
 void experiment_set_status(struct experiment *experiment, const char *format, ...) __printf(2, 3);
 u64 experiment_time_left(const struct experiment *experiment);
 
+/* What is left of the budget if @kept_ns of it is set aside. */
+u64 time_beyond(const struct experiment *experiment, u64 kept_ns);
+
 /* The first runs --prepare and waits for it. The second starts the command and does not wait. */
 void experiment_prepare_run(struct experiment *experiment);
 void experiment_start_run(struct experiment *experiment);
@@ -118,6 +126,12 @@ void experiment_deactivate(struct experiment *experiment);
 
 /* Opens @capture, and closes any other. */
 void experiment_switch_to(struct experiment *experiment, struct trial_capture *capture);
+
+/* All that have hooks on the lock functions. */
+void experiment_close_captures(struct experiment *experiment);
+
+/* Of the trials from number @first on. */
+size_t count_unsettled(const struct experiment *experiment, size_t first);
 
 /* Like trial_capture_set_delay(), for the open capture. */
 void experiment_set_delay(struct experiment *experiment, struct trial_capture *capture,

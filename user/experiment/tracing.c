@@ -43,8 +43,8 @@
 #define HOOKLESS_STRETCH_NS	(40 * NSEC_PER_MSEC)
 #define MAX_FINE_EPOCH_NS	(100 * NSEC_PER_MSEC)
 
-/* The last trace's hooks go after an RCU Tasks grace period, which a task that loops in the kernel holds up. */
-#define MAX_UNHOOKING_NS	(3 * NSEC_PER_SEC)
+/* How long another command's hooks get to go, and how often that is checked. */
+#define EARLIER_HOOKS_NS	NSEC_PER_SEC
 #define UNHOOKING_STEP_NS	(25 * NSEC_PER_MSEC)
 
 /* Rates of progress. Their median leaves out stalls, and the transients of starting. */
@@ -117,12 +117,14 @@ int tracing_prepare(struct experiment *experiment, struct error *err)
 static void trace_deinit(struct trace *trace)
 {
 	replay_deinit(&trace->replay);
+	recording_deinit(&trace->names);
 	free(trace->info.classes.items);
 }
 
 void tracing_deinit(struct tracing *tracing)
 {
 	client_close(&tracing->client);
+	client_close(&tracing->keeper);
 	trace_deinit(&tracing->all);
 	trace_deinit(&tracing->sleeping);
 	free(tracing->functions.items);
@@ -312,8 +314,11 @@ static void take_windows(struct experiment *experiment, struct windowing *window
 	end_period(windowing);
 }
 
-/* Returns false if it cannot start, and the experiment can do without it. */
-static bool take_trace(struct experiment *experiment, struct trace *trace, bool no_spinlocks)
+/*
+ * Returns false if it cannot start, and the experiment can do without it. The first trace takes up to a third
+ * of the remaining budget, and the one with @no_spinlocks all but @kept_ns.
+ */
+static bool take_trace(struct experiment *experiment, struct trace *trace, bool no_spinlocks, u64 kept_ns)
 {
 	struct capture_config config = measure_config_target(experiment->measurement->config);
 	struct tracing *tracing = &experiment->tracing;
@@ -329,7 +334,8 @@ static bool take_trace(struct experiment *experiment, struct trace *trace, bool 
 	if (ret == -ENXIO || ret == -EADDRINUSE || (ret && no_spinlocks))
 		return false;
 	check_request(experiment, ret);
-	windowing.deadline_ns = monotonic_ns() + experiment_time_left(experiment) / 3;
+	windowing.deadline_ns = monotonic_ns() +
+				(no_spinlocks ? time_beyond(experiment, kept_ns) : experiment_time_left(experiment) / 3);
 	for (; !experiment->over && !has_enough(&windowing); windowing.run++) {
 		if (experiment_config_repeats(experiment->config)) {
 			experiment_prepare_run(experiment);
@@ -341,19 +347,22 @@ static bool take_trace(struct experiment *experiment, struct trace *trace, bool 
 	if (hookless.count >= MIN_WINDOWS && windowing.traced.count >= MIN_WINDOWS)
 		trace->hookless_speedup = median(hookless.items, hookless.count) /
 					  median(windowing.traced.items, windowing.traced.count);
+	if (!ret)
+		check_request(experiment, capture_stop(&tracing->client));
 	return true;
 }
 
 void trace_workload(struct experiment *experiment)
 {
 	struct tracing *tracing = &experiment->tracing;
+	u64 began_ns = monotonic_ns();
 
 	if (experiment->over || !experiment->nr_captures || tracing->obstacle)
 		return;
 	experiment_set_status(experiment, "tracing");
-	tracing->began_ns = monotonic_ns();
-	if (!take_trace(experiment, &tracing->all, false))
+	if (!take_trace(experiment, &tracing->all, false, 0))
 		tracing->obstacle = xstrdup(tracing->client.error_text);
+	tracing->tracing_ns = monotonic_ns() - began_ns;
 }
 
 static bool locks_are_hooked(struct client *client)
@@ -368,25 +377,37 @@ static bool locks_are_hooked(struct client *client)
 /* They stay if another capture needs them. */
 static bool wait_until_unhooked(struct experiment *experiment, u64 most_ns)
 {
-	u64 deadline_ns = monotonic_ns() + min_u64(MAX_UNHOOKING_NS, most_ns);
+	u64 deadline_ns = monotonic_ns() + most_ns;
 
-	while (locks_are_hooked(&experiment->tracing.client))
+	while (locks_are_hooked(&experiment->first_capture))
 		if (monotonic_ns() > deadline_ns || !experiment_wait(experiment, UNHOOKING_STEP_NS))
 			return false;
 	return true;
 }
 
-void trace_sleeping_locks(struct experiment *experiment, u64 spare_ns)
+void settle_earlier_hooks(struct experiment *experiment)
+{
+	struct capture_config config = measure_config_target(experiment->measurement->config);
+	struct tracing *tracing = &experiment->tracing;
+
+	experiment_set_status(experiment, "waiting for earlier hooks to be detached");
+	if (wait_until_unhooked(experiment, EARLIER_HOOKS_NS) || experiment->over || tracing->obstacle)
+		return;
+	config.no_waits = true;
+	config.holds = (struct capture_holds){ tracing->functions, .no_ceilings = true };
+	/* If this fails, so does the trace, which says why. */
+	if (!client_open(&tracing->keeper) && !capture_start(&tracing->keeper, &config))
+		capture_stop(&tracing->keeper);
+}
+
+void trace_sleeping_locks(struct experiment *experiment, u64 kept_ns)
 {
 	struct tracing *tracing = &experiment->tracing;
-	bool is_unhooked;
 
 	experiment_set_status(experiment, "tracing without spinlocks");
-	check_request(experiment, capture_stop(&tracing->client));
-	is_unhooked = wait_until_unhooked(experiment, spare_ns);
-	client_close(&tracing->client);
-	if (is_unhooked)
-		take_trace(experiment, &tracing->sleeping, true);
+	experiment_close_captures(experiment);
+	if (wait_until_unhooked(experiment, min_u64(MAX_UNHOOKING_NS, time_beyond(experiment, kept_ns))))
+		take_trace(experiment, &tracing->sleeping, true, kept_ns);
 	/* It shows only in the spinlock inside an rwsem. */
 	tracing->sleeping.replay.costs.reader_spin = tracing->all.replay.costs.reader_spin;
 	if (experiment->over ||

@@ -509,7 +509,7 @@ static void add_trace(struct json_object *result, const struct projection *proje
 	add_real(object, "waiters", projection->waiters);
 	add_real(object, "hooks_share", projection->hooks_share);
 	add_real(object, "fidelity", projection->fidelity);
-	add_real(object, "unexplained", projection->unexplained);
+	add_real(object, "hookless_speed", projection->hookless_speed);
 	json_add(object, "second_trace", json_object_new_boolean(projection->second_trace));
 }
 

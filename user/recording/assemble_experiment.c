@@ -69,7 +69,7 @@ static struct projection *find_projection(struct assembly *assembly, u64 trial, 
 	return owner ? &assembly->recording->experiment.trials.items[owner->trial].projection : NULL;
 }
 
-/* Each segment repeats the projection, and the points so far. */
+/* Each segment repeats the projection, and the points so far. A second trace has other points. */
 int add_projection_row(struct assembly *assembly, union saved_row *saved, struct error *err)
 {
 	struct projection *projection = find_projection(assembly, saved->projection.trial, err);
@@ -78,7 +78,10 @@ int add_projection_row(struct assembly *assembly, union saved_row *saved, struct
 		return -1;
 	if (!saved->projection.projection.windows)
 		return fail(err, "\"windows\" is 0");
-	saved->projection.projection.points = projection->points;
+	if (saved->projection.projection.second_trace == projection->second_trace)
+		saved->projection.projection.points = projection->points;
+	else
+		projection_deinit(projection);
 	*projection = saved->projection.projection;
 	return 0;
 }

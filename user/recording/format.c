@@ -404,7 +404,7 @@ static const struct member projection_row[] = {
 	{ "others_cpus", MEMBER_REAL, AT(saved_projection, projection.others_cpus) },
 	{ "hooks_share", MEMBER_REAL, AT(saved_projection, projection.hooks_share) },
 	{ "fidelity", MEMBER_REAL, AT(saved_projection, projection.fidelity) },
-	{ "unexplained", MEMBER_REAL, AT(saved_projection, projection.unexplained) },
+	{ "hookless_speed", MEMBER_REAL, AT(saved_projection, projection.hookless_speed) },
 	{ "stuck_share", MEMBER_REAL, AT(saved_projection, projection.stuck_share) },
 	{ "sharing_ns", MEMBER_NUMBER, AT(saved_projection, projection.sharing_ns) },
 	{ "second_trace", MEMBER_FLAG, AT(saved_projection, projection.second_trace) },

@@ -104,7 +104,7 @@ struct projection {
 	double others_cpus;	/* that the target's tasks which hardly take the lock keep busy */
 	double hooks_share;	/* of the traced CPU time of the tasks that take it */
 	double fidelity;	/* their speed in a replay as traced, over their real speed */
-	double unexplained;	/* how far the real speed without hooks is from any replay's, as a share */
+	double hookless_speed;	/* the real one, over the nearest that a replay can have; 0: unknown */
 	double stuck_share;	/* of the time, in which a replay never got through; the most of any fix */
 	u64 sharing_ns;		/* of @cycle_ns, that would be saved if one CPU had the lock's data */
 	bool second_trace;	/* the rest is from a trace without hooks on spinlocks */

@@ -27,7 +27,7 @@ static double mean_hold_ns(const struct replay *replay, unsigned int trial)
 		for (size_t i = 0; i < window->instances.count; i++) {
 			const struct instance *instance = &window->instances.items[i];
 
-			if (!(instance->trials >> trial & 1))
+			if (!belongs_to_trial(instance, trial))
 				continue;
 			held_ns += (double)instance->held_ns;
 			acquired += instance->acquired;
@@ -79,7 +79,7 @@ void fit_hooks(const struct replay *replay, struct predict_config *config, doubl
 	double most, possible, fitted, weight;
 
 	fit->extra_hooks = USUAL_EXTRA_HOOKS;
-	fit->unexplained = 0;
+	fit->hookless_speed = 0;
 	if (real_speedup <= 0)
 		return;
 	least = without_hooks(replay, *config, 0);
@@ -88,7 +88,7 @@ void fit_hooks(const struct replay *replay, struct predict_config *config, doubl
 	most = least.hooks_share < TELLING_HOOKS_SHARE / 10 ? least.speed :
 	       fmax(without_hooks(replay, *config, MAX_EXTRA_HOOKS).speed, least.speed);
 	possible = fmin(fmax(real_speedup, least.speed), most);
-	fit->unexplained = fmax(possible / real_speedup, real_speedup / possible) - 1;
+	fit->hookless_speed = real_speedup / possible;
 	if (most == least.speed)
 		return;
 	fitted = MAX_EXTRA_HOOKS * (1 / least.speed - 1 / possible) / (1 / least.speed - 1 / most);

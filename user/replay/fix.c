@@ -19,7 +19,7 @@
 
 static bool is_kept(const struct excerpt *excerpt, const struct instance *instance)
 {
-	if (instance->trials >> excerpt->config->trial & 1)
+	if (belongs_to_trial(instance, excerpt->config->trial))
 		return true;
 	if (excerpt->config->no_spinlocks && type_spins(instance->family))
 		return false;

@@ -82,7 +82,7 @@ static inline const struct instance *excerpt_instance(const struct excerpt *exce
 
 static inline bool is_in_trial(const struct excerpt *excerpt, u32 lock)
 {
-	return excerpt_instance(excerpt, lock)->trials >> excerpt->config->trial & 1;
+	return belongs_to_trial(excerpt_instance(excerpt, lock), excerpt->config->trial);
 }
 
 /* Fills the empty @fixed. Without @fix, the programs keep the hooks' time, as they really ran. */

@@ -437,7 +437,7 @@ struct predictor *predictor_new(const struct replay *replay, const struct predic
 	projection->others_cpus = ratio(totals.others_ns, totals.period_ns);
 	projection->hooks_share = ratio(totals.hooks_ns, totals.user_work_ns);
 	projection->fidelity = config->fit.fidelity;
-	projection->unexplained = config->fit.unexplained;
+	projection->hookless_speed = config->fit.hookless_speed;
 	return predictor;
 }
 

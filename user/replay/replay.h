@@ -114,6 +114,11 @@ struct instance {
 	u32 trials;		/* bit N: it is a lock of trial N */
 };
 
+static inline bool belongs_to_trial(const struct instance *instance, unsigned int trial)
+{
+	return instance->trials >> trial & 1;
+}
+
 struct instance_list {
 	struct instance *items;
 	size_t count;
@@ -184,7 +189,7 @@ struct fit {
 	double fidelity;	/* as in struct projection, which is without @extra_handoff_ns */
 	double traced_speed;	/* the same with it */
 	double extra_hooks;	/* the hooks take this share more than they were calibrated at */
-	double unexplained;	/* as in struct projection */
+	double hookless_speed;	/* as in struct projection */
 };
 
 /* What to predict for one trial. */

@@ -222,7 +222,7 @@ static void add_pair(const struct window *window, const struct predict_config *c
 	struct instance_list locks = {};
 
 	for (size_t i = 0; i < window->instances.count; i++)
-		if (window->instances.items[i].trials >> config->trial & 1)
+		if (belongs_to_trial(&window->instances.items[i], config->trial))
 			*append(&locks) = window->instances.items[i];
 	if (!locks.count)
 		return;

@@ -49,7 +49,7 @@ double replay_other_spinlocks_share(const struct replay *replay, unsigned int tr
 	for (const struct window *window = replay->windows.items; window < list_end(&replay->windows); window++) {
 		for (const struct instance *instance = window->instances.items;
 		     instance < list_end(&window->instances); instance++) {
-			if (type_spins(instance->family) && instance->trials >> trial & 1)
+			if (type_spins(instance->family) && belongs_to_trial(instance, trial))
 				return 0;
 			spinning += type_spins(instance->family) ? instance->acquired : 0;
 			all += instance->acquired;
