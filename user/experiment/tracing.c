@@ -326,7 +326,7 @@ static bool take_trace(struct experiment *experiment, struct trace *trace, bool 
 	struct rates hookless = {};
 	int ret;
 
-	for (size_t i = 0; has_fine_counter(experiment) && i < HOOKLESS_STRETCHES; i++)
+	for (size_t i = 0; has_fine_counter(experiment) && !tracing->keeper.socket && i < HOOKLESS_STRETCHES; i++)
 		wait_and_measure(experiment, HOOKLESS_STRETCH_NS, &hookless);
 	config.no_waits = true;
 	config.trace = (struct capture_trace){ tracing->functions, tracing->callees, tracing->helpers, no_spinlocks };
