@@ -138,6 +138,9 @@ static inline void compat_ftrace_pass_parent(struct ftrace_regs *fregs, unsigned
 #define compat_register_direct(ops, entry)	register_ftrace_direct_multi(ops, entry)
 #define compat_unregister_direct(ops, entry)	unregister_ftrace_direct_multi(ops, entry)
 #endif
+
+/* Until 6.11, registering can end by waiting for RCU Tasks, when the calls are already being made. */
+#define COMPAT_DIRECT_WAITS	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0))
 #endif
 
 /*

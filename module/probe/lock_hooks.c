@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/completion.h>
 #include <linux/ftrace.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 #ifdef CONFIG_X86
 #include <asm/ibt.h>
 #endif
@@ -72,14 +74,44 @@ struct lock_function *lc_lock_function_at(unsigned long resume)
 }
 
 #ifdef CONFIG_X86
+/* By ops. A task that loops in the kernel holds up RCU Tasks, so START leaves that wait to a work item. */
+static struct registration {
+	struct work_struct work;
+	struct completion done;
+	int err;
+} registrations[ARRAY_SIZE(all_ops)];
+
+static void register_work_fn(struct work_struct *work)
+{
+	struct registration *registration = container_of(work, struct registration, work);
+
+	registration->err = compat_register_direct(&all_ops[registration - registrations],
+						   (unsigned long)lc_lock_entry);
+	complete(&registration->done);
+}
+
 /* Any other tracer that changes where the function goes on, as BPF does, is refused meanwhile. */
 static int register_ops(struct ftrace_ops *ops)
 {
-	return compat_register_direct(ops, (unsigned long)lc_lock_entry);
+	struct registration *registration = &registrations[ops - all_ops];
+
+	if (!COMPAT_DIRECT_WAITS)
+		return compat_register_direct(ops, (unsigned long)lc_lock_entry);
+	INIT_WORK(&registration->work, register_work_fn);
+	init_completion(&registration->done);
+	queue_work(COMPAT_UNBOUND_WQ, &registration->work);
+	/* ftrace clears ADDING once it has patched every site, and nothing fails after that. */
+	while (!wait_for_completion_timeout(&registration->done, 1))
+		if ((READ_ONCE(ops->flags) & (FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_ADDING)) == FTRACE_OPS_FL_ENABLED)
+			return 0;
+	flush_work(&registration->work);
+	return registration->err;
 }
 
 static int unregister_ops(struct ftrace_ops *ops)
 {
+	if (COMPAT_DIRECT_WAITS)
+		flush_work(&registrations[ops - all_ops].work);
 	return compat_unregister_direct(ops, (unsigned long)lc_lock_entry);
 }
 #else

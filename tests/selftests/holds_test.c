@@ -556,6 +556,21 @@ TEST(disabled_function_tracer_is_an_error)
 	EXPECT_STREQ("", result.out);
 }
 
+TEST(task_that_loops_in_the_kernel_does_not_block_the_start)
+{
+	struct job loop;
+
+	if (!HAS_FTRACE)
+		SKIP(return, NO_FTRACE);
+	/* Otherwise it would hold up their removal. */
+	wait_until(!*read_file(TRACING "enabled_functions", NULL));
+	loop = job_start(".build/guest/workloads/crowd --threads 1");
+	wait_until(strtoul(check_alloc(read_file(FIXTURE_FILE "_progress", NULL)), NULL, 10));
+	EXPECT_TRUE(length(json_of("lockctl hold --json -- true"), "rows") > 0);
+	kill(loop.pid, SIGTERM);
+	EXPECT_EQ(0, job_finish(loop).status);
+}
+
 TEST(module_unloads_right_after_a_run)
 {
 	if (!HAS_FTRACE)
