@@ -194,23 +194,45 @@ UNIT(contention_that_only_the_hooks_cause_is_no_gain)
 
 	projection->hookless_speed = 1.5;
 	conclude(&study);
-	EXPECT_TRUE(fabs(split->value - 2) < 0.01 && split->high > 3);
+	EXPECT_TRUE(fabs(split->value - 2) < 0.02 && split->high > 3);
 	/* A moved section would keep as much of its gain of 1.5, in logarithms, and a shorter one loses the same. */
 	EXPECT_TRUE(fabs(study.finding.predictions[2].speedup.value - 2 / pow(1.5, log(1.5) / log(3))) < 0.01);
 	projection->hookless_speed = 10;
 	EXPECT_TRUE(is_equal(sqrt(3), conclude(&study)->uncontended.speedup.value));
 }
 
-UNIT(real_speed_that_is_low_or_within_the_noise_or_the_hooks_leaves_the_gain)
+UNIT(real_speed_that_is_unknown_or_not_above_the_replay_leaves_the_gain)
 {
-	static const double speeds[] = { 0, 0.5, 1, 1.03, 1.15 }, hooks[] = { 0, 0, 0, 0, 0.6 };
 	STUDY(study, ROUNDS);
 
-	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
-		study.trial->projection.hookless_speed = speeds[i];
-		study.trial->projection.hooks_share = hooks[i];
-		EXPECT_TRUE(fabs(conclude(&study)->uncontended.speedup.value - 3) < 0.01);
+	for (int halves = 0; halves <= 2; halves++) {
+		study.trial->projection.hookless_speed = halves / 2.0;
+		EXPECT_TRUE(conclude(&study)->uncontended.speedup.value == 3);
 	}
+}
+
+UNIT(noise_withholds_a_small_gain_but_not_its_verdict)
+{
+	STUDY(study, 4, .noise = 0.9);
+
+	ASSERT_EQ(VERDICT_INCONCLUSIVE, conclude(&study)->verdict);
+	EXPECT_HAS(study.finding.reason, "noise");
+	for_each_item(point, study.trial->projection.points)
+		if (point->fix.kind != FIX_LONGER)
+			point->users = 1.03;
+	EXPECT_EQ(VERDICT_NOT_BOTTLENECK, conclude(&study)->verdict);
+	EXPECT_FALSE(study.finding.predicts || study.finding.settled);
+}
+
+UNIT(small_gain_is_not_lost_to_noise_in_the_real_speed)
+{
+	STUDY(study, ROUNDS);
+
+	for_each_item(point, study.trial->projection.points)
+		if (point->fix.kind == FIX_UNCONTENDED)
+			point->users = 1.06;
+	study.trial->projection.hookless_speed = 1.05;
+	EXPECT_TRUE(fabs(conclude(&study)->uncontended.speedup.value - 1.05) < 0.002);
 }
 
 UNIT(misses_widen_a_split_downwards_and_a_site_without_its_lock_both_ways)

@@ -12,10 +12,10 @@
 #define MIN_SPEEDUP	1.01
 
 /*
- * Noise, or an error in the hooks' cost, makes a load look this much faster than any replay, or as much as
- * the hooks' share of its time. What is well beyond that is put down to contention, up to a share of it.
+ * A load can also seem faster than any replay through noise, or an error in the hooks' cost. The more
+ * contention it has, the more of that is put down to contention: half, if ending it would give this speedup.
  */
-#define NOISY_SPEEDUP		0.1
+#define TELLING_SPEEDUP		1.13
 #define MAX_CONTENTION_OF_HOOKS	0.5
 
 static double position(const struct fix *fix)
@@ -67,13 +67,12 @@ struct point curve_at(const struct projection *projection, const struct fix *fix
 /* The share of the replay's contention that the load does not have without hooks. */
 static double contention_of_hooks(const struct projection *projection)
 {
-	double uncontended = curve_at(projection, &(struct fix){ FIX_UNCONTENDED }).users;
-	double surplus = projection->hookless_speed - 1, weight;
+	double contention = log(curve_at(projection, &(struct fix){ FIX_UNCONTENDED }).users), weight;
 
-	if (surplus <= 0 || uncontended < MIN_SPEEDUP)
+	if (projection->hookless_speed <= 1 || contention <= 0)
 		return 0;
-	weight = 1 / (1 + pow(fmax(projection->hooks_share, NOISY_SPEEDUP) / surplus, 4));
-	return fmin(weight * log1p(surplus) / log(uncontended), MAX_CONTENTION_OF_HOOKS);
+	weight = 1 / (1 + pow(log(TELLING_SPEEDUP) / contention, 2));
+	return fmin(weight * log(projection->hookless_speed) / contention, MAX_CONTENTION_OF_HOOKS);
 }
 
 struct point curve_without_hooks(const struct projection *projection, const struct fix *fix)

@@ -349,6 +349,12 @@ static bool too_noisy(struct evaluation *evaluation)
 	if (evaluation->dependence.value >= FULL_DEPENDENCE && evaluation->dependence.low > NO_DEPENDENCE &&
 	    evaluation->response.value >= FULL_RESPONSE && evaluation->response.low > 0)
 		return false;
+	/* The rounds then decide only whose the small gain is. */
+	if (little_to_gain(evaluation)) {
+		evaluation->finding->predicts = false;
+		evaluation->finding->settled = false;
+		return true;
+	}
 	speed = describe_speed(evaluation);
 	advice = xasprintf("%s, %slonger --delays, or a quieter machine",
 			   how_to_get_rounds(evaluation->finding->trial), in_runs ? "--progress, " : "");
