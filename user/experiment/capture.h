@@ -13,6 +13,7 @@ struct trial_capture {
 	struct lock_set locks;
 	struct client client;
 	bool done;
+	bool predicts;			/* at the last check, as in struct finding */
 	u32 next_check;		/* the round after which to check for @done */
 	u32 watched;
 	u64 renewed_ns;

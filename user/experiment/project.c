@@ -18,9 +18,6 @@
 /* Its users take the lock at least this share as often as in the first, unless the load has changed. */
 #define MIN_SECOND_RATE		0.5
 
-/* It is replayed, and the first trace again without its spinlocks. */
-#define SECOND_REPLAYS		2
-
 #define REUSED_BYTES		(32 << 20)
 
 /* Others are interpolated when a saved experiment is asked for them. */
@@ -167,16 +164,14 @@ static void project_again(struct experiment *experiment, struct predict_config f
 /* For the replays, and for a repeated command to finish its last run, which the hooks slow down. */
 static u64 time_after_second_trace(const struct experiment *experiment)
 {
-	return SECOND_REPLAYS * experiment->tracing.replaying_ns + 2 * experiment->cycle_ns;
+	return experiment->tracing.replaying_ns + 2 * experiment->cycle_ns;
 }
 
 u64 time_for_second_trace(const struct experiment *experiment)
 {
 	const struct tracing *tracing = &experiment->tracing;
-	u64 spare_ns = time_beyond(experiment, time_for_rounds(experiment));
 
-	return !tracing->distorted ? 0 :
-	       min_u64(spare_ns, MAX_UNHOOKING_NS + tracing->tracing_ns + time_after_second_trace(experiment));
+	return tracing->distorted ? MAX_UNHOOKING_NS + tracing->tracing_ns + time_after_second_trace(experiment) : 0;
 }
 
 void project_from_second_trace(struct experiment *experiment)

@@ -175,6 +175,7 @@ static void check_whether_settled(struct experiment *experiment, struct trial_ca
 		return;
 	finding_init(&finding, &data, &capture->trial, &(struct cuts){});
 	capture->done = finding.settled;
+	capture->predicts = finding.predicts;
 	capture->next_check = rounds + rounds / 4 + 1;
 	finding_deinit(&finding);
 }
@@ -199,19 +200,24 @@ static void warn_if_short_of_time(struct experiment *experiment, const struct tr
 		      (monotonic_ns() - experiment->started_ns + 3ULL * MIN_ROUNDS * round_ns) / NSEC_PER_SEC + 1);
 }
 
-/* A lock may use more than its share of the time for the rounds that any verdict needs. */
+/*
+ * A lock may use more than its share of the time for the rounds that any verdict needs. It leaves its part
+ * of @kept_ns only once it has a prediction, which is what that time is to improve.
+ */
 static void run_trial(struct experiment *experiment, struct trial_capture *capture, size_t nr_left, u64 kept_ns)
 {
-	u64 own_ns = time_beyond(experiment, kept_ns) / nr_left;
-	u64 for_others_ns = time_beyond(experiment, own_ns);
+	const u64 for_others_ns[] = {
+		[false] = time_beyond(experiment, experiment_time_left(experiment) / nr_left),
+		[true] = time_beyond(experiment, time_beyond(experiment, kept_ns) / nr_left),
+	};
 
 	experiment_switch_to(experiment, capture);
 	run_pilot(experiment, capture);
 	if (!experiment->over && !capture->done)
 		warn_if_short_of_time(experiment, capture);
 	while (!experiment->over && !capture->done &&
-	       expected_round_ns(experiment, capture) +
-	       (trial_rounds(&capture->trial) < MIN_ROUNDS ? 0 : for_others_ns) <= experiment_time_left(experiment)) {
+	       expected_round_ns(experiment, capture) <=
+	       time_beyond(experiment, trial_rounds(&capture->trial) < MIN_ROUNDS ? 0 : for_others_ns[capture->predicts])) {
 		run_round(experiment, capture);
 		check_whether_settled(experiment, capture);
 		if (trial_rounds(&capture->trial))
