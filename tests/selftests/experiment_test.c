@@ -81,8 +81,8 @@ TEST(load_that_stays_in_the_kernel_does_not_block_the_start)
 
 static struct job loop_in_the_kernel(const char *lock)
 {
-	return job_start(CROWD " --threads 1 --think 1000000 --sleep think --lock rwsem:W"
-			 " --decoy --threads 1 --pin 1 --lock %s", lock);
+	return job_start(CROWD " --threads 1 --think 1000000 --sleep think --lock rwsem:W --decoy --threads 1 --pin 1 --lock %s",
+			 lock);
 }
 
 static int end_loop(struct job job)
@@ -142,8 +142,8 @@ TEST(second_trace_is_taken_only_where_spinlocks_distort_the_first)
 		SKIP(return, NO_TYPES);
 	if (!HAS_SPIN_UNLOCK || HAS_LOCKDEP || IS_RT)
 		SKIP(return, "the hooks on spinlocks take little of this kernel's time");
-	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames "
-				     "-o /tmp/twice -- " CHURN " -c /tmp/renames rename /tmp", type_options()));
+	result = only_result(json_of(EXPERIMENT "%s -L super_block.s_vfs_rename_mutex --progress file:/tmp/renames -o /tmp/twice -- "
+				     CHURN " -c /tmp/renames rename /tmp", type_options()));
 	EXPECT_TRUE(json_object_equal(result, only_result(json_of(EXPERIMENT "-i /tmp/twice"))));
 	EXPECT_TRUE(json_object_get_boolean(at(result, "trace.second_trace")));
 	ASSERT_STREQ("bottleneck", text(result, "verdict"))

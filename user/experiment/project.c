@@ -215,7 +215,7 @@ void project_fixes(struct experiment *experiment)
 		tracing->distorted |= (u32)needs_second_trace(experiment, i) << i;
 	}
 	tracing->replaying_ns = monotonic_ns() - began_ns;
-	/* A second trace is of use with half as many windows. */
+	/* A second trace is of use with half as many windows, after its hooks have been changed. */
 	if (time_beyond(experiment, time_for_rounds(experiment) + time_after_second_trace(experiment)) <
 	    tracing->tracing_ns * 2 / 3)
 		tracing->distorted = 0;
