@@ -560,8 +560,8 @@ TEST(task_that_loops_in_the_kernel_does_not_block_the_start)
 {
 	struct job loop;
 
-	if (!HAS_FTRACE)
-		SKIP(return, NO_FTRACE);
+	if (!HAS_FTRACE || !IS_X86)
+		SKIP(return, "only x86 with dynamic ftrace registers direct calls");
 	/* Otherwise it would hold up their removal. */
 	wait_until(!*read_file(TRACING "enabled_functions", NULL));
 	loop = job_start(".build/guest/workloads/crowd --threads 1");
