@@ -97,8 +97,12 @@ static int end_loop(struct job job)
  */
 TEST(load_that_hardly_ever_leaves_the_kernel_does_not_block_the_rounds)
 {
-	struct job first = loop_in_the_kernel("other-mutex"), second, job;
+	struct job first, second, job;
 
+	/* Otherwise the loop would hold up the removal of the last test's hooks. */
+	if (HAS_FTRACE)
+		wait_until(!*read_file("/sys/kernel/tracing/enabled_functions", NULL));
+	first = loop_in_the_kernel("other-mutex");
 	job = job_start(PATIENTLY "-L fixture_mutex " PROGRESS " -- " FULL_MUTEX);
 	if (HAS_FTRACE)
 		wait_until(strstr(check_alloc(read_file("/sys/kernel/tracing/enabled_functions", NULL)), "mutex_unlock"));
