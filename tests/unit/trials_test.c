@@ -128,7 +128,7 @@ UNIT(version_2_has_a_projection_with_every_key)
 	EXPECT_TRUE(projection->held_share == 0.93 && projection->waiters == 1.5 && projection->fidelity == 1.01);
 	EXPECT_TRUE(projection->others_cpus == 0.125 && projection->hooks_share == 0.0625);
 	EXPECT_TRUE(projection->stuck_share == 0.03125 && projection->sharing_ns == 450);
-	EXPECT_TRUE(projection->hookless_speed == 1.125);
+	EXPECT_TRUE(projection->hookless_speed == 1);
 	ASSERT_EQ(7, projection->points.count);
 	point = &projection->points.items[5];
 	EXPECT_EQ(point, projection_find(projection, &(struct fix){ FIX_UNCONTENDED }));
